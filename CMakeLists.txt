@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.25)
+project(vkvet VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/project.cmake)
+
+find_package(nlohmann_json 3.12 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(VulkanHeaders REQUIRED)
+
+add_subdirectory(quirks)
+add_subdirectory(compute)
+add_subdirectory(cli)
+
+option(BUILD_TESTING "Build the tests" ON)
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,7 @@
+# The driver that is probed on a machine with no other.
+find_file(VKVET_LAVAPIPE lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json PATH_SUFFIXES share/vulkan/icd.d)
+if(VKVET_LAVAPIPE)
+  configure_file(${VKVET_LAVAPIPE} ${PROJECT_BINARY_DIR}/share/vkvet/lavapipe.json COPYONLY)
+endif()
+
+add_subdirectory(worker)

@@ -1,0 +1,57 @@
+#pragma once
+
+// How a supervisor talks to vkvet-worker, the only program that loads a driver. Messages are JSON, one a line.
+//
+//   vkvet-worker list        prints an array of FoundDevice for the drivers that the loader finds
+//   vkvet-worker run INDEX   opens that device, sends `ready`, and answers each Job on standard input with `result`
+//
+// Whatever the driver prints goes to standard error. The worker ends with its input or its parent. It also ends after
+// a `device_lost` result, so the next job needs a new one. Its own failures end it with a `fatal` event.
+
+#include "quirks/capabilities.hpp"
+#include "quirks/device.hpp"
+#include "quirks/json.hpp"
+#include "quirks/result.hpp"
+
+namespace vkvet {
+
+struct FoundDevice {
+  std::uint32_t index = 0;
+  std::string uuid;  // Tells twin GPUs apart within one probe. Never stored.
+  Device device;
+  Capabilities capabilities;
+};
+
+struct Job {
+  std::string case_id;
+  std::string variant;
+  std::uint32_t seed = 0;
+  std::optional<double> budget_s;  // Skip the job as soon as it is projected to take longer.
+  double timing_s = 0.02;          // How long to spend on timing samples; 0 for a verdict alone.
+  double tuning_s = 0;             // How long to search tile and workgroup sizes; 0 for the variant's defaults.
+  std::map<std::string, std::uint32_t> tuning;  // Sizes to use instead, from an earlier result or from policy.
+  std::uint32_t uses = 1;                       // Run and check this often on the same buffers and pipelines.
+  bool beyond_limits = false;
+};
+
+struct Event {
+  // "ready":   `device` and `notes` are set.
+  // "compile": the driver's compiler is at work until the next event.
+  // "run":     the job is running and has made progress; repeated several times a second between submissions.
+  // "result":  `result` is set.
+  // "fatal":   `message` says why the worker cannot go on. It blames no driver.
+  std::string kind;
+  std::optional<FoundDevice> device;
+  std::map<std::string, std::string> notes;
+  std::optional<Result> result;
+  std::string message;
+};
+
+void to_json(Json& json, const FoundDevice& device);
+void from_json(const Json& json, FoundDevice& device);
+void to_json(Json& json, const Job& job);
+void from_json(const Json& json, Job& job);
+void to_json(Json& json, const Event& event);
+void from_json(const Json& json, Event& event);
+
+}  // namespace vkvet

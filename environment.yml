@@ -1,0 +1,45 @@
+# The toolchain and libraries that ./run installs into .env.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gcc=15.3.0
+  - gxx=15.3.0
+  - sysroot_linux-64=2.28
+  - cmake=4.4.4
+  - ninja=1.13.2
+  - lld=22.1.6
+  - pkg-config=0.29.2
+  - shaderc=2026.3
+  - nodejs=26.10.0
+  # Vulkan
+  - libvulkan-headers=1.4.341.0
+  - libvulkan-loader=1.4.341.0
+  - vulkan-validation-layers=1.4.341.0
+  - mesa-lavapipe=26.2.3
+  # Libraries
+  - cli11=2.7.2
+  - cpp-httplib=0.43.2
+  - indicators=2.3
+  - inja=3.5.0
+  - libsqlite=3.54.1
+  - nlohmann_json=3.12.0
+  - openssl=3.6.5
+  - pugixml=1.15
+  - reproc-cpp=14.2.8.post0
+  - simdutf=8.2.0
+  - spdlog=1.17.0
+  - sqlitecpp=3.3.3
+  - tomlplusplus=3.3.0
+  - xxhash=0.8.3
+  - zstd=1.5.7
+  # Tests, benchmarks and lint
+  - actionlint=1.7.12
+  - benchmark=1.9.5
+  - clang=22.1.5
+  - clang-tools=22.1.0
+  - gmock=1.17.0
+  - gtest=1.17.0
+  - rapidcheck=2023.4.13
+  - shellcheck=0.11.0

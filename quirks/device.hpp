@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace vkvet {
+
+// A GPU as seen through one driver build. What a report does not say is empty.
+struct Device {
+  std::string name;
+  std::optional<std::uint32_t> vendor_id;
+  std::optional<std::uint32_t> device_id;
+  std::optional<std::string> type;  // "discrete", "integrated", "virtual", "cpu" or "other".
+  std::optional<std::uint32_t> api_version;
+  std::optional<std::uint32_t> driver_id;       // A VkDriverId.
+  std::optional<std::uint32_t> driver_version;  // As the driver packs it; see driver.hpp.
+  std::optional<std::string> driver_info;
+  std::optional<std::string> driver_uuid;          // 32 lower-case hexadecimal digits.
+  std::optional<std::string> pipeline_cache_uuid;  // The same.
+  std::optional<std::string> os;                   // "linux", "windows", "macos", "android" or "ios".
+  std::optional<std::string> kernel;               // The OS kernel's release, such as "6.18.44-generic".
+
+  bool operator==(const Device&) const = default;
+};
+
+// What changes a driver's behaviour besides its build: its own environment variables, and the explicit layers.
+using Setup = std::map<std::string, std::string>;
+
+// Names a GPU model under one driver, across the driver's versions.
+std::string model_key(const Device& device);
+
+// Names a model under one driver build and set-up: the unit that measurements and policy apply to.
+std::string build_key(const Device& device, const Setup& setup);
+
+}  // namespace vkvet

@@ -1,0 +1,164 @@
+#pragma once
+
+// Writes and reads a struct as JSON from one list of its fields:
+//
+//   template <> struct Fields<Size> {
+//     static void list(auto& size, auto field) { field("bytes", size.bytes, kRequired); field("columns", size.columns);
+//     }
+//   };
+//
+// Reading checks the kind and range of every value, which nlohmann's get<T>() does not, and names the place of an
+// error.
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <utility>
+
+#include "quirks/json.hpp"
+
+namespace vkvet {
+
+template <class T>
+struct Fields;
+
+inline constexpr bool kRequired = true;
+
+// Thrown where a value is found to be bad, and given its path on the way out.
+struct BadJsonValue : std::exception {
+  explicit BadJsonValue(std::string what_is_wanted) : wanted(std::move(what_is_wanted)) {}
+  std::string wanted;
+  std::string path;
+};
+
+[[noreturn]] void throw_input_error(const BadJsonValue& error);
+
+namespace json_fields {
+
+template <class T>
+concept Listed = requires { sizeof(Fields<T>); };
+template <class T>
+concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
+template <class T>
+concept Map = requires { typename T::mapped_type; };
+template <class T>
+concept Sequence = std::ranges::range<T> && !Map<T> && !std::same_as<T, std::string>;
+
+// Integers beyond 2^53 are strings of digits, since JavaScript would round them.
+Json write_unsigned(std::uint64_t value);
+std::uint64_t read_unsigned(const Json& json, std::uint64_t most);
+
+inline void expect(bool holds, const char* wanted) {
+  if (!holds) {
+    throw BadJsonValue(wanted);
+  }
+}
+
+template <class T>
+Json write(const T& value) {
+  if constexpr (Listed<T>) {
+    Json object = Json::object();
+    Fields<T>::list(value, [&](const char* key, const auto& field, bool required = false) {
+      if (Json written = write(field); required || !(written.empty() || written == "")) {
+        object[key] = std::move(written);
+      }
+    });
+    return object;
+  } else if constexpr (Optional<T>) {
+    return value ? write(*value) : Json();
+  } else if constexpr (Map<T>) {
+    Json object = Json::object();
+    for (const auto& [key, item] : value) {
+      object[key] = write(item);
+    }
+    return object;
+  } else if constexpr (Sequence<T>) {
+    Json array = Json::array();
+    for (const auto& item : value) {
+      array.push_back(write(item));
+    }
+    return array;
+  } else if constexpr (std::same_as<T, std::uint64_t>) {
+    return write_unsigned(value);
+  } else {
+    return Json(value);
+  }
+}
+
+template <class T>
+void read(const Json& json, T& value);
+
+template <class T>
+void read_at(std::string_view place, const Json& json, T& value) {
+  try {
+    read(json, value);
+  } catch (BadJsonValue& error) {
+    error.path = "/" + std::string(place) + error.path;
+    throw;
+  }
+}
+
+template <class T>
+void read_scalar(const Json& json, T& value) {
+  if constexpr (std::same_as<T, bool>) {
+    expect(json.is_boolean(), "true or false");
+  } else if constexpr (std::unsigned_integral<T>) {
+    value = static_cast<T>(read_unsigned(json, std::numeric_limits<T>::max()));
+    return;
+  } else if constexpr (std::signed_integral<T>) {
+    expect(json.is_number_integer() && (!json.is_number_unsigned() || std::in_range<T>(json.get<std::uint64_t>())),
+           "a whole number");
+  } else if constexpr (std::floating_point<T>) {
+    expect(json.is_number() && json.get<T>() >= 0, "a number that is not negative");
+  } else if constexpr (std::same_as<T, std::string>) {
+    expect(json.is_string(), "a string");
+  }
+  json.get_to(value);
+}
+
+template <class T>
+void read(const Json& json, T& value) {
+  if constexpr (Listed<T>) {
+    expect(json.is_object(), "an object");
+    Fields<T>::list(value, [&](const char* key, auto& field, bool required = false) {
+      if (const auto found = json.find(key); found != json.end() && !found->is_null()) {
+        read_at(key, *found, field);
+      } else if (required) {
+        read_at(key, Json(), field);
+      }
+    });
+  } else if constexpr (Optional<T>) {
+    if (!json.is_null()) {
+      read(json, value.emplace());
+    }
+  } else if constexpr (Map<T>) {
+    expect(json.is_object(), "an object");
+    for (const auto& [key, item] : json.get_ref<const Json::object_t&>()) {
+      read_at(key, item, value[key]);
+    }
+  } else if constexpr (Sequence<T>) {
+    expect(json.is_array(), "an array");
+    for (std::size_t index = 0; index < json.size(); ++index) {
+      typename T::value_type item{};
+      read_at(std::to_string(index), json[index], item);
+      value.insert(value.end(), std::move(item));
+    }
+  } else {
+    read_scalar(json, value);
+  }
+}
+
+}  // namespace json_fields
+
+// Throws InputError, which names the bad value's path.
+template <class T>
+T read_json(const Json& json) {
+  try {
+    T value{};
+    json_fields::read(json, value);
+    return value;
+  } catch (const BadJsonValue& error) {
+    throw_input_error(error);
+  }
+}
+
+}  // namespace vkvet

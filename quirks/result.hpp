@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vkvet {
+
+enum class Outcome {
+  kPass,
+  kWrong,
+  kDeviceLost,
+  kCrash,
+  kTimeout,
+  kCompileError,
+  kOutOfMemory,
+  kUnsupported,
+  kSkipped
+};
+
+// In the order of Outcome.
+inline constexpr std::array<std::string_view, 9> kOutcomeNames{
+    "pass", "wrong", "device_lost", "crash", "timeout", "compile_error", "out_of_memory", "unsupported", "skipped"};
+
+constexpr std::string_view to_string(Outcome outcome) { return kOutcomeNames.at(static_cast<std::size_t>(outcome)); }
+
+// Whether the outcome is evidence against the driver. Running out of memory is not.
+constexpr bool is_failure(Outcome outcome) { return outcome > Outcome::kPass && outcome < Outcome::kOutOfMemory; }
+
+// How large a case is. A pass speaks only for cases of its family that are no larger in either respect.
+struct Size {
+  std::uint64_t bytes = 0;    // Of the largest tensor.
+  std::uint64_t columns = 1;  // Vectors handled at once: n of a product, the queries of attention; otherwise 1.
+
+  auto operator<=>(const Size&) const = default;
+};
+
+// The first element that a check refused.
+struct Mismatch {
+  std::string kind;        // "wrong", "unwritten", or "guard" for a write outside the output.
+  std::int64_t index = 0;  // In elements from the start of the output.
+  std::string expected;
+  std::string actual;
+
+  bool operator==(const Mismatch&) const = default;
+};
+
+// One variant on one case. It describes itself, so that its readers need not know the kernel.
+struct Result {
+  std::string case_id;
+  std::string variant;
+  // The kernel and types, as in "matmul/a=f16/b=f32". Every variant of a family computes every shape in it.
+  std::string family;
+  Size size;
+  std::vector<std::string> features;  // Names from kFeatures that the variant uses.
+  std::string decides;                // The feature that this is the small known-answer kernel of, if any.
+  bool reduced_precision = false;     // An f16 accumulator, or narrowed operands.
+  std::string shader_hash;
+  std::string engine;  // Empty for our kernels; otherwise whose test this is, such as "ggml".
+
+  Outcome outcome = Outcome::kSkipped;
+  std::string detail;  // Why it did not pass, in a sentence.
+  std::optional<Mismatch> mismatch;
+  std::string log;  // What the driver printed, if it failed.
+  std::uint32_t attempts = 1;
+  std::uint32_t failures = 0;
+
+  std::vector<double> samples_us;  // Only a pass has times.
+  std::vector<double> rounds_us;   // The median in each fresh process that timed it.
+  std::optional<double> compile_ms;
+  std::optional<double> verdict_ms;  // From the start of the job to the end of its check.
+  std::optional<double> error;       // The largest sampled error on real-valued inputs, relative to their magnitude.
+  std::map<std::string, std::uint32_t> tuning;  // The tile and workgroup sizes that ran.
+  std::map<std::string, std::string> traits;    // Behaviour that the specification leaves to the driver.
+  // What a pass verified or measured, for policy's limits: "buffer_bytes", "binding_bytes", "subgroup_size".
+  std::map<std::string, std::uint64_t> findings;
+
+  std::string id() const { return case_id + "@" + variant; }
+  std::optional<double> median_us() const;
+
+  bool operator==(const Result&) const = default;
+};
+
+// `values` must not be empty.
+double median(std::vector<double> values);
+
+}  // namespace vkvet

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "quirks/capabilities.hpp"
+#include "quirks/device.hpp"
+#include "quirks/result.hpp"
+
+namespace vkvet {
+
+// An immutable report of one probe of one device.
+struct Run {
+  std::string id;       // Unique: a hash of the rest when the probe ended.
+  std::string started;  // UTC, as in "2027-01-01T09:30:00Z".
+  std::string tool_version;
+  std::string suite;
+  std::uint32_t seed = 0;
+  Device device;
+  Setup setup;
+  Capabilities capabilities;
+  std::map<std::string, std::string> notes;  // The queue family, the memory types chosen, and the like.
+  std::vector<Result> results;
+
+  bool operator==(const Run&) const = default;
+};
+
+}  // namespace vkvet

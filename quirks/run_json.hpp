@@ -1,0 +1,31 @@
+#pragma once
+
+#include <span>
+
+#include "quirks/json.hpp"
+#include "quirks/run.hpp"
+
+namespace vkvet {
+
+inline constexpr std::uint32_t kRunFormatVersion = 1;
+
+// The nouns as JSON. The readers check every value and throw InputError.
+void to_json(Json& json, Outcome outcome);
+void from_json(const Json& json, Outcome& outcome);
+void to_json(Json& json, const Device& device);
+void from_json(const Json& json, Device& device);
+void to_json(Json& json, const Capabilities& capabilities);
+void from_json(const Json& json, Capabilities& capabilities);
+void to_json(Json& json, const Result& result);
+void from_json(const Json& json, Result& result);
+void to_json(Json& json, const Run& run);
+void from_json(const Json& json, Run& run);
+
+// The document that `probe --output` writes: {"format": "vkvet-runs", "version": 1, "runs": [...]}.
+Json runs_document(std::span<const Run> runs);
+std::vector<Run> read_runs_document(const Json& document);
+
+// The id for a finished run.
+std::string make_run_id(const Run& run);
+
+}  // namespace vkvet

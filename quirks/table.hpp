@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace vkvet {
+
+// Rows of text; the first is the heading.
+using Table = std::vector<std::vector<std::string>>;
+
+// Aligned columns for a terminal, each line starting with `indent`.
+std::string terminal_table(const Table& table, std::string_view indent = "");
+
+// Text from a driver or a report, with the control characters that a terminal would act on made spaces.
+std::string printable(std::string_view text);
+
+}  // namespace vkvet

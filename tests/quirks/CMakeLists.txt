@@ -1,0 +1,1 @@
+vkvet_tests(quirks)

@@ -1,0 +1,1 @@
+vkvet_library(vkvet_test_support vkvet_quirks reproc++)
