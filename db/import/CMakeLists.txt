@@ -1,0 +1,1 @@
+vkvet_library(vkvet_import vkvet_quirks)

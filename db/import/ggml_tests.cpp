@@ -1,0 +1,210 @@
+#include "db/import/ggml_tests.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "db/import/lines.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::string_view kNoVerdict = "the output stops before this case's verdict";
+constexpr std::string_view kNotChecked = "ggml did not check this case's result";
+constexpr std::size_t kMostDetail = 300;
+constexpr std::size_t kMostColumns = 64;
+
+std::optional<double> positive_number(std::string_view text) {
+  const double number = std::strtod(std::string(text).c_str(), nullptr);
+  return number > 0 ? std::optional(number) : std::nullopt;
+}
+
+void conclude(GgmlTest& test, Outcome outcome, std::string_view detail) {
+  test.outcome = outcome;
+  test.detail = trimmed(detail).substr(0, kMostDetail);
+}
+
+// `message` is what ggml says of a case that did not pass.
+void conclude_failure(GgmlTest& test, std::string_view message) {
+  conclude(test, announced_fault(message).value_or(Outcome::kWrong), message);
+}
+
+// Whether `text`, which follows a case's name, settles it. Newer versions print the error `before` the name.
+bool read_verdict(GgmlTest& test, std::string_view before, std::string_view text) {
+  if (text.ends_with("FAIL")) {
+    conclude_failure(test, std::string(before).append(text.substr(0, text.size() - 4)));
+  } else if (text == "OK" || text.ends_with(" OK")) {
+    conclude(test, Outcome::kPass, "");
+  } else if (text.starts_with("not supported") || text == "NOT SUPPORTED") {
+    conclude(test, Outcome::kUnsupported, "ggml does not support this case on the device");
+  } else if (text == "SUPPORTED") {
+    conclude(test, Outcome::kSkipped, kNotChecked);
+  } else if (const std::size_t time = text.find(" runs - "); time != std::string_view::npos) {
+    conclude(test, Outcome::kSkipped, kNotChecked);
+    test.time_us = positive_number(text.substr(time + 8));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// One row, as ggml writes it or as a spreadsheet saves it again.
+std::vector<std::string> csv_fields(std::string_view line, char separator) {
+  std::vector<std::string> fields(1);
+  bool quoted = false;
+  char previous = 0;
+  for (const char c : line) {
+    if (c == '"') {
+      fields.back().append(!quoted && previous == '"' ? "\"" : "");
+      quoted = !quoted;
+    } else if (c == separator && !quoted && fields.size() < kMostColumns) {
+      fields.emplace_back();
+    } else {
+      fields.back() += c;
+    }
+    previous = c;
+  }
+  if (quoted) {
+    fields.pop_back();
+  }
+  return fields;
+}
+
+bool is_op_name(std::string_view text) {
+  return !text.empty() && text.front() >= 'A' &&
+         text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos;
+}
+
+class Reader {
+ public:
+  void read(std::string_view line) {
+    if (read_backend(line) || read_csv_heading(line) || read_console_case(line) || read_csv_case(line)) {
+      return;
+    }
+    if (open_) {
+      read_continuation("", line);
+    }
+  }
+
+  std::vector<GgmlTest> tests;
+
+ private:
+  // "Backend 1/2: Vulkan0", and formerly "Backend 2/2 (Vulkan0)".
+  bool read_backend(std::string_view line) {
+    const std::size_t name = line.find_first_of(":(");
+    if (!line.starts_with("Backend ") || name == std::string_view::npos || !contains(line.substr(0, name), "/")) {
+      return false;
+    }
+    backend_ = trimmed(line.substr(name + 1, line.find(')', name) - name - 1)).substr(0, kMostDetail);
+    open_ = false;
+    return true;
+  }
+
+  bool read_console_case(std::string_view line) {
+    for (std::size_t from = 0, close = 0; (close = line.find("):", from)) != std::string_view::npos; from = close + 2) {
+      const std::string_view head = line.substr(from, close - from);
+      const std::size_t open = head.rfind('(');
+      const std::string_view before_params = head.substr(0, open);
+      const std::string_view op = before_params.substr(before_params.find_last_of(" \t") + 1);
+      if (open != std::string_view::npos && is_op_name(op) && contains(head.substr(open), "=")) {
+        tests.push_back({backend_, std::string(op), std::string(head.substr(open + 1)), Outcome::kSkipped,
+                         std::string(kNoVerdict)});
+        read_continuation(line.substr(0, from + open - op.size()), trimmed(line.substr(close + 2)));
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // A driver's own messages may come between a case's name and its verdict. "Aborted" follows the real cause.
+  void read_continuation(std::string_view before, std::string_view text) {
+    GgmlTest& test = tests.back();
+    open_ = !read_verdict(test, before, text);
+    const std::optional<Outcome> fault = open_ ? announced_fault(text) : std::nullopt;
+    if (fault && (test.outcome == Outcome::kSkipped || (test.outcome == Outcome::kCrash && fault != test.outcome))) {
+      conclude(test, *fault, text);
+    }
+  }
+
+  bool read_csv_heading(std::string_view line) {
+    const std::size_t separator = line.find_first_of(",;\t");
+    if (!contains(line, "op_name") || !contains(line, "op_params") || separator == std::string_view::npos) {
+      return false;
+    }
+    separator_ = line[separator];
+    columns_ = csv_fields(line, separator_);
+    return true;
+  }
+
+  bool read_csv_case(std::string_view line) {
+    if (columns_.empty()) {
+      return false;
+    }
+    // ggml prints the size of an error to the same stream, just before the row.
+    const std::string_view before = line.substr(0, line.starts_with('[') ? line.find('"') : 0);
+    const std::vector<std::string> fields = csv_fields(line.substr(before.size()), separator_);
+    const auto field = [&](std::string_view name) -> std::optional<std::string_view> {
+      const auto is_named = [&](std::string_view column) { return trimmed(column) == name; };
+      const auto index = static_cast<std::size_t>(std::ranges::find_if(columns_, is_named) - columns_.begin());
+      return index < std::min(fields.size(), columns_.size()) ? std::optional(trimmed(fields[index])) : std::nullopt;
+    };
+    if (!is_op_name(field("op_name").value_or("")) || !field("op_params")) {
+      return false;
+    }
+    GgmlTest& test = tests.emplace_back(std::string(field("backend_name").value_or("")), std::string(*field("op_name")),
+                                        std::string(*field("op_params")));
+    open_ = false;
+    const auto is_false = [&](std::string_view name) { return field(name) == "0" || field(name) == "FALSE"; };
+    // Tab-separated rows lose their empty last fields when lines are trimmed.
+    const auto error = separator_ == '\t' ? field("error_message").value_or("") : field("error_message");
+    if (is_false("supported")) {
+      read_verdict(test, "", "not supported");
+    } else if (!field("supported") || !error) {
+      conclude(test, Outcome::kSkipped, kNoVerdict);
+    } else if (field("test_mode") != "test") {
+      conclude(test, Outcome::kSkipped, kNotChecked);
+      test.time_us = positive_number(field("time_us").value_or(""));
+    } else if (!error->empty() || is_false("passed")) {
+      conclude_failure(test, std::string(before).append(*error));
+    } else {
+      conclude(test, Outcome::kPass, "");
+    }
+    return true;
+  }
+
+  std::string backend_;
+  bool open_ = false;  // The last case has no verdict yet.
+  char separator_ = ',';
+  std::vector<std::string> columns_;
+};
+
+}  // namespace
+
+std::optional<Outcome> announced_fault(std::string_view line) {
+  static constexpr std::pair<std::string_view, Outcome> kSigns[] = {
+      {"DeviceLost", Outcome::kDeviceLost},
+      {"ERROR_DEVICE_LOST", Outcome::kDeviceLost},
+      {"OutOfDeviceMemory", Outcome::kOutOfMemory},
+      {"OutOfHostMemory", Outcome::kOutOfMemory},
+      {"failed to allocate", Outcome::kOutOfMemory},
+      {"std::bad_alloc", Outcome::kOutOfMemory},
+      {"pipeline creation failed", Outcome::kCompileError},
+      {"createComputePipeline", Outcome::kCompileError},
+      {"Segmentation fault", Outcome::kCrash},
+      {"terminate called", Outcome::kCrash},
+      {"GGML_ASSERT", Outcome::kCrash},
+      {"LLVM ERROR", Outcome::kCrash},
+      {"(core dumped)", Outcome::kCrash}};
+  const auto* sign = std::ranges::find_if(kSigns, [&](const auto& known) { return contains(line, known.first); });
+  return sign != std::end(kSigns) ? std::optional(sign->second) : std::nullopt;
+}
+
+std::vector<GgmlTest> read_ggml_tests(std::string_view text) {
+  const std::string stripped = strip_decoration(text);
+  Reader reader;
+  for (std::string_view rest = stripped; !rest.empty();) {
+    reader.read(take_line(rest));
+  }
+  return std::move(reader.tests);
+}
+
+}  // namespace vkvet
