@@ -31,6 +31,9 @@ using Setup = std::map<std::string, std::string>;
 // Names a GPU model under one driver, across the driver's versions.
 std::string model_key(const Device& device);
 
+// Names a model under one driver, OS and set-up: the builds of a lineage inherit each other's failures.
+std::string lineage_key(const Device& device, const Setup& setup);
+
 // Names a model under one driver build and set-up: the unit that measurements and policy apply to.
 std::string build_key(const Device& device, const Setup& setup);
 

@@ -1,12 +1,18 @@
 #include "quirks/setup.hpp"
 
-#include <unistd.h>
+#ifdef _WIN32
+#include <windows.h>
+#else
+extern "C" char** environ;  // NOLINT(readability-redundant-declaration): POSIX declares it in no header.
+#endif
 
 #include <algorithm>
 #include <array>
+#include <cctype>
+#include <set>
 
 #include "quirks/driver.hpp"
-#include "quirks/text.hpp"
+#include "quirks/strings.hpp"
 
 namespace vkvet {
 namespace {
@@ -16,7 +22,7 @@ struct DriverVariables {
   std::string_view prefixes;
 };
 
-constexpr std::array<DriverVariables, 14> kDriverVariables{{
+constexpr std::array<DriverVariables, 17> kDriverVariables{{
     {"lavapipe", "LP_ LVP_ GALLIVM_ GALLIUM_ NIR_ MESA_VK_VERSION"},
     {"radv", "RADV_ ACO_ AMD_DEBUG NIR_ MESA_VK_VERSION"},
     {"anv", "ANV_ INTEL_ NIR_ MESA_VK_VERSION"},
@@ -27,6 +33,9 @@ constexpr std::array<DriverVariables, 14> kDriverVariables{{
     {"v3dv", "V3D NIR_ MESA_VK_VERSION"},
     {"venus", "VN_ MESA_VK_VERSION"},
     {"dozen", "DZN_ NIR_ MESA_VK_VERSION"},
+    {"powervr-mesa", "PVR_ ROGUE_ PCO_ NIR_ MESA_VK_VERSION"},
+    {"kosmickrisp", "MESA_KK_ NIR_ MESA_VK_VERSION"},
+    {"amd", "AMDVLK_ AMD_CONFIG"},
     {"amdvlk", "AMDVLK_ AMD_CONFIG"},
     {"nvidia", "__NV_DISABLE __GL_NextGenCompiler"},
     {"moltenvk", "MVK_CONFIG_"},
@@ -39,25 +48,58 @@ bool is_variable_of(std::string_view driver, std::string_view name) {
          std::ranges::any_of(split(entry->prefixes, ' '), [&](auto prefix) { return name.starts_with(prefix); });
 }
 
+#ifdef _WIN32
+constexpr char kListSeparator = ';';
+
+// The C runtime's copy of the environment may be absent or stale in a DLL.
+std::vector<std::string> environment() {
+  std::vector<std::string> assignments;
+  char* block = GetEnvironmentStringsA();
+  for (const char* entry = block; entry != nullptr && *entry != '\0'; entry += assignments.back().size() + 1) {
+    assignments.emplace_back(entry);
+  }
+  FreeEnvironmentStringsA(block);
+  return assignments;
+}
+#else
+constexpr char kListSeparator = ':';
+
+std::vector<std::string_view> environment() {
+  std::vector<std::string_view> assignments;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    assignments.emplace_back(*entry);
+  }
+  return assignments;
+}
+#endif
+
+// The loader's filters are globs that ignore case, such as "*vkvet*".
+bool is_our_layer(std::string_view filter) {
+  std::string lower(filter);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  return matches_glob("*vkvet*", lower) && matches_glob(lower, "vk_layer_vkvet_policy");
+}
+
 }  // namespace
 
 Setup current_setup(const Device& device) {
   const std::string driver = driver_name(device).value_or("");
   Setup setup;
-  std::vector<std::string_view> layers;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view assignment = *entry;
+  std::set<std::string> layers;
+  for (const std::string_view assignment : environment()) {
     const std::string_view name = assignment.substr(0, assignment.find('='));
     const std::string_view value = assignment.substr(std::min(assignment.size(), name.size() + 1));
     if (name == "VK_INSTANCE_LAYERS" || name == "VK_LOADER_LAYERS_ENABLE") {
-      std::ranges::copy(split(value, name == "VK_INSTANCE_LAYERS" ? ':' : ','), std::back_inserter(layers));
+      for (const auto layer : split(value, name == "VK_INSTANCE_LAYERS" ? kListSeparator : ',')) {
+        if (!layer.empty() && !is_our_layer(layer)) {
+          layers.emplace(layer);
+        }
+      }
     } else if (!value.empty() && is_variable_of(driver, name)) {
       setup.emplace(name, value);
     }
   }
-  std::erase_if(layers, [](auto layer) { return layer.empty() || layer == "VK_LAYER_VKVET_policy"; });
   if (!layers.empty()) {
-    std::ranges::sort(layers);
     setup["layers"] = join(layers, ",");
   }
   return setup;

@@ -1,0 +1,149 @@
+/* vkvet: which Vulkan features and kernels work on this device and driver build.
+ *
+ *   vkvet_device device;
+ *   vkvet_describe_device(vkGetInstanceProcAddr, instance, physical_device, &device);  (in vkvet_vulkan.h)
+ *   vkvet_policy* policy;
+ *   vkvet_open(NULL, &device, &policy);
+ *   if (vkvet_feature(policy, "coopmat").verdict == VKVET_ALLOW) { ... }
+ *   vkvet_close(policy);
+ *
+ * Threads: a policy never changes, so any number of threads may query it. vkvet_open reads the environment, and must
+ *   not run beside setenv.
+ * Cost: only vkvet_open and vkvet_close do I/O, allocate or lock. The library writes no file and loads no driver.
+ * Strings: UTF-8. Those returned belong to the policy and last until it is closed. Reasons are for people: their
+ *   wording may change.
+ * Errors: a NULL policy is valid everywhere and answers VKVET_UNKNOWN, so a failed open needs no second code path.
+ */
+#ifndef VKVET_H
+#define VKVET_H
+
+/* NOLINTBEGIN(modernize-*): this header is C. */
+#include <stdint.h>
+
+#if defined(_WIN32) && defined(VKVET_BUILDING_DLL)
+#define VKVET_API __declspec(dllexport)
+#elif defined(_WIN32) || defined(VKVET_STATIC)
+#define VKVET_API
+#else
+#define VKVET_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum vkvet_status {
+  VKVET_OK = 0,
+  VKVET_ERROR_ARGUMENT = 1,   /* A NULL pointer, or too many capabilities. */
+  VKVET_ERROR_MISSING = 2,    /* There is no such file. */
+  VKVET_ERROR_UNREADABLE = 3, /* It is there, but cannot be opened. */
+  VKVET_ERROR_FOREIGN = 4,    /* It is not a policy file. */
+  VKVET_ERROR_NEWER = 5,      /* It needs a newer library. */
+  VKVET_ERROR_DAMAGED = 6,
+  VKVET_ERROR_MEMORY = 7
+} vkvet_status;
+
+typedef enum vkvet_verdict {
+  VKVET_UNKNOWN = 0,    /* No evidence. This does not mean safe. */
+  VKVET_ALLOW = 1,      /* Passed on this device and driver build, or the user's override says so. */
+  VKVET_SLOW = 2,       /* Correct, but slower than going without at every size measured. */
+  VKVET_DENY = 3,       /* Failed here or on an older build, or a rule or an override says so. */
+  VKVET_UNSUPPORTED = 4 /* Not advertised. */
+} vkvet_verdict;
+
+typedef enum vkvet_source {
+  VKVET_SOURCE_DEFAULT = 0, /* Nothing is known. */
+  VKVET_SOURCE_RULE = 1,
+  VKVET_SOURCE_INHERITED = 2, /* A failure on an older build, which no newer one has passed. */
+  VKVET_SOURCE_MEASURED = 3,
+  VKVET_SOURCE_OVERRIDE = 4,
+  VKVET_SOURCE_CAPABILITY = 5 /* What the driver advertises. */
+} vkvet_source;
+
+/* A name and a number: a capability going in, a tile or workgroup size coming out. */
+typedef struct vkvet_value {
+  const char* name;
+  uint64_t value;
+} vkvet_value;
+
+#define VKVET_MAX_CAPABILITIES 64
+
+/* A GPU under one driver build, as Vulkan reports it. The library adds the OS and the driver's environment variables. */
+typedef struct vkvet_device {
+  uint32_t vendor_id; /* These seven are from VkPhysicalDeviceProperties. */
+  uint32_t device_id;
+  uint32_t device_type;
+  uint32_t api_version;
+  uint32_t driver_version;
+  uint8_t pipeline_cache_uuid[16];
+  char name[256];
+  uint32_t driver_id; /* These two are from VkPhysicalDeviceDriverProperties; zero and empty if there are none. */
+  char driver_info[256];
+  uint8_t driver_uuid[16]; /* From VkPhysicalDeviceIDProperties. */
+  /* Features and limits by the names of their members, such as "shaderFloat16" or "minSubgroupSize". They tell what is
+   * unsupported, and the architecture that rules ask about. Those left out are taken from the probe, if there was one. */
+  uint32_t capability_count;
+  vkvet_value capabilities[VKVET_MAX_CAPABILITIES];
+} vkvet_device;
+
+typedef struct vkvet_policy vkvet_policy;
+
+typedef struct vkvet_decision {
+  vkvet_verdict verdict;
+  vkvet_source source;
+  const char* reason; /* Never NULL. */
+} vkvet_decision;
+
+typedef struct vkvet_bound {
+  uint64_t value; /* Zero, with VKVET_SOURCE_DEFAULT, if nothing is known. */
+  vkvet_source source;
+  const char* reason; /* Never NULL. */
+} vkvet_bound;
+
+typedef struct vkvet_choice {
+  /* VKVET_ALLOW: `variant` passed at this size or a larger one, and is the fastest such.
+   * VKVET_UNKNOWN: nothing was verified at this size; `variant` is the plainest that is not denied.
+   * VKVET_DENY: there is no safe variant, and `variant` is NULL. */
+  vkvet_decision decision;
+  const char* variant;
+  const vkvet_value* tuning; /* The tile and workgroup sizes that it was fastest with. */
+  uint32_t tuning_count;
+} vkvet_choice;
+
+/* For vkvet_pick: the caller accepts an f16 accumulator or narrowed operands. */
+#define VKVET_PICK_REDUCED_PRECISION 1U
+
+/* Reads one device's policy. On an error `*policy` is NULL. Nothing of `device` is kept.
+ *
+ * A NULL `path` means the file that $VKVET_POLICY names; without that, policy.db in vkvet's data folder; and if that is
+ * not there, the installed one, which holds the rules alone. A file that is there but bad is an error, never skipped.
+ * A device that the file has no record of is no error: it gets the rules, and the failures of its older builds. */
+VKVET_API vkvet_status vkvet_open(const char* path, const vkvet_device* device, vkvet_policy** policy);
+
+VKVET_API void vkvet_close(vkvet_policy* policy);
+
+/* `name` is coopmat, coopmat2, fp16, bf16, int8, int_dot, storage16, subgroup_arithmetic, subgroup_ballot,
+ * subgroup_shuffle, subgroup_size_control or buffer_address. Any other is VKVET_UNKNOWN. */
+VKVET_API vkvet_decision vkvet_feature(const vkvet_policy* policy, const char* name);
+
+/* Vulkan's maxBufferSize, maxMemoryAllocationSize, maxStorageBufferRange, maxComputeSharedMemorySize and
+ * maxComputeWorkGroupInvocations: as advertised, or lower if the source is a rule or an override.
+ * buffer_bytes and binding_bytes: the largest that were verified.
+ * subgroup_size, upload_memory_type, readback_memory_type, and any other that `vkvet policy` lists. */
+VKVET_API vkvet_bound vkvet_limit(const vkvet_policy* policy, const char* name);
+
+/* Picks a variant, never a denied one. `family` is a kernel and its types, such as "matmul/a=f16/b=f32"; `bytes` is the
+ * size of the largest tensor; `columns` is n of a product, the queries of attention, and otherwise 1. */
+VKVET_API vkvet_choice vkvet_pick(const vkvet_policy* policy, const char* family, uint64_t bytes, uint64_t columns,
+                                  uint32_t flags);
+
+/* A constant sentence for a status, and the word for a verdict. */
+VKVET_API const char* vkvet_status_text(vkvet_status status);
+VKVET_API const char* vkvet_verdict_name(vkvet_verdict verdict);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

@@ -1,0 +1,112 @@
+#pragma once
+
+// Verdicts, limits and ranked variants for one device, each with its reason. docs/policy.md gives the logic.
+
+#include "quirks/fault.hpp"
+
+namespace vkvet {
+
+enum class Verdict { kUnknown, kAllow, kSlow, kDeny, kUnsupported };
+inline constexpr std::array<std::string_view, 5> kVerdictNames{"unknown", "allow", "slow", "deny", "unsupported"};
+constexpr std::string_view to_string(Verdict verdict) { return kVerdictNames.at(static_cast<std::size_t>(verdict)); }
+
+// From the weakest to the strongest.
+enum class Source { kDefault, kRule, kInherited, kMeasured, kOverride, kCapability };
+inline constexpr std::array<std::string_view, 6> kSourceNames{"default",  "rule",     "inherited",
+                                                              "measured", "override", "capability"};
+constexpr std::string_view to_string(Source source) { return kSourceNames.at(static_cast<std::size_t>(source)); }
+
+struct Decision {
+  Verdict verdict = Verdict::kUnknown;
+  Source source = Source::kDefault;
+  std::string reason;
+
+  bool operator==(const Decision&) const = default;
+};
+
+// One of kCappableLimits, or a key of Result::findings. A Vulkan limit is capped if its source is a rule or an override.
+struct Limit {
+  std::uint64_t value = 0;
+  Source source = Source::kDefault;
+  std::string reason;
+  std::optional<std::uint64_t> advertised;
+};
+
+enum class RuleState { kApplies, kMayApply, kLifted, kIgnored };
+inline constexpr std::array<std::string_view, 4> kRuleStateNames{"applies", "may_apply", "lifted", "ignored"};
+
+// A rule or override that reaches the device, or may. Only kApplies has an effect.
+struct RuleStatus {
+  Rule rule;
+  RuleState state = RuleState::kApplies;
+  std::string reason;  // What the report lacks, what lifted the rule, or what would.
+};
+
+struct VariantPolicy {
+  std::string name;
+  std::vector<std::string> features;
+  bool reduced_precision = false;
+  Decision decision;           // An "allow" holds only for the sizes that it covers.
+  std::vector<Size> verified;  // The passes that no other covers, the most bytes first.
+
+  bool covers(Size size) const;
+};
+
+struct RankedVariant {
+  std::size_t variant = 0;      // An index into FamilyPolicy::variants.
+  std::uint64_t median_ns = 0;  // Zero if it was not timed at this size.
+  Tuning tuning;
+  std::string reason;
+};
+
+// The allowed variants, the fastest first, for the sizes that are nearer to this measured one than to any other.
+struct Ranking {
+  Size size;
+  std::string case_id;
+  std::vector<RankedVariant> variants;
+};
+
+struct FamilyPolicy {
+  std::vector<VariantPolicy> variants;
+  std::vector<Ranking> rankings;  // By size.
+};
+
+struct Policy {
+  Subject subject;
+  Stamp probed = 0;                                       // The newest run on this build; zero if there is none.
+  std::map<std::string, Decision, std::less<>> features;  // All of kFeatures.
+  std::map<std::string, Limit, std::less<>> limits;       // Those that anything is known about.
+  std::map<std::string, FamilyPolicy, std::less<>> families;
+  std::vector<RuleStatus> rules;
+  std::vector<Fault> faults;
+  std::vector<Fault> inherited;
+  std::vector<std::string> advice;  // From other engines' tests.
+};
+
+// `rules` holds the overrides too. `evidence` is of the subject's own build; `inherited` is from faults_handed_on().
+Policy derive_policy(const Subject& subject, std::span<const Rule> rules, const Evidence& evidence = {},
+                     std::span<const Fault> inherited = {});
+
+// The same, finding the subject's own build and the older ones among `builds`, which may hold any others.
+Policy derive_policy_among(const Subject& subject, std::span<const Rule> rules, std::span<const Evidence> builds);
+
+// The policy for any variant, measured or not. An "allow" holds only for the sizes that its VariantPolicy covers.
+Decision decide_variant(const Policy& policy, std::string_view family, std::string_view variant,
+                        const std::vector<std::string>& features);
+
+// Why a rule or an earlier run expects this planned result to reset the GPU; empty if none does.
+std::optional<std::string> reset_risk(const Policy& policy, const Result& planned);
+
+// Points into the policy, or to constants.
+struct Pick {
+  Verdict verdict = Verdict::kUnknown;  // kAllow; kUnknown for an unverified fallback; kDeny if there is no variant.
+  Source source = Source::kDefault;
+  const char* variant = nullptr;
+  const char* reason = "";
+  const RankedVariant* ranked = nullptr;  // Only for kAllow.
+};
+
+// The fastest allowed variant that was verified at this size. Never a denied one. Does not allocate.
+Pick pick_variant(const Policy& policy, std::string_view family, Size size, bool allow_reduced_precision = false);
+
+}  // namespace vkvet
