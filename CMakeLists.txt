@@ -10,6 +10,7 @@ find_package(VulkanHeaders REQUIRED)
 add_subdirectory(quirks)
 add_subdirectory(compute)
 add_subdirectory(db/import)
+add_subdirectory(probe)
 add_subdirectory(cli)
 
 option(BUILD_TESTING "Build the tests" ON)

@@ -7,5 +7,6 @@ target_compile_definitions(vkvet PRIVATE CLI11_COMPILE)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS VKVET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vkvet PRIVATE
   CLI11::CLI11
+  vkvet_probe
   vkvet_quirks
 )

@@ -16,7 +16,10 @@ Sandbox::Sandbox() {
     throw std::system_error(errno, std::generic_category(), name);
   }
   folder_ = name;
-  environment = {{"VKVET_HOME", home()}, {"XDG_RUNTIME_DIR", folder_}, {"VK_DRIVER_FILES", lavapipe_manifest()}};
+  environment = {{"VKVET_HOME", home()},
+                 {"XDG_RUNTIME_DIR", folder_},
+                 {"TMPDIR", folder_},
+                 {"VK_DRIVER_FILES", lavapipe_manifest()}};
 }
 
 Sandbox::~Sandbox() {

@@ -1,0 +1,1 @@
+vkvet_library(vkvet_probe vkvet_protocol Threads::Threads)

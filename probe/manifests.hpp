@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace vkvet {
+
+using Manifests = std::vector<std::filesystem::path>;
+
+// The manifests that --driver named, as files or folders of them. Throws InputError for one that is no manifest.
+Manifests named_manifests(const Manifests& named);
+
+// The manifests that VK_DRIVER_FILES puts in place of the search, if it is set.
+std::optional<Manifests> manifests_from_environment();
+
+// The manifests where the Vulkan loader looks for them on Linux.
+Manifests installed_manifests();
+
+}  // namespace vkvet

@@ -1,0 +1,147 @@
+#include "probe/worker.hpp"
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "quirks/error.hpp"
+#include "quirks/table.hpp"
+#include "quirks/text.hpp"
+
+namespace vkvet {
+namespace {
+
+// A driver that aborts usually says why just before.
+std::string with_last_words(const std::string& sentence, std::string_view log) {
+  log = log.substr(0, log.find_last_not_of(" \r\n") + 1);
+  const std::string_view line = split(log, '\n').back();
+  return line.empty() ? sentence : formatted("{}: {}", sentence, printable(line.substr(0, 200)));
+}
+
+void explain_death(const Ending& ending, bool compiling, Seconds deadline, Result& result) {
+  const std::string_view phase = compiling ? "compiling" : "running";
+  if (ending.timed_out) {
+    result.outcome = Outcome::kTimeout;
+    result.detail = formatted("no progress for {:g} s while {}", deadline.count(), phase);
+  } else if (ending.signal == SIGKILL) {
+    result.outcome = Outcome::kOutOfMemory;
+    result.detail = "the worker was killed from outside, as the kernel does when memory runs out";
+  } else if (ending.signal == SIGTERM || ending.signal == SIGINT || ending.signal == SIGHUP) {
+    result.outcome = Outcome::kSkipped;
+    result.detail = "the worker was stopped from outside: it " + ending.describe();
+  } else {
+    result.outcome = Outcome::kCrash;
+    result.detail = with_last_words(formatted("the worker {} while {}", ending.describe(), phase), result.log);
+  }
+}
+
+}  // namespace
+
+Worker::Worker(LocalDevice device, Deadlines deadlines) : device_(std::move(device)), deadlines_(deadlines) {}
+
+void Worker::open() {
+  if (process_) {
+    return;
+  }
+  process_.emplace(worker_command(device_.manifest, {"run", std::to_string(device_.index)}));
+  last_result_.clear();
+  const auto deadline = after(deadlines_.compile);
+  std::optional<Event> event = next_event(deadline);
+  while (event && event->kind != "ready" && event->kind != "fatal") {
+    event = next_event(deadline);
+  }
+  std::string reason;
+  if (!event) {
+    const Ending ending = process_->finish(deadline);
+    reason = with_last_words("the worker " + ending.describe(), process_->take_log());
+  } else if (event->kind == "fatal") {
+    reason = event->message;
+  } else if (!event->device || event->device->uuid != device_.uuid || event->device->device != device_.device) {
+    reason = "another device or driver build has taken its place";
+  } else {
+    notes_.merge(event->notes);
+    return;
+  }
+  process_.reset();
+  throw DeviceUnavailable(formatted("cannot open {}: {}", printable(device_.device.name), reason));
+}
+
+void Worker::close() {
+  if (!process_) {
+    return;
+  }
+  if (const Ending ending = process_->finish(after(deadlines_.run)); !ending.clean()) {
+    notes_["teardown"] = with_last_words(
+        formatted("the worker {} after it had reported {}", ending.describe(), last_result_), process_->take_log());
+  }
+  process_.reset();
+}
+
+Result Worker::run(const Job& job, const Result& planned) {
+  std::optional<Result> result;
+  while (!result) {
+    open();
+    result = try_job(job, planned);
+  }
+  result->attempts = 1;
+  result->failures = is_failure(result->outcome) ? 1 : 0;
+  if (result->outcome != Outcome::kPass) {
+    result->samples_us.clear();
+  }
+  // A failure may have damaged the process or the inputs that it keeps, and the next job must not be blamed for that.
+  if (is_failure(result->outcome)) {
+    process_.reset();
+  }
+  return *result;
+}
+
+std::optional<Result> Worker::try_job(const Job& job, const Result& planned) {
+  process_->write_line(dump_json(job));
+  bool begun = false;
+  bool compiling = false;
+  Result result = planned;
+  result.tuning = job.tuning;
+  auto deadline = after(deadlines_.run);
+  while (const auto event = next_event(deadline)) {
+    if (event->result && event->result->id() == planned.id()) {
+      result = *event->result;
+      const std::string log = process_->take_log();
+      result.log += is_failure(result.outcome) ? log : "";
+      last_result_ = result.id();
+      return result;
+    }
+    if (event->kind == "fatal") {
+      process_.reset();
+      result.outcome = Outcome::kSkipped;
+      result.detail = "vkvet's worker could not run it: " + event->message;
+      return result;
+    }
+    begun = true;
+    compiling = event->kind == "compile";
+    deadline = after(compiling ? deadlines_.compile : deadlines_.run);
+  }
+  const Ending ending = process_->finish(deadline);
+  if (!begun && !last_result_.empty() && !ending.timed_out) {
+    close();
+    return std::nullopt;
+  }
+  result.log = process_->take_log();
+  process_.reset();
+  explain_death(ending, compiling, compiling ? deadlines_.compile : deadlines_.run, result);
+  return result;
+}
+
+std::optional<Event> Worker::next_event(Clock::time_point deadline) {
+  while (const auto line = process_->read_line(deadline)) {
+    try {
+      return parse_json(*line).get<Event>();
+    } catch (const InputError&) {
+      // Half a line from a dying worker, or a driver's scribble: it is no sign of progress.
+      if (Clock::now() >= deadline) {
+        break;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace vkvet
