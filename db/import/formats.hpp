@@ -1,0 +1,24 @@
+#pragma once
+
+// A reader for each outside format. Each returns nothing for input that is not of its format, and throws InputError
+// for input that is, but cannot be used.
+
+#include "db/import/report.hpp"
+#include "quirks/json.hpp"
+
+namespace vkvet {
+
+// A report that VulkanCapsViewer saved, or that vulkan.gpuinfo.org serves.
+std::vector<Report> read_gpuinfo(const Json& document);
+
+// A Vulkan Profile of a device, as `vulkaninfo --json` and gpuinfo export it, and the Device Simulation file that
+// vulkaninfo wrote before there were profiles.
+std::vector<Report> read_profiles(const Json& document);
+
+// The text readers take what strip_decoration leaves.
+std::vector<Report> read_vulkaninfo(std::string_view text);
+
+// The devices of ggml's banners, each with its cases of test-backend-ops.
+std::vector<Report> read_ggml_log(std::string_view text);
+
+}  // namespace vkvet
