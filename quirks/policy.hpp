@@ -24,7 +24,8 @@ struct Decision {
   bool operator==(const Decision&) const = default;
 };
 
-// One of kCappableLimits, or a key of Result::findings. A Vulkan limit is capped if its source is a rule or an override.
+// One of kCappableLimits, or a key of Result::findings. A Vulkan limit is capped if its source is a rule or an
+// override.
 struct Limit {
   std::uint64_t value = 0;
   Source source = Source::kDefault;
@@ -81,6 +82,8 @@ struct Policy {
   std::vector<Fault> faults;
   std::vector<Fault> inherited;
   std::vector<std::string> advice;  // From other engines' tests.
+  std::map<std::string, std::string>
+      cures;  // Settings that made those tests pass, as NAME=VALUE, each with its reason.
 };
 
 // `rules` holds the overrides too. `evidence` is of the subject's own build; `inherited` is from faults_handed_on().
