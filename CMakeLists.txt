@@ -11,6 +11,7 @@ add_subdirectory(quirks)
 add_subdirectory(compute)
 add_subdirectory(db/import)
 add_subdirectory(probe)
+add_subdirectory(db)
 add_subdirectory(cli)
 
 option(BUILD_TESTING "Build the tests" ON)

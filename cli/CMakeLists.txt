@@ -8,5 +8,6 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS VKVET_VERSIO
 target_link_libraries(vkvet PRIVATE
   CLI11::CLI11
   vkvet_probe
+  vkvet_db
   vkvet_quirks
 )

@@ -1,0 +1,100 @@
+#include "db/derived.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "db/builds.hpp"
+#include "db/runs.hpp"
+#include "quirks/comparison.hpp"
+#include "quirks/text.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::array<std::string_view, 4> kAbridgedLists{"broken", "fixed", "slower", "faster"};
+constexpr std::size_t kAbridgedChanges = 3;
+
+std::int64_t test_row(Connection& db, const Result& result) {
+  const std::string name = result.engine.empty() ? result.id() : concat(result.engine, ":", result.id());
+  const auto row = db.integer("SELECT row FROM tests WHERE name = ?", {name});
+  return row ? *row : *db.integer("INSERT INTO tests (name) VALUES (?) RETURNING row", {name});
+}
+
+void add_results(Connection& db, std::int64_t run_row, const Run& run) {
+  for (std::size_t position = 0; const Result& result : run.results) {
+    const auto median = result.median_us();
+    std::optional<double> low;
+    std::optional<double> high;
+    if (median) {
+      const auto [least, greatest] = std::ranges::minmax(result.rounds_us.empty() ? result.samples_us : result.rounds_us);
+      low = least;
+      high = greatest;
+    }
+    db.execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+               {run_row, test_row(db, result), position++, to_string(result.outcome), result.shader_hash, median, low, high});
+  }
+}
+
+std::string line_key(Connection& db, std::int64_t device_row) {
+  const StoredDevice stored = load_device(db, device_row);
+  return has_ids(stored.device) ? lineage_key(stored.device, stored.setup) : stored.key;
+}
+
+Json abridge(const Comparison& comparison) {
+  Json json{{"same", comparison.same}};
+  for (const ChangeList& list : kChangeLists) {
+    const std::vector<Change>& all = comparison.*list.changes;
+    const std::size_t shown = std::ranges::count(kAbridgedLists, list.key) > 0 ? std::min(all.size(), kAbridgedChanges) : 0;
+    const std::span first(all.data(), shown);
+    json[list.key] = {{"count", all.size()}, {"first", Json::array_t(first.begin(), first.end())}};
+  }
+  return json;
+}
+
+void fold_into_build(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run) {
+  db.execute(
+      "INSERT INTO builds VALUES (?1, ?2, 1, ?3, ?3) ON CONFLICT DO UPDATE SET "
+      "runs = runs + 1, first_run = min(first_run, ?3), last_run = max(last_run, ?3)",
+      {device_row, line_key(db, device_row), run.started});
+  // The order in which runs arrive changes nothing.
+  db.execute(
+      "INSERT INTO newest_results SELECT ?1, test, outcome NOT IN ('pass', 'unsupported'), run, position "
+      "FROM results WHERE run = ?2 AND outcome NOT IN ('skipped', 'out_of_memory') "
+      "ON CONFLICT DO UPDATE SET run = excluded.run, position = excluded.position "
+      "WHERE (?3, ?4) >= (SELECT started, id FROM runs WHERE row = newest_results.run)",
+      {device_row, run_row, run.started, run.id});
+}
+
+// Compares the newest two builds of the line again, unless the one that changed is older than both.
+void update_line(Connection& db, const std::string& line, std::int64_t changed_row) {
+  const std::vector<Build> newest = list_builds(db, {.line = line, .limit = 2});
+  if (newest.empty()) {
+    db.execute("DELETE FROM lines WHERE line = ?", {line});
+  } else if (newest.size() == 1) {
+    db.execute("REPLACE INTO lines VALUES (?, ?, NULL, ?)", {line, newest[0].row, dump_json(abridge({}))});
+  } else if (changed_row == newest[0].row || changed_row == newest[1].row ||
+             !db.integer("SELECT 1 FROM lines WHERE line = ? AND newest = ? AND previous = ?",
+                         {line, newest[0].row, newest[1].row})) {
+    const Comparison changes = compare_runs(standing_results(db, newest[1]), standing_results(db, newest[0]));
+    db.execute("REPLACE INTO lines VALUES (?, ?, ?, ?)", {line, newest[0].row, newest[1].row, dump_json(abridge(changes))});
+  }
+}
+
+}  // namespace
+
+void derive_from_run(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run) {
+  add_results(db, run_row, run);
+  fold_into_build(db, device_row, run_row, run);
+  update_line(db, line_key(db, device_row), device_row);
+}
+
+void rederive_build(Connection& db, std::int64_t device_row) {
+  db.execute("DELETE FROM newest_results WHERE device = ?", {device_row});
+  db.execute("DELETE FROM builds WHERE device = ?", {device_row});
+  for (Query runs = db.query("SELECT row FROM runs WHERE device = ? AND retracted IS NULL", {device_row}); runs.next();) {
+    fold_into_build(db, device_row, runs.integer(0), load_run_row(db, runs.integer(0)));
+  }
+  update_line(db, line_key(db, device_row), device_row);
+}
+
+}  // namespace vkvet

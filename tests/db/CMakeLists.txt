@@ -1,0 +1,1 @@
+vkvet_tests(db vkvet_db SQLiteCpp)

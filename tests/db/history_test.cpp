@@ -1,0 +1,256 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "db/builds.hpp"
+#include "db/errors.hpp"
+#include "db/runs.hpp"
+#include "db/tokens.hpp"
+#include "quirks/comparison.hpp"
+#include "quirks/files.hpp"
+#include "quirks/packed.hpp"
+#include "quirks/run_fields.hpp"
+#include "quirks/run_json.hpp"
+#include "tests/support/sandbox.hpp"
+#include "tests/support/synthetic.hpp"
+
+namespace vkvet {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::ThrowsMessage;
+
+constexpr std::size_t kAnySize = 1 << 30;
+
+class HistoryTest : public testing::Test {
+ public:
+  vkvet::Run store(const SyntheticRun& recipe) {
+    vkvet::Run run = recipe.make();
+    store_runs(history, {&run, 1});
+    return run;
+  }
+
+  std::vector<std::string> ids(const RunFilter& filter = {}) {
+    std::vector<std::string> found;
+    for (const RunSummary& run : list_runs(history.read(), filter)) {
+      found.push_back(run.id);
+    }
+    return found;
+  }
+
+  Json overview() { return list_line_changes(history.read()).at(0); }
+
+  Sandbox sandbox;
+  History history{sandbox.home()};
+};
+
+TEST_F(HistoryTest, ARunComesBackAsItWasStored) {
+  vkvet::Run run = SyntheticRun{.matrix_fails = true}.make();
+  run.device.name = std::string("not UTF-8 \xff, and a \0 too", 24);
+  run.setup = {{"LP_NATIVE_VECTOR_WIDTH", "512"}};
+  run.capabilities.limits["huge"] = UINT64_MAX;
+  run.results.back().mismatch->index = -3;
+  store_runs(history, {&run, 1});
+  EXPECT_EQ(load_run(History(sandbox.home()).read(), run.id), run);
+}
+
+TEST(Packed, EveryTruncationIsRefused) {
+  const std::string bytes = pack(SyntheticRun{}.make().results.front());
+  for (std::size_t size = 0; size < bytes.size(); ++size) {
+    EXPECT_THROW(unpack<Result>(bytes.substr(0, size)), InputError) << size;
+  }
+}
+
+TEST_F(HistoryTest, TheSameRunIsStoredOnceAlsoAfterATripThroughJson) {
+  vkvet::Run run = SyntheticRun{}.make();
+  run.results[0].log = "cut mid-character \xe2\x82";
+  EXPECT_EQ(store_runs(history, {&run, 1}), 1);
+  EXPECT_EQ(store_runs(history, {&run, 1}), 0);
+  EXPECT_EQ(store_runs(history, read_runs_document(parse_json(dump_json(runs_document({&run, 1}))))), 0);
+  EXPECT_THAT(ids(), ElementsAre(run.id));
+}
+
+TEST_F(HistoryTest, AnIdWithOtherContentStoresNothingOfItsBatch) {
+  vkvet::Run changed = store({});
+  changed.seed = 7;
+  const std::vector batch{SyntheticRun{.serial = 1}.make(), changed};
+  EXPECT_THROW(store_runs(history, batch), Conflict);
+  EXPECT_THAT(ids(), ElementsAre(changed.id));
+}
+
+TEST(ValidateRun, NamesTheFault) {
+  const std::map<std::string, std::function<void(vkvet::Run&)>> faults{
+      {"id must be", [](vkvet::Run& run) { run.id = "../x"; }},
+      {"`started`", [](vkvet::Run& run) { run.started = "2027-02-30T00:00:00Z"; }},
+      {"no results", [](vkvet::Run& run) { run.results.clear(); }},
+      {"result 2: its case", [](vkvet::Run& run) { run.results[2].case_id.clear(); }},
+      {"more failures", [](vkvet::Run& run) { run.results[0].failures = 2; }},
+      {"finite", [](vkvet::Run& run) { run.results[0].samples_us[0] = NAN; }}};
+  for (const auto& [message, spoil] : faults) {
+    vkvet::Run run = SyntheticRun{}.make();
+    spoil(run);
+    EXPECT_THAT([&] { validate_run(run); }, ThrowsMessage<InputError>(HasSubstr(message)));
+  }
+}
+
+TEST_F(HistoryTest, APrefixMustNameOneRun) {
+  for (const char* id : {"abc", "abc1", "abd1"}) {
+    vkvet::Run run = SyntheticRun{}.make();
+    run.id = id;
+    store_runs(history, {&run, 1});
+  }
+  EXPECT_EQ(find_run(history.read(), "abd").id, "abd1");
+  EXPECT_EQ(find_run(history.read(), "abc").id, "abc");
+  EXPECT_THAT([&] { find_run(history.read(), "ab"); }, ThrowsMessage<InputError>(HasSubstr("several")));
+  EXPECT_THROW(find_run(history.read(), "b"), NotFound);
+  EXPECT_THROW(find_run(history.read(), ""), NotFound);
+}
+
+TEST_F(HistoryTest, RunsAreFilteredAndPagedNewestFirst) {
+  const auto c = store({.gpu = 1, .driver = 2, .serial = 3});
+  const auto a = store({.gpu = 0, .driver = 1, .serial = 1});
+  const auto b = store({.gpu = 0, .driver = 2, .serial = 2});
+  EXPECT_THAT(ids({.limit = 2}), ElementsAre(c.id, b.id));
+  EXPECT_THAT(ids({.after = b.id}), ElementsAre(a.id));
+  EXPECT_THAT(ids({.build = build_key(b.device, {})}), ElementsAre(b.id));
+  EXPECT_THAT(ids({.model = model_key(b.device)}), ElementsAre(b.id, a.id));
+  EXPECT_THAT(ids({.driver = "lavapipe", .version = "25.2.0"}), ElementsAre(c.id, b.id));
+  EXPECT_THAT(ids({.driver = "radv"}), IsEmpty());
+}
+
+TEST_F(HistoryTest, BuildsSortByDecodedVersion) {
+  const auto ten = store({.driver = 10, .serial = 1});
+  const auto nine = store({.driver = 9, .serial = 2});
+  const auto newest = list_builds(history.read(), {.newest = true});
+  ASSERT_EQ(newest.size(), 1);
+  EXPECT_EQ(newest[0].device, ten.device);
+  EXPECT_EQ(previous_build(history.read(), newest[0])->device, nine.device);
+}
+
+TEST_F(HistoryTest, AReportAndAProbeOfOneBuildShareARowInEitherOrder) {
+  for (const bool report_first : {true, false}) {
+    const Device probed = SyntheticRun{.gpu = report_first}.make().device;
+    Device reported = probed;
+    reported.pipeline_cache_uuid.reset();
+    const auto report = [&] {
+      Transaction db = history.write();
+      const std::int64_t row = reported_device_row(db, reported);
+      db.commit();
+      return row;
+    };
+    const std::int64_t before = report_first ? report() : 0;
+    store({.gpu = report_first});
+    EXPECT_EQ(find_device(history.read(), build_key(probed, {})).row, report_first ? before : report());
+  }
+}
+
+TEST_F(HistoryTest, OtherBuildsAndSetupsGetTheirOwnRows) {
+  vkvet::Run run = store({});
+  run.id = "setup";
+  run.setup = {{"LP_PERF", "x"}};
+  store_runs(history, {&run, 1});
+  run.id = "rebuilt";
+  run.setup.clear();
+  run.device.pipeline_cache_uuid.reset();
+  store_runs(history, {&run, 1});
+  EXPECT_EQ(list_builds(history.read()).size(), 3);
+}
+
+TEST(StandingResults, AreTheMergeOfAllRunsWhateverTheOrderOfArrival) {
+  std::vector runs{SyntheticRun{.serial = 1, .results = 8, .matrix_fails = true}.make(),
+                   SyntheticRun{.serial = 2, .results = 8}.make(), SyntheticRun{.serial = 3}.make()};
+  runs[1].results[7].shader_hash = "mended";
+  runs[2].results[0].outcome = Outcome::kSkipped;
+  const vkvet::Run expected = merge_runs(runs);
+  std::ranges::sort(runs, {}, &vkvet::Run::id);
+  do {
+    const Sandbox sandbox;
+    History history(sandbox.home());
+    store_runs(history, runs);
+    const Transaction db = history.read();
+    const Build build = list_builds(db).at(0);
+    EXPECT_THAT(standing_results(db, build).results, testing::UnorderedElementsAreArray(expected.results));
+    for (const Result& result : expected.results) {
+      const auto points = result_across_versions(db, build.line, result.id());
+      ASSERT_EQ(points.size(), 1);
+      EXPECT_EQ(load_run(db, points[0].run).results.at(points[0].position), result);
+    }
+  } while (std::ranges::next_permutation(runs, {}, &vkvet::Run::id).found);
+}
+
+TEST_F(HistoryTest, TheOverviewFollowsUploadsAndRetractions) {
+  store({.driver = 1, .serial = 1});
+  EXPECT_EQ(overview()["previous"], nullptr);
+  store({.driver = 2, .serial = 2});
+  const auto bad = store({.driver = 2, .serial = 3, .matrix_fails = true});
+  EXPECT_EQ(overview()["changes"]["broken"]["first"][0]["subject"], bad.results[3].id());
+
+  Transaction db = history.write();
+  EXPECT_THAT(retract_run(db, bad.id, "bad memory"), ElementsAre(bad.id));
+  db.commit();
+  EXPECT_EQ(overview()["changes"]["broken"]["count"], 0);
+  EXPECT_EQ(find_run(history.read(), bad.id).retracted, "bad memory");
+  EXPECT_EQ(ids().size(), 2);
+
+  reinstate_run(db, bad.id);
+  EXPECT_EQ(overview()["changes"]["broken"]["count"], 1);
+}
+
+TEST_F(HistoryTest, ATokenWorksUntilRevokedAndItsSecretIsNotStored) {
+  const std::string secret = [&] {
+    Transaction db = history.write();
+    std::string made = create_token(db, "runner");
+    db.commit();
+    return made;
+  }();
+  history.backup(sandbox.path("copy.db"));
+  EXPECT_THAT(read_file(sandbox.path("copy.db"), kAnySize), testing::Not(HasSubstr(secret.substr(6))));
+  const Transaction db = history.write();
+  EXPECT_EQ(authenticate(db, secret)->name, "runner");
+  EXPECT_FALSE(authenticate(db, secret + "0"));
+  revoke_token(db, "runner");
+  EXPECT_FALSE(authenticate(db, secret));
+  EXPECT_THROW(create_token(db, "runner"), Conflict);
+}
+
+TEST(History, ForeignAndNewerFilesAreRefusedAndUntouched) {
+  const std::map<std::string, std::string> makers{
+      {"not a vkvet history", "CREATE TABLE other (x)"},
+      {"upgrade it", "PRAGMA application_id = 0x766b7648; PRAGMA user_version = 2"},
+      {"no SQLite database", ""}};
+  for (const auto& [message, sql] : makers) {
+    const Sandbox sandbox;
+    const std::string file = sandbox.write("home/history.db", sql.empty() ? std::string(4096, 'x') : "");
+    if (!sql.empty()) {
+      Connection(file).script(sql);
+    }
+    const std::string before = read_file(file, kAnySize);
+    EXPECT_THAT([&] { History{sandbox.home()}; }, ThrowsMessage<InputError>(HasSubstr(message)));
+    EXPECT_EQ(read_file(file, kAnySize), before);
+  }
+}
+
+TEST(History, ManyMayCreateItAtOnce) {
+  const Sandbox sandbox;
+  std::vector<std::jthread> threads(8);
+  for (std::uint32_t serial = 0; std::jthread & thread : threads) {
+    thread = std::jthread([&sandbox, run = SyntheticRun{.serial = serial++}.make()] {
+      History history(sandbox.home());
+      store_runs(history, {&run, 1});
+    });
+  }
+  threads.clear();
+  EXPECT_EQ(list_runs(History(sandbox.home()).read(), {}).size(), 8);
+}
+
+TEST_F(HistoryTest, ABackupNeverReplacesTheHistory) {
+  EXPECT_THROW(history.backup(sandbox.home() / "history.db"), InputError);
+  EXPECT_THROW(history.backup(sandbox.home() / "../home/history.db-wal"), InputError);
+}
+
+}  // namespace
+}  // namespace vkvet
