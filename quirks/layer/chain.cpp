@@ -1,0 +1,185 @@
+#include "quirks/layer/chain.hpp"
+
+#include <vulkan/vk_layer.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+namespace vkvet::layer {
+namespace {
+
+// What lies below this layer for one instance or one device.
+struct Link {
+  VkInstance instance = VK_NULL_HANDLE;
+  PFN_vkGetInstanceProcAddr instance_lookup = nullptr;
+  PFN_GetPhysicalDeviceProcAddr physical_lookup = nullptr;
+  PFN_vkGetDeviceProcAddr device_lookup = nullptr;
+  // Looked up during creation: afterwards the loader answers with the top of the chain, which would be this layer
+  // again.
+  std::map<std::string_view, PFN_vkVoidFunction> functions;
+};
+
+struct State {
+  State() : hooks(layer::hooks()) {
+    // After the layer's own, which are found first.
+    hooks.instance.insert(hooks.instance.end(), {{"vkCreateInstance", create_instance},
+                                                 {"vkDestroyInstance", destroy_instance},
+                                                 {"vkCreateDevice", create_device}});
+    hooks.device.emplace_back("vkDestroyDevice", destroy_device);
+  }
+
+  Hooks hooks;
+  std::mutex mutex;
+  std::map<const void*, Link> links;
+};
+
+// Never destroyed, since programs call Vulkan from their own static destructors.
+State& state() {
+  static State& all = *new State;
+  return all;
+}
+
+// The loader starts every dispatchable object with a pointer that it shares with its instance or device.
+const void* key_of(const void* handle) { return *static_cast<const void* const*>(handle); }
+
+// Vulkan forbids using a handle while it is destroyed, so the reference outlives the lock.
+const Link& link_of(const void* handle) {
+  const std::scoped_lock lock(state().mutex);
+  return state().links.at(key_of(handle));
+}
+
+void remember(const void* handle, Link link) {
+  const std::scoped_lock lock(state().mutex);
+  state().links[key_of(handle)] = std::move(link);
+}
+
+void forget(const void* handle) {
+  const std::scoped_lock lock(state().mutex);
+  state().links.erase(key_of(handle));
+}
+
+// Takes this layer's entry off the list that the loader passes down in a create-info.
+template <class LoaderInfo>
+auto* take_link(const void* chain, VkStructureType type) {
+  auto* info = static_cast<LoaderInfo*>(const_cast<void*>(chain));
+  while (info->sType != type || info->function != VK_LAYER_LINK_INFO) {
+    info = static_cast<LoaderInfo*>(const_cast<void*>(info->pNext));
+  }
+  auto* link = info->u.pLayerInfo;
+  info->u.pLayerInfo = link->pNext;
+  return link;
+}
+
+PFN_vkVoidFunction find_hook(const std::vector<Hook>& hooks, std::string_view name) {
+  const auto found = std::ranges::find(hooks, name, &Hook::name);
+  return found != hooks.end() ? found->function : nullptr;
+}
+
+bool is_physical_query(std::string_view name) { return name.starts_with("vkGetPhysicalDevice"); }
+
+PFN_vkVoidFunction device_address(VkDevice device, const char* name) {
+  if (std::string_view(name) == "vkGetDeviceProcAddr") {
+    return reinterpret_cast<PFN_vkVoidFunction>(device_address);
+  }
+  if (const PFN_vkVoidFunction hook = find_hook(state().hooks.device, name)) {
+    return next_function(device, name) != nullptr ? hook : nullptr;
+  }
+  return link_of(device).device_lookup(device, name);
+}
+
+// How a loader asks for a function of a physical device that is newer than itself.
+PFN_vkVoidFunction physical_address(VkInstance instance, const char* name) {
+  if (is_physical_query(name) && next_function(instance, name) != nullptr) {
+    return find_hook(state().hooks.instance, name);
+  }
+  const PFN_GetPhysicalDeviceProcAddr lookup = link_of(instance).physical_lookup;
+  return lookup != nullptr ? lookup(instance, name) : nullptr;
+}
+
+PFN_vkVoidFunction instance_address(VkInstance instance, const char* name) {
+  if (std::string_view(name) == "vkGetInstanceProcAddr") {
+    return reinterpret_cast<PFN_vkVoidFunction>(instance_address);
+  }
+  if (std::string_view(name) == "vkGetDeviceProcAddr") {
+    return reinterpret_cast<PFN_vkVoidFunction>(device_address);
+  }
+  if (const PFN_vkVoidFunction hook = find_hook(state().hooks.instance, name)) {
+    return instance == VK_NULL_HANDLE || !is_physical_query(name) || next_function(instance, name) != nullptr ? hook
+                                                                                                              : nullptr;
+  }
+  return instance != VK_NULL_HANDLE ? link_of(instance).instance_lookup(instance, name) : nullptr;
+}
+
+}  // namespace
+
+VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                         VkInstance* instance) {
+  const auto* below = take_link<VkLayerInstanceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+  Link link{.instance_lookup = below->pfnNextGetInstanceProcAddr,
+            .physical_lookup = below->pfnNextGetPhysicalDeviceProcAddr};
+  const auto create = reinterpret_cast<PFN_vkCreateInstance>(link.instance_lookup(VK_NULL_HANDLE, "vkCreateInstance"));
+  if (const VkResult result = create(info, allocator, instance); result != VK_SUCCESS) {
+    return result;
+  }
+  link.instance = *instance;
+  for (const Hook& hook : state().hooks.instance) {
+    PFN_vkVoidFunction& function = link.functions[hook.name] = link.instance_lookup(*instance, hook.name);
+    if (function == nullptr && is_physical_query(hook.name) && link.physical_lookup != nullptr) {
+      function = link.physical_lookup(*instance, hook.name);
+    }
+  }
+  remember(*instance, std::move(link));
+  return VK_SUCCESS;
+}
+
+void destroy_instance(VkInstance instance, const VkAllocationCallbacks* allocator) {
+  const auto destroy = next<PFN_vkDestroyInstance>(instance, "vkDestroyInstance");
+  forget(instance);
+  destroy(instance, allocator);
+}
+
+VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
+                       const VkAllocationCallbacks* allocator, VkDevice* device) {
+  const auto* below = take_link<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+  Link link{.instance = instance_of(physical), .device_lookup = below->pfnNextGetDeviceProcAddr};
+  const auto create =
+      reinterpret_cast<PFN_vkCreateDevice>(below->pfnNextGetInstanceProcAddr(link.instance, "vkCreateDevice"));
+  if (const VkResult result = create(physical, info, allocator, device); result != VK_SUCCESS) {
+    return result;
+  }
+  for (const Hook& hook : state().hooks.device) {
+    link.functions[hook.name] = link.device_lookup(*device, hook.name);
+  }
+  remember(*device, std::move(link));
+  return VK_SUCCESS;
+}
+
+void destroy_device(VkDevice device, const VkAllocationCallbacks* allocator) {
+  const auto destroy = next<PFN_vkDestroyDevice>(device, "vkDestroyDevice");
+  forget(device);
+  destroy(device, allocator);
+}
+
+VkInstance instance_of(VkPhysicalDevice physical) { return link_of(physical).instance; }
+
+PFN_vkVoidFunction next_function(const void* handle, std::string_view name) {
+  const auto& functions = link_of(handle).functions;
+  const auto found = functions.find(name);
+  return found != functions.end() ? found->second : nullptr;
+}
+
+}  // namespace vkvet::layer
+
+extern "C" [[gnu::visibility("default")]] VkResult vkNegotiateLoaderLayerInterfaceVersion(
+    VkNegotiateLayerInterface* pVersionStruct) {
+  constexpr std::uint32_t kInterfaceVersion = 2;
+  if (pVersionStruct->loaderLayerInterfaceVersion < kInterfaceVersion) {
+    return VK_ERROR_INITIALIZATION_FAILED;
+  }
+  pVersionStruct->loaderLayerInterfaceVersion = kInterfaceVersion;
+  pVersionStruct->pfnGetInstanceProcAddr = vkvet::layer::instance_address;
+  pVersionStruct->pfnGetDeviceProcAddr = vkvet::layer::device_address;
+  pVersionStruct->pfnGetPhysicalDeviceProcAddr = vkvet::layer::physical_address;
+  return VK_SUCCESS;
+}

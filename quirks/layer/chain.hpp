@@ -1,0 +1,48 @@
+#pragma once
+
+// A Vulkan layer's place in the loader's call chain. A layer made with vkvet_layer() in CMake defines hooks(); every
+// function that it does not list there goes straight to the next layer or the driver, at no cost.
+
+#include <vulkan/vulkan_core.h>
+
+#include <string_view>
+#include <vector>
+
+namespace vkvet::layer {
+
+struct Hook {
+  template <class Function>
+  Hook(const char* vulkan_name, Function* replacement)
+      : name(vulkan_name), function(reinterpret_cast<PFN_vkVoidFunction>(replacement)) {}
+
+  const char* name;
+  PFN_vkVoidFunction function;
+};
+
+struct Hooks {
+  std::vector<Hook> instance;  // Functions of an instance or a physical device.
+  std::vector<Hook> device;
+};
+
+// Defined by the layer, and called once. A hook is offered only where the rest of the chain has the function.
+Hooks hooks();
+
+// These keep the chain's records. A layer that hooks one of the four calls it in place of the next layer's.
+VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* allocator,
+                         VkInstance* instance);
+void destroy_instance(VkInstance instance, const VkAllocationCallbacks* allocator);
+VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
+                       const VkAllocationCallbacks* allocator, VkDevice* device);
+void destroy_device(VkDevice device, const VkAllocationCallbacks* allocator);
+
+VkInstance instance_of(VkPhysicalDevice physical);
+
+// The next layer's version of a hooked function, for any dispatchable handle; null for a function that is not hooked.
+PFN_vkVoidFunction next_function(const void* handle, std::string_view name);
+
+template <class Function>
+Function next(const void* handle, std::string_view name) {
+  return reinterpret_cast<Function>(next_function(handle, name));
+}
+
+}  // namespace vkvet::layer
