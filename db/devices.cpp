@@ -9,8 +9,12 @@
 namespace vkvet {
 namespace {
 
-// Calls `visit` on each pair of the parts that tell two builds with one model and raw version apart.
+// Calls `visit` on each pair of the parts that tell two builds of one version apart.
 void for_build_parts(auto& left, auto& right, auto visit) {
+  visit(left.vendor_id, right.vendor_id);
+  visit(left.device_id, right.device_id);
+  visit(left.driver_id, right.driver_id);
+  visit(left.type, right.type);
   visit(left.driver_info, right.driver_info);
   visit(left.driver_uuid, right.driver_uuid);
   visit(left.pipeline_cache_uuid, right.pipeline_cache_uuid);
@@ -37,7 +41,7 @@ std::int64_t save(Connection& db, std::optional<std::int64_t> row, const Device&
   const std::string model = has_ids(device) ? model_key(device) : content_hash(model_key(device) + device.name);
   return *db.integer(
       "INSERT INTO devices VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (row) DO UPDATE SET "
-      "key = ?2, name = ?5, driver = ?6, version = ?7, version_order = ?8, device = ?9 RETURNING row",
+      "key = ?2, model = ?3, name = ?5, driver = ?6, version = ?7, version_order = ?8, device = ?9 RETURNING row",
       {row, row_key(device, setup), model, device.driver_version, device.name, driver_name(device),
        version ? std::optional(version->text) : std::nullopt, version_order(version), Blob{pack(device)},
        Blob{pack(setup)}});
@@ -53,8 +57,12 @@ bool is_measured(Connection& db, std::int64_t row) {
 
 std::optional<StoredDevice> only_compatible(Connection& db, const Device& device) {
   std::optional<StoredDevice> found;
-  for (Query rows = db.query("SELECT row FROM devices WHERE model = ? AND raw_version = ? AND setup = ?",
-                             {model_key(device), device.driver_version, Blob{pack(Setup{})}});
+  // An exported profile has a name and no device id.
+  for (Query rows = db.query("SELECT row FROM devices WHERE row IN (SELECT row FROM devices WHERE model = ?1 AND "
+                             "version_order = ?3 UNION SELECT row FROM devices WHERE name = ?2 AND version_order = ?3) "
+                             "AND raw_version = ?4 AND setup = ?5",
+                             {model_key(device), device.name, version_order(driver_version(device)),
+                              device.driver_version, Blob{pack(Setup{})}});
        rows.next();) {
     StoredDevice stored = load_device(db, rows.integer(0));
     bool agree = true;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "db/capabilities.hpp"
 #include "db/compress.hpp"
 #include "db/derived.hpp"
 #include "db/errors.hpp"
@@ -19,10 +20,10 @@ constexpr std::string_view kSelectSummaries =
     "passed, failed, retracted FROM runs r";
 
 RunSummary read_summary(Connection& db, const Query& row) {
-  return {row.integer(0), row.text(1),    load_device(db, row.integer(2)),
-          row.text(3),    row.text(4),    row.text(5),
-          row.optional_text(6), row.integer(7), row.integer(8),
-          row.integer(9), row.optional_text(10)};
+  return {row.integer(0),       row.text(1),          load_device(db, row.integer(2)),
+          row.text(3),          row.text(4),          row.text(5),
+          row.optional_text(6), row.integer(7),       row.integer(8),
+          row.integer(9),       row.optional_text(10)};
 }
 
 // A run that has been through JSON may differ from itself in bytes that were not UTF-8.
@@ -50,6 +51,9 @@ bool store_body(Connection& db, const Run& run, std::string_view body, std::opti
        std::ranges::count_if(run.results, is_failure, &Result::outcome)});
   db.execute("INSERT INTO run_bodies VALUES (?, ?)", {row, Blob{body}});
   derive_from_run(db, device, row, run);
+  if (run.setup.empty()) {
+    store_probed_capabilities(db, device, run.capabilities);
+  }
   return true;
 }
 
@@ -89,7 +93,8 @@ std::size_t store_runs(History& history, std::span<const Run> runs, std::optiona
 RunSummary find_run(Connection& db, std::string_view id) {
   std::vector<RunSummary> found;
   // No character of an id sorts after '~'.
-  for (Query rows = db.query(formatted("{} WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 2", kSelectSummaries), {id});
+  for (Query rows =
+           db.query(formatted("{} WHERE id >= ?1 AND id < ?1 || '~' ORDER BY id LIMIT 2", kSelectSummaries), {id});
        !id.empty() && rows.next();) {
     found.push_back(read_summary(db, rows));
   }
@@ -134,9 +139,9 @@ std::vector<RunSummary> list_runs(Connection& db, const RunFilter& filter) {
 }
 
 std::vector<std::string> retract_run(Connection& db, std::string_view id, std::string_view reason) {
-  return follow_retractions(db,
-                            db.query("UPDATE runs SET retracted = ? WHERE row = ? AND retracted IS NULL RETURNING id, device",
-                                     {reason, find_run(db, id).row}));
+  return follow_retractions(
+      db, db.query("UPDATE runs SET retracted = ? WHERE row = ? AND retracted IS NULL RETURNING id, device",
+                   {reason, find_run(db, id).row}));
 }
 
 std::vector<std::string> retract_token_runs(Connection& db, std::string_view token, std::string_view reason) {
@@ -145,7 +150,8 @@ std::vector<std::string> retract_token_runs(Connection& db, std::string_view tok
     throw NotFound(formatted("no token is named '{:.80}'", token));
   }
   return follow_retractions(
-      db, db.query("UPDATE runs SET retracted = ? WHERE token = ? AND retracted IS NULL RETURNING id, device", {reason, row}));
+      db, db.query("UPDATE runs SET retracted = ? WHERE token = ? AND retracted IS NULL RETURNING id, device",
+                   {reason, row}));
 }
 
 std::vector<std::string> reinstate_run(Connection& db, std::string_view id) {
@@ -155,9 +161,18 @@ std::vector<std::string> reinstate_run(Connection& db, std::string_view id) {
 }
 
 void to_json(Json& json, const RunSummary& run) {
-  json = {{"id", run.id},           {"build", run.device.key},  {"device", run.device.device}, {"setup", run.device.setup},
-          {"started", run.started}, {"received", run.received}, {"suite", run.suite},          {"token", run.token},
-          {"results", run.results}, {"passed", run.passed},     {"failed", run.failed},        {"retracted", run.retracted}};
+  json = {{"id", run.id},
+          {"build", run.device.key},
+          {"device", run.device.device},
+          {"setup", run.device.setup},
+          {"started", run.started},
+          {"received", run.received},
+          {"suite", run.suite},
+          {"token", run.token},
+          {"results", run.results},
+          {"passed", run.passed},
+          {"failed", run.failed},
+          {"retracted", run.retracted}};
 }
 
 }  // namespace vkvet

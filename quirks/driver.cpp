@@ -139,6 +139,9 @@ std::optional<Version> nvidia_version(std::uint32_t raw, std::string_view info) 
   } else if (raw == 0) {
     return std::nullopt;
   }
+  if (stated && stated->numbers == numbers) {
+    return stated;  // Tegra's driver pads no number with a zero.
+  }
   Version version{numbers, false, concat(std::to_string(numbers[0]), ".", format_digits(numbers[1], 2))};
   if (numbers[2] != 0 || numbers[3] != 0) {
     version.text += concat(".", format_digits(numbers[2], 2));
@@ -251,8 +254,10 @@ std::optional<std::uint32_t> pack_driver_version(const Device& device, std::stri
   if (count == 1) {
     return numbers[0];
   }
-  if (scheme == Scheme::kNvidia) {
+  // Tools that go by the vendor print NVK's version in NVIDIA's four fields too.
+  if (scheme == Scheme::kNvidia || (count == 4 && scheme == Scheme::kMesa)) {
     numbers[1] &= 0xff;
+    numbers[3] &= 0x3f;  // vulkaninfo's last number repeats four bits of the one before it.
     return pack(numbers, {10, 8, 8, 6});
   }
   // Three numbers for Intel, or a major of 0 for MoltenVK, come from a tool that misread them as the standard scheme.

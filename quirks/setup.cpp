@@ -75,8 +75,7 @@ std::vector<std::string_view> environment() {
 
 // The loader's filters are globs that ignore case, such as "*vkvet*".
 bool is_our_layer(std::string_view filter) {
-  std::string lower(filter);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  const std::string lower = lower_case(filter);
   return matches_glob("*vkvet*", lower) && matches_glob(lower, "vk_layer_vkvet_policy");
 }
 

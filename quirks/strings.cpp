@@ -26,6 +26,14 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return pieces;
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) {
+    c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  }
+  return lower;
+}
+
 bool matches_glob(std::string_view pattern, std::string_view text) {
   const std::size_t first = pattern.find('*');
   if (first == std::string_view::npos) {

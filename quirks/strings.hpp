@@ -31,6 +31,9 @@ std::string join(const Strings& parts, std::string_view separator = ", ") {
 // The pieces point into `text`. Empty pieces are kept.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// ASCII letters only.
+std::string lower_case(std::string_view text);
+
 // Whether all of `text` fits `pattern`, in which * stands for any characters.
 bool matches_glob(std::string_view pattern, std::string_view text);
 

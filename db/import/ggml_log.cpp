@@ -147,11 +147,29 @@ class Log {
   std::map<std::string, std::size_t> backends_;  // The index in `reports`.
 };
 
+// The first line that tells of a fault. An uncaught exception is named after "terminate called", which says less.
+std::string_view first_fault(std::string_view text) {
+  std::string_view crash;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    const std::optional<Outcome> fault = announced_fault(line);
+    if (fault && fault != Outcome::kCrash) {
+      return line;
+    }
+    crash = fault && crash.empty() ? line : crash;
+  }
+  return crash;
+}
+
 }  // namespace
 
 std::vector<Report> read_ggml_log(std::string_view text) {
   Log log;
   log.read(text);
+  // The log does not say which of several devices a fault was on.
+  if (log.reports.size() == 1 && log.reports.front().tests.empty()) {
+    log.reports.front().fault = first_fault(text).substr(0, 300);
+  }
   return std::move(log.reports);
 }
 

@@ -131,6 +131,7 @@ class Reader {
       return false;
     }
     separator_ = line[separator];
+    quoted_ = line.ends_with('"');
     columns_ = csv_fields(line, separator_);
     return true;
   }
@@ -158,7 +159,7 @@ class Reader {
     const auto error = separator_ == '\t' ? field("error_message").value_or("") : field("error_message");
     if (is_false("supported")) {
       read_verdict(test, "", "not supported");
-    } else if (!field("supported") || !error) {
+    } else if (!field("supported") || !error || (quoted_ && !line.ends_with('"'))) {
       conclude(test, Outcome::kSkipped, kNoVerdict);
     } else if (field("test_mode") != "test") {
       conclude(test, Outcome::kSkipped, kNotChecked);
@@ -174,6 +175,7 @@ class Reader {
   std::string backend_;
   bool open_ = false;  // The last case has no verdict yet.
   char separator_ = ',';
+  bool quoted_ = false;  // Then a row that does not end in a quote was cut short.
   std::vector<std::string> columns_;
 };
 

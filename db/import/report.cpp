@@ -60,6 +60,7 @@ void add_ggml_reports(std::vector<Report>& reports, std::vector<Report> from_log
     report.capabilities.features.merge(logged.capabilities.features);
     report.capabilities.limits.merge(logged.capabilities.limits);
     std::ranges::move(logged.tests, std::back_inserter(report.tests));
+    report.fault = logged.fault;
   }
 }
 

@@ -21,6 +21,9 @@ struct Report {
   Device device;       // The name is empty for ggml tests that come without a banner.
   Capabilities capabilities;
   std::vector<GgmlTest> tests;
+  std::string fault;  // In a log without tests, the line that tells of a crash or a lost device.
+
+  bool operator==(const Report&) const = default;
 };
 
 struct FileContents {

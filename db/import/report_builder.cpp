@@ -52,34 +52,11 @@ bool keep_first(std::optional<T>& field, const Value& value) {
 }
 
 std::optional<std::string> uuid_digits(std::string_view text) {
-  std::string digits;
-  for (const unsigned char c : text) {
-    if (c != '-') {
-      digits += static_cast<char>(std::tolower(c));
-    }
-  }
+  std::string digits = lower_case(text);
+  std::erase(digits, '-');
   const bool valid =
       digits.size() == 2 * kUuidBytes && digits.find_first_not_of("0123456789abcdef") == std::string::npos;
   return valid ? std::optional(digits) : std::nullopt;
-}
-
-// Packs "1.3.251" into fields that start at these bits. Empty if the count differs or a number does not fit its field.
-std::optional<std::uint32_t> pack(std::string_view dotted, std::initializer_list<int> shifts) {
-  const std::vector<std::string_view> parts = split(dotted, '.');
-  if (parts.size() != shifts.size()) {
-    return std::nullopt;
-  }
-  std::uint32_t packed = 0;
-  int end = 32;
-  for (auto part = parts.begin(); const int shift : shifts) {
-    const std::optional<std::uint64_t> number = whole_number(*part++);
-    if (!number || *number >> (end - shift) != 0) {
-      return std::nullopt;
-    }
-    packed |= static_cast<std::uint32_t>(*number << shift);
-    end = shift;
-  }
-  return packed;
 }
 
 }  // namespace
@@ -180,40 +157,15 @@ void ReportBuilder::list(std::string_view name, std::span<const std::string> ite
 
 void ReportBuilder::printed_driver_version(std::string_view printed) {
   Device& device = report_.device;
-  if (device.driver_version) {
-    return;
-  }
-  // The tools choose by driver how many numbers to print, so their count tells the packing.
-  const std::optional<std::string> driver = driver_name(device);
-  switch (std::ranges::count(printed, '.')) {
-    case 0:
-      device.driver_version = pack(printed, {0});
-      break;
-    case 1:
-      device.driver_version = driver == "intel-windows" ? pack(printed, {14, 0}) : std::nullopt;
-      break;
-    case 2:
-      device.driver_version = pack(printed, {22, 12, 0});
-      // vulkaninfo prints seven of the major number's ten bits, which turns Qualcomm's 512 into 0.
-      if (device.driver_version && driver == "qualcomm" && printed.starts_with("0.")) {
-        *device.driver_version |= 1U << 31;
-      }
-      break;
-    default: {
-      // vulkaninfo's last number repeats four bits of the one before it.
-      const std::size_t dot = printed.rfind('.');
-      const std::optional<std::uint32_t> first = pack(printed.substr(0, dot), {22, 14, 6});
-      const std::optional<std::uint32_t> last = pack(printed.substr(dot + 1), {0});
-      device.driver_version = first && last ? std::optional(*first | (*last & 0x3f)) : std::nullopt;
-    }
+  // For other drivers, gpuinfo's two numbers leave out part of the version.
+  const bool is_whole = std::ranges::count(printed, '.') != 1 || driver_name(device) == "intel-windows";
+  if (!device.driver_version && is_whole) {
+    device.driver_version = pack_driver_version(device, printed);
   }
 }
 
-std::optional<std::uint32_t> packed_api_version(std::string_view dotted) { return pack(dotted, {22, 12, 0}); }
-
 std::optional<std::string> os_from_product(std::string_view product) {
-  std::string name(product);
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+  std::string name = lower_case(product);
   if (name == "windows" || name == "android" || name == "ios" || name == "macos") {
     return name;
   }
@@ -230,7 +182,7 @@ void check_limits(std::span<const Report> reports) {
   if (reports.size() > kMaxReportDevices) {
     throw InputError(formatted("it has more than the limit of {} devices", kMaxReportDevices));
   }
-  for (const auto& [format, device, capabilities, tests] : reports) {
+  for (const auto& [format, device, capabilities, tests, fault] : reports) {
     if (std::max(device.name.size(), device.driver_info.value_or("").size()) > kMostTextBytes) {
       throw InputError(formatted("a deviceName or driverInfo is longer than the limit of {} bytes", kMostTextBytes));
     }

@@ -32,9 +32,6 @@ class ReportBuilder {
   Report report_;
 };
 
-// An apiVersion from "1.3.251".
-std::optional<std::uint32_t> packed_api_version(std::string_view dotted);
-
 // One of Device's names for an operating system, from what VulkanCapsViewer calls it: "windows", "osx", "ubuntu".
 std::optional<std::string> os_from_product(std::string_view product);
 

@@ -5,6 +5,8 @@
 #include "db/import/formats.hpp"
 #include "db/import/lines.hpp"
 #include "db/import/report_builder.hpp"
+#include "quirks/driver.hpp"
+#include "quirks/strings.hpp"
 
 namespace vkvet {
 namespace {
@@ -118,6 +120,8 @@ class DeviceReader {
       first_identity_ = first_identity_.empty() && is_identity(name) ? name : first_identity_;
       if (name == "apiVersion" || name == "driverVersion") {
         read_version(name, value);
+      } else if (name == "deviceType" && !contains(value, "DEVICE_TYPE")) {
+        builder_.text(name, concat("PHYSICAL_DEVICE_TYPE_", value));
       } else {
         builder_.text(name, value);
       }
@@ -133,7 +137,7 @@ class DeviceReader {
       builder_.number(name, *raw);
     } else if (name == "driverVersion") {
       printed_driver_version_ = first;
-    } else if (const auto packed = packed_api_version(first)) {
+    } else if (const auto packed = pack_driver_version(Device(), first)) {  // Vulkan's own packing.
       builder_.number(name, *packed);
     }
   }

@@ -11,7 +11,8 @@ CREATE TABLE devices (
   device        BLOB NOT NULL,  -- Packed.
   setup         BLOB NOT NULL   -- Packed.
 ) STRICT;
-CREATE INDEX devices_by_model ON devices (model, raw_version);
+CREATE INDEX devices_by_model ON devices (model, version_order, name, driver, version);  -- All that a search reads.
+CREATE INDEX devices_by_name ON devices (name, version_order);
 
 CREATE TABLE tokens (
   row     INTEGER PRIMARY KEY,
