@@ -53,8 +53,34 @@ using Numbers = std::array<std::uint32_t, 4>;
 
 constexpr std::uint32_t kQualcommMajor = 512;
 
+// Reports from before Vulkan 1.2 have no driverID. Zero where several drivers could have made this one.
+std::uint32_t infer_driver_id(const Device& device) {
+  struct Sign {
+    std::string_view driver;
+    std::string_view name;
+    std::string_view os;
+    std::uint32_t vendor = 0;
+  };
+  static constexpr Sign kSigns[]{
+      {"moltenvk", "*", "macos"},           {"moltenvk", "*", "ios"},
+      {"venus", "*Venus*", "*"},            {"dozen", "Microsoft Direct3D12*", "*"},
+      {"radv", "*RADV*", "*"},              {"nvk", "*NVK*", "*"},
+      {"turnip", "Turnip*", "*"},           {"lavapipe", "llvmpipe*", "*"},
+      {"swiftshader", "SwiftShader*", "*"}, {"nvidia", "*", "*", 0x10de},
+      {"amd", "*", "windows", 0x1002},      {"intel-windows", "*", "windows", 0x8086},
+      {"anv", "*", "linux", 0x8086},        {"qualcomm", "Adreno*", "*", 0x5143},
+      {"mali", "*", "android", 0x13b5},     {"imagination", "*", "android", 0x1010},
+  };
+  const auto* sign = std::ranges::find_if(kSigns, [&](const Sign& s) {
+    return matches_glob(s.name, device.name) && matches_glob(s.os, device.os.value_or("")) &&
+           (s.vendor == 0 || s.vendor == device.vendor_id);
+  });
+  return sign != std::end(kSigns) ? *driver_id_named(sign->driver) : 0;
+}
+
 const Driver* find_driver(const Device& device) {
-  const std::uint32_t index = device.driver_id.value_or(0) - 1;
+  const std::uint32_t stated = device.driver_id.value_or(0);
+  const std::uint32_t index = (stated != 0 ? stated : infer_driver_id(device)) - 1;
   return index < kDrivers.size() ? &kDrivers.at(index) : nullptr;
 }
 
@@ -65,9 +91,6 @@ Scheme scheme_of(const Device& device) {
   }
   if (device.driver_info.value_or("").starts_with("Mesa ")) {
     return Scheme::kMesa;
-  }
-  if (device.os == "macos" || device.os == "ios") {
-    return Scheme::kDecimal;
   }
   if (device.vendor_id == 0x8086 && device.os != "windows") {
     return Scheme::kMesa;

@@ -21,7 +21,7 @@ struct Version {
   bool operator==(const Version& other) const { return std::is_eq(*this <=> other); }
 };
 
-// "radv", "anv", "nvidia", "lavapipe" and so on.
+// "radv", "anv", "nvidia", "lavapipe" and so on. Without a driverID, the one that the name, vendor and OS leave.
 std::optional<std::string> driver_name(const Device& device);
 
 // Every such name, in the order of VkDriverId, which starts at 1.

@@ -15,7 +15,15 @@ namespace vkvet {
 // When a run started, as the number YYYYMMDDhhmmss.
 using Stamp = std::uint64_t;
 
-using Tuning = std::vector<std::pair<std::string, std::uint32_t>>;
+// Result::tuning as the lookup library hands it on: "tile_m=64,tile_n=32".
+using Tuning = std::string;
+std::map<std::string, std::uint32_t> parse_tuning(std::string_view tuning);
+
+// "2027-01-01T09:30:00Z".
+std::string format_stamp(Stamp stamp);
+
+// The variant that every kernel has, which needs no optional feature beyond what its types do.
+inline constexpr std::string_view kPortable = "portable";
 
 // A variant keeps the newest passes and failures of this many cases.
 inline constexpr std::size_t kMostCases = 256;
@@ -28,6 +36,8 @@ struct Pass {
   std::uint64_t median_ns = 0;  // Zero if it was not timed.
   std::uint64_t low_ns = 0;     // The spread of the times; both zero if there was only one.
   std::uint64_t high_ns = 0;
+  std::uint64_t buffer_bytes = 0;  // The largest buffer and binding that it used, or zero.
+  std::uint64_t binding_bytes = 0;
   Tuning tuning;
 
   auto operator<=>(const Pass&) const = default;
@@ -56,6 +66,7 @@ struct VariantEvidence {
   std::vector<Failure> failures;
   std::vector<Failure> timeouts;  // Single ones, which count only if another run has the same.
 
+  bool uses(std::string_view feature) const;
   const Pass* find_pass(std::string_view case_id) const;
 
   bool operator==(const VariantEvidence&) const = default;
@@ -85,10 +96,13 @@ struct Evidence {
   Subject subject;  // From the newest run, with only the capabilities that policy reads.
   Stamp first = 0;  // Both zero if there is no run.
   Stamp last = 0;
-  std::string last_run;
+  Stamp described = 0;  // When the run that gave `subject` started, and its id.
+  std::string described_by;
   std::map<std::string, FamilyEvidence, std::less<>> families;
   std::map<std::string, Finding> findings;
   std::map<std::string, EngineNote> engines;
+
+  std::string key() const { return build_key(subject.device, subject.setup); }
 };
 
 Evidence summarize(const Run& run);

@@ -98,6 +98,9 @@ Applicability applicability(const Rule& rule, const Subject& subject);
 // Whether the rule may explain a failure of this case or result: it is the reproducing case, or fits `affects`.
 bool explains(const Rule& rule, std::string_view id);
 
+// Whether the rule denies the variant by name. Does not allocate.
+bool names_variant(const Rule& rule, std::string_view family, std::string_view variant);
+
 // Whether the rule denies the variant, by name or through one of its features.
 bool denies_variant(const Rule& rule, std::string_view family, std::string_view variant,
                     const std::vector<std::string>& features);

@@ -60,11 +60,10 @@ typedef enum vkvet_source {
   VKVET_SOURCE_CAPABILITY = 5 /* What the driver advertises. */
 } vkvet_source;
 
-/* A name and a number: a capability going in, a tile or workgroup size coming out. */
-typedef struct vkvet_value {
+typedef struct vkvet_capability {
   const char* name;
   uint64_t value;
-} vkvet_value;
+} vkvet_capability;
 
 #define VKVET_MAX_CAPABILITIES 64
 
@@ -83,7 +82,7 @@ typedef struct vkvet_device {
   /* Features and limits by the names of their members, such as "shaderFloat16" or "minSubgroupSize". They tell what is
    * unsupported, and the architecture that rules ask about. Those left out are taken from the probe, if there was one. */
   uint32_t capability_count;
-  vkvet_value capabilities[VKVET_MAX_CAPABILITIES];
+  vkvet_capability capabilities[VKVET_MAX_CAPABILITIES];
 } vkvet_device;
 
 typedef struct vkvet_policy vkvet_policy;
@@ -106,8 +105,7 @@ typedef struct vkvet_choice {
    * VKVET_DENY: there is no safe variant, and `variant` is NULL. */
   vkvet_decision decision;
   const char* variant;
-  const vkvet_value* tuning; /* The tile and workgroup sizes that it was fastest with. */
-  uint32_t tuning_count;
+  const char* tuning; /* The sizes that it was fastest with, as "tile_m=64,tile_n=32". Never NULL. */
 } vkvet_choice;
 
 /* For vkvet_pick: the caller accepts an f16 accumulator or narrowed operands. */
@@ -136,6 +134,9 @@ VKVET_API vkvet_bound vkvet_limit(const vkvet_policy* policy, const char* name);
  * size of the largest tensor; `columns` is n of a product, the queries of attention, and otherwise 1. */
 VKVET_API vkvet_choice vkvet_pick(const vkvet_policy* policy, const char* family, uint64_t bytes, uint64_t columns,
                                   uint32_t flags);
+
+/* One number of a choice's tuning, or `otherwise` if it has none of that name. */
+VKVET_API uint32_t vkvet_tuning(const vkvet_choice* choice, const char* name, uint32_t otherwise);
 
 /* A constant sentence for a status, and the word for a verdict. */
 VKVET_API const char* vkvet_status_text(vkvet_status status);

@@ -1,0 +1,19 @@
+#pragma once
+
+// The steps of derive_policy(), in their order. Each reads what the ones before it put into the policy.
+
+#include "quirks/policy.hpp"
+
+namespace vkvet {
+
+std::vector<RuleStatus> judge_rules(const Policy& policy, std::span<const Rule> rules, const Evidence& evidence);
+
+std::map<std::string, Limit, std::less<>> derive_limits(const Policy& policy, const Evidence& evidence);
+
+// Fills in the verified sizes and the rankings of a family whose variants are decided.
+void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy);
+
+// "rule NAME: its symptom", or the same for an override.
+std::string cite(const Rule& rule);
+
+}  // namespace vkvet

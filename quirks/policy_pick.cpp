@@ -1,0 +1,186 @@
+// Ranks the variants at each measured size, and picks one for any size.
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <tuple>
+
+#include "quirks/policy_parts.hpp"
+#include "quirks/strings.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::uint64_t kNoLimit = std::numeric_limits<std::uint64_t>::max();
+
+struct Entry {
+  const Pass* pass = nullptr;
+  std::size_t variant = 0;
+};
+
+std::uint64_t limit_of(const Policy& policy, std::string_view name) {
+  const auto found = policy.limits.find(name);
+  return found != policy.limits.end() ? found->second.value : kNoLimit;
+}
+
+// Ranks the passes of one size. Cases of different shapes may share it: then the sum of their times counts.
+Ranking rank_size(std::span<const Entry> entries, const FamilyPolicy& family, std::span<const Pass* const> largest) {
+  struct Tally {
+    std::size_t variant = 0;
+    std::uint64_t cases = 0;
+    std::uint64_t total_ns = 0;
+    const Pass* pass = nullptr;
+  };
+  std::vector<Tally> tallies(family.variants.size());
+  for (const auto& [pass, variant] : entries) {
+    tallies[variant].cases += pass->median_ns != 0 ? 1 : 0;
+    tallies[variant].total_ns += pass->median_ns;
+    tallies[variant].pass = pass;
+  }
+  for (std::size_t i = 0; i < tallies.size(); ++i) {
+    tallies[i].variant = i;
+    tallies[i].pass = tallies[i].pass != nullptr ? tallies[i].pass : largest[i];
+  }
+  std::erase_if(tallies, [](const Tally& tally) { return tally.pass == nullptr; });
+  std::ranges::sort(tallies, {}, [&](const Tally& tally) {
+    return std::tuple(kNoLimit - tally.cases, tally.total_ns, family.variants[tally.variant].name != kPortable, tally.variant);
+  });
+
+  Ranking ranking{entries.back().pass->size, entries.back().pass->case_id};
+  ranking.variants.resize(tallies.size());
+  std::string runner_up;
+  for (std::size_t i = tallies.size(); i-- > 0;) {
+    const auto& [variant, cases, total_ns, pass] = tallies[i];
+    RankedVariant& ranked = ranking.variants[i];
+    ranked = {variant, cases != 0 ? total_ns / cases : 0, pass->tuning};
+    if (cases == 0) {
+      ranked.reason = concat("verified at this size or more, but not timed on the nearest case, ", ranking.case_id);
+      continue;
+    }
+    const std::string time = format_microseconds(static_cast<double>(ranked.median_ns) / 1e3);
+    ranked.reason = concat("the fastest verified: ", time, cases > 1 ? " on average on " : " on ", pass->case_id,
+                           cases > 1 ? " and others of its size" : "", runner_up);
+    runner_up = concat(", against ", time, " for ", family.variants[variant].name);
+  }
+  return ranking;
+}
+
+// Rises like a logarithm: the bits of a double are its exponent, and then a straight line to the next.
+std::int64_t magnitude(std::uint64_t value) { return std::bit_cast<std::int64_t>(static_cast<double>(value | (value == 0 ? 1U : 0U))); }
+
+// Nearest by ratios, where columns count double: they decide between mat-vec and tiles.
+const Ranking& nearest(const std::vector<Ranking>& rankings, Size size) {
+  const std::int64_t bytes = magnitude(size.bytes);
+  const std::int64_t columns = magnitude(size.columns);
+  const Ranking* best = rankings.data();
+  std::int64_t least = std::numeric_limits<std::int64_t>::max();
+  const auto visit = [&](const Ranking& ranking) {
+    const std::int64_t in_bytes = std::abs(magnitude(ranking.size.bytes) - bytes);
+    if (const std::int64_t distance = in_bytes + 2 * std::abs(magnitude(ranking.size.columns) - columns);
+        distance < least) {
+      least = distance;
+      best = &ranking;
+    }
+    return in_bytes < least;
+  };
+  // Outwards from the size, each way until the bytes alone are too far off.
+  const auto start = std::ranges::lower_bound(rankings, size, {}, &Ranking::size);
+  for (auto up = start; up != rankings.end() && visit(*up); ++up) {
+  }
+  for (auto down = start; down != rankings.begin() && visit(*(down - 1)); --down) {
+  }
+  return *best;
+}
+
+Pick unverified(const char* variant) {
+  return {Verdict::kUnknown, Source::kDefault, variant,
+          "no variant was verified at this size on this driver build; this is the plainest that is not denied"};
+}
+
+// For a size that nothing covers: the portable variant, unless it is denied or its bindings cannot be that large.
+Pick fall_back(const Policy& policy, std::string_view name, std::span<const VariantPolicy> variants, Size size,
+               bool allow_reduced_precision) {
+  const std::uint64_t binding = limit_of(policy, "maxStorageBufferRange");
+  const auto plainness = [&](const VariantPolicy& variant) {
+    return std::tuple(size.bytes > binding && !variant.covers({binding + 1, 1}), variant.name != kPortable,
+                      variant.features.size());
+  };
+  const VariantPolicy* plainest = nullptr;
+  Source refused_by = Source::kDefault;
+  for (const VariantPolicy& variant : variants) {
+    if (variant.decision.verdict >= Verdict::kDeny) {
+      refused_by = std::max(refused_by, variant.decision.source);
+    } else if ((allow_reduced_precision || !variant.reduced_precision) &&
+               (plainest == nullptr || plainness(variant) < plainness(*plainest))) {
+      plainest = &variant;
+    }
+  }
+  if (plainest != nullptr) {
+    return unverified(plainest->name.c_str());
+  }
+  const auto rule = std::ranges::find_if(policy.rules, [&](const RuleStatus& status) {
+    return status.state == RuleState::kApplies && names_variant(status.rule, name, kPortable);
+  });
+  if (rule != policy.rules.end()) {
+    return {Verdict::kDeny, rule->rule.is_override ? Source::kOverride : Source::kRule, nullptr,
+            rule->rule.symptom.c_str()};
+  }
+  if (std::ranges::count(variants, kPortable, &VariantPolicy::name) == 0) {
+    return unverified("portable");
+  }
+  return {Verdict::kDeny, refused_by, nullptr, "there is no safe variant: every one that was tried is denied"};
+}
+
+}  // namespace
+
+bool VariantPolicy::covers(Size size) const {
+  return std::ranges::any_of(verified, [&](Size pass) { return size.bytes <= pass.bytes && size.columns <= pass.columns; });
+}
+
+void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy) {
+  const std::uint64_t most_buffer = limit_of(policy, "maxBufferSize");
+  const std::uint64_t most_binding = limit_of(policy, "maxStorageBufferRange");
+  std::vector<Entry> entries;
+  for (std::size_t i = 0; i < family.variants.size(); ++i) {
+    for (const Pass& pass : evidence.at(family.variants[i].name).passes) {
+      // A pass beyond a limit or a cap must not lead a runtime there.
+      if (family.variants[i].decision.verdict == Verdict::kAllow && pass.buffer_bytes <= most_buffer &&
+          pass.binding_bytes <= most_binding) {
+        entries.push_back({&pass, i});
+      }
+    }
+  }
+  std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.pass->size; });
+
+  std::vector<const Pass*> largest(family.variants.size());
+  std::for_each(entries.rbegin(), entries.rend(), [&](const Entry& entry) {
+    if (VariantPolicy& variant = family.variants[entry.variant]; !variant.covers(entry.pass->size)) {
+      largest[entry.variant] = variant.verified.empty() ? entry.pass : largest[entry.variant];
+      variant.verified.push_back(entry.pass->size);
+    }
+  });
+  for (auto first = entries.begin(); first != entries.end();) {
+    const auto last = std::find_if(first, entries.end(), [&](auto& e) { return e.pass->size != first->pass->size; });
+    family.rankings.push_back(rank_size({first, last}, family, largest));
+    first = last;
+  }
+}
+
+Pick pick_variant(const Policy& policy, std::string_view family, Size size, bool allow_reduced_precision) {
+  const auto found = policy.families.find(family);
+  if (found == policy.families.end()) {
+    return fall_back(policy, family, {}, size, allow_reduced_precision);
+  }
+  const auto& [variants, rankings] = found->second;
+  if (!rankings.empty()) {
+    for (const RankedVariant& ranked : nearest(rankings, size).variants) {
+      const VariantPolicy& variant = variants[ranked.variant];
+      if ((allow_reduced_precision || !variant.reduced_precision) && variant.covers(size)) {
+        return {Verdict::kAllow, Source::kMeasured, variant.name.c_str(), ranked.reason.c_str(), &ranked};
+      }
+    }
+  }
+  return fall_back(policy, family, variants, size, allow_reduced_precision);
+}
+
+}  // namespace vkvet
