@@ -1,6 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
 project(vkvet VERSION 0.1.0 LANGUAGES C CXX)
 
+# Another project that fetches this one gets the lookup library alone.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(quirks/lookup)
+  return()
+endif()
+
 include(cmake/project.cmake)
 
 find_package(nlohmann_json 3.12 REQUIRED)

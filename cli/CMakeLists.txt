@@ -9,5 +9,7 @@ target_link_libraries(vkvet PRIVATE
   CLI11::CLI11
   vkvet_probe
   vkvet_db
+  vkvet_snapshot
   vkvet_quirks
 )
+add_dependencies(vkvet vkvet_installed_policy)

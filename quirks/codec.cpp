@@ -33,7 +33,7 @@ auto fields(Is<VariantEvidence> auto& x) {
   return std::tie(x.when, x.features, x.decides, x.reduced_precision, x.passes, x.failures, x.timeouts);
 }
 auto fields(Is<Finding> auto& x) { return std::tie(x.when, x.case_bytes, x.value, x.result_id); }
-auto fields(Is<EngineNote> auto& x) { return std::tie(x.when, x.text); }
+auto fields(Is<EngineNote> auto& x) { return std::tie(x.when, x.text, x.cures); }
 auto fields(Is<Evidence> auto& x) {
   return std::tie(x.subject, x.first, x.last, x.described, x.described_by, x.families, x.findings, x.engines);
 }

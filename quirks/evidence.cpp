@@ -1,7 +1,6 @@
 #include "quirks/evidence.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <tuple>
 
 #include "quirks/architecture.hpp"
@@ -32,19 +31,13 @@ std::string shortened(std::string_view detail) {
 
 Capabilities read_by_policy(const Capabilities& all) {
   Capabilities kept;
-  for (const Feature& feature : kFeatures) {
-    if (const auto advertised = is_advertised(feature, all); advertised && !feature.member.empty()) {
-      kept.features.emplace(feature.member, *advertised);
+  for_each_policy_capability(all, [&](std::string_view name, std::uint64_t value, bool is_feature) {
+    if (is_feature) {
+      kept.features.emplace(name, value != 0);
+    } else {
+      kept.limits.emplace(name, value);
     }
-  }
-  const auto keep = [&](std::string_view name) {
-    if (const auto value = all.limit(name)) {
-      kept.limits.emplace(name, *value);
-    }
-  };
-  keep("subgroupSupportedOperations");
-  std::ranges::for_each(kCappableLimits, keep);
-  std::ranges::for_each(kArchitectureLimits, keep);
+  });
   return kept;
 }
 
@@ -59,13 +52,9 @@ Pass make_pass(const Result& result, Stamp when) {
   if (const auto median = result.median_us()) {
     pass.median_ns = nanoseconds(*median);
   }
-  // Every round counts. Of the samples of one process the outer quarters do not, since one stall would hide anything.
-  const bool in_rounds = result.rounds_us.size() > 1;
-  if (std::vector<double> times = in_rounds ? result.rounds_us : result.samples_us; times.size() > 1) {
-    std::ranges::sort(times);
-    const std::size_t outer = in_rounds ? 0 : times.size() / 4;
-    pass.low_ns = nanoseconds(times[outer]);
-    pass.high_ns = nanoseconds(times[times.size() - 1 - outer]);
+  if (result.rounds_us.size() > 1) {
+    pass.low_ns = nanoseconds(std::ranges::min(result.rounds_us));
+    pass.high_ns = nanoseconds(std::ranges::max(result.rounds_us));
   }
   const auto finding = [&](const char* key) { return result.findings.contains(key) ? result.findings.at(key) : 0; };
   pass.buffer_bytes = finding("buffer_bytes");
@@ -126,7 +115,8 @@ void merge_finding(Evidence& into, const std::string& key, const Finding& findin
 
 void add_result(Evidence& evidence, const Result& result) {
   const Stamp when = evidence.last;
-  VariantEvidence& variant = evidence.families[result.family][result.variant];
+  const std::string family = result.family.empty() ? result.case_id.substr(0, result.case_id.find('/')) : result.family;
+  VariantEvidence& variant = evidence.families[family][result.variant];
   merge_traits(variant, {when, result.features, result.decides, result.reduced_precision});
   if (result.outcome == Outcome::kPass && result.failures == 0) {
     variant.passes.push_back(make_pass(result, when));
@@ -145,6 +135,11 @@ void add_result(Evidence& evidence, const Result& result) {
 void add_engine_result(Evidence& evidence, const Result& result) {
   EngineNote& note = evidence.engines[concat(result.engine, " ", result.family)];
   note.when = evidence.last;
+  if (const auto cure = result.traits.find("cure"); cure != result.traits.end() && is_failure(result.outcome)) {
+    for (const std::string_view setting : split(cure->second, ' ')) {
+      note.cures.emplace(setting, concat(result.engine, "'s test ", shortened(result.case_id)));
+    }
+  }
   if (is_failure(result.outcome) && note.text.empty()) {
     note.text = concat("in ", result.engine, "'s own tests, ", shortened(result.case_id), " ended in ",
                        to_string(result.outcome), " (run ", evidence.described_by, "); the fault may be ", result.engine,
@@ -154,12 +149,26 @@ void add_engine_result(Evidence& evidence, const Result& result) {
 
 }  // namespace
 
+void for_each_policy_capability(const Capabilities& all,
+                                const std::function<void(std::string_view, std::uint64_t, bool)>& visit) {
+  for (const Feature& feature : kFeatures) {
+    if (const auto advertised = is_advertised(feature, all); advertised && !feature.member.empty()) {
+      visit(feature.member, *advertised ? 1 : 0, true);
+    }
+  }
+  const auto visit_limit = [&](std::string_view name) {
+    if (const auto value = all.limit(name)) {
+      visit(name, *value, false);
+    }
+  };
+  visit_limit("subgroupSupportedOperations");
+  std::ranges::for_each(kCappableLimits, visit_limit);
+  std::ranges::for_each(kArchitectureLimits, visit_limit);
+}
+
 std::map<std::string, std::uint32_t> parse_tuning(std::string_view tuning) {
   std::map<std::string, std::uint32_t> sizes;
-  for (const std::string_view item : split(tuning, ',')) {
-    const std::size_t equals = item.rfind('=');
-    std::from_chars(item.data() + (equals + 1), item.data() + item.size(), sizes[std::string(item.substr(0, equals))]);
-  }
+  for_each_size(tuning, [&](std::string_view name, std::uint32_t size) { sizes.emplace(name, size); });
   return sizes;
 }
 

@@ -5,6 +5,8 @@
 // merge() is commutative, associative and idempotent: runs may arrive in any order, and more than once. Nothing can be
 // taken out again: after a retraction, fold the remaining runs anew.
 
+#include <charconv>
+#include <functional>
 #include <span>
 
 #include "quirks/rule.hpp"
@@ -18,6 +20,21 @@ using Stamp = std::uint64_t;
 // Result::tuning as the lookup library hands it on: "tile_m=64,tile_n=32".
 using Tuning = std::string;
 std::map<std::string, std::uint32_t> parse_tuning(std::string_view tuning);
+
+// Calls `visit` with each name and size of a tuning. Does not allocate.
+void for_each_size(std::string_view tuning, auto visit) {
+  for (std::size_t equals = 0; (equals = tuning.find('=')) != std::string_view::npos;) {
+    std::uint32_t size = 0;
+    std::from_chars(tuning.data() + equals + 1, tuning.data() + tuning.size(), size);
+    visit(tuning.substr(0, equals), size);
+    tuning.remove_prefix(std::min(tuning.find(',', equals), tuning.size() - 1) + 1);
+  }
+}
+
+// Calls `visit` with the name, the value and whether it is a feature, for each capability that policy reads and that
+// `all` tells. The names are literals.
+void for_each_policy_capability(const Capabilities& all,
+                                const std::function<void(std::string_view, std::uint64_t, bool)>& visit);
 
 // "2027-01-01T09:30:00Z".
 std::string format_stamp(Stamp stamp);
@@ -34,7 +51,7 @@ struct Pass {
   std::string case_id;
   std::uint64_t shader = 0;  // A hash, or zero if the run gave none.
   std::uint64_t median_ns = 0;  // Zero if it was not timed.
-  std::uint64_t low_ns = 0;     // The spread of the times; both zero if there was only one.
+  std::uint64_t low_ns = 0;     // The spread of the rounds in fresh processes; both zero without several.
   std::uint64_t high_ns = 0;
   std::uint64_t buffer_bytes = 0;  // The largest buffer and binding that it used, or zero.
   std::uint64_t binding_bytes = 0;
@@ -88,6 +105,7 @@ struct Finding {
 struct EngineNote {
   Stamp when = 0;
   std::string text;  // Empty if nothing failed.
+  std::map<std::string, std::string> cures;  // Settings, as NAME=VALUE, and a case that each made pass.
 
   auto operator<=>(const EngineNote&) const = default;
 };

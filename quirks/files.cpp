@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "quirks/error.hpp"
+#include "quirks/host.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -31,11 +32,8 @@ void sync(const fs::path& path) {
 }  // namespace
 
 fs::path data_folder() {
-  for (const auto& [variable, below] :
-       {std::pair{"VKVET_HOME", ""}, {"XDG_DATA_HOME", "/vkvet"}, {"HOME", "/.local/share/vkvet"}}) {
-    if (const char* value = std::getenv(variable); value != nullptr && *value != '\0') {
-      return fs::absolute(std::string(value) + below);
-    }
+  if (const auto folder = find_data_folder()) {
+    return fs::absolute(*folder);
   }
   throw std::runtime_error("there is no data folder: set VKVET_HOME or HOME");
 }

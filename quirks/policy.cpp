@@ -182,6 +182,9 @@ Policy derive_policy(const Subject& subject, std::span<const Rule> rules, const 
     if (!note.text.empty()) {
       policy.advice.push_back(note.text);
     }
+    for (const auto& [setting, test] : note.cures) {
+      policy.cures.emplace(setting, concat(test, " fails on this driver build, and passed with this setting"));
+    }
   }
   return policy;
 }
@@ -234,12 +237,12 @@ Decision decide_variant(const Policy& policy, std::string_view family, std::stri
 
 std::optional<std::string> reset_risk(const Policy& policy, const Result& planned) {
   const auto lost = by_fault(policy, Verdict::kDeny, [&](const Fault& fault) {
-    return fault.failure.outcome == Outcome::kDeviceLost &&
+    return (fault.failure.outcome == Outcome::kDeviceLost || fault.failure.outcome == Outcome::kTimeout) &&
            ((fault.family == planned.family && fault.variant == planned.variant) ||
             std::ranges::find_first_of(planned.features, fault.blamed) != planned.features.end());
   });
   if (lost) {
-    return concat("an earlier run lost the device: ", lost->reason);
+    return concat("an earlier run lost or hung the device:  ", lost->reason);
   }
   // A rule that only may apply counts here: a skip costs less than a reset.
   for (const auto& [rule, state, reason] : policy.rules) {

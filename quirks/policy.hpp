@@ -82,8 +82,8 @@ struct Policy {
   std::vector<Fault> faults;
   std::vector<Fault> inherited;
   std::vector<std::string> advice;  // From other engines' tests.
-  std::map<std::string, std::string>
-      cures;  // Settings that made those tests pass, as NAME=VALUE, each with its reason.
+  // Settings that made those tests pass, as NAME=VALUE, each with its reason.
+  std::map<std::string, std::string> cures;
 };
 
 // `rules` holds the overrides too. `evidence` is of the subject's own build; `inherited` is from faults_handed_on().

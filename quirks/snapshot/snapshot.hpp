@@ -39,10 +39,12 @@ class SnapshotWriter {
   // The same for one build, after put() or erase() has dropped what merge_file() added to it.
   void merge_build(const std::filesystem::path& other, const std::string& build_key);
 
-  // Brings inherited failures up to date in the lineages that changed, and replaces the file durably.
+  // Brings inherited failures up to date in the lineages that changed, and replaces the file durably. The last call.
   void commit();
 
  private:
+  void add(const Evidence& evidence);
+
   struct State;
   std::unique_ptr<State> state_;
 };
@@ -55,6 +57,9 @@ struct SnapshotContents {
 // Reads and checks all of an untrusted file, and shows each build to `visit`. Throws InputError with what is wrong.
 SnapshotContents verify_snapshot(const std::filesystem::path& path,
                                  const std::function<void(const Evidence&)>& visit = {});
+
+// Whether set_rules() would leave the file as it is. Throws InputError if it cannot be read.
+bool has_rules(const std::filesystem::path& path, std::span<const Rule> rules);
 
 // The policy file that programs on this machine should read, holding the rules and overrides as they are now:
 // $VKVET_POLICY untouched if that is set; otherwise the data folder's, which is rewritten if they changed, or the

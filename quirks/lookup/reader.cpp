@@ -1,0 +1,60 @@
+#include "quirks/lookup/reader.hpp"
+
+#include "quirks/host.hpp"
+
+namespace vkvet {
+namespace {
+
+void expect_intact(bool intact) {
+  if (!intact) {
+    throw FormatError(FormatError::Kind::kDamaged, "it is damaged: a row is missing or misplaced");
+  }
+}
+
+}  // namespace
+
+std::filesystem::path default_policy_file() {
+  if (const auto named = path_variable("VKVET_POLICY")) {
+    return *named;
+  }
+  // A file that cannot be looked at is not skipped: the rules alone would hide what was measured.
+  std::error_code ignored;
+  if (const auto home = find_data_folder();
+      home && std::filesystem::status(*home / "policy.db", ignored).type() != std::filesystem::file_type::not_found) {
+    return *home / "policy.db";
+  }
+  return own_module().parent_path() / ".." / "share" / "vkvet" / "policy.db";
+}
+
+std::string read_rules_row(Database& database, std::string_view name) {
+  auto rows = database.query("SELECT rules FROM rules WHERE name = ? LIMIT 1", {name});
+  expect_intact(!rows.empty());
+  return std::move(rows[0][0]);
+}
+
+Policy read_policy(const std::filesystem::path& path, const Subject& subject) {
+  Database database(path, Database::Mode::kSnapshot);
+  const std::vector<Rule> rules = decode_rules(read_rules_row(database, "effective"));
+  const std::string key = build_key(subject.device, subject.setup);
+  const std::string lineage = lineage_key(subject.device, subject.setup);
+  auto rows = database.query("SELECT evidence, inherited FROM builds WHERE build = ? LIMIT 1", {key});
+  const bool probed = !rows.empty();
+  if (!probed) {
+    rows = database.query(
+        "SELECT evidence, inherited FROM builds WHERE lineage = ? AND position < ? "
+        "ORDER BY position DESC, build DESC LIMIT 1",
+        {lineage, build_position(subject.device, 0)});
+  }
+  if (rows.empty()) {
+    return derive_policy(subject, rules);
+  }
+  const Evidence evidence = decode_evidence(rows[0][0]);
+  const std::vector<Fault> inherited = decode_faults(rows[0][1]);
+  // The checksums cover the records, not the indexes that led to them.
+  expect_intact((evidence.key() == key) == probed &&
+                lineage_key(evidence.subject.device, evidence.subject.setup) == lineage);
+  return probed ? derive_policy(subject, rules, evidence, inherited)
+                : derive_policy(subject, rules, {}, faults_handed_on(inherited, evidence));
+}
+
+}  // namespace vkvet
