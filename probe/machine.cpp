@@ -93,24 +93,16 @@ std::vector<Listing> search(Seconds time_limit) {
   throw std::runtime_error(message);
 }
 
-bool is_chosen(const Device& device, const std::string& choice) {
-  const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
-  const std::string ids = formatted("{:04x}:{:04x}", device.vendor_id.value_or(0), device.device_id.value_or(0));
-  return !std::ranges::search(device.name, choice, same_letter).empty() ||
-         std::ranges::equal(driver_name(device).value_or(""), choice, same_letter) ||
-         std::ranges::equal(ids, choice, same_letter);
-}
-
 std::vector<LocalDevice> chosen_devices(const std::vector<LocalDevice>& devices, const std::string& choice) {
   // "3060" is part of a name, and "1" is not.
   const bool is_number = choice.size() <= 2 && choice.find_first_not_of("0123456789") == std::string::npos;
   std::vector<LocalDevice> chosen;
   std::string valid;
-  for (std::size_t number = 0; number < devices.size(); ++number) {
-    if (is_number ? choice == std::to_string(number) : is_chosen(devices[number].device, choice)) {
-      chosen.push_back(devices[number]);
+  for (const LocalDevice& local : devices) {
+    if (is_number ? choice == std::to_string(local.number) : is_chosen(local.device, choice)) {
+      chosen.push_back(local);
     }
-    valid += formatted("\n  {}  {}", number, printable(describe(devices[number].device)));
+    valid += formatted("\n  {}  {}", local.number, printable(describe(local.device)));
   }
   if (chosen.empty()) {
     throw InputError(formatted("no device matches \"{}\". There are:{}", printable(choice), valid));
@@ -137,10 +129,21 @@ Machine find_devices(const DeviceChoice& choice) {
     std::cerr << formatted("vkvet: left out the driver {}: {}\n", manifest.string(), reason);
   }
   std::ranges::stable_sort(machine.devices, {}, &LocalDevice::is_software);
+  for (std::size_t number = 0; number < machine.devices.size(); ++number) {
+    machine.devices[number].number = number;
+  }
   if (!choice.device.empty()) {
     machine.devices = chosen_devices(machine.devices, choice.device);
   }
   return machine;
+}
+
+bool is_chosen(const Device& device, const std::string& choice) {
+  const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
+  const std::string ids = formatted("{:04x}:{:04x}", device.vendor_id.value_or(0), device.device_id.value_or(0));
+  return !std::ranges::search(device.name, choice, same_letter).empty() ||
+         std::ranges::equal(driver_name(device).value_or(""), choice, same_letter) ||
+         std::ranges::equal(ids, choice, same_letter);
 }
 
 Environment driver_environment(const fs::path& manifest) {

@@ -9,6 +9,7 @@ namespace vkvet {
 // A device of this machine, and how to reach it.
 struct LocalDevice : FoundDevice {
   std::filesystem::path manifest;
+  std::size_t number = 0;  // As `devices` lists it.
 
   bool is_software() const { return device.type == "cpu"; }
 };
@@ -33,6 +34,9 @@ struct DeviceChoice {
 // InputError for a bad manifest or a `device` that matches none, and std::runtime_error, with each driver's reason, if
 // there is no device at all.
 Machine find_devices(const DeviceChoice& choice);
+
+// Whether --device picks it, by anything but its number.
+bool is_chosen(const Device& device, const std::string& choice);
 
 // What makes a Vulkan program see that driver alone, without implicit layers such as overlays.
 Environment driver_environment(const std::filesystem::path& manifest);

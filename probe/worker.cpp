@@ -1,9 +1,11 @@
 #include "probe/worker.hpp"
 
 #include <csignal>
+#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "quirks/error.hpp"
+#include "quirks/setup.hpp"
 #include "quirks/table.hpp"
 #include "quirks/text.hpp"
 
@@ -12,8 +14,7 @@ namespace {
 
 // A driver that aborts usually says why just before.
 std::string with_last_words(const std::string& sentence, std::string_view log) {
-  log = log.substr(0, log.find_last_not_of(" \r\n") + 1);
-  const std::string_view line = split(log, '\n').back();
+  const std::string_view line = split(trimmed(log), '\n').back();
   return line.empty() ? sentence : formatted("{}: {}", sentence, printable(line.substr(0, 200)));
 }
 
@@ -52,7 +53,7 @@ void Worker::open() {
   std::string reason;
   if (!event) {
     const Ending ending = process_->finish(deadline);
-    reason = with_last_words("the worker " + ending.describe(), process_->take_log());
+    reason = with_last_words("the worker " + ending.describe(), take_log());
   } else if (event->kind == "fatal") {
     reason = event->message;
   } else if (!event->device || event->device->uuid != device_.uuid || event->device->device != device_.device) {
@@ -69,9 +70,11 @@ void Worker::close() {
   if (!process_) {
     return;
   }
-  if (const Ending ending = process_->finish(after(deadlines_.run)); !ending.clean()) {
-    notes_["teardown"] = with_last_words(
-        formatted("the worker {} after it had reported {}", ending.describe(), last_result_), process_->take_log());
+  const Ending ending = process_->finish(after(deadlines_.run));
+  if (const std::string log = take_log(); !ending.clean()) {
+    const std::string_view last = last_result_.empty() ? std::string_view("the device") : last_result_;
+    notes_["teardown"] =
+        with_last_words(formatted("the worker {} after it had reported {}", ending.describe(), last), log);
   }
   process_.reset();
 }
@@ -104,7 +107,7 @@ std::optional<Result> Worker::try_job(const Job& job, const Result& planned) {
   while (const auto event = next_event(deadline)) {
     if (event->result && event->result->id() == planned.id()) {
       result = *event->result;
-      const std::string log = process_->take_log();
+      const std::string log = take_log();
       result.log += is_failure(result.outcome) ? log : "";
       last_result_ = result.id();
       return result;
@@ -113,6 +116,7 @@ std::optional<Result> Worker::try_job(const Job& job, const Result& planned) {
       process_.reset();
       result.outcome = Outcome::kSkipped;
       result.detail = "vkvet's worker could not run it: " + event->message;
+      notes_["incomplete"] = result.detail;
       return result;
     }
     begun = true;
@@ -124,10 +128,21 @@ std::optional<Result> Worker::try_job(const Job& job, const Result& planned) {
     close();
     return std::nullopt;
   }
-  result.log = process_->take_log();
+  result.log = take_log();
   process_.reset();
   explain_death(ending, compiling, compiling ? deadlines_.compile : deadlines_.run, result);
   return result;
+}
+
+std::string Worker::take_log() {
+  std::string log = process_->take_log();
+  // Whoever turns on a layer such as validation wants to hear from it, also about a pass.
+  if (!log.empty() && (current_setup(device_.device).contains("layers") || std::getenv("VK_LOADER_DEBUG") != nullptr)) {
+    for (const std::string_view line : split(log, '\n')) {
+      std::cerr << printable(line) + '\n';
+    }
+  }
+  return log;
 }
 
 std::optional<Event> Worker::next_event(Clock::time_point deadline) {

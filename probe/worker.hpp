@@ -31,10 +31,12 @@ class Worker {
   // Ends the process in good order, so that the next job gets a fresh one. The destructor just kills it.
   void close();
 
-  // What the worker said of the device, and "teardown" if a process crashed or hung outside any job.
+  // What the worker said of the device, "teardown" if a process crashed or hung outside any job, and "incomplete" if
+  // one gave up on a job.
   const std::map<std::string, std::string>& notes() const { return notes_; }
 
  private:
+  std::string take_log();
   std::optional<Event> next_event(Clock::time_point deadline);
   // Empty if a process that had done other jobs was dead before it began this one.
   std::optional<Result> try_job(const Job& job, const Result& planned);

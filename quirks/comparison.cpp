@@ -16,10 +16,6 @@ std::string subject_of(const Result& result) {
   return result.engine.empty() ? result.id() : result.engine + ":" + result.id();
 }
 
-bool was_measured(const Result& result) {
-  return result.outcome != Outcome::kSkipped && result.outcome != Outcome::kOutOfMemory;
-}
-
 double least(const std::vector<double>& times) { return std::ranges::min(times); }
 double most(const std::vector<double>& times) { return std::ranges::max(times); }
 
@@ -167,6 +163,10 @@ Speed compare_speed(const Result& before, const Result& after) {
     return Speed::kSlower;
   }
   return is_proven_slower(before, after) ? Speed::kFaster : Speed::kInconclusive;
+}
+
+bool was_measured(const Result& result) {
+  return result.outcome != Outcome::kSkipped && result.outcome != Outcome::kOutOfMemory;
 }
 
 std::string describe_outcome(const Result& result) {

@@ -19,6 +19,9 @@ inline constexpr double kLeastRatio = 1.1;
 // of one case.
 Speed compare_speed(const Result& before, const Result& after);
 
+// Whether the outcome says anything about the driver.
+bool was_measured(const Result& result);
+
 // "pass", "wrong", or for a failure that was tried again, "wrong (3 of 5)".
 std::string describe_outcome(const Result& result);
 

@@ -1,6 +1,7 @@
 #include "quirks/run_json.hpp"
 
 #include <algorithm>
+#include <ctime>
 
 #include "quirks/driver.hpp"
 #include "quirks/error.hpp"
@@ -86,6 +87,13 @@ Json runs_document(std::span<const Run> runs) {
 }
 
 std::vector<Run> read_runs_document(const Json& document) { return read_json<Document>(document).runs; }
+
+std::string utc_now() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
+}
 
 std::string make_run_id(const Run& run) { return content_hash(dump_json(run)); }
 

@@ -25,6 +25,9 @@ void from_json(const Json& json, Run& run);
 Json runs_document(std::span<const Run> runs);
 std::vector<Run> read_runs_document(const Json& document);
 
+// For Run::started.
+std::string utc_now();
+
 // The id for a finished run.
 std::string make_run_id(const Run& run);
 

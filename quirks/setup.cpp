@@ -104,4 +104,12 @@ Setup current_setup(const Device& device) {
   return setup;
 }
 
+std::string describe(const Device& device, const Setup& setup) {
+  std::string text = describe(device) + (setup.empty() ? "" : " with");
+  for (const auto& [name, value] : setup) {
+    text += concat(" ", name, "=", value);
+  }
+  return text;
+}
+
 }  // namespace vkvet

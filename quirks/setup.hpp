@@ -7,4 +7,7 @@ namespace vkvet {
 // The set-up that this process's environment gives the device. Variables of other vendors' drivers do not count.
 Setup current_setup(const Device& device);
 
+// "llvmpipe (lavapipe 26.2.3) with LP_NATIVE_VECTOR_WIDTH=512".
+std::string describe(const Device& device, const Setup& setup);
+
 }  // namespace vkvet

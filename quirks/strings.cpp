@@ -34,6 +34,11 @@ std::string lower_case(std::string_view text) {
   return lower;
 }
 
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t\n") + 1);
+}
+
 bool matches_glob(std::string_view pattern, std::string_view text) {
   const std::size_t first = pattern.find('*');
   if (first == std::string_view::npos) {

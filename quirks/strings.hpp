@@ -34,6 +34,8 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 // ASCII letters only.
 std::string lower_case(std::string_view text);
 
+std::string_view trimmed(std::string_view text);
+
 // Whether all of `text` fits `pattern`, in which * stands for any characters.
 bool matches_glob(std::string_view pattern, std::string_view text);
 

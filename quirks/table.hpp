@@ -14,4 +14,7 @@ std::string terminal_table(const Table& table, std::string_view indent = "");
 // Text from a driver or a report, with the control characters that a terminal would act on made spaces.
 std::string printable(std::string_view text);
 
+// One word for a POSIX shell, quoted if it needs to be.
+std::string shell_quoted(std::string_view word);
+
 }  // namespace vkvet

@@ -73,11 +73,6 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\n"), text.size()));
-  return text.substr(0, text.find_last_not_of(" \t\n") + 1);
-}
-
 std::optional<std::uint64_t> whole_number(std::string_view text) {
   const bool hexadecimal = text.starts_with("0x");
   text.remove_prefix(hexadecimal ? 2 : 0);

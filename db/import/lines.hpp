@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "quirks/strings.hpp"
+
 namespace vkvet {
 
 // The text as its program printed it: without colour codes, the quote marks and fences of Markdown, the time stamps of
@@ -13,8 +15,6 @@ std::string strip_decoration(std::string_view text);
 
 // Takes the first line off `text`.
 std::string_view take_line(std::string_view& text);
-
-std::string_view trimmed(std::string_view text);
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
