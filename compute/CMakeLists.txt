@@ -1,7 +1,9 @@
-# The driver that is probed on a machine with no other.
+# The driver that is probed on a machine with no GPU.
 find_file(VKVET_LAVAPIPE lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json PATH_SUFFIXES share/vulkan/icd.d)
 if(VKVET_LAVAPIPE)
   configure_file(${VKVET_LAVAPIPE} ${PROJECT_BINARY_DIR}/share/vkvet/lavapipe.json COPYONLY)
 endif()
 
+add_subdirectory(kernels)
+add_subdirectory(vulkan)
 add_subdirectory(worker)

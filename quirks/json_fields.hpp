@@ -53,8 +53,9 @@ inline void expect(bool holds, const char* wanted) {
   }
 }
 
+// These are static because a type has its Fields in some files, and only its to_json() in others.
 template <class T>
-Json write(const T& value) {
+static Json write(const T& value) {
   if constexpr (Listed<T>) {
     Json object = Json::object();
     Fields<T>::list(value, [&](const char* key, const auto& field, bool required = false) {
@@ -85,10 +86,10 @@ Json write(const T& value) {
 }
 
 template <class T>
-void read(const Json& json, T& value);
+static void read(const Json& json, T& value);
 
 template <class T>
-void read_at(std::string_view place, const Json& json, T& value) {
+static void read_at(std::string_view place, const Json& json, T& value) {
   try {
     read(json, value);
   } catch (BadJsonValue& error) {
@@ -98,7 +99,7 @@ void read_at(std::string_view place, const Json& json, T& value) {
 }
 
 template <class T>
-void read_scalar(const Json& json, T& value) {
+static void read_scalar(const Json& json, T& value) {
   if constexpr (std::same_as<T, bool>) {
     expect(json.is_boolean(), "true or false");
   } else if constexpr (std::unsigned_integral<T>) {
@@ -116,7 +117,7 @@ void read_scalar(const Json& json, T& value) {
 }
 
 template <class T>
-void read(const Json& json, T& value) {
+static void read(const Json& json, T& value) {
   if constexpr (Listed<T>) {
     expect(json.is_object(), "an object");
     Fields<T>::list(value, [&](const char* key, auto& field, bool required = false) {
@@ -151,7 +152,7 @@ void read(const Json& json, T& value) {
 
 // Throws InputError, which names the bad value's path.
 template <class T>
-T read_json(const Json& json) {
+static T read_json(const Json& json) {
   try {
     T value{};
     json_fields::read(json, value);

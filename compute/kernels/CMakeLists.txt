@@ -1,0 +1,18 @@
+include(shaders.cmake)
+
+vkvet_library(vkvet_kernels vkvet_quirks Threads::Threads)
+
+# Each folder NAME is a kernel: its sources define NAME_kernels(), and its shaders are embedded.
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+file(GLOB shaders CONFIGURE_DEPENDS */*.comp)
+target_sources(vkvet_kernels PRIVATE ${sources})
+vkvet_shaders(vkvet_kernels ${shaders})
+
+list(TRANSFORM sources REPLACE "^.*/([^/]+)/[^/]+$" "\\1_kernels()" OUTPUT_VARIABLE calls)
+list(REMOVE_DUPLICATES calls)
+list(JOIN calls ", " calls)
+configure_file(registry.cpp.in registry.cpp @ONLY)
+target_sources(vkvet_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/registry.cpp)
+
+# The host's side of a kernel handles billions of elements.
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")

@@ -1,0 +1,123 @@
+#include "compute/kernels/catalog.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "compute/kernels/case.hpp"
+#include "compute/kernels/values.hpp"
+#include "quirks/error.hpp"
+#include "quirks/json.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr int kSweptCasesPerKernel = 12;
+
+Json plan_json(const Plan& plan) {
+  static constexpr std::array kKinds{"input", "output", "scratch"};
+  Json json{{"guard_bytes", kGuardBytes}, {"poison", kPoison}};
+  for (const Slice& slice : plan.slices) {
+    json["buffers"].push_back({{"of", kKinds.at(static_cast<std::size_t>(slice.of))},
+                               {"tensor", slice.tensor},
+                               {"first_element", slice.first},
+                               {"elements", slice.count},
+                               {"element_bytes", slice.element_bytes}});
+  }
+  for (const auto& [program, slices, arguments, groups, stage] : plan.dispatches) {
+    json["dispatches"].push_back({{"shader", program.shader},
+                                  {"workgroup_size", program.lanes},
+                                  {"specialisation_constants_from_1", program.constants},
+                                  {"full_subgroups", program.full_subgroups},
+                                  {"required_subgroup_size", program.subgroup_size},
+                                  {program.by_address ? "buffers_by_address" : "buffers_by_binding", slices},
+                                  {"push_constants_after_first_group", arguments},
+                                  {"workgroups", groups},
+                                  {"stage", stage}});
+  }
+  return json;
+}
+
+}  // namespace
+
+std::uint64_t Dice::between(std::uint64_t least, std::uint64_t most) {
+  state_ += 0x9e3779b9;
+  return least + mix(state_) % (most - least + 1);
+}
+
+std::vector<std::string> suite_cases(Suite suite, std::uint32_t seed) {
+  std::vector<std::string> ids;
+  Dice dice(seed);
+  for (const Kernel& kernel : all_kernels()) {
+    std::vector<std::string> cases = kernel.quick;
+    if (suite >= Suite::kStandard) {
+      cases.insert(cases.end(), kernel.standard.begin(), kernel.standard.end());
+    }
+    for (int i = 0; suite == Suite::kFull && kernel.draw && i < kSweptCasesPerKernel; ++i) {
+      cases.push_back(kernel.draw(dice));
+    }
+    for (const std::string& parameters : cases) {
+      const Case parsed(parameters.empty() ? kernel.name : kernel.name + "/" + parameters);
+      if (std::ranges::find(ids, parsed.id()) == ids.end()) {
+        ids.push_back(parsed.id());
+      }
+    }
+  }
+  return ids;
+}
+
+CaseInfo describe_case(std::string_view id) {
+  const Case parsed(id);
+  return {parsed.id(), Parameters(id).kernel(), parsed.problem().family, parsed.size()};
+}
+
+std::vector<Result> planned_results(std::string_view case_id, const Capabilities& capabilities, bool beyond_limits) {
+  const Case parsed(case_id);
+  std::vector<Result> results;
+  for (const Variant& variant : parsed.variants(capabilities, beyond_limits)) {
+    results.push_back(parsed.planned_result(variant));
+  }
+  return results;
+}
+
+std::vector<std::string> smaller_cases(std::string_view case_id) {
+  const std::string id = Case(case_id).id();
+  std::vector<std::string> smaller;
+  for (const std::uint64_t part_to_drop : {2, 8}) {
+    for (auto start = id.find_first_of("=x"); start != std::string::npos; start = id.find_first_of("=x", start + 1)) {
+      const auto end = std::min(id.find_first_not_of("0123456789", start + 1), id.size());
+      const std::uint64_t number = end > start + 1 ? std::stoull(id.substr(start + 1)) : 0;
+      if (number == 0) {
+        continue;
+      }
+      const auto less = std::to_string(number - ceil_div(number, part_to_drop));
+      try {
+        const Case candidate(id.substr(0, start + 1) + less + id.substr(end));
+        if (std::ranges::find(smaller, candidate.id()) == smaller.end()) {
+          smaller.push_back(candidate.id());
+        }
+      } catch (const InputError&) {
+        continue;  // The kernel has no such shape.
+      }
+    }
+  }
+  return smaller;
+}
+
+std::map<std::string, std::string> reproduction_files(const Result& result, const Capabilities& capabilities) {
+  const Case parsed(result.case_id);
+  const Variant variant = parsed.variant(result.variant, capabilities, true);
+  if (!variant.unsupported.empty()) {
+    throw InputError(result.id() + " never ran: " + variant.unsupported);
+  }
+  const Plan plan = variant.plan(variant.tuning_or_first(result.tuning));
+  std::map<std::string, std::string> files{{"plan.json", dump_json(plan_json(plan), 2) + '\n'}};
+  for (const Dispatch& dispatch : plan.dispatches) {
+    std::string name = dispatch.program.shader + ".spv";
+    std::ranges::replace(name, '/', '-');
+    const auto code = spirv_of(dispatch.program);
+    files[name].assign(reinterpret_cast<const char*>(code.data()), code.size_bytes());
+  }
+  return files;
+}
+
+}  // namespace vkvet

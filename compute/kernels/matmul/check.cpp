@@ -1,0 +1,172 @@
+#include <cmath>
+#include <mutex>
+
+#include "compute/kernels/host.hpp"
+#include "compute/kernels/matmul/matmul.hpp"
+
+namespace vkvet {
+namespace {
+
+// One element of the product, computed directly.
+class Reference {
+ public:
+  struct Sum {
+    double value = 0;
+    double magnitude = 0;  // Of all its terms.
+  };
+
+  Reference(const Matmul& problem, Data data) : problem_(&problem), data_(data), a_(problem.k), b_(problem.k) {}
+
+  Sum at(std::uint64_t index) {
+    const std::uint64_t row = index / problem_->m;
+    problem_->values(0, data_, row / problem_->n * problem_->m + index % problem_->m, 0, a_);
+    problem_->values(1, data_, row, 0, b_);
+    Sum sum;
+    for (std::size_t i = 0; i < a_.size(); ++i) {
+      const double term = static_cast<double>(a_[i]) * b_[i];
+      sum.value += term;
+      sum.magnitude += std::abs(term);
+    }
+    return sum;
+  }
+
+ private:
+  const Matmul* problem_;
+  Data data_;
+  std::vector<float> a_;
+  std::vector<float> b_;
+};
+
+std::uint32_t as_word(float whole_number) {
+  return static_cast<std::uint32_t>(static_cast<std::int32_t>(whole_number));
+}
+
+// Freivalds' check, in integers modulo 2^32: with random weights w, each row of c must satisfy c.w = b.(a'w). Odd
+// weights make one wrong element certain to show, and several cancel only by a chance of the order of 2^-30. A row
+// that fails is recomputed to find the element.
+class ExactCheck : public Check {
+ public:
+  ExactCheck(const Matmul& problem, Data data)
+      : problem_(&problem),
+        data_(data),
+        weight_key_(stream_key(data.seed, 2)),
+        projected_(problem.batches * problem.k) {
+    const std::uint64_t rows = problem.batches * problem.m;
+    const auto runs = runs_of(rows, std::max(ceil_div(rows, host_threads()), ceil_div(1 << 18, problem.k)));
+    parallel_for(runs.size(), [&](std::size_t i) { project(runs[i]); });
+  }
+
+  std::optional<Mismatch> inspect(std::uint64_t first, std::span<const std::byte> elements) override {
+    const auto all = elements_of<float>(elements);
+    std::vector<float> b(problem_->k);
+    for (std::size_t done = 0; done < all.size(); done += problem_->m) {
+      const auto actual = all.subspan(done, problem_->m);
+      const std::uint64_t row = (first + done) / problem_->m;
+      problem_->values(1, data_, row, 0, b);
+      if (!holds(actual, b, &projected_[row / problem_->n * problem_->k])) {
+        return locate(first + done, actual);
+      }
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static std::uint32_t weight(std::uint32_t key, std::uint64_t i) {
+    return mix(key + static_cast<std::uint32_t>(i)) | 1;
+  }
+
+  void project(Interval rows) {
+    std::vector<float> a(problem_->k);
+    for_each_row(rows.first, rows.count, problem_->m, [&](auto batch, auto first, auto, auto count) {
+      std::vector<std::uint32_t> sums(a.size());
+      for (std::uint64_t i = first; i < first + count; ++i) {
+        problem_->values(0, data_, batch * problem_->m + i, 0, a);
+        vectorised([in = a.data(), out = sums.data(), k = a.size(), w = weight(weight_key_, i)] {
+          for (std::size_t j = 0; j < k; ++j) {
+            out[j] += w * as_word(in[j]);
+          }
+        });
+      }
+      const std::scoped_lock lock(mutex_);
+      const auto total = std::span(projected_).subspan(batch * a.size(), a.size());
+      std::ranges::transform(sums, total, total.begin(), std::plus());
+    });
+  }
+
+  bool holds(std::span<const float> actual, std::span<const float> b, const std::uint32_t* projected) const {
+    return vectorised([=, key = weight_key_] {
+      std::uint32_t difference = 0;
+      std::uint32_t not_whole = 0;
+      for (std::uint32_t i = 0; i < actual.size(); ++i) {
+        const float bounded = std::abs(actual[i]) <= 0x1p24F ? actual[i] : 0.5F;
+        not_whole |= static_cast<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(bounded)) != bounded);
+        difference += weight(key, i) * as_word(bounded);
+      }
+      for (std::size_t i = 0; i < b.size(); ++i) {
+        difference -= projected[i] * as_word(b[i]);
+      }
+      return (difference | not_whole) == 0;
+    });
+  }
+
+  Mismatch locate(std::uint64_t first, std::span<const float> actual) const {
+    Reference reference(*problem_, data_);
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      if (const double expected = reference.at(first + i).value; actual[i] != expected) {
+        return wrong_value(first + i, expected, actual[i]);
+      }
+    }
+    throw std::logic_error("the projection refused a row whose elements are right");
+  }
+
+  const Matmul* problem_;
+  Data data_;
+  std::uint32_t weight_key_;
+  std::mutex mutex_;
+  std::vector<std::uint32_t> projected_;
+};
+
+// Measures the error on real-valued inputs, at a few elements of each run that it is shown.
+class ErrorCheck : public Check {
+ public:
+  ErrorCheck(const Matmul& problem, Data data, double most) : problem_(&problem), data_(data), most_(most) {}
+
+  std::optional<Mismatch> inspect(std::uint64_t first, std::span<const std::byte> elements) override {
+    constexpr std::size_t kSamples = 16;
+    const auto actual = elements_of<float>(elements);
+    Reference reference(*problem_, data_);
+    for (const auto [i, count] : runs_of(actual.size(), ceil_div(actual.size(), kSamples) | 1)) {
+      const auto [expected, magnitude] = reference.at(first + i);
+      const double error = std::abs(actual[i] - expected) / magnitude;
+      if (std::isnan(error) || error > most_) {
+        return wrong_value(first + i, expected, actual[i]);
+      }
+      const std::scoped_lock lock(mutex_);
+      largest_ = std::max(largest_, error);
+    }
+    return std::nullopt;
+  }
+
+  void annotate(Result& result) const override { result.error = largest_; }
+
+ private:
+  const Matmul* problem_;
+  Data data_;
+  double most_;
+  std::mutex mutex_;
+  double largest_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Check> Matmul::check(Data data, const Variant& variant) const {
+  if (data.kind != Data::Kind::kReal) {
+    return std::make_unique<ExactCheck>(*this, data);
+  }
+  // In f32, a term is rounded at most k + 1 times in any order. Vulkan promises no accuracy for cooperative matrices,
+  // so there only an error as large as all the terms together is wrong.
+  const bool cooperative = std::ranges::count(variant.features, "coopmat") > 0;
+  return std::make_unique<ErrorCheck>(*this, data, cooperative ? 1 : std::expm1(static_cast<double>(k + 1) * 0x1p-23));
+}
+
+}  // namespace vkvet

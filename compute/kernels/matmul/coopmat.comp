@@ -1,0 +1,134 @@
+#version 460
+// KHR cooperative matrices of any advertised shape. Operands are f16 with k a multiple of 8. The next step's tiles are
+// fetched into registers while this step's are multiplied from shared memory.
+//! SUM: f16 f32
+#include "cooperative.glsl"
+#include "matmul/product.glsl"
+
+// Vulkan's M runs along our n, and its N along our m, so that c is stored row by row.
+layout(constant_id = 4) const uint SHAPE_N = 16;
+layout(constant_id = 5) const uint SHAPE_M = 16;
+layout(constant_id = 6) const uint SHAPE_K = 16;
+layout(constant_id = 7) const uint BLOCKS_M = 1;  // Matrices that a subgroup holds along each axis.
+layout(constant_id = 8) const uint BLOCKS_N = 1;
+layout(constant_id = 9) const uint STAGES = 1;  // With two, filling one needs no barrier of its own.
+
+layout(binding = 0) readonly buffer AVectors { uvec4 a[]; };
+layout(binding = 1) readonly buffer BVectors { uvec4 b[]; };
+layout(binding = 2) writeonly buffer CElements { float c[]; };
+
+#define Sums coopmat<SUM, gl_ScopeSubgroup, SHAPE_N, SHAPE_M, gl_MatrixUseAccumulator>
+
+const uint DEPTH = TILE_K / 8;        // In vectors, as all of k is here.
+const uint ROW = STAGES * DEPTH + 1;  // The odd one keeps rows in different banks.
+const uint A_LOADS = (TILE_M * DEPTH + LANES - 1) / LANES;
+const uint B_LOADS = (TILE_N * DEPTH + LANES - 1) / LANES;
+
+// The tile's rows of a, then of b. At the end it carries sums that cannot be stored directly.
+shared uvec4 staged[(TILE_M + TILE_N) * ROW];
+
+uvec4 next_a[A_LOADS];
+uvec4 next_b[B_LOADS];
+
+// Rows are dealt out so that eight neighbouring lanes write to different banks.
+uint row_to_load(uint load) {
+  const uint row = (load * LANES + LANE) / DEPTH;
+  const uint together = max(8 / DEPTH, 1);
+  return DEPTH >= 8 ? row : row / 8 * 8 + row % together * DEPTH + row % 8 / together;
+}
+
+// Rows past the end repeat the last one; their sums are not stored.
+void fetch(Tile tile, uint at_k) {
+  const uint at = at_k / 8 + LANE % DEPTH;
+  const bool inside = at < tile.end_k / 8;
+  [[unroll]] for (uint i = 0; i < A_LOADS; ++i) {
+    next_a[i] = inside ? a[(tile.a_rows + min(tile.m + row_to_load(i), m - 1)) * (k / 8) + at] : uvec4(0);
+  }
+  [[unroll]] for (uint i = 0; i < B_LOADS; ++i) {
+    next_b[i] = inside ? b[(tile.b_rows + min(tile.n + row_to_load(i), n - 1)) * (k / 8) + at] : uvec4(0);
+  }
+}
+
+void stash(uint stage) {
+  const uint at = stage * DEPTH + LANE % DEPTH;
+  [[unroll]] for (uint i = 0; i < A_LOADS; ++i) {
+    if (TILE_M * DEPTH % LANES == 0 || row_to_load(i) < TILE_M) {
+      staged[row_to_load(i) * ROW + at] = next_a[i];
+    }
+  }
+  [[unroll]] for (uint i = 0; i < B_LOADS; ++i) {
+    if (TILE_N * DEPTH % LANES == 0 || row_to_load(i) < TILE_N) {
+      staged[(TILE_M + row_to_load(i)) * ROW + at] = next_b[i];
+    }
+  }
+}
+
+// Stores the part of a matrix that lies within c.
+void store_through_shared(Sums sums, Tile tile, uint first_m, uint first_n) {
+#ifdef SUM_f16
+  const uint PER_VECTOR = 8;
+#else
+  const uint PER_VECTOR = 4;
+#endif
+  const uint start = gl_SubgroupID * (SHAPE_M * SHAPE_N / PER_VECTOR);
+  coopMatStore(sums, staged, start, SHAPE_M / PER_VECTOR, gl_CooperativeMatrixLayoutRowMajor);
+  subgroupBarrier();
+  for (uint i = gl_SubgroupInvocationID; i < SHAPE_M * SHAPE_N; i += gl_SubgroupSize) {
+    const uint word = staged[start + i / PER_VECTOR][i % PER_VECTOR * 4 / PER_VECTOR];
+    const uint column = first_m + i % SHAPE_M;
+    const uint row = first_n + i / SHAPE_M;
+    if (column < m && row < n) {
+      c[tile.c + row * c_stride + column] = PER_VECTOR == 8 ? unpackHalf2x16(word)[i % 2] : uintBitsToFloat(word);
+    }
+  }
+  subgroupBarrier();
+}
+
+void main() {
+  const Tile tile = locate(GROUP);
+  const uint across = TILE_M / (BLOCKS_M * SHAPE_M);
+  const uint own_m = gl_SubgroupID % across * BLOCKS_M * SHAPE_M;
+  const uint own_n = gl_SubgroupID / across * BLOCKS_N * SHAPE_N;
+  Sums sums[BLOCKS_N * BLOCKS_M];
+  [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) { sums[i] = Sums(0); }
+
+  fetch(tile, tile.first_k);
+  uint stage = 0;
+  for (uint at_k = tile.first_k; at_k < tile.end_k; at_k += TILE_K) {
+    stash(stage);
+    barrier();
+    fetch(tile, at_k + TILE_K);
+    [[unroll]] for (uint step = 0; step < TILE_K / SHAPE_K; ++step) {
+      const uint at = stage * DEPTH + step * (SHAPE_K / 8);
+      coopmat<f16, gl_ScopeSubgroup, SHAPE_K, SHAPE_M, gl_MatrixUseB> of_a[BLOCKS_M];
+      [[unroll]] for (uint i = 0; i < BLOCKS_M; ++i) {
+        coopMatLoad(of_a[i], staged, (own_m + i * SHAPE_M) * ROW + at, ROW, gl_CooperativeMatrixLayoutColumnMajor);
+      }
+      [[unroll]] for (uint j = 0; j < BLOCKS_N; ++j) {
+        coopmat<f16, gl_ScopeSubgroup, SHAPE_N, SHAPE_K, gl_MatrixUseA> of_b;
+        coopMatLoad(of_b, staged, (TILE_M + own_n + j * SHAPE_N) * ROW + at, ROW, gl_CooperativeMatrixLayoutRowMajor);
+        [[unroll]] for (uint i = 0; i < BLOCKS_M; ++i) {
+          sums[j * BLOCKS_M + i] = coopMatMulAdd(of_b, of_a[i], sums[j * BLOCKS_M + i]);
+        }
+      }
+    }
+    if (STAGES == 1) {
+      barrier();
+    }
+    stage = (stage + 1) % STAGES;
+  }
+  barrier();
+
+  [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) {
+    const uint first_m = tile.m + own_m + i % BLOCKS_M * SHAPE_M;
+    const uint first_n = tile.n + own_n + i / BLOCKS_M * SHAPE_N;
+#ifdef SUM_f32
+    // The start and the stride must be multiples of 16 bytes.
+    if ((tile.c | c_stride) % 4 == 0 && first_m + SHAPE_M <= m && first_n + SHAPE_N <= n) {
+      coopMatStore(sums[i], c, tile.c + first_n * c_stride + first_m, c_stride, gl_CooperativeMatrixLayoutRowMajor);
+      continue;
+    }
+#endif
+    store_through_shared(sums[i], tile, first_m, first_n);
+  }
+}

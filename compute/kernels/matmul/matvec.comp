@@ -1,0 +1,51 @@
+#version 460
+// For few columns, where reading a is all the cost: a workgroup's lanes share the length of a few rows.
+//! A: f16 f32
+//! B: f16 f32
+//! SUM: shared subgroup
+#include "matmul/product.glsl"
+#include "matmul/row_sums.glsl"
+
+layout(constant_id = 4) const bool WIDE = false;  // Whether k is a multiple of 8.
+
+layout(binding = 0) readonly buffer AElements { A a[]; };
+layout(binding = 0) readonly buffer AVectors { uvec4 a_vectors[]; };
+layout(binding = 1) readonly buffer BElements { B b[]; };
+layout(binding = 1) readonly buffer BVectors { uvec4 b_vectors[]; };
+
+mat2x4 from_halves(uvec4 words) { return mat2x4(unpack_halves(words.xy), unpack_halves(words.zw)); }
+
+#define EIGHT_f16(vectors, i) from_halves(vectors[i])
+#define EIGHT_f32(vectors, i) mat2x4(uintBitsToFloat(vectors[2 * (i)]), uintBitsToFloat(vectors[2 * (i) + 1]))
+#ifdef A_f16
+#define EIGHT_OF_A(i) EIGHT_f16(a_vectors, i)
+#else
+#define EIGHT_OF_A(i) EIGHT_f32(a_vectors, i)
+#endif
+#ifdef B_f16
+#define EIGHT_OF_B(i) EIGHT_f16(b_vectors, i)
+#else
+#define EIGHT_OF_B(i) EIGHT_f32(b_vectors, i)
+#endif
+
+void main() {
+  const Tile tile = locate(GROUP);
+  const uint length = WIDE ? k / 8 : k;
+  clear_sums();
+  for (uint at = LANE; at < length; at += LANES) {
+    mat2x4 rows[TILE_M];
+    [[unroll]] for (uint i = 0; i < TILE_M; ++i) {
+      const uint index = (tile.a_rows + min(tile.m + i, m - 1)) * length + at;
+      rows[i] = WIDE ? EIGHT_OF_A(index) : mat2x4(float(a[index]));
+    }
+    [[unroll]] for (uint j = 0; j < TILE_N; ++j) {
+      const uint index = (tile.b_rows + min(tile.n + j, n - 1)) * length + at;
+      const mat2x4 column = WIDE ? EIGHT_OF_B(index) : mat2x4(float(b[index]));
+      [[unroll]] for (uint i = 0; i < TILE_M; ++i) {
+        sums[j * TILE_M + i] +=
+            WIDE ? dot(rows[i][0], column[0]) + dot(rows[i][1], column[1]) : rows[i][0][0] * column[0][0];
+      }
+    }
+  }
+  store_sums(tile);
+}

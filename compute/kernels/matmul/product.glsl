@@ -1,0 +1,38 @@
+// What the product's shaders share: their arguments, and which tile a workgroup computes.
+// a has m rows of k, b has n rows of k, and c has n rows of m.
+#include "common.glsl"
+
+layout(constant_id = 1) const uint TILE_M = 64;
+layout(constant_id = 2) const uint TILE_N = 64;
+layout(constant_id = 3) const uint TILE_K = 16;
+
+layout(push_constant) uniform Arguments {
+  uint first_group;
+  uint m, n, k;
+  uint batches;
+  uint split_k;  // How much of k one workgroup sums. Each part of k writes a c of its own.
+  uint c_stride;
+  uint c_start;
+};
+
+struct Tile {
+  uint m, n;               // Its first row of a and of b.
+  uint first_k, end_k;     // Its part of k.
+  uint a_rows, b_rows, c;  // Where its batch starts: in rows of a and b, and in elements of c.
+};
+
+Tile locate(uint group) {
+  const uint tiles_m = ceil_div(m, TILE_M);
+  const uint tiles_n = ceil_div(n, TILE_N);
+  const uint layer = group / (tiles_m * tiles_n);
+  const uint batch = layer % batches;
+  // Workgroups that run together take a band of tiles, and so share both operands in the cache.
+  const uint BAND = 8;
+  const uint index = group % (tiles_m * tiles_n);
+  const uint band = index / (BAND * tiles_m) * BAND;
+  const uint height = min(BAND, tiles_n - band);
+  const uint within = index - band * tiles_m;
+  const uint first_k = layer / batches * split_k;
+  return Tile(within / height * TILE_M, (band + within % height) * TILE_N, first_k, min(k, first_k + split_k),
+              batch * m, batch * n, c_start + layer * n * c_stride);
+}

@@ -1,0 +1,150 @@
+#include "compute/kernels/matmul/product_plan.hpp"
+
+#include <cmath>
+
+namespace vkvet {
+namespace {
+
+constexpr std::uint32_t kCopyLanes = 128;
+
+enum Stage { kNarrow, kMultiply, kAddParts };
+
+class ProductPlanner {
+ public:
+  ProductPlanner(const Matmul& problem, Operands operands, Program program, const Tuning& tuning)
+      : problem_(&problem),
+        operands_(operands),
+        program_(std::move(program)),
+        tuning_(&tuning),
+        k_(operands == Operands::kAsGiven ? problem.k : round_up(problem.k, 8)) {}
+
+  // Slices hold whole batches where one fits, and otherwise rows of one batch.
+  Plan plan(std::uint64_t most_bytes) && {
+    const auto row_bytes = [&](std::size_t input) { return k_ * problem_->inputs[input].element_bytes; };
+    const std::uint64_t a_rows = std::max<std::uint64_t>(most_bytes / row_bytes(0), 1);
+    const std::uint64_t b_rows = std::max<std::uint64_t>(most_bytes / std::max(row_bytes(1), problem_->m * 4), 1);
+    const std::uint64_t together = std::max<std::uint64_t>(std::min(a_rows / problem_->m, b_rows / problem_->n), 1);
+    for (const Interval batches : runs_of(problem_->batches, together)) {
+      for (const Interval of_b : runs_of(problem_->n, whole_tiles(b_rows, problem_->n, tuning_->at("tile_n")))) {
+        for (const Interval of_a : runs_of(problem_->m, whole_tiles(a_rows, problem_->m, tuning_->at("tile_m")))) {
+          multiply(batches, of_a, of_b, most_bytes);
+        }
+      }
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  static std::uint64_t whole_tiles(std::uint64_t most, std::uint64_t rows, std::uint32_t tile) {
+    // The same for every usual tile, so that tunings share their slices.
+    const std::uint64_t unit = std::max(tile, 256U);
+    return most >= rows || most < unit ? most : most / unit * unit;
+  }
+
+  std::size_t operand(std::size_t input, std::uint64_t first_row, std::uint64_t rows) {
+    const std::size_t given = plan_.add(problem_->input_slice(input, first_row * problem_->k, rows * problem_->k));
+    const std::string& type = problem_->types.at(input);
+    if (operands_ == Operands::kAsGiven || (type == "f16" && k_ == problem_->k)) {
+      return given;
+    }
+    const auto [narrowed, is_new] = narrowed_.try_emplace(given);
+    if (is_new) {
+      const std::uint64_t vectors = rows * k_ / 8;
+      narrowed->second = plan_.add_scratch(vectors * 16);
+      plan_.add({{"matmul/narrow." + type, kCopyLanes},
+                 {given, narrowed->second},
+                 words(problem_->k, vectors),
+                 ceil_div(vectors, kCopyLanes),
+                 kNarrow});
+    }
+    return narrowed->second;
+  }
+
+  void multiply(Interval batches, Interval of_a, Interval of_b, std::uint64_t most_bytes) {
+    const std::uint64_t m = problem_->m;
+    const std::uint64_t first_row = batches.first * problem_->n + of_b.first;
+    const std::size_t a = operand(0, batches.first * m + of_a.first, batches.count * of_a.count);
+    const std::size_t b = operand(1, first_row, batches.count * of_b.count);
+    const Slice result = problem_->output_slice(first_row * m, batches.count * of_b.count * m);
+    const std::size_t c = plan_.add(result);
+
+    const std::uint64_t room = of_a.count == m ? std::max<std::uint64_t>(most_bytes / result.bytes(), 1) : 1;
+    const std::uint64_t split_k =
+        round_up(ceil_div(k_, std::min<std::uint64_t>(tuning_->at("splits"), room)), tuning_->at("tile_k"));
+    const std::uint64_t splits = ceil_div(k_, split_k);
+    const std::size_t parts = splits > 1 ? plan_.add_scratch(splits * result.bytes()) : c;
+    const std::uint64_t tiles =
+        ceil_div(of_a.count, tuning_->at("tile_m")) * ceil_div(of_b.count, tuning_->at("tile_n"));
+    plan_.add({program_,
+               {a, b, parts},
+               words(of_a.count, of_b.count, k_, batches.count, split_k, m, of_a.first),
+               tiles * batches.count * splits,
+               kMultiply});
+    if (splits > 1) {
+      plan_.add({{"matmul/add_parts", kCopyLanes},
+                 {parts, c},
+                 words(result.count, splits),
+                 ceil_div(result.count, 4 * kCopyLanes),
+                 kAddParts});
+    }
+  }
+
+  const Matmul* problem_;
+  Operands operands_;
+  Program program_;
+  const Tuning* tuning_;
+  std::uint64_t k_;
+  Plan plan_;
+  std::map<std::size_t, std::size_t> narrowed_;
+};
+
+// In multiplications on one processor. A tile pays for its loads as well as its area, a device runs its tiles in
+// waves, and adding up parts costs a dispatch and a pass over them.
+double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& tuning) {
+  const std::uint64_t tile_m = tuning.at("tile_m");
+  const std::uint64_t tile_n = tuning.at("tile_n");
+  const std::uint64_t splits = tuning.at("splits");
+  const std::uint64_t groups = ceil_div(problem.m, tile_m) * ceil_div(problem.n, tile_n) * problem.batches * splits;
+  const std::uint64_t step = tile_m * tile_n + 96 * (tile_m + tile_n) + 2048;
+  const std::uint64_t adding = splits == 1 ? 0 : (4 << 20) + 256 * splits * problem.output.elements / processors;
+  return static_cast<double>(ceil_div(groups, processors)) * static_cast<double>(step * (problem.k / splits + 64)) +
+         static_cast<double>(adding);
+}
+
+}  // namespace
+
+Tuning tile_tuning(std::uint32_t tile_m, std::uint32_t tile_n, std::uint32_t tile_k, Tuning more) {
+  more.insert({{"tile_m", tile_m}, {"tile_n", tile_n}, {"tile_k", tile_k}, {"splits", 1}});
+  return more;
+}
+
+Plan product_plan(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
+                  const Tuning& tuning) {
+  program.constants.insert(program.constants.begin(), {tuning.at("tile_m"), tuning.at("tile_n"), tuning.at("tile_k")});
+  return ProductPlanner(problem, operands, std::move(program), tuning).plan(chunk_bytes(capabilities));
+}
+
+std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,
+                                   const std::vector<Tuning>& tiles) {
+  constexpr std::uint64_t kLeastSplit = 256;
+  // Only some drivers tell how many processors there are. The search corrects a wrong guess.
+  const std::uint64_t processors = std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
+  std::multimap<double, Tuning> ranked;
+  for (Tuning tuning : tiles) {
+    const std::uint64_t groups =
+        ceil_div(problem.m, tuning.at("tile_m")) * ceil_div(problem.n, tuning.at("tile_n")) * problem.batches;
+    for (const std::uint32_t splits : {1, 2, 3, 4, 6, 8, 16, 32}) {
+      if (splits == 1 || (groups * splits <= 4 * processors && splits * kLeastSplit <= problem.k)) {
+        tuning["splits"] = splits;
+        ranked.emplace(estimate(problem, processors, tuning), tuning);
+      }
+    }
+  }
+  std::vector<Tuning> tunings;
+  for (const auto& [time, tuning] : ranked) {
+    tunings.push_back(tuning);
+  }
+  return tunings;
+}
+
+}  // namespace vkvet

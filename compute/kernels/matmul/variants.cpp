@@ -1,0 +1,80 @@
+#include <bit>
+
+#include "compute/kernels/matmul/product_plan.hpp"
+#include "quirks/text.hpp"
+
+namespace vkvet {
+namespace {
+
+// Beyond this many columns a mat-vec would read a too often to be worth timing.
+constexpr std::uint64_t kMostMatvecColumns = 16;
+
+Variant portable(const Matmul& problem, const Capabilities& capabilities) {
+  const auto tile = [](std::uint32_t m, std::uint32_t n, std::uint32_t quads_m, std::uint32_t quads_n) {
+    return tile_tuning(m, n, 16, {{"quads_m", quads_m}, {"quads_n", quads_n}});
+  };
+  const auto plan = [&](const Tuning& tuning) {
+    const std::uint32_t m = tuning.at("tile_m");
+    const std::uint32_t n = tuning.at("tile_n");
+    return product_plan(problem, capabilities, Operands::kAsGiven,
+                        {.shader = formatted("matmul/tiles.{}.{}", problem.types[0], problem.types[1]),
+                         .lanes = m * n / (16 * tuning.at("quads_m") * tuning.at("quads_n")),
+                         .constants = {tuning.at("quads_m"), tuning.at("quads_n")},
+                         .shared_bytes = tuning.at("tile_k") * (m + n + 4) * 4},
+                        tuning);
+  };
+  return {
+      .name = "portable",
+      .plan = plan,
+      .tunings = ranked_tunings(problem, capabilities,
+                                {tile(128, 128, 2, 2), tile(128, 64, 2, 2), tile(64, 64, 2, 1), tile(64, 16, 1, 1)}),
+      .checked_on = Data::Kind::kExact};
+}
+
+std::vector<Tuning> matvec_tunings(const Matmul& problem) {
+  const auto columns = static_cast<std::uint32_t>(std::min<std::uint64_t>(std::bit_ceil(problem.n), 8));
+  const auto most_lanes = static_cast<std::uint32_t>(std::max<std::uint64_t>(std::bit_ceil(problem.k / 8), 32));
+  std::vector<Tuning> all;
+  for (const auto& [lanes, rows] : std::initializer_list<std::pair<std::uint32_t, std::uint32_t>>{
+           {128, 4}, {256, 2}, {256, 4}, {64, 4}, {128, 2}, {128, 8}, {64, 8}, {32, 4}, {32, 8}, {512, 2}, {256, 1}}) {
+    const Tuning tuning = tile_tuning(rows, columns, 8, {{"lanes", std::min(lanes, most_lanes)}});
+    if (std::ranges::find(all, tuning) == all.end()) {
+      all.push_back(tuning);
+    }
+  }
+  return all;
+}
+
+Variant matvec(const Matmul& problem, const Capabilities& capabilities, bool subgroups) {
+  const auto plan = [&problem, &capabilities, subgroups](const Tuning& tuning) {
+    return product_plan(problem, capabilities, Operands::kAsGiven,
+                        {.shader = formatted("matmul/matvec.{}.{}.{}", problem.types[0], problem.types[1],
+                                             subgroups ? "subgroup" : "shared"),
+                         .lanes = tuning.at("lanes"),
+                         .constants = words(problem.k % 8 == 0),
+                         .shared_bytes = tuning.at("tile_m") * tuning.at("tile_n") * tuning.at("lanes") * 4},
+                        tuning);
+  };
+  return {.name = subgroups ? "matvec_subgroup" : "matvec",
+          .features = subgroups ? std::vector<std::string>{"subgroup_arithmetic"} : std::vector<std::string>{},
+          .plan = plan,
+          .tunings = matvec_tunings(problem),
+          .checked_on = Data::Kind::kExact};
+}
+
+}  // namespace
+
+std::vector<Variant> Matmul::variants(const Capabilities& capabilities) const {
+  std::vector<Variant> all{portable(*this, capabilities)};
+  if (n <= kMostMatvecColumns) {
+    all.push_back(matvec(*this, capabilities, false));
+    all.push_back(matvec(*this, capabilities, true));
+  }
+  // A single column would leave most of a matrix idle, so runtimes never send one there.
+  if (n > 1) {
+    std::ranges::move(cooperative_variants(*this, capabilities), std::back_inserter(all));
+  }
+  return all;
+}
+
+}  // namespace vkvet

@@ -1,0 +1,100 @@
+#pragma once
+
+// What a variant asks of the device, as plain data. The worker carries it out.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "quirks/capabilities.hpp"
+
+namespace vkvet {
+
+// Every buffer has this many poisoned bytes before and after its elements.
+inline constexpr std::uint64_t kGuardBytes = 1024;
+
+// Fills guards, and outputs before a run. It is a NaN as f32, and each half is one as f16 and as bf16.
+inline constexpr std::uint32_t kPoison = 0x7ff57ff5;
+
+// A run of a tensor's elements in a buffer of its own. Slices of an input may overlap; those of the output tile it.
+struct Slice {
+  enum class Of { kInput, kOutput, kScratch };
+
+  Of of = Of::kInput;
+  std::size_t tensor = 0;  // Which input, or which of the plan's scratch buffers.
+  std::uint64_t first = 0;
+  std::uint64_t count = 0;
+  std::uint32_t element_bytes = 1;
+
+  std::uint64_t bytes() const { return count * element_bytes; }
+  std::uint64_t buffer_bytes() const;
+
+  auto operator<=>(const Slice&) const = default;
+};
+
+// A shader, specialised.
+struct Program {
+  std::string shader;                    // "matmul/tiles.f16.f32": see shaders.cmake.
+  std::uint32_t lanes = 1;               // The workgroup's size, which is specialisation constant 0.
+  std::vector<std::uint32_t> constants;  // From 1 on.
+  std::uint32_t shared_bytes = 0;
+  bool full_subgroups = false;
+  std::uint32_t subgroup_size = 0;  // Required of the driver unless 0.
+  bool by_address = false;          // Its buffers are not bound: their addresses follow the push constants.
+
+  auto operator<=>(const Program&) const = default;
+};
+
+// The worker cuts a dispatch wherever limits and watchdogs demand, and passes each piece's first workgroup as the
+// first push constant.
+struct Dispatch {
+  Program program;
+  std::vector<std::size_t> slices;       // By binding, as indices into the plan's.
+  std::vector<std::uint32_t> arguments;  // The push constants that follow.
+  std::uint64_t groups = 0;
+  int stage = 0;  // It sees what earlier stages wrote.
+};
+
+struct Plan {
+  std::vector<Slice> slices;
+  std::vector<Dispatch> dispatches;  // In order of stage.
+
+  // Returns the slice's index, and adds it if it is new.
+  std::size_t add(const Slice& slice);
+  std::size_t add_scratch(std::uint64_t bytes);
+  void add(Dispatch dispatch);
+
+  std::uint64_t device_bytes() const;
+};
+
+// Which advertised limit forbids the plan, if one does. `beyond_limits` lets buffers and bindings have any size.
+std::optional<std::string> exceeded_limit(const Plan& plan, const Capabilities& capabilities, bool beyond_limits);
+
+// The most that a variant which splits its tensors puts in one slice.
+std::uint64_t chunk_bytes(const Capabilities& capabilities);
+
+std::span<const std::uint32_t> spirv_of(const Program& program);
+
+// Changes when any of the plan's shaders does.
+std::string shader_hash(const Plan& plan);
+
+constexpr std::uint64_t ceil_div(std::uint64_t count, std::uint64_t unit) { return (count + unit - 1) / unit; }
+constexpr std::uint64_t round_up(std::uint64_t count, std::uint64_t unit) { return ceil_div(count, unit) * unit; }
+
+struct Interval {
+  std::uint64_t first;
+  std::uint64_t count;
+};
+
+// Cuts `total` things into runs of at most `most`.
+std::vector<Interval> runs_of(std::uint64_t total, std::uint64_t most);
+
+// The values as 32-bit words, for constants and arguments. Offsets may wrap.
+template <class... Values>
+std::vector<std::uint32_t> words(Values... values) {
+  return {static_cast<std::uint32_t>(values)...};
+}
+
+}  // namespace vkvet

@@ -1,0 +1,88 @@
+#pragma once
+
+// What this folder's files share. Include it nowhere else: vulkan_raii.hpp is slow to compile.
+
+#define VULKAN_HPP_ENABLE_DYNAMIC_LOADER_TOOL 0
+#define VULKAN_HPP_NO_CONSTRUCTORS
+#define VULKAN_HPP_NO_SETTERS
+#define VULKAN_HPP_NO_SMART_HANDLE
+#define VULKAN_HPP_NO_SPACESHIP_OPERATOR
+#include <mutex>
+#include <vulkan/vulkan_raii.hpp>
+
+#include "compute/vulkan/gpu.hpp"
+#include "compute/vulkan/memory_choice.hpp"
+
+namespace vkvet {
+
+inline constexpr std::uint32_t kPushConstantBytes = 128;
+
+struct Instance {
+  Instance();
+
+  vk::raii::Context context{vkGetInstanceProcAddr};
+  vk::raii::Instance handle{nullptr};
+  std::vector<vk::raii::PhysicalDevice> devices;
+};
+
+FoundDevice describe(const Instance& instance, std::uint32_t index);
+
+struct Buffer {
+  vk::raii::DeviceMemory memory{nullptr};
+  vk::raii::Buffer handle{nullptr};
+  vk::DeviceAddress address = 0;
+  std::span<std::byte> mapped;
+};
+
+struct Pipeline {
+  vk::raii::Pipeline handle;
+  bool by_address;
+};
+
+struct BoundDispatch {
+  const Pipeline* pipeline;
+  vk::raii::DescriptorPool pool{nullptr};
+  vk::DescriptorSet set;
+  std::vector<std::uint32_t> arguments;
+};
+
+// What one thread needs to submit.
+struct Lane {
+  vk::raii::CommandPool pool{nullptr};
+  vk::raii::CommandBuffer commands{nullptr};
+  vk::raii::Fence fence{nullptr};
+  vk::raii::QueryPool timestamps{nullptr};
+  Buffer staging;  // The receipt, and then what is transferred.
+  std::uint32_t submissions = 0;
+};
+
+struct Gpu::State {
+  explicit State(std::uint32_t index);
+
+  Buffer allocate(std::uint64_t bytes, MemoryUse use, bool addressable) const;
+
+  Instance instance;
+  FoundDevice found;
+  vk::raii::PhysicalDevice physical;
+  std::uint32_t queue_family = 0;
+  std::uint32_t timestamp_bits = 0;
+  double timestamp_seconds = 0;
+  vk::raii::Device device{nullptr};
+  vk::raii::Queue queue{nullptr};
+  vk::raii::DescriptorSetLayout set_layout{nullptr};
+  vk::raii::PipelineLayout layout{nullptr};
+  std::uint32_t bindings = 0;
+  std::uint32_t most_groups = 0;
+
+  std::mutex mutex;  // For the queue and what follows.
+  std::vector<std::unique_ptr<Lane>> idle_lanes;
+};
+
+struct Commands::State {
+  const Gpu::State* gpu;
+  const vk::raii::CommandBuffer* buffer;
+  const BoundDispatch* bound = nullptr;
+  std::uint32_t first_group = 0;  // As last pushed.
+};
+
+}  // namespace vkvet

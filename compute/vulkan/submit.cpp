@@ -1,0 +1,183 @@
+// Records, submits, waits and times.
+
+#include <chrono>
+#include <cstring>
+#include <utility>
+
+#include "compute/vulkan/state.hpp"
+
+namespace vkvet {
+namespace {
+
+using Access = vk::AccessFlagBits;
+using Stage = vk::PipelineStageFlagBits;
+
+constexpr std::uint64_t kReceiptBytes = 256;
+
+// Borrows an idle lane, or makes one. A lane whose submission failed is not used again.
+class Submitter {
+ public:
+  Submitter(Gpu::State& gpu, std::uint64_t staging_bytes) : gpu_(&gpu), lane_(take_lane()) {
+    if (lane_->staging.mapped.size() < kReceiptBytes + staging_bytes) {
+      lane_->staging = gpu.allocate(kReceiptBytes + round_up(staging_bytes, 1 << 22), MemoryUse::kStaging, false);
+    }
+  }
+
+  BufferView staging(std::uint64_t bytes) const { return {&lane_->staging, kReceiptBytes, bytes}; }
+  std::span<std::byte> mapped(std::uint64_t bytes) const { return lane_->staging.mapped.subspan(kReceiptBytes, bytes); }
+
+  // Returns the seconds that it took.
+  double run(const std::function<void(const Commands&)>& record, bool timed) {
+    timed = timed && gpu_->timestamp_bits != 0;
+    const std::uint32_t receipt = ++lane_->submissions;
+    std::memset(lane_->staging.mapped.data(), 0, sizeof receipt);
+    write_commands(record, timed, receipt);
+
+    const auto start = std::chrono::steady_clock::now();
+    submit_and_wait();
+    const std::chrono::duration<double> on_host = std::chrono::steady_clock::now() - start;
+    if (std::memcmp(lane_->staging.mapped.data(), &receipt, sizeof receipt) != 0) {
+      throw JobEnded(Outcome::kDeviceLost, "silent loss: the driver reported success for commands that it did not run");
+    }
+    const double on_device = timed ? timestamp_seconds() : 0;
+    // The two clocks may differ a little in rate.
+    return on_device > 0 && on_device < 1.05 * on_host.count() ? on_device : on_host.count();
+  }
+
+  void give_back() {
+    const std::scoped_lock lock(gpu_->mutex);
+    gpu_->idle_lanes.push_back(std::move(lane_));
+  }
+
+ private:
+  std::unique_ptr<Lane> take_lane() {
+    if (const std::scoped_lock lock(gpu_->mutex); !gpu_->idle_lanes.empty()) {
+      auto idle = std::move(gpu_->idle_lanes.back());
+      gpu_->idle_lanes.pop_back();
+      return idle;
+    }
+    const vk::raii::Device& device = gpu_->device;
+    auto lane = std::make_unique<Lane>();
+    lane->pool = device.createCommandPool({.queueFamilyIndex = gpu_->queue_family});
+    lane->commands = std::move(device.allocateCommandBuffers({.commandPool = lane->pool, .commandBufferCount = 1})[0]);
+    lane->fence = device.createFence({});
+    return lane;
+  }
+
+  void write_commands(const std::function<void(const Commands&)>& record, bool timed, std::uint32_t receipt) {
+    const vk::raii::CommandBuffer& buffer = lane_->commands;
+    lane_->pool.reset();
+    buffer.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+    if (timed) {
+      if (!*lane_->timestamps) {
+        lane_->timestamps = gpu_->device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = 2});
+      }
+      buffer.resetQueryPool(lane_->timestamps, 0, 2);
+      buffer.writeTimestamp(Stage::eBottomOfPipe, lane_->timestamps, 0);
+    }
+    Commands::State state{gpu_, &buffer};
+    record(Commands(state));
+    if (timed) {
+      buffer.writeTimestamp(Stage::eBottomOfPipe, lane_->timestamps, 1);
+    }
+    buffer.fillBuffer(lane_->staging.handle, 0, sizeof receipt, receipt);
+    // Waiting for a fence makes nothing visible, to the host or to the next submission.
+    const vk::MemoryBarrier everything{.srcAccessMask = Access::eMemoryWrite,
+                                       .dstAccessMask = Access::eMemoryRead | Access::eMemoryWrite | Access::eHostRead};
+    buffer.pipelineBarrier(Stage::eAllCommands, Stage::eAllCommands | Stage::eHost, {}, everything, {}, {});
+    buffer.end();
+  }
+
+  // The supervisor, not a timeout, ends a wait that never returns: nothing in flight may be destroyed.
+  void submit_and_wait() {
+    gpu_->device.resetFences(*lane_->fence);
+    {
+      const std::scoped_lock lock(gpu_->mutex);
+      gpu_->queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*lane_->commands}, lane_->fence);
+    }
+    try {
+      while (gpu_->device.waitForFences(*lane_->fence, vk::True, UINT64_MAX) == vk::Result::eTimeout) {
+      }
+    } catch (const vk::SystemError&) {
+      const std::scoped_lock lock(gpu_->mutex);
+      vkQueueWaitIdle(*gpu_->queue);
+      throw;
+    }
+  }
+
+  double timestamp_seconds() const {
+    const auto [status, ticks] = lane_->timestamps.getResults<std::uint64_t>(
+        0, 2, 2 * sizeof(std::uint64_t), sizeof(std::uint64_t), vk::QueryResultFlagBits::e64);
+    const std::uint64_t mask = ~std::uint64_t{0} >> (64 - gpu_->timestamp_bits);
+    return status == vk::Result::eSuccess ? static_cast<double>((ticks[1] - ticks[0]) & mask) * gpu_->timestamp_seconds
+                                          : 0;
+  }
+
+  Gpu::State* gpu_;
+  std::unique_ptr<Lane> lane_;
+};
+
+}  // namespace
+
+void Commands::fill(const BufferView& target, std::uint32_t word) const {
+  state_->buffer->fillBuffer(target.buffer->handle, target.offset, target.bytes, word);
+}
+
+void Commands::copy(const BufferView& source, const BufferView& target) const {
+  state_->buffer->copyBuffer(source.buffer->handle, target.buffer->handle,
+                             vk::BufferCopy{source.offset, target.offset, source.bytes});
+}
+
+void Commands::dispatch(const BoundDispatch& dispatch, Interval groups) const {
+  const vk::raii::CommandBuffer& buffer = *state_->buffer;
+  const vk::PipelineLayout layout = state_->gpu->layout;
+  if (std::exchange(state_->bound, &dispatch) != &dispatch) {
+    buffer.bindPipeline(vk::PipelineBindPoint::eCompute, dispatch.pipeline->handle);
+    if (dispatch.set) {
+      buffer.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, dispatch.set, {});
+    }
+    // All of them, since a shader may declare more than it is given.
+    std::array<std::uint32_t, kPushConstantBytes / 4> constants{};
+    for (std::size_t i = 0; i < dispatch.arguments.size(); ++i) {
+      constants.at(i + 1) = dispatch.arguments[i];
+    }
+    buffer.pushConstants<std::uint32_t>(layout, vk::ShaderStageFlagBits::eCompute, 0, constants);
+    state_->first_group = 0;
+  }
+  for (const auto [done, count] : runs_of(groups.count, state_->gpu->most_groups)) {
+    const auto first = static_cast<std::uint32_t>(groups.first + done);
+    if (std::exchange(state_->first_group, first) != first) {
+      buffer.pushConstants<std::uint32_t>(layout, vk::ShaderStageFlagBits::eCompute, 0, first);
+    }
+    buffer.dispatch(static_cast<std::uint32_t>(count), 1, 1);
+  }
+}
+
+void Commands::barrier() const {
+  const vk::MemoryBarrier writes{.srcAccessMask = Access::eShaderWrite,
+                                 .dstAccessMask = Access::eShaderRead | Access::eShaderWrite};
+  state_->buffer->pipelineBarrier(Stage::eComputeShader, Stage::eComputeShader, {}, writes, {}, {});
+}
+
+double Gpu::submit(const std::function<void(const Commands&)>& record) const {
+  Submitter submitter(*state_, 0);
+  const double seconds = submitter.run(record, true);
+  submitter.give_back();
+  return seconds;
+}
+
+void Gpu::write(const BufferView& target, const std::function<void(std::span<std::byte>)>& produce) const {
+  Submitter submitter(*state_, target.bytes);
+  produce(submitter.mapped(target.bytes));
+  submitter.run([&](const Commands& commands) { commands.copy(submitter.staging(target.bytes), target); }, false);
+  submitter.give_back();
+}
+
+void Gpu::read(const BufferView& source, const std::function<void(std::span<const std::byte>)>& consume) const {
+  Submitter submitter(*state_, source.bytes);
+  submitter.run([&](const Commands& commands) { commands.copy(source, submitter.staging(source.bytes)); }, false);
+  consume(submitter.mapped(source.bytes));
+  submitter.give_back();
+}
+
+}  // namespace vkvet

@@ -1,0 +1,255 @@
+#include "compute/worker/executor.hpp"
+
+#include <set>
+
+#include "compute/kernels/host.hpp"
+
+namespace vkvet {
+namespace {
+
+// Long enough to rank tunings, which are timed again if they win.
+constexpr double kSearchTimingSeconds = 0.004;
+// A tuning replaces the default only by more than the noise of so short a timing.
+constexpr double kWorthwhileGain = 0.99;
+
+void fail_on(std::optional<Mismatch> mismatch, Result& result) {
+  if (!mismatch) {
+    return;
+  }
+  result.mismatch = std::move(mismatch);
+  const auto& [kind, index, expected, actual] = *result.mismatch;
+  if (kind == "guard") {
+    throw JobEnded(Outcome::kWrong, formatted("wrote outside the output, at element {}", index));
+  }
+  throw JobEnded(Outcome::kWrong, kind == "unwritten"
+                                      ? formatted("element {} was never written", index)
+                                      : formatted("element {} is {}, and should be {}", index, actual, expected));
+}
+
+// The sizes that a pass has verified.
+void add_findings(const Plan& plan, Result& result) {
+  const auto raise = [&](const char* name, std::uint64_t bytes) {
+    result.findings[name] = std::max(result.findings[name], bytes);
+  };
+  for (const Dispatch& dispatch : plan.dispatches) {
+    for (const std::size_t index : dispatch.slices) {
+      raise("buffer_bytes", plan.slices[index].buffer_bytes());
+      if (!dispatch.program.by_address) {
+        raise("binding_bytes", plan.slices[index].bytes());
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Executor::Executor(const Gpu& gpu, Capabilities capabilities, Announce announce, Tamper tamper)
+    : gpu_(&gpu), capabilities_(std::move(capabilities)), announce_(std::move(announce)), tamper_(std::move(tamper)) {}
+
+void Executor::open(const std::string& case_id) {
+  if (!case_ || case_->id() != case_id) {
+    tensors_.reset();
+    case_.emplace(case_id);
+    tensors_.emplace(*gpu_, case_->problem());
+  }
+}
+
+Result Executor::run(const Job& job) {
+  Pace pace(announce_, job.budget_s);
+  pace.heartbeat();
+  open(job.case_id);
+  const Variant variant = case_->variant(job.variant, capabilities_, job.beyond_limits);
+  Result result = case_->planned_result(variant);
+  if (result.outcome == Outcome::kUnsupported) {
+    return result;
+  }
+  std::optional<JobEnded> ended;
+  try {
+    attempt({&job, &variant, &pace, &result});
+  } catch (const JobEnded& end) {
+    ended = end;
+  } catch (const std::bad_alloc&) {
+    ended.emplace(Outcome::kOutOfMemory, "the host ran out of memory");
+  } catch (const std::system_error& error) {
+    ended = gpu_->diagnose(error);
+    if (!ended) {
+      throw;
+    }
+  }
+  result.compile_ms = pace.compile_seconds() * 1e3;
+  result.outcome = ended ? ended->outcome : Outcome::kPass;
+  result.failures = is_failure(result.outcome) ? 1 : 0;
+  if (ended) {
+    result.detail = ended->what();
+    result.samples_us.clear();
+    result.findings.clear();
+  }
+  if (result.outcome == Outcome::kWrong || result.outcome == Outcome::kOutOfMemory) {
+    tensors_.emplace(*gpu_, case_->problem());  // A wild write may have hit an input, and memory may be needed.
+  }
+  if (result.outcome == Outcome::kWrong && !canary_lives(job.seed + 1, pace)) {
+    result.outcome = Outcome::kDeviceLost;
+    result.detail =
+        formatted("silent loss: after a wrong result ({}), the simplest dispatch failed too", result.detail);
+  }
+  return result;
+}
+
+void Executor::attempt(const Work& work) {
+  const auto& [job, variant, pace, result] = work;
+  const auto check_and_time = [&](const Tuning& tuning) {
+    result->tuning = tuning;
+    const Plan plan = variant->plan(tuning);
+    const Schedule calibrated = verify(work, plan);
+    result->verdict_ms = result->verdict_ms.value_or(pace->seconds() * 1e3);
+    pace->lift_budget();
+    add_findings(plan, *result);
+    if (job->timing_s > 0) {
+      measure(work, plan, calibrated);
+    }
+  };
+  check_and_time(variant->tuning_or_first(job->tuning));
+  if (job->tuning_s > 0 && job->tuning.empty() && !result->samples_us.empty()) {
+    if (const Tuning best = search(work, median(result->samples_us) * 1e-6); best != result->tuning) {
+      check_and_time(best);
+    }
+  }
+}
+
+void Executor::compile(std::span<const Plan> plans, Pace& pace) {
+  std::set<Program> missing;
+  for (const Plan& plan : plans) {
+    for (const Dispatch& dispatch : plan.dispatches) {
+      if (!pipelines_.contains(dispatch.program)) {
+        missing.insert(dispatch.program);
+      }
+    }
+  }
+  if (missing.empty()) {
+    return;
+  }
+  const std::vector<Program> programs(missing.begin(), missing.end());
+  std::vector<std::shared_ptr<Pipeline>> compiled(programs.size());
+  pace.compile(
+      [&] { parallel_for(programs.size(), [&](std::size_t i) { compiled[i] = gpu_->compile(programs[i]); }); });
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    pipelines_[programs[i]] = compiled[i];
+  }
+}
+
+Schedule Executor::schedule(const Plan& plan, std::span<const BufferView> views) const {
+  const std::uint64_t range = *capabilities_.limit("maxStorageBufferRange");
+  std::vector<Schedule::Step> steps;
+  for (const Dispatch& dispatch : plan.dispatches) {
+    std::vector<BufferView> bound;
+    for (const std::size_t index : dispatch.slices) {
+      // With the guard inside the binding, a stray access lands there even on a driver that drops those outside.
+      BufferView view = views[index];
+      view.bytes = std::max(view.bytes, std::min(view.bytes + kGuardBytes, range));
+      bound.push_back(view);
+    }
+    steps.push_back(
+        {gpu_->bind(*pipelines_.at(dispatch.program), bound, dispatch.arguments), dispatch.groups, dispatch.stage});
+  }
+  return {*gpu_, std::move(steps)};
+}
+
+Schedule Executor::verify(const Work& work, const Plan& plan) {
+  Pace& pace = *work.pace;
+  const Data data{work.job->seed, work.variant->checked_on};
+  compile({&plan, 1}, pace);
+  const std::vector<BufferView> views = tensors_->provide(plan, data, pace);
+  Schedule steps = schedule(plan, views);
+  for (std::uint32_t use = 0; use < std::max(work.job->uses, 1U); ++use) {
+    tensors_->poison(plan, views, pace);
+    if (use == 0) {
+      steps.run_carefully(pace);
+      pace.lift_budget();
+    } else {
+      steps.time(0, pace);
+    }
+    for (std::size_t i = 0; tamper_ && i < views.size(); ++i) {
+      if (plan.slices[i].of == Slice::Of::kOutput) {
+        tamper_(plan.slices[i], views[i]);
+      }
+    }
+    const auto check = case_->problem().check(data, *work.variant);
+    fail_on(tensors_->inspect(plan, views, *check, pace), *work.result);
+    check->annotate(*work.result);
+  }
+  return steps;
+}
+
+void Executor::measure(const Work& work, const Plan& plan, const Schedule& calibrated) {
+  const Data data{work.job->seed, Data::Kind::kReal};
+  const bool other_inputs = work.variant->checked_on != data.kind;
+  const std::vector<BufferView> views = tensors_->provide(plan, data, *work.pace);
+  Schedule steps = schedule(plan, views);
+  steps.calibrate_like(calibrated);
+  work.result->samples_us = steps.time(work.job->timing_s, *work.pace);
+  for (double& sample : work.result->samples_us) {
+    sample *= 1e6;
+  }
+  if (other_inputs) {
+    const auto check = case_->problem().check(data, *work.variant);
+    fail_on(tensors_->sample(plan, views, *check, *work.pace), *work.result);
+    check->annotate(*work.result);
+  }
+}
+
+// Tries the tunings in the variant's order until the time is up, compiling as many at once as there are cores.
+Tuning Executor::search(const Work& work, double seconds_to_beat) {
+  const std::span<const Tuning> candidates = std::span(work.variant->tunings).subspan(1);
+  const Tuning checked = work.result->tuning;
+  Tuning best = checked;
+  seconds_to_beat *= kWorthwhileGain;
+  const Stopwatch searching;
+  const auto has_time = [&] { return searching.seconds() + 2 * seconds_to_beat < work.job->tuning_s; };
+  for (const auto [first, count] : runs_of(candidates.size(), host_threads())) {
+    if (!has_time()) {
+      break;
+    }
+    std::vector<Plan> plans;
+    std::ranges::transform(candidates.subspan(first, count), std::back_inserter(plans), work.variant->plan);
+    compile(plans, *work.pace);
+    for (std::size_t i = 0; i < count && (i == 0 || has_time()); ++i) {
+      work.result->tuning = candidates[first + i];  // So that a failure names the sizes that caused it.
+      try {
+        Schedule steps = schedule(plans[i], tensors_->provide(plans[i], {work.job->seed}, *work.pace));
+        steps.run_carefully(*work.pace);
+        if (const double seconds = median(steps.time(kSearchTimingSeconds, *work.pace)); seconds < seconds_to_beat) {
+          seconds_to_beat = seconds;
+          best = candidates[first + i];
+        }
+      } catch (const JobEnded& end) {
+        if (is_failure(end.outcome)) {
+          throw;
+        }
+      }
+    }
+  }
+  work.result->tuning = checked;
+  return best;
+}
+
+// Only evidence of a dead device counts: running out of memory here is none.
+bool Executor::canary_lives(std::uint32_t seed, Pace& pace) try {
+  const Case canary("canary");
+  const Variant variant = canary.variant("portable", capabilities_, false);
+  const Plan plan = variant.plan({});
+  pace.lift_budget();
+  compile({&plan, 1}, pace);
+  Tensors tensors(*gpu_, canary.problem());
+  const std::vector<BufferView> views = tensors.provide(plan, {seed}, pace);
+  tensors.poison(plan, views, pace);
+  schedule(plan, views).run_carefully(pace);
+  const auto mismatch = tensors.inspect(plan, views, *canary.problem().check({seed}, variant), pace);
+  return !mismatch || mismatch->kind != "unwritten";
+} catch (const JobEnded& end) {
+  return end.outcome != Outcome::kDeviceLost;
+} catch (const std::system_error& error) {
+  const auto end = gpu_->diagnose(error);
+  return !end || end->outcome != Outcome::kDeviceLost;
+}
+
+}  // namespace vkvet

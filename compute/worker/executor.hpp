@@ -1,0 +1,49 @@
+#pragma once
+
+#include "compute/kernels/case.hpp"
+#include "compute/worker/schedule.hpp"
+#include "compute/worker/tensors.hpp"
+
+namespace vkvet {
+
+// Runs jobs on one device: checks a variant, searches its tunings, and times it. Consecutive jobs on one case share
+// their buffers.
+class Executor {
+ public:
+  // Called between a run and its check, with the output's slices. Tests damage them here.
+  using Tamper = std::function<void(const Slice&, const BufferView&)>;
+
+  // Plans keep within `capabilities`, which are the device's own or narrower.
+  Executor(const Gpu& gpu, Capabilities capabilities, Announce announce, Tamper tamper = {});
+
+  // A failure of the driver is in the result. Throws InputError for a job that names no case or variant.
+  Result run(const Job& job);
+
+ private:
+  // What one job works with.
+  struct Work {
+    const Job* job;
+    const Variant* variant;
+    Pace* pace;
+    Result* result;
+  };
+
+  void open(const std::string& case_id);
+  void attempt(const Work& work);
+  void compile(std::span<const Plan> plans, Pace& pace);
+  Schedule schedule(const Plan& plan, std::span<const BufferView> views) const;
+  Schedule verify(const Work& work, const Plan& plan);
+  void measure(const Work& work, const Plan& plan, const Schedule& calibrated);
+  Tuning search(const Work& work, double seconds_to_beat);
+  bool canary_lives(std::uint32_t seed, Pace& pace);
+
+  const Gpu* gpu_;
+  Capabilities capabilities_;
+  Announce announce_;
+  Tamper tamper_;
+  std::map<Program, std::shared_ptr<Pipeline>> pipelines_;
+  std::optional<Case> case_;
+  std::optional<Tensors> tensors_;
+};
+
+}  // namespace vkvet

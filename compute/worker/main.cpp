@@ -1,0 +1,67 @@
+// See protocol.hpp.
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "compute/worker/executor.hpp"
+
+namespace vkvet {
+namespace {
+
+// Standard output, taken over before a driver can print to it.
+class Channel {
+ public:
+  Channel() : file_(fdopen(dup(STDOUT_FILENO), "w")) { dup2(STDERR_FILENO, STDOUT_FILENO); }
+
+  void send(const Json& message) const {
+    const std::string line = dump_json(message) + '\n';
+    if (std::fputs(line.c_str(), file_) < 0 || std::fflush(file_) != 0) {
+      _exit(1);  // Nobody is listening.
+    }
+  }
+
+ private:
+  std::FILE* file_;
+};
+
+void serve_jobs(const Channel& channel, std::uint32_t index) {
+  const Gpu gpu(index);
+  Executor executor(gpu, gpu.found().capabilities,
+                    [&](std::string_view phase) { channel.send(Event{.kind = std::string(phase)}); });
+  channel.send(Event{.kind = "ready", .device = gpu.found(), .notes = gpu.notes()});
+  for (std::string line; std::getline(std::cin, line);) {
+    const Result result = executor.run(parse_json(line).get<Job>());
+    channel.send(Event{.kind = "result", .result = result});
+    if (result.outcome == Outcome::kDeviceLost) {
+      _exit(0);  // Destroying a lost device's objects may hang.
+    }
+  }
+}
+
+}  // namespace
+}  // namespace vkvet
+
+int main(int argc, char** argv) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const vkvet::Channel channel;
+  try {
+    const std::vector<std::string> arguments(argv + 1, argv + argc);
+    if (arguments.size() == 1 && arguments[0] == "list") {
+      channel.send(vkvet::list_devices());
+    } else if (arguments.size() == 2 && arguments[0] == "run") {
+      vkvet::serve_jobs(channel, static_cast<std::uint32_t>(std::stoul(arguments[1])));
+    } else {
+      throw std::invalid_argument(
+          "this program is started by vkvet, as `vkvet-worker list` or `vkvet-worker run INDEX`");
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    channel.send(vkvet::Event{.kind = "fatal", .message = error.what()});
+    return 3;
+  }
+}

@@ -1,0 +1,102 @@
+#include "compute/worker/schedule.hpp"
+
+#include <algorithm>
+
+namespace vkvet {
+namespace {
+
+std::uint64_t groups_within(double seconds, double group_seconds, std::uint64_t most) {
+  return static_cast<std::uint64_t>(std::clamp(seconds / group_seconds, 1.0, static_cast<double>(most)));
+}
+
+}  // namespace
+
+void Schedule::run_carefully(Pace& pace) {
+  constexpr std::uint64_t kGrowth = 16;
+  // A shorter piece may have left most of the device idle, and says little about the rest.
+  constexpr double kTellingSeconds = kSubmissionSeconds / 2;
+  group_seconds_.clear();
+  for (auto step = steps_.begin(); step != steps_.end(); ++step) {
+    std::uint64_t stage_groups = 0;
+    for (auto later = step; later != steps_.end() && later->stage == step->stage; ++later) {
+      stage_groups += later->groups;
+    }
+    double group_seconds = kSubmissionSeconds;
+    for (Interval piece{0, 1}; piece.first < step->groups;) {
+      const Stopwatch on_host;
+      const double seconds = gpu_->submit([&](const Commands& commands) { commands.dispatch(*step->dispatch, piece); });
+      pace.heartbeat();
+      const bool first = piece.first == 0;
+      const double measured = seconds / static_cast<double>(piece.count);
+      group_seconds = std::min(group_seconds, measured);
+      piece.first += piece.count;
+      if (first) {
+        pace.excuse(on_host.seconds());
+      } else if (seconds > kTellingSeconds) {
+        group_seconds = measured;
+        pace.expect(measured * static_cast<double>(stage_groups - piece.first));
+      }
+      const std::uint64_t next = groups_within(kSubmissionSeconds, measured, piece.count * kGrowth);
+      piece.count = std::min(next, step->groups - piece.first);
+    }
+    group_seconds_.push_back(group_seconds);
+  }
+}
+
+std::vector<Schedule::Submission> Schedule::submissions() const {
+  std::vector<Submission> all;
+  double room = 0;
+  for (std::size_t step = 0; step < steps_.size(); ++step) {
+    const double each = group_seconds_.at(step);
+    for (const Interval groups :
+         runs_of(steps_[step].groups, groups_within(kSubmissionSeconds, each, steps_[step].groups))) {
+      const double seconds = each * static_cast<double>(groups.count);
+      if (all.empty() || seconds > room) {
+        all.emplace_back();
+        room = kSubmissionSeconds;
+      }
+      all.back().push_back({step, groups});
+      room -= seconds;
+    }
+  }
+  return all;
+}
+
+double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace) const {
+  double seconds = 0;
+  for (const Submission& pieces : all) {
+    seconds += gpu_->submit([&](const Commands& commands) {
+      for (std::uint32_t repeat = 0; repeat < repeats; ++repeat) {
+        for (std::size_t i = 0; i < pieces.size(); ++i) {
+          const Step& step = steps_[pieces[i].step];
+          if (i == 0 ? repeat > 0 : step.stage != steps_[pieces[i - 1].step].stage) {
+            commands.barrier();
+          }
+          commands.dispatch(*step.dispatch, pieces[i].groups);
+        }
+      }
+    });
+    pace.heartbeat();
+  }
+  return seconds / repeats;
+}
+
+std::vector<double> Schedule::time(double duration_s, Pace& pace) const {
+  constexpr std::size_t kSamples = 5;
+  constexpr std::uint64_t kMostRepeats = 1000;
+  const std::vector<Submission> all = submissions();
+  const double once = run(all, 1, pace);
+  if (once >= duration_s) {
+    return {once};
+  }
+  const double sample_s = std::min(duration_s / kSamples, kSubmissionSeconds / 2);
+  const auto repeats = static_cast<std::uint32_t>(all.size() == 1 ? groups_within(sample_s, once, kMostRepeats) : 1);
+  std::vector<double> samples;
+  for (const Stopwatch sampling;
+       samples.size() < kSamples && (samples.size() < 2 || sampling.seconds() < 2 * duration_s);) {
+    samples.push_back(run(all, repeats, pace));
+  }
+  return samples;
+}
+
+}  // namespace vkvet

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "compute/vulkan/gpu.hpp"
+#include "compute/worker/pace.hpp"
+
+namespace vkvet {
+
+// A plan's dispatches, bound to buffers and cut into submissions that stay far below any watchdog's limit.
+class Schedule {
+ public:
+  struct Step {
+    std::shared_ptr<BoundDispatch> dispatch;
+    std::uint64_t groups = 0;
+    int stage = 0;
+  };
+
+  static constexpr double kSubmissionSeconds = 0.1;
+
+  Schedule(const Gpu& gpu, std::vector<Step> steps) : gpu_(&gpu), steps_(std::move(steps)) {}
+
+  // Runs every workgroup once, in pieces that start at one workgroup and grow as their times allow.
+  void run_carefully(Pace& pace);
+
+  // For the same plan on other buffers: takes over the times that run_carefully() found.
+  void calibrate_like(const Schedule& other) { group_seconds_ = other.group_seconds_; }
+
+  // Seconds for one run, sampled for about `duration_s` in all. Each repeat waits for the one before. Needs
+  // calibration.
+  std::vector<double> time(double duration_s, Pace& pace) const;
+
+ private:
+  struct Piece {
+    std::size_t step;
+    Interval groups;
+  };
+  using Submission = std::vector<Piece>;
+
+  std::vector<Submission> submissions() const;
+  double run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace) const;
+
+  const Gpu* gpu_;
+  std::vector<Step> steps_;
+  std::vector<double> group_seconds_;  // For each step.
+};
+
+}  // namespace vkvet
