@@ -18,6 +18,7 @@ add_subdirectory(compute)
 add_subdirectory(db/import)
 add_subdirectory(probe)
 add_subdirectory(db)
+add_subdirectory(server)
 add_subdirectory(cli)
 
 option(BUILD_TESTING "Build the tests" ON)

@@ -10,6 +10,7 @@ target_link_libraries(vkvet PRIVATE
   vkvet_probe
   vkvet_db
   vkvet_snapshot
+  vkvet_server
   vkvet_quirks
 )
 add_dependencies(vkvet vkvet_installed_policy)

@@ -6,7 +6,7 @@ find_package(SQLiteCpp REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(zstd REQUIRED)
 
-vkvet_library(vkvet_db vkvet_import vkvet_quirks)
+vkvet_library(vkvet_db vkvet_import vkvet_quirks vkvet_snapshot)
 target_link_libraries(vkvet_db PRIVATE SQLiteCpp OpenSSL::Crypto zstd::libzstd)
 
 file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)

@@ -6,6 +6,7 @@
 #include "db/builds.hpp"
 #include "db/runs.hpp"
 #include "quirks/comparison.hpp"
+#include "quirks/evidence.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -65,6 +66,18 @@ void fold_into_build(Connection& db, std::int64_t device_row, std::int64_t run_r
       {device_row, run_row, run.started, run.id});
 }
 
+// Empty evidence is kept as NULL, so that policy files learn that the build is gone.
+void save_evidence(Connection& db, std::int64_t device_row, const Evidence& evidence) {
+  const std::string bytes = encode_evidence(evidence);
+  db.execute("REPLACE INTO evidence SELECT ?, coalesce(max(generation), 0) + 1, ? FROM evidence",
+             {device_row, evidence.last == 0 ? std::nullopt : std::optional(Blob{bytes})});
+}
+
+Evidence load_evidence(Connection& db, std::int64_t device_row) {
+  Query row = db.query("SELECT summary FROM evidence WHERE device = ? AND summary IS NOT NULL", {device_row});
+  return row.next() ? decode_evidence(row.blob(0)) : Evidence();
+}
+
 // Compares the newest two builds of the line again, unless the one that changed is older than both.
 void update_line(Connection& db, const std::string& line, std::int64_t changed_row) {
   const std::vector<Build> newest = list_builds(db, {.line = line, .limit = 2});
@@ -85,14 +98,25 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
 void derive_from_run(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run) {
   add_results(db, run_row, run);
   fold_into_build(db, device_row, run_row, run);
+  if (has_ids(run.device)) {
+    Evidence evidence = load_evidence(db, device_row);
+    merge(evidence, summarize(run));
+    save_evidence(db, device_row, evidence);
+  }
   update_line(db, line_key(db, device_row), device_row);
 }
 
 void rederive_build(Connection& db, std::int64_t device_row) {
   db.execute("DELETE FROM newest_results WHERE device = ?", {device_row});
   db.execute("DELETE FROM builds WHERE device = ?", {device_row});
+  Evidence evidence;
   for (Query runs = db.query("SELECT row FROM runs WHERE device = ? AND retracted IS NULL", {device_row}); runs.next();) {
-    fold_into_build(db, device_row, runs.integer(0), load_run_row(db, runs.integer(0)));
+    const Run run = load_run_row(db, runs.integer(0));
+    fold_into_build(db, device_row, runs.integer(0), run);
+    merge(evidence, summarize(run));
+  }
+  if (has_ids(load_device(db, device_row).device)) {
+    save_evidence(db, device_row, evidence);
   }
   update_line(db, line_key(db, device_row), device_row);
 }

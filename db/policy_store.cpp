@@ -1,10 +1,121 @@
 #include "db/policy_store.hpp"
 
-namespace vkvet {
+#include <sys/stat.h>
 
-// These wait for the policy engine.
-std::vector<Evidence> lineage_evidence(Connection& /*db*/, const Device& /*device*/, const Setup& /*setup*/) { return {}; }
-void for_each_evidence(Connection& /*db*/, const std::function<void(Evidence)>& /*visit*/) {}
-void refresh_policy(History& /*history*/) {}
+#include <nlohmann/json.hpp>
+
+#include "quirks/policy_json.hpp"
+#include "quirks/rule_files.hpp"
+#include "quirks/snapshot/snapshot.hpp"
+#include "quirks/text.hpp"
+
+namespace vkvet {
+namespace fs = std::filesystem;
+namespace {
+
+std::int64_t current_generation(Connection& db) { return db.integer("SELECT max(generation) FROM evidence").value_or(0); }
+
+// What a policy file is written from, besides the history.
+struct Sources {
+  std::span<const Rule> rules;
+  fs::path pulled;  // Empty if there is none.
+
+  std::string fingerprint() const {
+    std::string all = file_fingerprint(pulled);
+    for (const Rule& rule : rules) {
+      all += dump_json(rule_json(rule));
+    }
+    return content_hash(all);
+  }
+};
+
+// Puts in the builds that changed after generation `since`, or all if that is empty. Returns the generation reached.
+std::int64_t write_snapshot(History& history, const fs::path& file, const Sources& sources, std::optional<std::int64_t> since) {
+  SnapshotWriter writer(file, since ? SnapshotWriter::Start::kFromFile : SnapshotWriter::Start::kEmpty);
+  const bool whole = writer.started_empty();
+  writer.set_rules(sources.rules);
+  // Read only now that other writers of the file wait, so that older evidence never replaces newer.
+  std::optional db = history.read();
+  for (Query rows = (*db)->query("SELECT key, summary FROM evidence JOIN devices ON row = evidence.device WHERE generation > ?",
+                                 {whole ? 0 : *since});
+       rows.next();) {
+    if (rows.is_null(1)) {
+      writer.erase(rows.text(0));
+    } else {
+      writer.put(decode_evidence(rows.blob(1)));
+    }
+    if (!whole && !sources.pulled.empty()) {
+      writer.merge_build(sources.pulled, rows.text(0));
+    }
+  }
+  const std::int64_t generation = current_generation(*db);
+  db.reset();
+  if (whole && !sources.pulled.empty()) {
+    writer.merge_file(sources.pulled);
+  }
+  writer.commit();
+  return generation;
+}
+
+// The file is trusted to be at a generation only while it and its sources are as they were when it was written. After
+// a crash, a restored backup or a deletion they are not, and it is written anew.
+fs::path refresh(History& history, std::string_view name, const Sources& sources) {
+  fs::path file = history.folder() / name;
+  const std::string from = sources.fingerprint();
+  const auto written = history.read()->integer("SELECT generation FROM policy_files WHERE name = ? AND fingerprint = ?",
+                                               {name, from + file_fingerprint(file)});
+  if (written != current_generation(history.read())) {
+    const std::int64_t generation = write_snapshot(history, file, sources, written);
+    const std::string fingerprint = from + file_fingerprint(file);
+    Transaction db = history.write();
+    db->execute("REPLACE INTO policy_files VALUES (?, ?, ?)", {name, generation, fingerprint});
+    db.commit();
+  }
+  return file;
+}
+
+}  // namespace
+
+std::vector<Evidence> lineage_evidence(Connection& db, const Device& device, const Setup& setup) {
+  std::vector<Evidence> builds;
+  for (Query rows = db.query("SELECT summary FROM builds JOIN evidence USING (device) WHERE line = ?",
+                             {lineage_key(device, setup)});
+       rows.next();) {
+    builds.push_back(decode_evidence(rows.blob(0)));
+  }
+  return builds;
+}
+
+void for_each_evidence(Connection& db, const std::function<void(Evidence)>& visit) {
+  for (Query rows = db.query("SELECT summary FROM builds CROSS JOIN evidence USING (device) ORDER BY line"); rows.next();) {
+    visit(decode_evidence(rows.blob(0)));
+  }
+}
+
+Policy build_policy(Connection& db, const Build& build, std::span<const Rule> rules) {
+  const std::vector<Evidence> builds = lineage_evidence(db, build.device, build.setup);
+  const auto own = std::ranges::find(builds, build.key, [](const Evidence& evidence) {
+    return build_key(evidence.subject.device, evidence.subject.setup);
+  });
+  return derive_policy_among(own == builds.end() ? Subject{build.device, build.setup} : own->subject, rules, builds);
+}
+
+void refresh_policy(History& history) {
+  const std::vector<Rule> rules = load_rules(history.folder());
+  const fs::path pulled = pulled_policy_file(history.folder());
+  refresh(history, "policy.db", {rules, fs::exists(pulled) ? pulled : fs::path()});
+}
+
+fs::path publish_policy(History& history, std::span<const Rule> rules) { return refresh(history, "served.db", {rules}); }
+
+fs::path pulled_policy_file(const fs::path& folder) { return folder / "pulled.db"; }
+
+std::string file_fingerprint(const fs::path& file) {
+  struct stat status{};
+  if (stat(file.c_str(), &status) != 0) {
+ return "";
+}
+  return content_hash(formatted("{} {} {} {}", status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+}
 
 }  // namespace vkvet

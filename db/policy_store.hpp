@@ -1,20 +1,34 @@
 #pragma once
 
+// The evidence that history.db keeps for each build, and the policy files that are written from it.
+
 #include <vector>
 
+#include "db/builds.hpp"
 #include "db/history.hpp"
-#include "quirks/evidence.hpp"
+#include "quirks/policy.hpp"
 
 namespace vkvet {
 
-// The evidence of the builds in the subject's lineage: what derive_policy_among() and lineage_of() need.
+// The evidence of the builds in the device's lineage: what derive_policy_among() and lineage_of() need.
 std::vector<Evidence> lineage_evidence(Connection& db, const Device& device, const Setup& setup);
 
 // Shows the evidence of every build to `visit`, a lineage after another.
 void for_each_evidence(Connection& db, const std::function<void(Evidence)>& visit);
 
+Policy build_policy(Connection& db, const Build& build, std::span<const Rule> rules);
+
 // Brings the data folder's policy.db up to date with the history, the rules and what was pulled. It rewrites only the
-// records of builds that changed. Call it outside a write transaction.
+// records of builds that changed, and nothing if none did. Call it outside a write transaction.
 void refresh_policy(History& history);
+
+// The same for the file that a server gives out, which holds these rules and the history's evidence alone.
+std::filesystem::path publish_policy(History& history, std::span<const Rule> rules);
+
+// Where `pull` keeps a server's policy file, which refresh_policy() merges with the history.
+std::filesystem::path pulled_policy_file(const std::filesystem::path& folder);
+
+// Changes whenever the file is replaced or written. Empty if there is none.
+std::string file_fingerprint(const std::filesystem::path& file);
 
 }  // namespace vkvet

@@ -121,6 +121,7 @@ std::vector<RunSummary> list_runs(Connection& db, const RunFilter& filter) {
   for (const auto& [value, condition] :
        {std::pair{&filter.build, " AND r.device = (SELECT row FROM devices WHERE key = ?1)"},
         {&filter.model, " AND model = ?2"},
+{&filter.line, " AND r.device IN (SELECT device FROM builds WHERE line = ?10)"},
         {&filter.driver, " AND (SELECT driver FROM devices WHERE row = r.device) = ?3"},
         {&filter.version, " AND (SELECT version FROM devices WHERE row = r.device) = ?4"},
         {&filter.suite, " AND suite = ?5"},
@@ -129,9 +130,9 @@ std::vector<RunSummary> list_runs(Connection& db, const RunFilter& filter) {
   }
   const RunSummary last = filter.after.empty() ? RunSummary{.started = "~"} : find_run(db, filter.after);
   std::vector<RunSummary> runs;
-  for (Query rows = db.query(sql + " ORDER BY started DESC, id DESC LIMIT ?10",
+  for (Query rows = db.query(sql + " ORDER BY started DESC, id DESC LIMIT ?11",
                              {filter.build, filter.model, filter.driver, filter.version, filter.suite, filter.token,
-                              filter.with_retracted, last.started, last.id, filter.limit});
+                              filter.with_retracted, last.started, last.id, filter.line, filter.limit});
        rows.next();) {
     runs.push_back(read_summary(db, rows));
   }

@@ -33,13 +33,17 @@ std::string Sandbox::write(std::string_view name, std::string_view content) cons
   return path(name);
 }
 
-Finished Sandbox::run(const std::vector<std::string>& command, std::string_view input) const {
+std::vector<std::string> Sandbox::with_environment(const std::vector<std::string>& command) const {
   // Through env(1), since reproc appends variables and so cannot replace inherited ones.
   std::vector<std::string> line{"env"};
   for (const auto& [name, value] : environment) {
     line.push_back(std::string(name).append("=").append(value));
   }
   line.insert(line.end(), command.begin(), command.end());
+  return line;
+}
+
+Finished Sandbox::run(const std::vector<std::string>& command, std::string_view input) const {
   const std::string input_file = input.empty() ? "/dev/null" : write(".stdin", input);
   reproc::options options;
   options.working_directory = folder_.c_str();
@@ -48,7 +52,7 @@ Finished Sandbox::run(const std::vector<std::string>& command, std::string_view 
   options.stop.first = {reproc::stop::wait, reproc::infinite};
   Finished finished;
   const auto [exit_code, error] =
-      reproc::run(line, options, reproc::sink::string(finished.out), reproc::sink::string(finished.err));
+      reproc::run(with_environment(command), options, reproc::sink::string(finished.out), reproc::sink::string(finished.err));
   if (error) {
     throw std::system_error(error, command.front());
   }

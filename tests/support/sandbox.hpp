@@ -30,6 +30,7 @@ class Sandbox {
   // Returns the file's path.
   std::string write(std::string_view name, std::string_view content) const;
 
+  std::vector<std::string> with_environment(const std::vector<std::string>& command) const;
   Finished run(const std::vector<std::string>& command, std::string_view input = "") const;
   Finished vkvet(std::vector<std::string> arguments, std::string_view input = "") const;
 

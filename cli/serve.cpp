@@ -1,0 +1,88 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <iostream>
+
+#include "cli/verb.hpp"
+#include "db/policy_store.hpp"
+#include "quirks/files.hpp"
+#include "server/listener.hpp"
+#include "server/log.hpp"
+
+namespace vkvet {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Uploads never wait for the policy files. They are refreshed apart, for at most one part in this many of the time.
+constexpr int kRefreshShare = 20;
+constexpr std::chrono::seconds kLeastRest{2};
+
+// Every thread that starts later inherits the mask, so only sigtimedwait() sees these.
+sigset_t block_stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+// Returns how long to rest. A failure, such as a full disk, is logged when it begins, and does not stop the server.
+std::chrono::seconds refresh_policy_files(Service& service, std::string& last_failure) {
+  const auto start = Clock::now();
+  try {
+    if (const std::unique_lock lock(service.publishing, std::try_to_lock); lock) {
+      publish_policy(service.history, service.rules);
+    }
+    refresh_policy(service.history);
+    last_failure.clear();
+  } catch (const std::exception& error) {
+    if (std::exchange(last_failure, error.what()) != error.what()) {
+      log_error("cannot refresh the policy: " + last_failure);
+    }
+  }
+  return std::max(kLeastRest, std::chrono::ceil<std::chrono::seconds>((Clock::now() - start) * kRefreshShare));
+}
+
+Exit serve(const ListenOptions& options) {
+  const sigset_t signals = block_stop_signals();
+  Service service(data_folder());
+  std::string last_failure;
+  {
+    const Listener listener(service, options);
+    std::cout << listener.url() << std::endl;  // NOLINT(performance-avoid-endl): a script waits for this line.
+    log_info("serving " + service.history.folder().string() + " at " + listener.url());
+    if (!listener.is_on_loopback() && options.certificate.empty()) {
+      log_info("there is no TLS: put a proxy in front, or pass --certificate and --key");
+    }
+    for (timespec rest{}; sigtimedwait(&signals, nullptr, &rest) < 0;) {
+      if (!listener.is_accepting()) {
+        throw std::runtime_error("the server can no longer accept connections");
+      }
+      rest.tv_sec = refresh_policy_files(service, last_failure).count();
+    }
+    log_info("stopping");
+  }
+  refresh_policy_files(service, last_failure);
+  return Exit::kDone;
+}
+
+Action declare(CLI::App& app) {
+  auto options = std::make_shared<ListenOptions>();
+  app.add_option("--host", options->host, "The address to listen on; 0.0.0.0 for all")->capture_default_str();
+  app.add_option("--port", options->port, "The port; 0 takes a free one")->capture_default_str();
+  auto* certificate = app.add_option("--certificate", options->certificate, "For TLS: the certificate chain, as PEM");
+  app.add_option("--key", options->key, "Its private key, as PEM")->needs(certificate);
+  certificate->needs("--key");
+  app.add_option("--allow-host", options->allowed_hosts, "A name that clients may use, such as a proxy's");
+  app.add_flag("!--quiet", options->log_requests, "Log only the requests that the server failed");
+  return [options] { return serve(*options); };
+}
+
+const Verb kServe("serve", "Serve the history: the dashboard, the HTTP API and policy.db",
+                  "vkvet serve\n"
+                  "vkvet serve --host 0.0.0.0 --port 8443 --certificate chain.pem --key key.pem",
+                  declare);
+
+}  // namespace
+}  // namespace vkvet

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "db/history.hpp"
+#include "quirks/rule.hpp"
+#include "server/budget.hpp"
+#include "server/http.hpp"
+#include "server/metrics.hpp"
+
+namespace vkvet {
+
+// Everything that the server does, apart from the network. Any number of threads may use it.
+class Service {
+ public:
+  // Opens or creates the folder's history, and reads its rules.
+  explicit Service(const std::filesystem::path& folder);
+
+  // Routes, authenticates and answers a whole request. Never throws: a failure is a response.
+  Response answer(Request request);
+
+  // The two halves of answer(), so that a request can be refused before its body is read. admit() adds the path's
+  // parameters and the token to the request, and throws if it is refused.
+  const Route& admit(Request& request);
+  Response handle(const Route& route, const Request& request);
+
+  // Turns away the requests that are waiting for their turn.
+  void close();
+
+  History history;
+  const std::vector<Rule> rules;  // Without this machine's overrides, which are no one else's business.
+  const std::vector<Route> routes;
+  Metrics metrics;
+  std::mutex publishing;  // Held while the served policy file is brought up to date and opened.
+
+ private:
+  Budget readers_;
+  Budget parsing_;
+};
+
+// The response for the exception that is being handled.
+Response current_error_response();
+
+}  // namespace vkvet
