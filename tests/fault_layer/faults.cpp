@@ -173,6 +173,9 @@ VkResult allocate_memory(VkDevice device, const VkMemoryAllocateInfo* info, cons
 
 VkResult create_module(VkDevice device, const VkShaderModuleCreateInfo* info, const VkAllocationCallbacks* allocator,
                        VkShaderModule* module) {
+  if (const VkResult result = result_of(strike("vkCreateShaderModule")); result != VK_SUCCESS) {
+    return result;
+  }
   // Capabilities follow SPIR-V's header of five words, as instructions of two.
   constexpr std::uint32_t kOpCapability = 2 << 16 | 17;
   Shader shader;

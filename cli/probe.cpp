@@ -1,0 +1,52 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "cli/probing.hpp"
+#include "probe/summary.hpp"
+#include "quirks/files.hpp"
+#include "quirks/run_json.hpp"
+#include "quirks/snapshot/snapshot.hpp"
+
+namespace vkvet {
+namespace {
+
+Probed probe_anew(const ProbeOptions& options) {
+  const Machine machine = find_devices_to_probe(options);
+  History history(data_folder());
+  return probe_machine(history, machine, options);
+}
+
+Probed resume(const ProbeOptions& options) {
+  History history(data_folder());
+  return resume_probe(history, options);
+}
+
+Exit report(const Probed& probed, bool json) {
+  if (json) {
+    std::cout << dump_json(runs_document(probed.runs), 1) << '\n';
+  } else {
+    for (const Run& run : probed.runs) {
+      std::cout << '\n' << terminal_summary(run, local_policy({run.device, run.setup, run.capabilities}));
+    }
+  }
+  exit_if_interrupted();
+  return probed.complete ? Exit::kDone : Exit::kCannotRun;
+}
+
+Action declare(CLI::App& command) {
+  auto options = std::make_shared<ProbeOptions>();
+  add_probe_options(command, *options);
+  CLI::Option* resuming = command.add_flag("--resume", "Go on with the probe that was interrupted, killed or rebooted");
+  return [options, resuming] { return report(*resuming ? resume(*options) : probe_anew(*options), options->json); };
+}
+
+const Verb kVerb("probe", "Run the kernels on every device, store the results and refresh the policy",
+                 "vkvet probe --suite quick\n"
+                 "vkvet probe --case 'matmul/*@coopmat*' --device radv\n"
+                 "vkvet probe --case im2col/dst=f16/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1 --output runs.json\n"
+                 "vkvet probe --resume",
+                 declare);
+
+}  // namespace
+}  // namespace vkvet
