@@ -20,6 +20,7 @@ add_subdirectory(probe)
 add_subdirectory(db)
 add_subdirectory(server)
 add_subdirectory(cli)
+vkvet_add_folders(bench EXCLUDE_FROM_ALL)
 
 option(BUILD_TESTING "Build the tests" ON)
 if(BUILD_TESTING)

@@ -1,12 +1,16 @@
 find_package(CLI11 REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(vkvet ${sources})
 # CLI11 is slow to compile, so cli11.cpp holds its functions once.
-target_compile_definitions(vkvet PRIVATE CLI11_COMPILE)
+add_library(vkvet_cli11 STATIC cli11.cpp)
+target_link_libraries(vkvet_cli11 PUBLIC CLI11::CLI11)
+target_compile_definitions(vkvet_cli11 PUBLIC CLI11_COMPILE)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/cli11.cpp$")
+add_executable(vkvet ${sources})
 set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS VKVET_VERSION="${PROJECT_VERSION}")
 target_link_libraries(vkvet PRIVATE
-  CLI11::CLI11
+  vkvet_cli11
   vkvet_probe
   vkvet_db
   vkvet_snapshot

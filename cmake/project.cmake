@@ -45,3 +45,12 @@ function(vkvet_embed target function base)
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}")
   target_sources(${target} PRIVATE ${source})
 endfunction()
+
+# vkvet_add_folders(PARENT OPTIONS...): adds each folder of PARENT that has a CMakeLists.txt.
+function(vkvet_add_folders parent)
+  file(GLOB lists CONFIGURE_DEPENDS ${parent}/*/CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    add_subdirectory(${folder} ${ARGN})
+  endforeach()
+endfunction()

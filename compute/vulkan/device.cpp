@@ -95,8 +95,9 @@ std::string fault_details(const Gpu::State& gpu) {
   }
   std::string details = std::string("; the driver says: ") + std::data(fault.description);
   for (const auto& address : addresses) {
-    details += formatted("; {} at {:#x}", vk::to_string(vk::DeviceFaultAddressTypeEXT{address.addressType}),
-                         address.reportedAddress);
+    details +=
+        formatted("; {} at {:#x}", vk::to_string(static_cast<vk::DeviceFaultAddressTypeEXT>(address.addressType)),
+                  address.reportedAddress);
   }
   for (const auto& info : vendor) {
     details += formatted("; {} (code {:#x})", std::string(std::data(info.description)), info.vendorFaultCode);

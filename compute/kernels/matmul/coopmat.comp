@@ -63,16 +63,14 @@ void stash(uint stage) {
   }
 }
 
-// Stores the part of a matrix that lies within c.
-void store_through_shared(Sums sums, Tile tile, uint first_m, uint first_n) {
 #ifdef SUM_f16
-  const uint PER_VECTOR = 8;
+const uint PER_VECTOR = 8;
 #else
-  const uint PER_VECTOR = 4;
+const uint PER_VECTOR = 4;
 #endif
-  const uint start = gl_SubgroupID * (SHAPE_M * SHAPE_N / PER_VECTOR);
-  coopMatStore(sums, staged, start, SHAPE_M / PER_VECTOR, gl_CooperativeMatrixLayoutRowMajor);
-  subgroupBarrier();
+
+// Stores the part that lies within c of a matrix that is at `start` in shared memory.
+void store_staged(uint start, Tile tile, uint first_m, uint first_n) {
   for (uint i = gl_SubgroupInvocationID; i < SHAPE_M * SHAPE_N; i += gl_SubgroupSize) {
     const uint word = staged[start + i / PER_VECTOR][i % PER_VECTOR * 4 / PER_VECTOR];
     const uint column = first_m + i % SHAPE_M;
@@ -81,7 +79,6 @@ void store_through_shared(Sums sums, Tile tile, uint first_m, uint first_n) {
       c[tile.c + row * c_stride + column] = PER_VECTOR == 8 ? unpackHalf2x16(word)[i % 2] : uintBitsToFloat(word);
     }
   }
-  subgroupBarrier();
 }
 
 void main() {
@@ -119,16 +116,30 @@ void main() {
   }
   barrier();
 
-  [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) {
-    const uint first_m = tile.m + own_m + i % BLOCKS_M * SHAPE_M;
-    const uint first_n = tile.n + own_n + i / BLOCKS_M * SHAPE_N;
+  const uint first_m = tile.m + own_m;
+  const uint first_n = tile.n + own_n;
 #ifdef SUM_f32
-    // The start and the stride must be multiples of 16 bytes.
-    if ((tile.c | c_stride) % 4 == 0 && first_m + SHAPE_M <= m && first_n + SHAPE_N <= n) {
-      coopMatStore(sums[i], c, tile.c + first_n * c_stride + first_m, c_stride, gl_CooperativeMatrixLayoutRowMajor);
-      continue;
+  // The start and the stride must be multiples of 16 bytes.
+  if ((tile.c | c_stride) % 4 == 0 && first_m + BLOCKS_M * SHAPE_M <= m && first_n + BLOCKS_N * SHAPE_N <= n) {
+    [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) {
+      const uint at = tile.c + (first_n + i / BLOCKS_M * SHAPE_N) * c_stride + first_m + i % BLOCKS_M * SHAPE_M;
+      coopMatStore(sums[i], c, at, c_stride, gl_CooperativeMatrixLayoutRowMajor);
     }
+    return;
+  }
 #endif
-    store_through_shared(sums[i], tile, first_m, first_n);
+  // Constant indices keep the sums in registers, and one copy of the rest keeps the shader quick to compile.
+  const uint start = gl_SubgroupID * (SHAPE_M * SHAPE_N / PER_VECTOR);
+  [[dont_unroll]] for (uint block = 0; block < BLOCKS_N * BLOCKS_M; ++block) {
+    Sums chosen = sums[0];
+    [[unroll]] for (uint i = 1; i < BLOCKS_N * BLOCKS_M; ++i) {
+      if (i == block) {
+        chosen = sums[i];
+      }
+    }
+    coopMatStore(chosen, staged, start, SHAPE_M / PER_VECTOR, gl_CooperativeMatrixLayoutRowMajor);
+    subgroupBarrier();
+    store_staged(start, tile, first_m + block % BLOCKS_M * SHAPE_M, first_n + block / BLOCKS_M * SHAPE_N);
+    subgroupBarrier();
   }
 }

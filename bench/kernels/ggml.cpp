@@ -1,0 +1,118 @@
+#include "bench/kernels/ggml.hpp"
+
+#include <algorithm>
+#include <sstream>
+
+#include "bench/kernels/ggml_cases.hpp"
+#include "quirks/error.hpp"
+#include "quirks/files.hpp"
+#include "quirks/text.hpp"
+
+namespace vkvet {
+namespace {
+
+struct GgmlType {
+  int id;
+  std::uint64_t block_bytes;
+  std::uint64_t block_elements;
+};
+
+const GgmlType& type_of(const GgmlTensor& tensor) {
+  static const std::map<std::string, GgmlType> types{
+      {"f32", {0, 4, 1}},       {"f16", {1, 2, 1}},  {"q4_0", {2, 18, 32}}, {"q8_0", {8, 34, 32}},
+      {"q4_k", {12, 144, 256}}, {"i32", {26, 4, 1}}, {"bf16", {30, 2, 1}}};
+  return types.at(tensor.type);
+}
+
+// Its type, its extents and, for a source, its strides in bytes.
+std::string spell(GgmlTensor tensor, bool with_strides) {
+  const GgmlType& type = type_of(tensor);
+  auto& shape = tensor.shape;
+  shape.resize(4, 1);
+  const std::uint64_t row = shape[0] / type.block_elements * type.block_bytes;
+  return formatted("{} {} {} {} {} ", type.id, shape[0], shape[1], shape[2], shape[3]) +
+         (with_strides ? formatted("{} {} {} {} ", type.block_bytes, row, row * shape[1], row * shape[1] * shape[2])
+                       : "");
+}
+
+std::string name_of(std::size_t number) { return formatted("case{}_", number); }
+
+}  // namespace
+
+Ggml::Ggml(const std::filesystem::path& folder, const LocalDevice& device)
+    : program_(absolute(folder) / (exists(folder / "bin") ? "bin" : "") / "test-backend-ops"),
+      environment_(driver_environment(device.manifest)) {
+  environment_["GGML_VK_VISIBLE_DEVICES"] = std::to_string(device.index);
+  const std::string header = read_file(folder / "include/ggml.h", 1 << 22);
+  std::istringstream words(header.substr(std::min(header.find("enum ggml_op {"), header.size())));
+  for (std::string word; words >> word && word != "};";) {
+    if (constexpr std::string_view kPrefix = "GGML_OP_"; word.starts_with(kPrefix)) {
+      operations_.push_back(word.substr(kPrefix.size(), word.find(',') - kPrefix.size()));
+    }
+  }
+}
+
+// A line of a --test-file.
+std::string Ggml::line_for(const std::string& case_id, std::size_t number) const {
+  const GgmlOperation operation = ggml_operation(case_id).value();
+  const auto found = std::ranges::find(operations_, operation.name);
+  if (found == operations_.end()) {
+    throw InputError("this ggml.h has no GGML_OP_" + operation.name);
+  }
+  std::string line =
+      formatted("{} {}{} ", found - operations_.begin(), spell(operation.result, false), operation.parameters.size());
+  for (const std::uint32_t parameter : operation.parameters) {
+    line += formatted("{} ", static_cast<std::int32_t>(parameter));
+  }
+  line += formatted("{} ", operation.sources.size());
+  for (const GgmlTensor& source : operation.sources) {
+    line += spell(source, true);
+  }
+  return line + name_of(number) + '\n';
+}
+
+Completed Ggml::run(const char* mode, const std::vector<std::string>& cases, Environment switches) const {
+  std::string lines;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    lines += line_for(cases[i], i);
+  }
+  const auto file = temporary_beside(std::filesystem::temp_directory_path() / "vkvet-bench");
+  write_file(file, lines);
+  switches.insert(environment_.begin(), environment_.end());
+  Completed completed =
+      run_to_end({{program_, mode, "-b", "Vulkan0", "--test-file", file}, std::move(switches)}, std::chrono::hours(2));
+  std::filesystem::remove(file);
+  return completed;
+}
+
+std::map<std::string, double> Ggml::time(std::vector<std::string> cases, const Environment& switches) const {
+  std::erase_if(cases, [](const std::string& id) { return !ggml_operation(id); });
+  std::map<std::string, double> times;
+  while (!cases.empty()) {
+    const Completed completed = run("perf", cases, switches);
+    std::size_t reached = 0;
+    for (const std::string_view line : split(completed.output, '\n')) {
+      if (reached < cases.size() && line.find(name_of(reached)) != std::string_view::npos) {
+        if (constexpr std::string_view kBefore = " runs - "; line.find(kBefore) != std::string_view::npos) {
+          times[cases[reached]] = std::stod(std::string(line.substr(line.find(kBefore) + kBefore.size())));
+        }
+        ++reached;
+      }
+    }
+    // A crash costs the case that it happened in.
+    const std::size_t done = completed.ending.clean() ? cases.size() : std::min(reached + 1, cases.size());
+    cases.erase(cases.begin(), cases.begin() + static_cast<std::ptrdiff_t>(done));
+  }
+  return times;
+}
+
+double Ggml::verdict_seconds(const std::vector<std::string>& cases) const {
+  const auto start = Clock::now();
+  const Completed completed = run("test", cases, {});
+  if (completed.output.find(formatted(" {0}/{0} tests passed", cases.size())) == std::string::npos) {
+    throw std::runtime_error("ggml did not pass every case:\n" + completed.output + completed.log);
+  }
+  return Seconds(Clock::now() - start).count();
+}
+
+}  // namespace vkvet

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "quirks/json.hpp"
+
+namespace vkvet {
+
+// The benchmark's JSON as Markdown tables.
+std::string markdown_tables(const Json& report);
+
+}  // namespace vkvet

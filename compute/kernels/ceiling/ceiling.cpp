@@ -1,0 +1,138 @@
+// The hardware's limits as Vulkan lets a shader reach them: the bandwidth of a copy, and the rate of multiplications.
+
+#include "compute/kernels/host.hpp"
+#include "compute/kernels/subgroups.hpp"
+
+namespace vkvet {
+namespace {
+
+// Every element must equal expected(index).
+template <class Expected>
+class EqualityCheck : public Check {
+ public:
+  explicit EqualityCheck(Expected expected) : expected_(expected) {}
+
+  std::optional<Mismatch> inspect(std::uint64_t first, std::span<const std::byte> elements) override {
+    const auto actual = elements_of<float>(elements);
+    const auto wrong = first_wrong(static_cast<std::uint32_t>(actual.size()), [=, expected = expected_](auto i) {
+      return actual[i] == expected(static_cast<std::uint32_t>(first) + i);
+    });
+    return wrong ? std::optional(wrong_value(first + *wrong, expected_(first + *wrong), actual[*wrong])) : std::nullopt;
+  }
+
+ private:
+  Expected expected_;
+};
+
+template <class Expected>
+std::unique_ptr<Check> equal_to(Expected expected) {
+  return std::make_unique<EqualityCheck<Expected>>(expected);
+}
+
+class Stream : public Problem {
+ public:
+  explicit Stream(Parameters& parameters) {
+    family = "stream";
+    output = {.elements = parameters.number("mib", 1, 8192) << 18};
+    inputs = {output};
+  }
+
+  void generate(std::size_t input, Data data, std::uint64_t first, std::span<std::byte> elements) const override {
+    fill_real("f32", stream_key(data.seed, input), first, elements);
+  }
+
+  std::unique_ptr<Check> check(Data data, const Variant& /*variant*/) const override {
+    return equal_to([key = stream_key(data.seed, 0)](std::uint32_t i) { return real_value<float>(mix(key + i)); });
+  }
+
+  std::vector<Variant> variants(const Capabilities& capabilities) const override {
+    const auto plan_for = [this, most = chunk_bytes(capabilities) / 16 * 4](const Tuning& tuning) {
+      Plan plan;
+      for (const auto [first, count] : runs_of(output.elements, most)) {
+        plan.add({{"ceiling/stream", tuning.at("lanes")},
+                  {plan.add(input_slice(0, first, count)), plan.add(output_slice(first, count))},
+                  words(count / 4),
+                  ceil_div(count / 4, tuning.at("lanes"))});
+      }
+      return plan;
+    };
+    return {{.name = "portable", .plan = plan_for, .tunings = {{{"lanes", 256}}, {{"lanes", 128}}, {{"lanes", 512}}}}};
+  }
+};
+
+class Multiplies : public Problem {
+ public:
+  static constexpr std::uint32_t kSumsPerLane = 128;
+  static constexpr std::uint32_t kLanes = 128;
+  static constexpr std::uint32_t kStep = 64;
+
+  explicit Multiplies(Parameters& parameters)
+      : groups_(parameters.number("groups", 1, 1 << 20)), depth_(parameters.number("steps", 1, 256) * kStep) {
+    family = "multiplies";
+    inputs = {{.elements = 2}};
+    output = {.elements = groups_ * kLanes};
+    operations = 2 * output.elements * kSumsPerLane * depth_;
+  }
+
+  void generate(std::size_t /*input*/, Data data, std::uint64_t first, std::span<std::byte> elements) const override {
+    std::ranges::generate(elements_of<float>(elements), [&] { return factor(data, first++); });
+  }
+
+  std::unique_ptr<Check> check(Data data, const Variant& /*variant*/) const override {
+    return equal_to([total = static_cast<float>(depth_) * factor(data, 0) * factor(data, 1)](auto) { return total; });
+  }
+
+  std::vector<Variant> variants(const Capabilities& capabilities) const override {
+    const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
+    const auto cooperative = [&](const char* name, const char* shader, const CoopmatShape& shape, std::uint32_t lanes) {
+      const std::uint32_t matrices = kSumsPerLane * lanes / (shape.m * shape.n);
+      Program program{shader, kLanes, {shape.m, shape.n, shape.k, matrices}};
+      subgroup.apply_to(program);
+      Variant variant{.name = name, .features = {"coopmat", "fp16"}, .plan = plan_of(program)};
+      subgroup.apply_to(variant, capabilities);
+      return variant;
+    };
+    std::vector<Variant> all{{.name = "portable", .plan = plan_of({"ceiling/scalar", kLanes})}};
+    if (const auto shapes = subgroup_shapes(capabilities, "f16", "f32");
+        !shapes.empty() && kStep % shapes[0].k == 0 &&
+        kSumsPerLane * subgroup.size % (shapes[0].m * shapes[0].n) == 0) {
+      all.push_back(cooperative("coopmat", "ceiling/coopmat.Subgroup", shapes[0], subgroup.size));
+    }
+    if (const CoopmatShape tile{.m = 128, .n = 128, .k = kStep, .a = "f16", .c = "f32", .invocations = kLanes};
+        has_workgroup_shape(capabilities, tile)) {
+      all.push_back(cooperative("coopmat2", "ceiling/coopmat.Workgroup", tile, kLanes));
+      all.back().features.emplace_back("coopmat2");
+    }
+    return all;
+  }
+
+ private:
+  // From 1 to 2, so that every sum is exact.
+  static float factor(Data data, std::uint64_t index) {
+    return static_cast<float>(1 + stream_key(data.seed, index) % 2);
+  }
+
+  std::function<Plan(const Tuning&)> plan_of(const Program& program) const {
+    return [=, this](const Tuning&) {
+      return Plan{{whole_input(0), whole_output()}, {{program, {0, 1}, words(depth_), groups_}}};
+    };
+  }
+
+  std::uint64_t groups_;
+  std::uint64_t depth_;
+};
+
+}  // namespace
+
+std::vector<Kernel> ceiling_kernels() {
+  return {{.name = "stream",
+           .parse = [](Parameters& parameters) { return std::make_unique<Stream>(parameters); },
+           .quick = {"mib=1"},
+           .standard = {"mib=512"}},
+          {.name = "multiplies",
+           .parse = [](Parameters& parameters) { return std::make_unique<Multiplies>(parameters); },
+           .quick = {"groups=4/steps=2"},
+           .standard = {"groups=8192/steps=128"}}};
+}
+
+}  // namespace vkvet

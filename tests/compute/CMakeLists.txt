@@ -1,0 +1,1 @@
+vkvet_tests(compute vkvet_executor)

@@ -1,0 +1,110 @@
+#include "compute/kernels/catalog.hpp"
+
+#include <gmock/gmock.h>
+
+#include "compute/vulkan/gpu.hpp"
+#include "compute/vulkan/memory_choice.hpp"
+#include "quirks/error.hpp"
+
+namespace vkvet {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+TEST(CaseIds, HaveOneSpelling) {
+  EXPECT_EQ(describe_case("matmul/k=256/n=02/m=16/b=f32/a=f16/batch=1").id, "matmul/a=f16/b=f32/m=16/n=2/k=256");
+  EXPECT_EQ(describe_case("im2col/dst=f16/in=8x8x2x1/k=3x3/s=2x2/p=1x0/d=1").id,
+            "im2col/dst=f16/in=8x8x2x1/k=3x3/s=2/p=1x0/d=1");
+}
+
+TEST(CaseIds, BadOnesAreRefusedWithTheCause) {
+  for (const auto& [id, cause] : std::map<std::string, std::string>{
+           {"", "no such kernel"},
+           {"gemm/m=1", "matmul"},
+           {"matmul/a=f16/b=f32/m=16/n=2", "k= is missing"},
+           {"matmul/a=f16/b=f32/m=16/n=2/k=8/q=1", "no parameter 'q'"},
+           {"matmul/a=f16/b=f32/m=16/m=2/k=8", "m is given twice"},
+           {"matmul/a=f8/b=f32/m=16/n=2/k=8", "a must be one of f16, f32"},
+           {"matmul/a=f16/b=f32/m=0/n=2/k=8", "'0' in m"},
+           {"matmul/a=f16/b=f32/m=-1/n=2/k=8", "'-1' in m"},
+           {"matmul/a=f16/b=f32/m=99999999999999999999999/n=2/k=8", "in m is not a whole number"},
+           {"add/type=f32/a=2000000000x2000000000x2000000000/b=1", "too large"},
+           {"add/type=f32/a=10/b=3", "3 does not divide 10"},
+           {"add/type=f32/a=/b=3", "a must have 1 to 4 axes"},
+           {"add/type", "not KEY=VALUE"},
+           {"im2col/dst=f16/in=4x4x1x1/k=7x7/s=1/p=1/d=1", "the window spans 7"},
+           {"im2col/dst=f16/in=4x4x1x1/k=3x3/s=1x1x1/p=1/d=1", "s must be one number, or 2"}}) {
+    EXPECT_THAT([&] { describe_case(id); }, ThrowsMessage<InputError>(HasSubstr(cause))) << id;
+  }
+}
+
+TEST(Suites, EachHoldsTheOneBeforeAndTheSeedDrawsTheFullOne) {
+  EXPECT_THAT(suite_cases(Suite::kStandard, 1), testing::IsSupersetOf(suite_cases(Suite::kQuick, 1)));
+  EXPECT_THAT(suite_cases(Suite::kFull, 1), testing::IsSupersetOf(suite_cases(Suite::kStandard, 1)));
+  EXPECT_EQ(suite_cases(Suite::kFull, 1), suite_cases(Suite::kFull, 1));
+  EXPECT_NE(suite_cases(Suite::kFull, 1), suite_cases(Suite::kFull, 2));
+}
+
+TEST(Suites, SmallerCasesAreValidAndSmaller) {
+  EXPECT_THAT(smaller_cases("add/type=f32/a=12x5/b=4x1"),
+              testing::UnorderedElementsAre("add/type=f32/a=12x2/b=4x1", "add/type=f32/a=12x5/b=2x1",
+                                            "add/type=f32/a=12x4/b=4x1", "add/type=f32/a=12x5/b=3x1"));
+}
+
+std::map<std::string, std::string> outcomes(const char* id, const Capabilities& capabilities) {
+  std::map<std::string, std::string> all;
+  for (const Result& result : planned_results(id, capabilities)) {
+    all[result.variant] = to_string(result.outcome);
+  }
+  return all;
+}
+
+TEST(Planning, OnlyChunksServeWhereNoBufferMayBeLargeEnough) {
+  const Capabilities limited{.limits = {{"maxBufferSize", 0xfffffffc}, {"maxStorageBufferRange", 0xffffffff}}};
+  EXPECT_EQ(outcomes("im2col/dst=f16/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1", limited),
+            (std::map<std::string, std::string>{
+                {"portable", "unsupported"}, {"address", "unsupported"}, {"chunked", "skipped"}}));
+}
+
+TEST(Planning, CooperativeVariantsFollowTheAdvertisedShapesAndSubgroupSizes) {
+  const Capabilities eight_wide{
+      .extensions = {"VK_KHR_cooperative_matrix"},
+      .features = {{"cooperativeMatrix", true}, {"subgroupSizeControl", true}, {"computeFullSubgroups", true}},
+      .limits = {{"subgroupSize", 32},
+                 {"minSubgroupSize", 8},
+                 {"maxSubgroupSize", 32},
+                 {"requiredSubgroupSizeStages", 32}},
+      .coopmat_shapes = {{8, 8, 16, "f16", "f16", "f32", "f32"}}};
+  const auto planned = outcomes("matmul/a=f16/b=f16/m=64/n=64/k=64", eight_wide);
+  for (const char* name : {"coopmat", "coopmat_sg8", "coopmat_sg16"}) {
+    EXPECT_THAT(planned, Contains(testing::Pair(name, "skipped")));
+  }
+  EXPECT_EQ(planned.at("coopmat_f16acc"), "unsupported");
+  EXPECT_EQ(planned.at("coopmat2"), "unsupported");
+}
+
+constexpr std::uint32_t kLocal = 1;
+constexpr std::uint32_t kMappable = 2 | 4;
+constexpr std::uint32_t kCached = 8;
+
+TEST(MemoryChoice, PrefersDeviceLocalAndCachedAndFallsBack) {
+  const std::vector<MemoryType> discrete{{kMappable, 100}, {kLocal, 100}, {kMappable | kCached, 100}};
+  EXPECT_EQ(choose_memory_type(discrete, ~0U, MemoryUse::kTensor, 10), 1);
+  EXPECT_EQ(choose_memory_type(discrete, ~0U, MemoryUse::kStaging, 10), 2);
+  const std::vector<MemoryType> unified{{kLocal, 5}, {kMappable, 100}};
+  EXPECT_EQ(choose_memory_type(unified, ~0U, MemoryUse::kTensor, 10), 1);
+  EXPECT_EQ(choose_memory_type(unified, ~0U, MemoryUse::kStaging, 10), 1);
+}
+
+TEST(MemoryChoice, ARefusalListsWhatWasWantedAndWhatExists) {
+  const std::vector<MemoryType> types{{kLocal, 1024}};
+  EXPECT_THAT([&] { choose_memory_type(types, ~0U, MemoryUse::kStaging, 10); },
+              ThrowsMessage<JobEnded>(testing::AllOf(HasSubstr("no suitable memory type"),
+                                                     HasSubstr("or (host-visible, host-coherent)"),
+                                                     HasSubstr("type 0 (device-local; heap of 1 KiB)"))));
+}
+
+}  // namespace
+}  // namespace vkvet

@@ -1,0 +1,180 @@
+// Every kernel, found by itself, on lavapipe under the validation layer.
+
+#include <gmock/gmock.h>
+
+#include <cstring>
+#include <utility>
+
+#include "compute/worker/executor.hpp"
+#include "quirks/text.hpp"
+#include "tests/support/sandbox.hpp"
+#include "tests/support/validation.hpp"
+
+namespace vkvet {
+namespace {
+
+using testing::HasSubstr;
+
+class OnLavapipe : public testing::Test {
+ protected:
+  OnLavapipe() {
+    auto variables = validation_environment(sandbox_.path("validation.log"));
+    variables["VK_DRIVER_FILES"] = lavapipe_manifest();
+    for (const auto& [name, value] : variables) {
+      setenv(name.c_str(), value.c_str(), 1);
+    }
+    gpu_.emplace(0);
+    capabilities_ = gpu_->found().capabilities;
+  }
+
+  void TearDown() override { EXPECT_EQ(take_validation_messages(), ""); }
+
+  std::string take_validation_messages() {
+    const std::string all = read_file(sandbox_.path("validation.log"), 1 << 24);
+    return all.substr(std::exchange(messages_read_, all.size()));
+  }
+
+  Executor executor(Executor::Tamper tamper = {}) const {
+    return {*gpu_, capabilities_, [](std::string_view) {}, std::move(tamper)};
+  }
+
+  // With `dice`, each variant runs one of its tunings at random.
+  void expect_every_variant_passes(Executor& runner, const std::string& id, Dice* dice = nullptr) const {
+    const Case parsed(id);
+    int passed = 0;
+    for (const Variant& variant : parsed.variants(capabilities_, false)) {
+      if (variant.unsupported.empty()) {
+        const Tuning& tuning = variant.tunings[dice != nullptr ? dice->between(0, variant.tunings.size() - 1) : 0];
+        const Result result = runner.run({parsed.id(), variant.name, 7, {}, 1e-6, 0, tuning});
+        EXPECT_EQ(to_string(result.outcome), "pass") << result.id() << testing::PrintToString(tuning) << result.detail;
+        ++passed;
+      }
+    }
+    EXPECT_GT(passed, 0) << id;
+  }
+
+  Sandbox sandbox_;
+  std::optional<Gpu> gpu_;
+  Capabilities capabilities_;
+  std::size_t messages_read_ = 0;
+};
+
+class EveryKernel : public OnLavapipe, public testing::WithParamInterface<std::string> {
+ protected:
+  static const Kernel& kernel() { return *std::ranges::find(all_kernels(), GetParam(), &Kernel::name); }
+  static std::string id_of(const std::string& parameters) {
+    return Case(parameters.empty() ? GetParam() : GetParam() + "/" + parameters).id();
+  }
+
+  // Runs the portable variant of the first quick case, and overwrites one element of its output before the check.
+  Result with_damage(std::uint64_t index, std::uint32_t word) const {
+    const auto damage = [&](const Slice& slice, const BufferView& view) {
+      const bool at_end = index == Case(id_of(kernel().quick[0])).problem().output.elements;
+      if (index >= slice.first && index < slice.first + slice.count + (at_end ? 1 : 0)) {
+        gpu_->write({view.buffer, view.offset + (index - slice.first) * slice.element_bytes, slice.element_bytes},
+                    [&](std::span<std::byte> bytes) {
+                      for (std::size_t i = 0; i < bytes.size(); ++i) {
+                        bytes[i] = static_cast<std::byte>(word >> (i % 4 * 8));
+                      }
+                    });
+      }
+    };
+    return executor(damage).run({id_of(kernel().quick[0]), "portable"});
+  }
+};
+
+TEST_P(EveryKernel, PassesItsQuickCasesAndRandomShapes) {
+  Executor runner = executor();
+  for (const std::string& parameters : kernel().quick) {
+    expect_every_variant_passes(runner, id_of(parameters));
+  }
+  const char* wanted = std::getenv("VKVET_TEST_SHAPES");
+  Dice dice(1);
+  for (int i = 0; kernel().draw && i < (wanted != nullptr ? std::stoi(wanted) : 4); ++i) {
+    expect_every_variant_passes(runner, id_of(kernel().draw(dice)), &dice);
+  }
+}
+
+TEST_P(EveryKernel, LocatesACorruptedAnUnwrittenAndAStrayElement) {
+  constexpr std::uint32_t kHuge = 0x71497149;  // About 1e30 as f32, and 1e4 as f16.
+  const std::uint64_t elements = Case(id_of(kernel().quick[0])).problem().output.elements;
+  for (const auto& [index, word, kind] : {std::tuple{std::uint64_t{0}, kHuge, "wrong"},
+                                          {elements / 2, kPoison, "unwritten"},
+                                          {elements - 1, kHuge, "wrong"},
+                                          {elements, kHuge, "guard"}}) {
+    const Result result = with_damage(index, word);
+    ASSERT_EQ(to_string(result.outcome), "wrong") << kind << " at " << index;
+    EXPECT_EQ(result.mismatch->kind, kind);
+    EXPECT_EQ(result.mismatch->index, index);
+    EXPECT_FALSE(result.median_us());
+  }
+}
+
+std::vector<std::string> kernel_names() {
+  std::vector<std::string> names;
+  std::ranges::transform(all_kernels(), std::back_inserter(names), &Kernel::name);
+  return names;
+}
+
+INSTANTIATE_TEST_SUITE_P(, EveryKernel, testing::ValuesIn(kernel_names()), [](const auto& each) { return each.param; });
+
+TEST_F(OnLavapipe, TheValidationLayerIsWatching) {
+  const auto buffer = gpu_->allocate(64, false);
+  gpu_->submit([&](const Commands& commands) {
+    commands.fill({buffer.get(), 0, 64}, 1);
+    commands.fill({buffer.get(), 0, 64}, 2);
+  });
+  EXPECT_THAT(take_validation_messages(), HasSubstr("WRITE_AFTER_WRITE"));
+}
+
+TEST_F(OnLavapipe, TensorsLargerThanABindingAreSplit) {
+  capabilities_.limits["maxStorageBufferRange"] = 20'000;
+  Executor runner = executor();
+  for (const char* id :
+       {"im2col/dst=f16/in=21x19x40x2/k=3x3/s=1/p=1/d=1", "im2col/dst=f32/in=50x40x5x1/k=2x2/s=2/p=0/d=1",
+        "matmul/a=f16/b=f32/m=70/n=37/k=301/batch=2", "matmul/a=f16/b=f16/m=20/n=9/k=64/batch=30",
+        "add/type=f32/a=101x99x3/b=101x1x3", "mul/type=f16/a=101x99x3/b=101x99x3"}) {
+    expect_every_variant_passes(runner, id);
+  }
+  const Result whole = runner.run({"im2col/dst=f16/in=21x19x40x2/k=3x3/s=1/p=1/d=1", "portable"});
+  EXPECT_EQ(to_string(whole.outcome), "unsupported");
+  EXPECT_THAT(whole.detail, HasSubstr("maxStorageBufferRange is 20000"));
+}
+
+TEST_F(OnLavapipe, MoreWorkgroupsThanOneDispatchMayHaveAreSplit) {
+  ASSERT_EQ(capabilities_.limit("maxComputeWorkGroupCount[0]"), 65535);
+  const Result result = executor().run({"matmul/a=f16/b=f16/m=1/n=1/k=1/batch=140000", "matvec", 1, {}, 0});
+  EXPECT_EQ(to_string(result.outcome), "pass") << result.detail;
+}
+
+TEST_F(OnLavapipe, ACaseBeyondTheBudgetOrTheMemoryIsSkippedWithTheReason) {
+  const Result slow = executor().run({"matmul/a=f32/b=f32/m=4096/n=4096/k=1024", "portable", 1, 0.05});
+  EXPECT_EQ(to_string(slow.outcome), "skipped");
+  EXPECT_THAT(slow.detail, HasSubstr("too slow"));
+  const Result large = executor().run({"im2col/dst=f32/in=2048x2048x256x1/k=7x7/s=1/p=3/d=1", "chunked"});
+  EXPECT_EQ(to_string(large.outcome), "skipped");
+  EXPECT_THAT(large.detail, HasSubstr("half of the free device memory"));
+}
+
+TEST_F(OnLavapipe, ASearchEndsOnOneOfTheVariantsTuningsAndAForeignOneIsIgnored) {
+  const Case parsed("add/type=f32/a=100000/b=1");
+  const auto tunings = parsed.variant("vector", capabilities_, false).tunings;
+  const Result searched = executor().run({.case_id = parsed.id(), .variant = "vector", .tuning_s = 60});
+  EXPECT_EQ(to_string(searched.outcome), "pass");
+  EXPECT_THAT(tunings, testing::Contains(searched.tuning));
+  EXPECT_EQ(executor().run({.case_id = parsed.id(), .variant = "vector", .tuning = {{"lanes", 0}}}).tuning, tunings[0]);
+}
+
+TEST_F(OnLavapipe, AFaultOnSecondUseIsCaught) {
+  int use = 0;
+  const auto damage = [&](const Slice&, const BufferView& view) {
+    if (++use == 2) {
+      gpu_->write({view.buffer, view.offset, 4}, [](auto bytes) { std::memset(bytes.data(), 0x71, 4); });
+    }
+  };
+  const Result result = executor(damage).run({.case_id = "add/type=f32/a=64/b=64", .variant = "portable", .uses = 3});
+  EXPECT_EQ(to_string(result.outcome), "wrong");
+}
+
+}  // namespace
+}  // namespace vkvet
