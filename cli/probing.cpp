@@ -40,7 +40,7 @@ void add_deadline(CLI::App& command, const std::string& name, Seconds& deadline,
       ->check(seconds_from(0.1));
 }
 
-void read_tuning(const std::vector<std::string>& assignments, Request& request) {
+void read_tuning(const std::vector<std::string>& assignments, ProbeRequest& request) {
   for (const std::string& text : assignments) {
     const char* end = text.data() + text.size();
     const std::string name = text.substr(0, text.find('='));
@@ -51,7 +51,7 @@ void read_tuning(const std::vector<std::string>& assignments, Request& request) 
   }
 }
 
-Entry new_entry(const LocalDevice& device, const Request& request, const Selection& selection) {
+JournalEntry new_entry(const LocalDevice& device, const ProbeRequest& request, const Selection& selection) {
   Run run{.started = utc_now(),
           .tool_version = std::string(tool_version()),
           .suite = request.suite,
@@ -72,7 +72,7 @@ Entry new_entry(const LocalDevice& device, const Request& request, const Selecti
 // Stores what a dead probe had measured. Returns the results that were in flight when the machine went down.
 std::set<std::string> salvage(History& history, Journal& journal) {
   std::set<std::string> suspects;
-  for (const Entry& entry : journal.entries()) {
+  for (const JournalEntry& entry : journal.entries()) {
     if (const auto run = entry.run_so_far(); run && store_runs(history, {&*run, 1}) > 0) {
       std::cerr << formatted("An earlier probe did not end; what it measured is run {}. {}\n", run->id,
                              printable(entry.interruption()));
@@ -100,7 +100,7 @@ void store(History& history, const Run& run, const std::optional<Run>& partial) 
   db.commit();
 }
 
-const LocalDevice& device_of(const Entry& entry, const Machine& machine) {
+const LocalDevice& device_of(const JournalEntry& entry, const Machine& machine) {
   const auto device = std::ranges::find_if(machine.devices, [&](const LocalDevice& local) {
     return local.uuid == entry.uuid &&
            build_key(local.device, current_setup(local.device)) == build_key(entry.run.device, entry.run.setup);
@@ -129,7 +129,7 @@ Probed work_through(History& history, Journal& journal, const Machine& machine, 
   Probed probed{.complete = options.choice.drivers.empty() || machine.problems.empty()};
   bool interrupted = false;
   for (std::size_t index = 0; index < journal.entries().size() && !interrupted; ++index) {
-    const Entry& entry = journal.entries()[index];
+    const JournalEntry& entry = journal.entries()[index];
     const std::optional<Run> partial = entry.run_so_far();
     try {
       if (!entry.is_finished()) {
@@ -162,7 +162,7 @@ Probed work_through(History& history, Journal& journal, const Machine& machine, 
 }  // namespace
 
 void add_probe_options(CLI::App& command, ProbeOptions& options) {
-  Request& request = options.request;
+  ProbeRequest& request = options.request;
   command.add_option("--suite", request.suite, "Which cases to run")
       ->check(CLI::IsMember(std::vector<std::string>(kSuiteNames.begin(), kSuiteNames.end())))
       ->capture_default_str();
@@ -220,11 +220,11 @@ Probed probe_machine(History& history, const Machine& machine, const ProbeOption
   for (Journal& dead : Journal::abandoned(history.folder())) {
     suspects.merge(salvage(history, dead));
   }
-  Request request = options.request;
+  ProbeRequest request = options.request;
   const Selection selection(request);
-  std::vector<Entry> entries;
+  std::vector<JournalEntry> entries;
   for (const LocalDevice& device : machine.devices) {
-    if (Entry entry = new_entry(device, request, selection); !entry.run.results.empty()) {
+    if (JournalEntry entry = new_entry(device, request, selection); !entry.run.results.empty()) {
       entries.push_back(std::move(entry));
       request.drivers.push_back(device.manifest);
     }
@@ -240,7 +240,7 @@ Probed resume_probe(History& history, const ProbeOptions& options) {
     throw InputError("there is no interrupted probe to resume in " + history.folder().string());
   }
   Journal& journal = journals.back();
-  for (const Entry& entry : journal.entries()) {
+  for (const JournalEntry& entry : journal.entries()) {
     if (!entry.in_flight.empty()) {
       std::cerr << formatted("Resuming: {}\n", printable(entry.interruption()));
     }

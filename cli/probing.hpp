@@ -10,7 +10,7 @@ namespace vkvet {
 
 struct ProbeOptions {
   DeviceChoice choice;
-  Request request;
+  ProbeRequest request;
   ProbeSettings settings;
   std::string output;
   bool json = false;

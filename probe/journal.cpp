@@ -31,8 +31,8 @@ constexpr std::size_t kMostBytes = 1 << 30;
 
 struct Header {
   std::uint32_t version = Journal::kVersion;
-  Request request;
-  std::vector<Entry> entries;
+  ProbeRequest request;
+  std::vector<JournalEntry> entries;
 };
 
 std::string this_boot() { return read_file("/proc/sys/kernel/random/boot_id", 64); }
@@ -44,7 +44,7 @@ std::string this_boot() { return read_file("/proc/sys/kernel/random/boot_id", 64
 }  // namespace
 
 template <>
-struct Fields<Request> {
+struct Fields<ProbeRequest> {
   static void list(auto& request, auto field) {
     field("drivers", request.drivers);
     field("suite", request.suite);
@@ -59,7 +59,7 @@ struct Fields<Request> {
 };
 
 template <>
-struct Fields<Entry> {
+struct Fields<JournalEntry> {
   static void list(auto& entry, auto field) {
     field("uuid", entry.uuid);
     field("run", entry.run, kRequired);
@@ -91,20 +91,20 @@ struct Fields<JournalStep> {
   }
 };
 
-bool Entry::is_pending(const Result& result) const {
+bool JournalEntry::is_pending(const Result& result) const {
   return result.outcome == Outcome::kSkipped && !seconds.contains(result.id());
 }
 
-bool Entry::went_down() const { return !in_flight.empty() && boot != this_boot(); }
+bool JournalEntry::went_down() const { return !in_flight.empty() && boot != this_boot(); }
 
-std::string Entry::interruption() const {
+std::string JournalEntry::interruption() const {
   if (in_flight.empty()) {
     return "";
   }
   return in_flight + (went_down() ? " was in flight, and the machine has been restarted since" : " was in flight");
 }
 
-std::optional<Run> Entry::run_so_far() const {
+std::optional<Run> JournalEntry::run_so_far() const {
   if (is_finished()) {
     return run;
   }
@@ -123,7 +123,7 @@ std::optional<Run> Entry::run_so_far() const {
   return partial;
 }
 
-Journal::Journal(const fs::path& home, Request request, std::vector<Entry> entries)
+Journal::Journal(const fs::path& home, ProbeRequest request, std::vector<JournalEntry> entries)
     : request_(std::move(request)), entries_(std::move(entries)) {
   fs::create_directories(home / "journals");
   path_ = home / "journals" /
@@ -221,7 +221,7 @@ void Journal::apply(const JournalStep& step) {
   if (step.entry >= entries_.size()) {
     throw InputError("a step is about no device");
   }
-  Entry& entry = entries_[step.entry];
+  JournalEntry& entry = entries_[step.entry];
   entry.in_flight = step.started;
   entry.boot = step.boot;
   entry.run.id = step.run_id;

@@ -9,7 +9,7 @@
 namespace vkvet {
 
 // How far the probe of one device has come.
-struct Entry {
+struct JournalEntry {
   std::string uuid;                       // Tells twin GPUs apart.
   Run run;                                // Has every planned result; has an id once it is finished.
   std::map<std::string, double> seconds;  // How long each result that is done took, by id.
@@ -33,14 +33,14 @@ class Journal {
   static constexpr std::uint32_t kVersion = 1;
 
   // Starts a new file in the data folder `home`.
-  Journal(const std::filesystem::path& home, Request request, std::vector<Entry> entries);
+  Journal(const std::filesystem::path& home, ProbeRequest request, std::vector<JournalEntry> entries);
 
   // The journals whose probes have died, oldest first. They are ours until destroyed. One that cannot be read, or is
   // from a newer vkvet, is left as it is, with a warning.
   static std::vector<Journal> abandoned(const std::filesystem::path& home);
 
-  const Request& request() const { return request_; }
-  const std::vector<Entry>& entries() const { return entries_; }
+  const ProbeRequest& request() const { return request_; }
+  const std::vector<JournalEntry>& entries() const { return entries_; }
 
   // Returns once this and all before it are on the disk.
   void start(std::size_t entry, const std::string& result_id);
@@ -61,8 +61,8 @@ class Journal {
 
   std::filesystem::path path_;
   Descriptor file_;  // Locked, which tells others that its probe lives.
-  Request request_;
-  std::vector<Entry> entries_;
+  ProbeRequest request_;
+  std::vector<JournalEntry> entries_;
 };
 
 }  // namespace vkvet

@@ -11,7 +11,8 @@ namespace {
 
 std::string kernel_of(std::string_view case_id) { return std::string(split(case_id, '/').front()); }
 
-[[noreturn]] void throw_no_case(const std::string& glob, const Request& request, std::span<const std::string> suite) {
+[[noreturn]] void throw_no_case(const std::string& glob, const ProbeRequest& request,
+                                std::span<const std::string> suite) {
   std::set<std::string> kernels;
   std::ranges::transform(suite, std::inserter(kernels, kernels.end()), kernel_of);
   throw std::runtime_error(
@@ -21,7 +22,7 @@ std::string kernel_of(std::string_view case_id) { return std::string(split(case_
 
 }  // namespace
 
-Suite Request::suite_kind() const {
+Suite ProbeRequest::suite_kind() const {
   const auto* name = std::ranges::find(kSuiteNames, suite);
   if (name == kSuiteNames.end()) {
     throw InputError(formatted("there is no suite \"{}\": choose from {}", printable(suite), join(kSuiteNames)));
@@ -29,7 +30,7 @@ Suite Request::suite_kind() const {
   return static_cast<Suite>(name - kSuiteNames.begin());
 }
 
-Selection::Selection(const Request& request) : beyond_limits_(request.beyond_limits) {
+Selection::Selection(const ProbeRequest& request) : beyond_limits_(request.beyond_limits) {
   const std::vector<std::string> suite = suite_cases(request.suite_kind(), request.seed);
   if (request.cases.empty()) {
     patterns_.push_back({suite, "*"});

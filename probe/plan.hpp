@@ -8,7 +8,7 @@
 namespace vkvet {
 
 // What a probe is to measure. The journal keeps it, for --resume.
-struct Request {
+struct ProbeRequest {
   std::vector<std::string> drivers;
   std::string suite = "standard";
   std::vector<std::string> cases;  // CASE or CASE@VARIANT, with * for any characters; or a kernel's name.
@@ -27,7 +27,7 @@ struct Request {
 class Selection {
  public:
   // Throws InputError for a malformed id, and std::runtime_error for a glob that picks no case.
-  explicit Selection(const Request& request);
+  explicit Selection(const ProbeRequest& request);
 
   // A result for each variant picked, a case's variants side by side.
   std::vector<Result> plan(const Capabilities& capabilities) const;

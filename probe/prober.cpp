@@ -90,8 +90,8 @@ class Prober {
   }
 
  private:
-  const Request& request() const { return journal_.request(); }
-  const Entry& entry() const { return journal_.entries()[entry_]; }
+  const ProbeRequest& request() const { return journal_.request(); }
+  const JournalEntry& entry() const { return journal_.entries()[entry_]; }
   const std::vector<Result>& results() const { return entry().run.results; }
 
   void judge_all() {
@@ -326,7 +326,7 @@ class Prober {
   std::size_t entry_;
   const ProbeSettings& settings_;
   Selection selection_;
-  Pace pace_;
+  SuitePace pace_;
   LossLimit losses_;
   Worker worker_;
   Progress progress_;

@@ -9,12 +9,12 @@ namespace vkvet {
 namespace {
 
 // In the order of Suite.
-constexpr std::array<Pace, 3> kGpuPaces{{
+constexpr std::array<SuitePace, 3> kGpuPaces{{
     {.total_s = 4, .budget_s = 3, .timing_s = 0.002, .tune_s = 0, .round_cost_s = 0.1},
     {.total_s = 38, .budget_s = 10, .timing_s = 0.005, .tune_s = 4, .round_cost_s = 0.5},
     {.total_s = 600, .budget_s = 60, .timing_s = 0.03, .tune_s = 60, .round_cost_s = 10, .uses = 3},
 }};
-constexpr std::array<Pace, 3> kSoftwarePaces{{
+constexpr std::array<SuitePace, 3> kSoftwarePaces{{
     {.total_s = 22, .budget_s = 3, .timing_s = 0.01, .tune_s = 0, .round_cost_s = 1},
     {.total_s = 150, .budget_s = 2, .timing_s = 0.01, .tune_s = 8, .round_cost_s = 2},
     {.total_s = 1200, .budget_s = 10, .timing_s = 0.03, .tune_s = 60, .round_cost_s = 10, .uses = 3},
@@ -31,11 +31,11 @@ struct TimedCase {
 };
 
 // What running it again should take: drivers keep compiled shaders on disk.
-double cost_s(const Entry& entry, const Result& result) {
+double cost_s(const JournalEntry& entry, const Result& result) {
   return std::max(0.0, entry.seconds.at(result.id()) - 0.8 * result.compile_ms.value_or(0) / 1000);
 }
 
-std::vector<TimedCase> timed_cases(const Entry& entry, double most_cost_s) {
+std::vector<TimedCase> timed_cases(const JournalEntry& entry, double most_cost_s) {
   std::map<std::string, TimedCase> by_id;
   for (std::size_t index = 0; index < entry.run.results.size(); ++index) {
     const Result& result = entry.run.results[index];
@@ -53,8 +53,8 @@ std::vector<TimedCase> timed_cases(const Entry& entry, double most_cost_s) {
 
 }  // namespace
 
-Pace pace_for(const Request& request, bool software_device) {
-  Pace pace = (software_device ? kSoftwarePaces : kGpuPaces).at(static_cast<std::size_t>(request.suite_kind()));
+SuitePace pace_for(const ProbeRequest& request, bool software_device) {
+  SuitePace pace = (software_device ? kSoftwarePaces : kGpuPaces).at(static_cast<std::size_t>(request.suite_kind()));
   pace.budget_s = request.budget_s.value_or(pace.budget_s);
   // Whoever picks cases wants an answer soon, and can afford more samples of the few.
   pace.tune_s = request.tune_s.value_or(request.cases.empty() ? pace.tune_s : 0);
@@ -62,7 +62,7 @@ Pace pace_for(const Request& request, bool software_device) {
   return pace;
 }
 
-TuningPlan plan_tuning(const Entry& entry, const Pace& pace) {
+TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace) {
   std::vector<TimedCase> cases = timed_cases(entry, pace.tune_s / 4);
   std::ranges::stable_sort(cases, std::greater(), &TimedCase::best_us);
   TuningPlan plan;
@@ -84,7 +84,8 @@ TuningPlan plan_tuning(const Entry& entry, const Pace& pace) {
   return plan;
 }
 
-RoundsPlan plan_rounds(const Entry& entry, const Pace& pace, double seconds, std::optional<std::uint32_t> asked) {
+RoundsPlan plan_rounds(const JournalEntry& entry, const SuitePace& pace, double seconds,
+                       std::optional<std::uint32_t> asked) {
   std::vector<TimedCase> cases = timed_cases(entry, asked ? std::numeric_limits<double>::max() : pace.round_cost_s);
   std::ranges::stable_sort(cases, {}, &TimedCase::cost_s);
   RoundsPlan plan;

@@ -6,7 +6,7 @@
 
 namespace vkvet {
 
-struct Pace {
+struct SuitePace {
   double total_s = 0;       // What the whole probe should take. Only rounds give way to it.
   double budget_s = 0;      // A result that is projected to take longer is skipped.
   double timing_s = 0;      // Spent on the samples of each result, in each round.
@@ -15,7 +15,7 @@ struct Pace {
   std::uint32_t uses = 1;
 };
 
-Pace pace_for(const Request& request, bool software_device);
+SuitePace pace_for(const ProbeRequest& request, bool software_device);
 
 // Results by their index in the run, in that order.
 struct TuningPlan {
@@ -24,7 +24,7 @@ struct TuningPlan {
 };
 
 // The slowest cases' variants that can be tuned and might win.
-TuningPlan plan_tuning(const Entry& entry, const Pace& pace);
+TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace);
 
 struct RoundsPlan {
   std::vector<std::size_t> results;
@@ -32,6 +32,7 @@ struct RoundsPlan {
 };
 
 // As many cases as fit in `seconds`, the cheapest first, so that as many as possible can be compared.
-RoundsPlan plan_rounds(const Entry& entry, const Pace& pace, double seconds, std::optional<std::uint32_t> asked);
+RoundsPlan plan_rounds(const JournalEntry& entry, const SuitePace& pace, double seconds,
+                       std::optional<std::uint32_t> asked);
 
 }  // namespace vkvet
