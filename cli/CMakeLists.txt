@@ -17,4 +17,4 @@ target_link_libraries(vkvet PRIVATE
   vkvet_server
   vkvet_quirks
 )
-add_dependencies(vkvet vkvet-worker vkvet_installed_policy)
+add_dependencies(vkvet vkvet-worker vkvet_installed_policy VkLayer_vkvet_policy)

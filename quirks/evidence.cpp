@@ -135,15 +135,15 @@ void add_result(Evidence& evidence, const Result& result) {
 void add_engine_result(Evidence& evidence, const Result& result) {
   EngineNote& note = evidence.engines[concat(result.engine, " ", result.family)];
   note.when = evidence.last;
-  if (const auto cure = result.traits.find("cure"); cure != result.traits.end() && is_failure(result.outcome)) {
+  if (const auto cure = result.traits.find(kCureTrait); cure != result.traits.end()) {
     for (const std::string_view setting : split(cure->second, ' ')) {
       note.cures.emplace(setting, concat(result.engine, "'s test ", shortened(result.case_id)));
     }
   }
   if (is_failure(result.outcome) && note.text.empty()) {
     note.text = concat("in ", result.engine, "'s own tests, ", shortened(result.case_id), " ended in ",
-                       to_string(result.outcome), " (run ", evidence.described_by, "); the fault may be ", result.engine,
-                       "'s, so it decides nothing");
+                       to_string(result.outcome), " (run ", evidence.described_by, "); the fault may be ",
+                       result.engine, "'s, so it decides nothing");
   }
 }
 
@@ -209,7 +209,8 @@ void merge(Evidence& into, const Evidence& other) {
     return std::tuple(!e.subject.capabilities.limits.empty(), e.described, std::string_view(e.described_by));
   };
   if (into.last == 0 || rank(other) > rank(into)) {
-    std::tie(into.subject, into.described, into.described_by) = std::tie(other.subject, other.described, other.described_by);
+    std::tie(into.subject, into.described, into.described_by) =
+        std::tie(other.subject, other.described, other.described_by);
   }
   into.last = std::max(into.last, other.last);
   for (const auto& [family, variants] : other.families) {

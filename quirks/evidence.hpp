@@ -49,7 +49,7 @@ struct Pass {
   Stamp when = 0;
   Size size;
   std::string case_id;
-  std::uint64_t shader = 0;  // A hash, or zero if the run gave none.
+  std::uint64_t shader = 0;     // A hash, or zero if the run gave none.
   std::uint64_t median_ns = 0;  // Zero if it was not timed.
   std::uint64_t low_ns = 0;     // The spread of the rounds in fresh processes; both zero without several.
   std::uint64_t high_ns = 0;
@@ -101,10 +101,13 @@ struct Finding {
   auto operator<=>(const Finding&) const = default;
 };
 
+// In Result::traits of an engine's case: the settings that make it pass, as NAME=VALUE with spaces between.
+inline constexpr const char* kCureTrait = "cure";
+
 // The newest test of one family by another engine.
 struct EngineNote {
   Stamp when = 0;
-  std::string text;  // Empty if nothing failed.
+  std::string text;                          // Empty if nothing failed.
   std::map<std::string, std::string> cures;  // Settings, as NAME=VALUE, and a case that each made pass.
 
   auto operator<=>(const EngineNote&) const = default;

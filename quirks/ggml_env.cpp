@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "quirks/table.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {

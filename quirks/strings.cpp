@@ -59,6 +59,12 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
   return text.ends_with(pattern);
 }
 
+std::string printable(std::string_view text) {
+  std::string safe(text);
+  std::ranges::replace_if(safe, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return safe;
+}
+
 std::string format_digits(std::uint64_t value, std::size_t width, int base) {
   std::string digits = chars(value, base);
   return digits.insert(0, width - std::min(width, digits.size()), '0');

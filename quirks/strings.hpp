@@ -39,6 +39,9 @@ std::string_view trimmed(std::string_view text);
 // Whether all of `text` fits `pattern`, in which * stands for any characters.
 bool matches_glob(std::string_view pattern, std::string_view text);
 
+// Text from a driver or a report, with the control characters that a terminal would act on made spaces.
+std::string printable(std::string_view text);
+
 // Lower-case digits, with zeros in front up to `width`.
 std::string format_digits(std::uint64_t value, std::size_t width, int base = 10);
 

@@ -25,12 +25,6 @@ std::string terminal_table(const Table& table, std::string_view indent) {
   return text;
 }
 
-std::string printable(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(safe, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return safe;
-}
-
 std::string shell_quoted(std::string_view word) {
   const auto is_plain = [](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 ||

@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "quirks/strings.hpp"
+
 namespace vkvet {
 
 // Rows of text; the first is the heading.
@@ -10,9 +12,6 @@ using Table = std::vector<std::vector<std::string>>;
 
 // Aligned columns for a terminal, each line starting with `indent`.
 std::string terminal_table(const Table& table, std::string_view indent = "");
-
-// Text from a driver or a report, with the control characters that a terminal would act on made spaces.
-std::string printable(std::string_view text);
 
 // One word for a POSIX shell, quoted if it needs to be.
 std::string shell_quoted(std::string_view word);

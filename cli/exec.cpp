@@ -1,0 +1,63 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <cstring>
+
+#include "cli/verb.hpp"
+#include "quirks/error.hpp"
+#include "quirks/files.hpp"
+#include "quirks/layer/name.hpp"
+#include "quirks/snapshot/snapshot.hpp"
+#include "quirks/text.hpp"
+
+namespace vkvet {
+namespace {
+
+// Puts `item` first in a variable that lists items with colons between.
+void put_first(const char* variable, std::string_view item) {
+  const char* const old = std::getenv(variable);
+  std::vector<std::string_view> items = split(old != nullptr ? old : "", ':');
+  std::erase_if(items, [&](std::string_view other) { return other.empty() || other == item; });
+  items.insert(items.begin(), item);
+  setenv(variable, join(items, ":").c_str(), 1);
+}
+
+// Whatever would keep the policy from the program is found here: the loader and the layer would only warn and go on.
+void switch_layer_on() {
+  const std::filesystem::path folder = install_folder() / "share/vulkan/explicit_layer.d";
+  for (const auto& file : {folder / "VkLayer_vkvet_policy.json", install_folder() / "lib/libVkLayer_vkvet_policy.so"}) {
+    if (!std::filesystem::exists(file)) {
+      throw std::runtime_error(formatted("the policy layer is not installed: {} is missing", file.string()));
+    }
+  }
+  if (folder.string().find(':') != std::string::npos) {
+    throw std::runtime_error(formatted("the Vulkan loader cannot search {}, which has a colon", folder.string()));
+  }
+  const std::filesystem::path policy = std::filesystem::absolute(current_policy_file());
+  local_policy({});  // Throws if the file is missing, damaged or newer.
+  setenv("VKVET_POLICY", policy.c_str(), 1);
+  // The loader ignores the second variable when the first is set.
+  put_first(std::getenv("VK_LAYER_PATH") != nullptr ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", folder.string());
+  // Nearest to the program, it sees the device as a probe did through the same layers.
+  put_first("VK_INSTANCE_LAYERS", kPolicyLayer);
+}
+
+Action declare(CLI::App& app) {
+  auto command = std::make_shared<std::vector<std::string>>();
+  app.add_option("PROGRAM", *command, "The program and its arguments, after --")->required();
+  return [command]() -> Exit {
+    switch_layer_on();
+    std::vector<char*> arguments(command->size() + 1);
+    std::ranges::transform(*command, arguments.begin(), [](std::string& word) { return word.data(); });
+    execvp(arguments.front(), arguments.data());
+    throw InputError(formatted("cannot start {}: {}", command->front(), std::string_view(std::strerror(errno))));
+  };
+}
+
+const Verb kExec("exec", "Run an unchanged Vulkan program with what the policy denies hidden from it",
+                 "vkvet exec -- llama-cli -m model.gguf -ngl 99\n"
+                 "vkvet exec -- vulkaninfo",
+                 declare);
+
+}  // namespace
+}  // namespace vkvet
