@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "probe/text_before.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/decode.hpp"
 #include "quirks/error.hpp"
@@ -58,7 +59,7 @@ void for_each_entry(const fs::path& file, std::string_view text, const std::func
   }
 }
 
-std::string_view name_in(std::string_view line) { return trimmed(split(line, ',').front()); }
+std::string_view name_in(std::string_view line) { return trimmed(text_before(line, ',')); }
 
 std::string_view status_in(std::string_view line) {
   const std::vector<std::string_view> fields = split(line, ',');

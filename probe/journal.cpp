@@ -166,7 +166,7 @@ std::vector<Journal> Journal::abandoned(const fs::path& home) {
 void Journal::read() {
   const std::string text = read_file(path_, kMostBytes);
   const std::vector<std::string_view> lines = split(text, '\n');
-  auto header = read_json<Header>(parse_json(lines.front()));
+  auto header = read_json<Header>(parse_json(lines.empty() ? "" : lines.front()));
   request_ = std::move(header.request);
   entries_ = std::move(header.entries);
   for (const std::string_view line : std::span(lines).subspan(1)) {

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "probe/text_before.hpp"
 #include "quirks/driver.hpp"
 #include "quirks/error.hpp"
 #include "quirks/files.hpp"
@@ -30,7 +31,7 @@ std::string why_it_failed(const Completed& completed) {
   if (event.is_object()) {
     reason = event.value("message", reason);
   }
-  const std::string_view complaint = split(completed.log, '\n').front();
+  const std::string_view complaint = text_before(completed.log, '\n');
   return complaint.empty() ? reason : formatted("{} ({})", reason, printable(complaint));
 }
 

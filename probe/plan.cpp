@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "probe/text_before.hpp"
 #include "quirks/error.hpp"
 #include "quirks/table.hpp"
 #include "quirks/text.hpp"
@@ -9,7 +10,7 @@
 namespace vkvet {
 namespace {
 
-std::string kernel_of(std::string_view case_id) { return std::string(split(case_id, '/').front()); }
+std::string kernel_of(std::string_view case_id) { return std::string(text_before(case_id, '/')); }
 
 [[noreturn]] void throw_no_case(const std::string& glob, const ProbeRequest& request,
                                 std::span<const std::string> suite) {

@@ -14,6 +14,7 @@
 #include <cstring>
 #include <thread>
 
+#include "probe/text_before.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -50,7 +51,7 @@ Channel to_child() {
 std::vector<std::string> changed_environment(const Environment& changes) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!changes.contains(std::string(split(*entry, '=').front()))) {
+    if (!changes.contains(std::string(text_before(*entry, '=')))) {
       entries.emplace_back(*entry);
     }
   }

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "compute/kernels/catalog.hpp"
+#include "probe/text_before.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/driver.hpp"
 #include "quirks/error.hpp"
@@ -89,7 +90,7 @@ std::string anonymized(std::string_view text) {
   std::string kept = without_folders(text);
   if (utsname machine{}; uname(&machine) == 0) {
     replace_word(kept, machine.nodename, "HOST");
-    replace_word(kept, split(machine.nodename, '.').front(), "HOST");
+    replace_word(kept, text_before(machine.nodename, '.'), "HOST");
   }
   if (const passwd* user = getpwuid(getuid())) {
     replace_word(kept, user->pw_name, "USER");

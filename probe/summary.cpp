@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "probe/text_before.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/setup.hpp"
 #include "quirks/table.hpp"
@@ -25,7 +26,7 @@ std::string each_result(const Run& run) {
 std::string by_kernel(const Run& run) {
   std::map<std::string_view, std::vector<Result>> kernels;
   for (const Result& result : run.results) {
-    kernels[split(result.case_id, '/').front()].push_back(result);
+    kernels[text_before(result.case_id, '/')].push_back(result);
   }
   Table table;
   for (const auto& [kernel, results] : kernels) {
@@ -39,7 +40,7 @@ std::vector<std::vector<const Result*>> failure_groups(const Run& run) {
   std::map<std::string, std::vector<const Result*>> by_variant;
   for (const Result& result : run.results) {
     if (is_failure(result.outcome)) {
-      by_variant[concat(split(result.case_id, '/').front(), "@", result.variant)].push_back(&result);
+      by_variant[concat(text_before(result.case_id, '/'), "@", result.variant)].push_back(&result);
     }
   }
   std::vector<std::vector<const Result*>> groups;

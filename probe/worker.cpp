@@ -14,7 +14,7 @@ namespace {
 
 // A driver that aborts usually says why just before.
 std::string with_last_words(const std::string& sentence, std::string_view log) {
-  const std::string_view line = split(trimmed(log), '\n').back();
+  const std::string_view line = trimmed(log).substr(trimmed(log).rfind('\n') + 1);
   return line.empty() ? sentence : formatted("{}: {}", sentence, printable(line.substr(0, 200)));
 }
 
