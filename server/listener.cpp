@@ -17,6 +17,7 @@ namespace {
 
 constexpr std::size_t kMostConnections = 800;  // Within the usual limit of 1,024 descriptors.
 constexpr std::size_t kMostHeadBytes = 32 << 10;
+constexpr int kMostFormFields = 100;
 
 // One request and its reply, as the stream that the library reads and writes.
 class Exchange : public httplib::Stream {
@@ -56,7 +57,8 @@ class ConnectionThreads : public httplib::TaskQueue {
   explicit ConnectionThreads(Metrics& metrics) : metrics_(metrics) {}
 
   bool enqueue(std::function<void()> serve) override {
-    threads_.remove_if([](auto& thread) { return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
+    threads_.remove_if(
+        [](auto& thread) { return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
     try {
       if (threads_.size() < kMostConnections) {
         threads_.push_back(std::async(std::launch::async, std::move(serve)));
@@ -95,6 +97,18 @@ void check_body_headers(const httplib::Request& given) {
   }
 }
 
+void read_form(Request& request) {
+  if (std::ranges::count(request.body, '&') >= kMostFormFields) {
+    throw InputError(formatted("the form has more than the limit of {} fields", kMostFormFields));
+  }
+  httplib::Params fields;
+  httplib::detail::parse_query_text(request.body, fields);
+  std::string().swap(request.body);
+  for (auto& [name, value] : fields) {
+    request.parameters.emplace(name, std::move(value));
+  }
+}
+
 void reply(Response response, httplib::Response& out) {
   out.status = response.status;
   for (const auto& [name, value] : response.headers) {
@@ -107,8 +121,8 @@ void reply(Response response, httplib::Response& out) {
     out.set_content_provider(response.file_bytes, response.type,
                              [file = response.file](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
                                std::array<char, 1 << 16> block;
-                               const ssize_t count = pread(fileno(file.get()), block.data(), std::min(length, block.size()),
-                                                           static_cast<off_t>(offset));
+                               const ssize_t count = pread(fileno(file.get()), block.data(),
+                                                           std::min(length, block.size()), static_cast<off_t>(offset));
                                return count > 0 && sink.write(block.data(), static_cast<std::size_t>(count));
                              });
   } else if (!response.type.empty()) {
@@ -160,7 +174,8 @@ class Listener::Server : public httplib::Server {
     set_payload_max_length(kMaxBodyBytes);
     set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Accept-Ranges", "none"}});
     set_error_handler(explain_refusal);
-    set_pre_routing_handler([this](const httplib::Request& given, httplib::Response& out) { return on_head(given, out); });
+    set_pre_routing_handler(
+        [this](const httplib::Request& given, httplib::Response& out) { return on_head(given, out); });
     set_post_routing_handler([](const httplib::Request& /*given*/, httplib::Response& out) {
       exchange->status = out.status;
       exchange->readable = 0;  // A body that is still unread closes the connection.
@@ -223,16 +238,15 @@ class Listener::Server : public httplib::Server {
         throw InputError("the body was cut short, or came too slowly");
       }
       if (exchange->route->takes_form) {
-        httplib::Params fields;
-        httplib::detail::parse_query_text(request.body, fields);
-        request.parameters.insert(fields.begin(), fields.end());
+        read_form(request);
       }
     } catch (const std::exception&) {
-      request.body = std::string();
       return current_error_response();
     }
     Response response = service_.handle(*exchange->route, request);
+    // A slow reader of the reply must not hold these.
     std::string().swap(request.body);
+    request.parameters.clear();
     return response;
   }
 
@@ -286,7 +300,8 @@ class Listener::Server : public httplib::Server {
   std::future<void> accepting_;
 };
 
-Listener::Listener(Service& service, const ListenOptions& options) : server_(std::make_unique<Server>(service, options)) {}
+Listener::Listener(Service& service, const ListenOptions& options)
+    : server_(std::make_unique<Server>(service, options)) {}
 
 Listener::~Listener() = default;
 

@@ -94,7 +94,11 @@ std::size_t parsing_bytes(std::string_view body) {
 }  // namespace
 
 Service::Service(const std::filesystem::path& folder)
-    : history(folder), rules(public_rules(folder)), routes(all_routes()), readers_(kMostReaders), parsing_(kParsingBytes) {}
+    : history(folder),
+      rules(public_rules(folder)),
+      routes(all_routes()),
+      readers_(kMostReaders),
+      parsing_(kParsingBytes) {}
 
 Response Service::answer(Request request) {
   try {
@@ -121,7 +125,10 @@ const Route& Service::admit(Request& request) {
 
 Response Service::handle(const Route& route, const Request& request) {
   const bool reads = route.method == "GET";
-  const std::size_t bytes = parsing_bytes(request.body);
+  std::size_t bytes = parsing_bytes(request.body);
+  for (const auto& [name, value] : request.parameters) {
+    bytes += parsing_bytes(value);
+  }
   Budget::Loan turn(reads ? readers_ : parsing_);
   Response response;
   try {
