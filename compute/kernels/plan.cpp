@@ -75,14 +75,17 @@ std::optional<std::string> exceeded_limit(const Plan& plan, const Capabilities& 
   const auto* buffer_limit = capabilities.limit("maxBufferSize") ? "maxBufferSize" : "maxMemoryAllocationSize";
   limits.need("maxMemoryAllocationCount", plan.slices.size(), "allocations");
   for (const Dispatch& dispatch : plan.dispatches) {
-    limits.need(dispatch.program);
-    limits.need("maxPerStageDescriptorStorageBuffers", dispatch.slices.size(), "buffers in one shader");
     for (const std::size_t index : beyond_limits ? std::vector<std::size_t>() : dispatch.slices) {
       limits.need(buffer_limit, plan.slices[index].buffer_bytes(), "bytes in one buffer");
       if (!dispatch.program.by_address) {
         limits.need("maxStorageBufferRange", plan.slices[index].bytes(), "bytes in one binding");
       }
     }
+  }
+  // These come last, since another tuning might meet them.
+  for (const Dispatch& dispatch : plan.dispatches) {
+    limits.need(dispatch.program);
+    limits.need("maxPerStageDescriptorStorageBuffers", dispatch.slices.size(), "buffers in one shader");
   }
   return limits.exceeded();
 }

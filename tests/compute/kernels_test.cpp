@@ -148,7 +148,7 @@ TEST_F(OnLavapipe, MoreWorkgroupsThanOneDispatchMayHaveAreSplit) {
 }
 
 TEST_F(OnLavapipe, ACaseBeyondTheBudgetOrTheMemoryIsSkippedWithTheReason) {
-  const Result slow = executor().run({"matmul/a=f32/b=f32/m=4096/n=4096/k=1024", "portable", 1, 0.05});
+  const Result slow = executor().run({"matmul/a=f32/b=f32/m=2048/n=2048/k=1024", "portable", 1, 0.05});
   EXPECT_EQ(to_string(slow.outcome), "skipped");
   EXPECT_THAT(slow.detail, HasSubstr("too slow"));
   const Result large = executor().run({"im2col/dst=f32/in=2048x2048x256x1/k=7x7/s=1/p=3/d=1", "chunked"});

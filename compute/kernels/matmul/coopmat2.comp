@@ -46,9 +46,10 @@ void main() {
   }
   [[dont_unroll]] for (; at_k < tile.end_k; at_k += TILE_K) { MULTIPLY(CLAMPED, at_k) }
 
-  // A tensor must start on a multiple of 16 bytes, so the rest of its start is a column offset.
-  const uint skew = tile.c % 4;
-  const tensorLayoutNV<2, CLAMPED> target = setTensorLayoutStrideNV(MATRIX(CLAMPED, n, skew + m), c_stride, 1);
-  coopMatStoreTensorNV(Sums(float)(sums), c, tile.c - skew,
-                       sliceTensorLayoutNV(target, tile.n, TILE_N, skew + tile.m, TILE_M));
+  // A tensor must start on a multiple of 16 bytes, so it starts with the buffer and ends with this part of c.
+  const uint rows_before = tile.c / c_stride;
+  const tensorLayoutNV<2, CLAMPED> target =
+      setTensorLayoutStrideNV(MATRIX(CLAMPED, rows_before + n, c_start + m), c_stride, 1);
+  coopMatStoreTensorNV(Sums(float)(sums), c, 0,
+                       sliceTensorLayoutNV(target, rows_before + tile.n, TILE_N, c_start + tile.m, TILE_M));
 }
