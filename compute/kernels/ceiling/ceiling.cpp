@@ -83,25 +83,16 @@ class Multiplies : public Problem {
   }
 
   std::vector<Variant> variants(const Capabilities& capabilities) const override {
-    const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
-    const auto cooperative = [&](const char* name, const char* shader, const CoopmatShape& shape, std::uint32_t lanes) {
-      const std::uint32_t matrices = kSumsPerLane * lanes / (shape.m * shape.n);
-      Program program{shader, kLanes, {shape.m, shape.n, shape.k, matrices}};
-      subgroup.apply_to(program);
-      Variant variant{.name = name, .features = {"coopmat", "fp16"}, .plan = plan_of(program)};
-      subgroup.apply_to(variant, capabilities);
-      return variant;
-    };
     std::vector<Variant> all{{.name = "portable", .plan = plan_of({"ceiling/scalar", kLanes})}};
-    if (const auto shapes = subgroup_shapes(capabilities, "f16", "f32");
-        !shapes.empty() && kStep % shapes[0].k == 0 &&
-        kSumsPerLane * subgroup.size % (shapes[0].m * shapes[0].n) == 0) {
-      all.push_back(cooperative("coopmat", "ceiling/coopmat.Subgroup", shapes[0], subgroup.size));
-    }
-    if (const CoopmatShape tile{.m = 128, .n = 128, .k = kStep, .a = "f16", .c = "f32", .invocations = kLanes};
-        has_workgroup_shape(capabilities, tile)) {
-      all.push_back(cooperative("coopmat2", "ceiling/coopmat.Workgroup", tile, kLanes));
-      all.back().features.emplace_back("coopmat2");
+    const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
+    const std::uint32_t sums = kSumsPerLane * subgroup.size;
+    const auto shapes = subgroup_shapes(capabilities, "f16", "f32");
+    if (!shapes.empty() && kStep % shapes[0].k == 0 && sums % (shapes[0].m * shapes[0].n) == 0) {
+      const CoopmatShape& shape = shapes[0];
+      Program program{"ceiling/coopmat", kLanes, {shape.m, shape.n, shape.k, sums / (shape.m * shape.n)}};
+      subgroup.apply_to(program);
+      all.push_back({.name = "coopmat", .features = {"coopmat", "fp16"}, .plan = plan_of(program)});
+      subgroup.apply_to(all.back(), capabilities);
     }
     return all;
   }
@@ -132,7 +123,7 @@ std::vector<Kernel> ceiling_kernels() {
           {.name = "multiplies",
            .parse = [](Parameters& parameters) { return std::make_unique<Multiplies>(parameters); },
            .quick = {"groups=4/steps=2"},
-           .standard = {"groups=8192/steps=128"}}};
+           .standard = {"groups=4096/steps=64"}}};
 }
 
 }  // namespace vkvet

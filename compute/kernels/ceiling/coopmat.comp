@@ -1,5 +1,4 @@
 #version 460
-//! SCOPE: Subgroup Workgroup
 #include "cooperative.glsl"
 
 #include "ceiling/multiplies.glsl"
@@ -9,14 +8,23 @@ layout(constant_id = 2) const uint N = 16;
 layout(constant_id = 3) const uint K = 16;
 layout(constant_id = 4) const uint MATRICES = 16;
 
-#define Subgroup gl_ScopeSubgroup
-#define Workgroup gl_ScopeWorkgroup
-#define Left coopmat<f16, SCOPE, M, K, gl_MatrixUseA>
-#define Right coopmat<f16, SCOPE, K, N, gl_MatrixUseB>
-#define Sums coopmat<float, SCOPE, M, N, gl_MatrixUseAccumulator>
+#define Left coopmat<f16, gl_ScopeSubgroup, M, K, gl_MatrixUseA>
+#define Right coopmat<f16, gl_ScopeSubgroup, K, N, gl_MatrixUseB>
 
 void main() {
   const Left a = Left(x);
   const Right b = Right(y);
-  MULTIPLY(Sums, MATRICES, K, coopMatMulAdd(a, b, sums[i]), sums[i][0])
+  coopmat<float, gl_ScopeSubgroup, M, N, gl_MatrixUseAccumulator> sums[MATRICES];
+  const uint each = sums[0].length();
+  [[unroll]] for (uint i = 0; i < MATRICES; ++i) {
+    [[unroll]] for (uint j = 0; j < each; ++j) { sums[i][j] = i * each + j; }
+  }
+  for (uint done = 0; done < depth; done += K) {
+    [[unroll]] for (uint i = 0; i < MATRICES; ++i) { sums[i] = coopMatMulAdd(a, b, sums[i]); }
+  }
+  float total = 0;
+  [[unroll]] for (uint i = 0; i < MATRICES; ++i) {
+    [[unroll]] for (uint j = 0; j < each; ++j) { total += sums[i][j]; }
+  }
+  store_gain(total, MATRICES * each);
 }

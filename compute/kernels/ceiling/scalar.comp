@@ -4,5 +4,12 @@
 void main() {
   const float a = x;
   const float b = y;
-  MULTIPLY(float, 128, 1, fma(a, b, sums[i]), sums[i])
+  float sums[128];
+  [[unroll]] for (uint i = 0; i < sums.length(); ++i) { sums[i] = i; }
+  for (uint done = 0; done < depth; ++done) {
+    [[unroll]] for (uint i = 0; i < sums.length(); ++i) { sums[i] = fma(a, b, sums[i]); }
+  }
+  float total = 0;
+  [[unroll]] for (uint i = 0; i < sums.length(); ++i) { total += sums[i]; }
+  store_gain(total, sums.length());
 }
