@@ -113,6 +113,15 @@ std::string matmul(Parameters& parameters) {
                    batch == 1 ? "" : formatted("/batch={}", batch));
 }
 
+std::string matmul_id(Parameters& parameters) {
+  // Only its fusions with a following operation have these.
+  parameters.require_if_present("o", "1");
+  parameters.require_if_present("mul", "0");
+  return formatted("matmul_id/a={}/b={}/m={}/n={}/k={}/experts={}/used={}{}", parameters.text("type_a"),
+                   parameters.text("type_b"), parameters.text("m"), parameters.text("n"), parameters.text("k"),
+                   parameters.text("n_mats"), parameters.text("n_used"), parameters.text("b") == "0" ? "" : "/broadcast=1");
+}
+
 std::string im2col(Parameters& parameters) {
   Shape in = parameters.shape("ne_input", 4);
   Shape kernel = parameters.shape("ne_kernel", 4);
@@ -159,6 +168,8 @@ std::optional<std::string> equivalent_case(const GgmlTest& test) {
     id = elementwise(kElementwise.at(test.op), parameters);
   } else if (test.op == "MUL_MAT") {
     id = matmul(parameters);
+  } else if (test.op == "MUL_MAT_ID") {
+    id = matmul_id(parameters);
   } else if (test.op == "IM2COL") {
     id = im2col(parameters);
   } else if (test.op == "IM2COL_3D") {

@@ -19,8 +19,8 @@ class Reference {
 
   Sum at(std::uint64_t index) {
     const std::uint64_t row = index / problem_->m;
-    problem_->values(0, data_, row / problem_->n * problem_->m + index % problem_->m, 0, a_);
-    problem_->values(1, data_, row, 0, b_);
+    problem_->values(0, data_, problem_->matrix_for(data_, row) * problem_->m + index % problem_->m, a_);
+    problem_->values(1, data_, problem_->b_row_for(row), b_);
     Sum sum;
     for (std::size_t i = 0; i < a_.size(); ++i) {
       const double term = static_cast<double>(a_[i]) * b_[i];
@@ -62,8 +62,8 @@ class ExactCheck : public Check {
     for (std::size_t done = 0; done < all.size(); done += problem_->m) {
       const auto actual = all.subspan(done, problem_->m);
       const std::uint64_t row = (first + done) / problem_->m;
-      problem_->values(1, data_, row, 0, b);
-      if (!holds(actual, b, &projected_[row / problem_->n * problem_->k])) {
+      problem_->values(1, data_, problem_->b_row_for(row), b);
+      if (!holds(actual, b, &projected_[problem_->matrix_for(data_, row) * problem_->k])) {
         return locate(first + done, actual);
       }
     }
@@ -80,7 +80,7 @@ class ExactCheck : public Check {
     for_each_row(rows.first, rows.count, problem_->m, [&](auto batch, auto first, auto, auto count) {
       std::vector<std::uint32_t> sums(a.size());
       for (std::uint64_t i = first; i < first + count; ++i) {
-        problem_->values(0, data_, batch * problem_->m + i, 0, a);
+        problem_->values(0, data_, batch * problem_->m + i, a);
         vectorised([in = a.data(), out = sums.data(), k = a.size(), w = weight(weight_key_, i)] {
           for (std::size_t j = 0; j < k; ++j) {
             out[j] += w * as_word(in[j]);
@@ -157,16 +157,24 @@ class ErrorCheck : public Check {
   double largest_ = 0;
 };
 
+// Relative to the magnitude of all terms.
+double largest_error(std::uint64_t k, const Variant& variant) {
+  // Vulkan promises no accuracy for cooperative matrices, so only an error as large as all the terms is wrong.
+  if (std::ranges::count(variant.features, "coopmat") > 0) {
+    return 1;
+  }
+  // In f32, a term is rounded at most k + 1 times in any order. Rounding b to bytes moves an element of at least 1/4 by
+  // up to 4/254, which is more than summing a group in f16 can lose.
+  return std::expm1(static_cast<double>(k + 1) * 0x1p-23 + (variant.reduced_precision ? 0.064 : 0));
+}
+
 }  // namespace
 
 std::unique_ptr<Check> Matmul::check(Data data, const Variant& variant) const {
   if (data.kind != Data::Kind::kReal) {
     return std::make_unique<ExactCheck>(*this, data);
   }
-  // In f32, a term is rounded at most k + 1 times in any order. Vulkan promises no accuracy for cooperative matrices,
-  // so there only an error as large as all the terms together is wrong.
-  const bool cooperative = std::ranges::count(variant.features, "coopmat") > 0;
-  return std::make_unique<ErrorCheck>(*this, data, cooperative ? 1 : std::expm1(static_cast<double>(k + 1) * 0x1p-23));
+  return std::make_unique<ErrorCheck>(*this, data, largest_error(k, variant));
 }
 
 }  // namespace vkvet

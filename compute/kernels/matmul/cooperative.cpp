@@ -7,12 +7,33 @@
 namespace vkvet {
 namespace {
 
+// The type of the matrices that are multiplied.
+std::string operand_type(const Matmul& problem) { return problem.types[0] == "bf16" ? "bf16" : "f16"; }
+
+Operands aligned_operands(const Matmul& problem) {
+  return operand_type(problem) == "bf16" ? Operands::kAlignedBf16 : Operands::kAlignedF16;
+}
+
+// A quantised a is decoded beforehand, or with "in_loop" as each tile is staged. That saves a pass over memory, and
+// is repeated for every tile along n.
+std::vector<Tuning> with_decoding(const Matmul& problem, const std::vector<Tuning>& tiles) {
+  std::vector<Tuning> all;
+  for (const Tuning& tile : tiles) {
+    if (problem.blocks != nullptr && tile.at("tile_k") % kGroupElements == 0) {
+      all.push_back(tile);
+      all.back()["in_loop"] = 1;
+    }
+    all.push_back(tile);
+  }
+  return all;
+}
+
 Variant cooperative(const Matmul& problem, const std::string& name, const std::string& sums) {
   const bool f16_sums = sums == "f16";
   return {.name = f16_sums ? name + "_f16acc" : name,
-          .features = {"coopmat", "fp16"},
+          .features = {"coopmat", operand_type(problem) == "bf16" ? "bf16" : "fp16"},
           .checked_on = f16_sums ? Data::Kind::kSparse : Data::Kind::kExact,
-          .reduced_precision = f16_sums || problem.types[0] == "f32" || problem.types[1] == "f32"};
+          .reduced_precision = f16_sums || problem.types[0] != operand_type(problem) || problem.types[1] != operand_type(problem)};
 }
 
 // Sizes count in matrices of the device's shape, so that the same list suits every shape.
@@ -56,15 +77,16 @@ Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, con
            subgroups(tile) * shape.m * shape.n * 4 > shared_bytes(tile);
   });
   Variant variant = cooperative(problem, "coopmat", shape.c);
-  variant.tunings = ranked_tunings(problem, capabilities, tiles);
+  variant.tunings = ranked_tunings(problem, capabilities, with_decoding(problem, tiles));
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
+    const bool in_loop = tuning.contains("in_loop");
     Program program{
-        .shader = "matmul/coopmat." + shape.c,
+        .shader = formatted("matmul/coopmat.{}.{}", in_loop ? problem.types[0] : shape.a, shape.c),
         .lanes = subgroups(tuning) * subgroup.size,
         .constants = {shape.m, shape.n, shape.k, tuning.at("blocks_m"), tuning.at("blocks_n"), tuning.at("stages")},
         .shared_bytes = shared_bytes(tuning)};
     subgroup.apply_to(program);
-    return product_plan(problem, capabilities, Operands::kAlignedF16, program, tuning);
+    return product_plan(problem, capabilities, in_loop ? Operands::kBlocksAndF16 : aligned_operands(problem), program, tuning);
   };
   subgroup.apply_to(variant, capabilities);
   return variant;
@@ -73,14 +95,14 @@ Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, con
 // The largest shape at every subgroup size, and the other shapes at the usual size.
 void add_khr_variants(const Matmul& problem, const Capabilities& capabilities, const std::string& sums,
                       std::vector<Variant>& all) {
-  std::vector<CoopmatShape> shapes = subgroup_shapes(capabilities, "f16", sums);
+  std::vector<CoopmatShape> shapes = subgroup_shapes(capabilities, operand_type(problem), sums);
   std::erase_if(shapes, [](const CoopmatShape& shape) {
     return !std::has_single_bit(shape.k) || (shape.m | shape.n | shape.k) % 8 != 0 ||
            (shape.m | shape.n | shape.k) > 255;
   });
   if (shapes.empty()) {
     all.push_back(cooperative(problem, "coopmat", sums));
-    all.back().unsupported = formatted("no advertised shape multiplies f16 into {}", sums);
+    all.back().unsupported = formatted("no advertised shape multiplies {} into {}", operand_type(problem), sums);
     return;
   }
   const std::vector<SubgroupChoice> subgroups = subgroup_choices(capabilities);
@@ -107,7 +129,7 @@ Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, cons
                                                            {128, 128, 64, 64, 4},
                                                            {128, 64, 64, 64, 4},
                                                            {128, 64, 32, 128, 2}}) {
-    if (has_workgroup_shape(capabilities, {.m = n, .n = m, .k = k, .a = "f16", .c = sums, .invocations = lanes})) {
+    if (has_workgroup_shape(capabilities, {.m = n, .n = m, .k = k, .a = operand_type(problem), .c = sums, .invocations = lanes})) {
       tiles.push_back(tile_tuning(m, n, k, {{"lanes", lanes}, {"unroll", unroll}}));
     }
   }
@@ -116,9 +138,9 @@ Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, cons
   variant.tunings = ranked_tunings(problem, capabilities, tiles);
   const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    Program program{"matmul/coopmat2." + sums, tuning.at("lanes"), {tuning.at("unroll")}};
+    Program program{formatted("matmul/coopmat2.{}.{}", operand_type(problem), sums), tuning.at("lanes"), {tuning.at("unroll")}};
     subgroup.apply_to(program);
-    return product_plan(problem, capabilities, Operands::kAlignedF16, program, tuning);
+    return product_plan(problem, capabilities, aligned_operands(problem), program, tuning);
   };
   subgroup.apply_to(variant, capabilities);
   return variant;
@@ -129,8 +151,10 @@ Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, cons
 std::vector<Variant> cooperative_variants(const Matmul& problem, const Capabilities& capabilities) {
   std::vector<Variant> all;
   for (const std::string sums : {"f32", "f16"}) {
-    add_khr_variants(problem, capabilities, sums, all);
-    all.push_back(nv_variant(problem, capabilities, sums));
+    if (sums == "f32" || operand_type(problem) == "f16") {
+      add_khr_variants(problem, capabilities, sums, all);
+      all.push_back(nv_variant(problem, capabilities, sums));
+    }
   }
   return all;
 }

@@ -1,6 +1,7 @@
 #version 460
-// KHR cooperative matrices of any advertised shape. Operands are f16 with k a multiple of 8. The next step's tiles are
-// fetched into registers while this step's are multiplied from shared memory.
+// KHR cooperative matrices of any advertised shape. Operands have 16 bits, with k a multiple of 8, or a is quantised.
+// The next step's tiles are fetched into registers while this step's are multiplied from shared memory.
+//! A: f16 bf16 q4_0 q8_0 q4_K
 //! SUM: f16 f32
 #include "cooperative.glsl"
 #include "matmul/product.glsl"
@@ -13,7 +14,6 @@ layout(constant_id = 7) const uint BLOCKS_M = 1;  // Matrices that a subgroup ho
 layout(constant_id = 8) const uint BLOCKS_N = 1;
 layout(constant_id = 9) const uint STAGES = 1;  // With two, filling one needs no barrier of its own.
 
-layout(binding = 0) readonly buffer AVectors { uvec4 a[]; };
 layout(binding = 1) readonly buffer BVectors { uvec4 b[]; };
 layout(binding = 2) writeonly buffer CElements { float c[]; };
 
@@ -27,7 +27,13 @@ const uint B_LOADS = (TILE_N * DEPTH + LANES - 1) / LANES;
 // The tile's rows of a, then of b. At the end it carries sums that cannot be stored directly.
 shared uvec4 staged[(TILE_M + TILE_N) * ROW];
 
+#if defined(A_f16) || defined(A_bf16)
+layout(binding = 0) readonly buffer AVectors { uvec4 a[]; };
 uvec4 next_a[A_LOADS];
+#else
+#define QUANTISED
+#include "matmul/staged_blocks.glsl"
+#endif
 uvec4 next_b[B_LOADS];
 
 // Rows are dealt out so that eight neighbouring lanes write to different banks.
@@ -41,9 +47,13 @@ uint row_to_load(uint load) {
 void fetch(Tile tile, uint at_k) {
   const uint at = at_k / 8 + LANE % DEPTH;
   const bool inside = at < tile.end_k / 8;
+#ifdef QUANTISED
+  fetch_blocks(tile, at_k);
+#else
   [[unroll]] for (uint i = 0; i < A_LOADS; ++i) {
     next_a[i] = inside ? a[(tile.a_rows + min(tile.m + row_to_load(i), m - 1)) * (k / 8) + at] : uvec4(0);
   }
+#endif
   [[unroll]] for (uint i = 0; i < B_LOADS; ++i) {
     next_b[i] = inside ? b[(tile.b_rows + min(tile.n + row_to_load(i), n - 1)) * (k / 8) + at] : uvec4(0);
   }
@@ -51,11 +61,15 @@ void fetch(Tile tile, uint at_k) {
 
 void stash(uint stage) {
   const uint at = stage * DEPTH + LANE % DEPTH;
+#ifdef QUANTISED
+  stash_blocks(stage);
+#else
   [[unroll]] for (uint i = 0; i < A_LOADS; ++i) {
     if (TILE_M * DEPTH % LANES == 0 || row_to_load(i) < TILE_M) {
       staged[row_to_load(i) * ROW + at] = next_a[i];
     }
   }
+#endif
   [[unroll]] for (uint i = 0; i < B_LOADS; ++i) {
     if (TILE_N * DEPTH % LANES == 0 || row_to_load(i) < TILE_N) {
       staged[(TILE_M + row_to_load(i)) * ROW + at] = next_b[i];
@@ -97,12 +111,12 @@ void main() {
     fetch(tile, at_k + TILE_K);
     [[unroll]] for (uint step = 0; step < TILE_K / SHAPE_K; ++step) {
       const uint at = stage * DEPTH + step * (SHAPE_K / 8);
-      coopmat<f16, gl_ScopeSubgroup, SHAPE_K, SHAPE_M, gl_MatrixUseB> of_a[BLOCKS_M];
+      coopmat<OPERAND, gl_ScopeSubgroup, SHAPE_K, SHAPE_M, gl_MatrixUseB> of_a[BLOCKS_M];
       [[unroll]] for (uint i = 0; i < BLOCKS_M; ++i) {
         coopMatLoad(of_a[i], staged, (own_m + i * SHAPE_M) * ROW + at, ROW, gl_CooperativeMatrixLayoutColumnMajor);
       }
       [[unroll]] for (uint j = 0; j < BLOCKS_N; ++j) {
-        coopmat<f16, gl_ScopeSubgroup, SHAPE_N, SHAPE_K, gl_MatrixUseA> of_b;
+        coopmat<OPERAND, gl_ScopeSubgroup, SHAPE_N, SHAPE_K, gl_MatrixUseA> of_b;
         coopMatLoad(of_b, staged, (TILE_M + own_n + j * SHAPE_N) * ROW + at, ROW, gl_CooperativeMatrixLayoutRowMajor);
         [[unroll]] for (uint i = 0; i < BLOCKS_M; ++i) {
           sums[j * BLOCKS_M + i] = coopMatMulAdd(of_b, of_a[i], sums[j * BLOCKS_M + i]);

@@ -1,6 +1,7 @@
 #version 460
-// NV cooperative matrices at workgroup scope, where the driver stages the tiles. Operands are f16 with k a multiple
-// of 8.
+// NV cooperative matrices at workgroup scope, where the driver stages the tiles. Operands have 16 bits, with k a
+// multiple of 8.
+//! A: f16 bf16
 //! SUM: f16 f32
 #include "cooperative.glsl"
 #extension GL_NV_cooperative_matrix2 : require
@@ -8,8 +9,8 @@
 
 layout(constant_id = 4) const uint UNROLL = 1;
 
-layout(binding = 0) readonly buffer AElements { f16 a[]; };
-layout(binding = 1) readonly buffer BElements { f16 b[]; };
+layout(binding = 0) readonly buffer AElements { OPERAND a[]; };
+layout(binding = 1) readonly buffer BElements { OPERAND b[]; };
 layout(binding = 2) writeonly buffer CElements { float c[]; };
 
 #define Sums(T) coopmat<T, gl_ScopeWorkgroup, TILE_N, TILE_M, gl_MatrixUseAccumulator>
@@ -20,8 +21,8 @@ layout(binding = 2) writeonly buffer CElements { float c[]; };
 // The masks change nothing, but tell the compiler that it may load 16 bytes at once.
 #define MULTIPLY(clamp, from)                                                                                \
   {                                                                                                          \
-    coopmat<f16, gl_ScopeWorkgroup, TILE_N, TILE_K, gl_MatrixUseA> of_b;                                     \
-    coopmat<f16, gl_ScopeWorkgroup, TILE_K, TILE_M, gl_MatrixUseB> of_a;                                     \
+    coopmat<OPERAND, gl_ScopeWorkgroup, TILE_N, TILE_K, gl_MatrixUseA> of_b;                                     \
+    coopmat<OPERAND, gl_ScopeWorkgroup, TILE_K, TILE_M, gl_MatrixUseB> of_a;                                     \
     coopMatLoadTensorNV(of_b, b, tile.b_rows * length,                                                       \
                         sliceTensorLayoutNV(MATRIX(clamp, n, length), tile.n, TILE_N, (from) & ~7, TILE_K)); \
     coopMatLoadTensorNV(of_a, a, tile.a_rows * length,                                                       \

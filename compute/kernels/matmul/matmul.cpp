@@ -9,6 +9,9 @@ namespace {
 constexpr std::uint64_t kMostTermsInF32 = 1 << 22;
 constexpr std::uint64_t kMostTermsInF16 = 1 << 9;
 
+constexpr std::uint64_t kMostExperts = 1024;
+constexpr std::uint64_t kMostPairs = 1 << 20;
+
 // Writes a run within one row of an operand of type T, as elements of type Out.
 template <class T, class Out>
 void fill_run(const Matmul& problem, std::size_t input, Data data, std::uint64_t row, std::uint32_t first,
@@ -27,58 +30,155 @@ void fill_run(const Matmul& problem, std::size_t input, Data data, std::uint64_t
   });
 }
 
+std::vector<float> f32_run(const Matmul& problem, Data data, std::uint64_t row, std::uint32_t first, std::size_t count) {
+  std::vector<float> run(count);
+  fill_run<float>(problem, 0, data, row, first, std::span(run));
+  return run;
+}
+
+Matmul::Routing read_routing(Parameters& parameters, std::uint64_t experts, std::uint64_t tokens) {
+  const std::uint64_t used = parameters.number("used", 1, experts);
+  parameters.product("n times used", {tokens, used}, kMostPairs);
+  return {used, parameters.number("broadcast", 0, 1, 0) == 1 ? used : 1};
+}
+
+std::uint64_t draw_size(Dice& dice, std::uint64_t most) {
+  const std::uint64_t unit = dice.one_of({1, 1, 8, 32});
+  return dice.between(1, ceil_div(most, unit)) * unit;
+}
+
+std::string draw_shape(Dice& dice, std::string_view a, std::string_view b, std::uint64_t most_n) {
+  const BlockFormat* blocks = find_block_format(a);
+  const std::uint64_t m = draw_size(dice, 200);
+  const std::uint64_t n = dice.between(0, 1) == 0 ? dice.between(1, 9) : draw_size(dice, most_n);
+  const std::uint64_t k = round_up(draw_size(dice, 700), blocks != nullptr ? blocks->elements : 1);
+  return formatted("a={}/b={}/m={}/n={}/k={}", a, blocks != nullptr ? "f32" : b, m, n, k);
+}
+
 std::string draw(Dice& dice) {
-  const auto size = [&](std::uint64_t most) {
-    const std::uint64_t unit = dice.one_of({1, 1, 8, 32});
-    return dice.between(1, ceil_div(most, unit)) * unit;
-  };
-  const auto* types = dice.one_of({"a=f16/b=f16", "a=f16/b=f32", "a=f32/b=f32", "a=f32/b=f16"});
-  const std::uint64_t m = size(200);
-  const std::uint64_t n = dice.between(0, 1) == 0 ? dice.between(1, 9) : size(150);
-  const std::uint64_t k = size(700);
-  return formatted("{}/m={}/n={}/k={}/batch={}", types, m, n, k, dice.one_of({1, 1, 2, 3}));
+  const auto* a = dice.one_of({"f16", "f16", "f16", "f32", "f32", "bf16", "q4_0", "q8_0", "q4_K"});
+  const std::string shape = draw_shape(dice, a, dice.one_of({"f16", "f32"}), 150);
+  return formatted("{}/batch={}", shape, dice.one_of({1, 1, 2, 3}));
+}
+
+std::string draw_expert_indexed(Dice& dice) {
+  const std::string shape = draw_shape(dice, dice.one_of({"f16", "f32", "bf16", "q4_0", "q8_0", "q4_K"}), "f32", 70);
+  const std::uint64_t experts = dice.between(1, 12);
+  const std::uint64_t used = dice.between(1, std::min<std::uint64_t>(experts, 4));
+  return formatted("{}/experts={}/used={}/broadcast={}", shape, experts, used, dice.between(0, 1));
+}
+
+Kernel expert_indexed_kernel() {
+  return {.name = "matmul_id",
+          .parse = [](Parameters& parameters) { return std::make_unique<Matmul>(parameters, true); },
+          .quick = {"a=f16/b=f32/m=50/n=35/k=72/experts=4/used=2"},
+          .standard = {"a=q4_K/b=f32/m=768/n=1/k=2048/experts=32/used=8/broadcast=1",
+                       "a=q4_K/b=f32/m=760/n=129/k=2048/experts=32/used=8/broadcast=1"},
+          .draw = draw_expert_indexed};
 }
 
 }  // namespace
 
-Matmul::Matmul(Parameters& parameters)
-    : types{parameters.word("a", {"f16", "f32"}), parameters.word("b", {"f16", "f32"})},
+Matmul::Matmul(Parameters& parameters, bool expert_indexed)
+    : types{parameters.word("a", {"f16", "f32", "bf16", "q4_0", "q8_0", "q4_K"}), parameters.word("b", {"f16", "f32"})},
+      blocks(find_block_format(types[0])),
       m(parameters.number("m", 1, 1 << 22)),
       n(parameters.number("n", 1, Parameters::kMostOnAnAxis)),
-      k(parameters.number("k", 1, kMostTermsInF32)),
-      batches(parameters.number("batch", 1, Parameters::kMostOnAnAxis, 1)) {
-  // The check keeps a projection of each batch's a.
-  parameters.product("batch times k", {batches, k}, 1 << 25);
-  const std::uint64_t padded_k = round_up(k, 8);
-  parameters.product("the elements of an operand", {batches, std::max(m, n), padded_k}, kMostElements);
-  family = formatted("matmul/a={}/b={}", types[0], types[1]);
-  inputs = {{batches * m * k, bytes_of(types[0])}, {batches * n * k, bytes_of(types[1])}};
-  output = {parameters.product("the elements of the result", {batches, m, n}, kMostElements), 4, m};
+      k(parameters.number("k", 1, blocks != nullptr ? kMostQuantisedTerms : kMostTermsInF32)),
+      batches(expert_indexed ? parameters.number("experts", 1, kMostExperts)
+                             : parameters.number("batch", 1, Parameters::kMostOnAnAxis, 1)),
+      routing(expert_indexed ? std::optional(read_routing(parameters, batches, n)) : std::nullopt) {
+  if ((blocks != nullptr || routing) && types[1] != "f32") {
+    parameters.refuse("b must be f32 where a is quantised or has experts");
+  }
+  if (blocks != nullptr && k % blocks->elements != 0) {
+    parameters.refuse(formatted("k must be a multiple of {}, the elements in a block of {}", blocks->elements, types[0]));
+  }
+  // The check keeps a projection of each matrix of a.
+  parameters.product(routing ? "experts times k" : "batch times k", {batches, k}, 1 << 25);
+  const std::uint64_t rows = n * (routing ? routing->used : batches);
+  parameters.product("the elements of an operand", {std::max(batches * m, rows), round_up(k, 8)}, kMostElements);
+  family = formatted("{}/a={}/b={}", parameters.kernel(), types[0], types[1]);
+  inputs = {{batches * m * row_elements(0), blocks != nullptr ? blocks->bytes : bytes_of(types[0])},
+            {b_row_for(rows) * k, bytes_of(types[1])}};
+  if (routing) {
+    inputs.push_back({rows, 4});
+  }
+  output = {parameters.product("the elements of the result", {rows, m}, kMostElements), 4, m};
   columns = n;
   operations = 2 * output.elements * k;
-  if (types[0] == "f16" || types[1] == "f16") {
+  if (inputs[0].element_bytes == 2 || inputs[1].element_bytes == 2) {
     features = {"storage16"};
   }
 }
 
-void Matmul::generate(std::size_t input, Data data, std::uint64_t first, std::span<std::byte> elements) const {
-  with_type(types.at(input), [&]<class T>(T) {
-    const auto all = elements_of<T>(elements);
-    for_each_row(first, all.size(), k, [&](auto row, auto column, auto done, auto length) {
-      fill_run<T>(*this, input, data, row, column, all.subspan(done, length));
+// A token's experts lie at equal steps from a random start, so that none is named twice.
+std::uint64_t Matmul::matrix_for(Data data, std::uint64_t row) const {
+  if (!routing) {
+    return row / n;
+  }
+  const std::uint32_t noise = stream_key(data.seed, 3, row / routing->used);
+  const std::uint64_t step = 1 + mix(noise) % (batches / routing->used);
+  return (noise + row % routing->used * step) % batches;
+}
+
+void Matmul::generate_run(std::size_t input, Data data, std::uint64_t row, std::uint32_t first,
+                          std::span<std::byte> bytes) const {
+  const std::uint32_t key = stream_key(data.seed, input, row);
+  if (input == 0 && blocks != nullptr) {
+    if (data.kind == Data::Kind::kSparse) {
+      const std::size_t count = bytes.size() / blocks->bytes * blocks->elements;
+      blocks->encode(f32_run(*this, data, row, first * blocks->elements, count), bytes);
+    } else {
+      blocks->generate({data.kind, key, k, first}, bytes);
+    }
+  } else if (types.at(input) == "bf16") {
+    const auto run = elements_of<std::uint16_t>(bytes);
+    std::ranges::transform(f32_run(*this, data, row, first, run.size()), run.begin(), [](float value) {
+      return static_cast<std::uint16_t>(std::bit_cast<std::uint32_t>(value) >> 16);
     });
+  } else {
+    with_type(types.at(input), [&]<class T>(T) { fill_run<T>(*this, input, data, row, first, elements_of<T>(bytes)); });
+    if (blocks != nullptr && data.kind == Data::Kind::kExact) {
+      spread_to_bytes(key, first, elements_of<float>(bytes));
+    }
+  }
+}
+
+void Matmul::generate(std::size_t input, Data data, std::uint64_t first, std::span<std::byte> elements) const {
+  if (input == 2) {
+    std::ranges::generate(elements_of<std::uint32_t>(elements),
+                          [&] { return static_cast<std::uint32_t>(matrix_for(data, first++)); });
+    return;
+  }
+  const std::uint32_t size = inputs.at(input).element_bytes;
+  for_each_row(first, elements.size() / size, row_elements(input), [&](auto row, auto column, auto done, auto length) {
+    generate_run(input, data, row, column, elements.subspan(done * size, length * size));
   });
 }
 
-void Matmul::values(std::size_t input, Data data, std::uint64_t row, std::uint32_t first, std::span<float> run) const {
-  with_type(types.at(input), [&]<class T>(T) { fill_run<T>(*this, input, data, row, first, run); });
+void Matmul::values(std::size_t input, Data data, std::uint64_t row, std::span<float> all) const {
+  if (input == 0 && blocks != nullptr) {
+    std::vector<std::byte> bytes(row_elements(0) * blocks->bytes);
+    generate_run(0, data, row, 0, bytes);
+    blocks->decode(bytes, all);
+  } else if (types.at(input) == "bf16") {
+    fill_run<float>(*this, input, data, row, 0, all);
+    for (float& value : all) {
+      value = std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0xffff0000U);
+    }
+  } else if (types.at(input) == "f16") {
+    fill_run<Half>(*this, input, data, row, 0, all);
+  } else {
+    generate_run(input, data, row, 0, std::as_writable_bytes(all));
+  }
 }
 
 std::vector<Kernel> matmul_kernels() {
   Kernel kernel{.name = "matmul",
-                .parse = [](Parameters& parameters) { return std::make_unique<Matmul>(parameters); },
+                .parse = [](Parameters& parameters) { return std::make_unique<Matmul>(parameters, false); },
                 .quick = {"a=f16/b=f32/m=16/n=1/k=256", "a=f16/b=f32/m=16/n=2/k=256", "a=f16/b=f16/m=256/n=256/k=256",
-                          "a=f32/b=f32/m=67/n=45/k=131/batch=2"},
+                          "a=f32/b=f32/m=67/n=45/k=131/batch=2", "a=q4_0/b=f32/m=35/n=2/k=288"},
                 .draw = draw};
   for (int n = 3; n <= 9; ++n) {
     kernel.standard.push_back(formatted("a=f16/b=f32/m=16/n={}/k=256", n));
@@ -89,7 +189,10 @@ std::vector<Kernel> matmul_kernels() {
        "a=f16/b=f16/m=1024/n=512/k=1024", "a=f16/b=f32/m=4096/n=1/k=14336", "a=f16/b=f32/m=4096/n=512/k=4096",
        "a=f16/b=f32/m=4096/n=512/k=14336", "a=f32/b=f32/m=4096/n=512/k=14336", "a=f16/b=f16/m=4096/n=4096/k=4096",
        "a=f16/b=f16/m=512/n=262144/k=9216"});
-  return {kernel};
+  kernel.standard.insert(kernel.standard.end(),
+                         {"a=bf16/b=f32/m=257/n=131/k=1001", "a=q8_0/b=f32/m=257/n=9/k=992", "a=q4_K/b=f32/m=257/n=9/k=1280",
+                          "a=q4_0/b=f32/m=4096/n=1/k=14336", "a=q4_0/b=f32/m=4096/n=512/k=14336"});
+  return {kernel, expert_indexed_kernel()};
 }
 
 }  // namespace vkvet

@@ -1,34 +1,40 @@
 #version 460
-// Copies an operand to f16, with each row padded with zeros to a multiple of 8.
-//! T: f16 f32
-#include "common.glsl"
+// Copies an operand to 16-bit floats, with each row padded with zeros to a multiple of 8.
+//! A: f16 bf16 f32
+//! TO: f16 bf16
+#include "matmul/rows.glsl"
 
-layout(push_constant) uniform Arguments {
-  uint first_group;
-  uint k;
-  uint vectors;
-};
-
-layout(binding = 0) readonly buffer Elements { T elements[]; };
+#include "matmul/element_of_a.glsl"
 layout(binding = 0) readonly buffer Quads { vec4 quads[]; };
 layout(binding = 1) writeonly buffer Narrowed { uvec4 narrowed[]; };
 
+uvec2 pack(vec4 values) {
+#ifdef TO_f16
+  return pack_halves(values);
+#else
+  const uvec4 bits = floatBitsToUint(values);
+  const uvec4 nearest = (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
+  return nearest.xz | nearest.yw << 16;
+#endif
+}
+
 void main() {
-  const uint i = GROUP * LANES + LANE;
-  if (i >= vectors) {
+  const uint piece = GROUP * LANES + LANE;
+  uint from;
+  if (!find_piece(piece, ceil_div(k, 8), from)) {
     return;
   }
-#ifdef T_f32
+#ifdef A_f32
   if (k % 8 == 0) {
-    narrowed[i] = uvec4(pack_halves(quads[2 * i]), pack_halves(quads[2 * i + 1]));
+    narrowed[piece] = uvec4(pack(quads[2 * from]), pack(quads[2 * from + 1]));
     return;
   }
 #endif
-  const uint row = i / ceil_div(k, 8);
-  const uint first = i % ceil_div(k, 8) * 8;
+  const uint row = from / ceil_div(k, 8);
+  const uint first = from % ceil_div(k, 8) * 8;
   mat2x4 values;
   [[unroll]] for (uint j = 0; j < 8; ++j) {
-    values[j / 4][j % 4] = first + j < k ? float(elements[row * k + first + j]) : 0.0;
+    values[j / 4][j % 4] = first + j < k ? element_of_a(row * k + first + j) : 0.0;
   }
-  narrowed[i] = uvec4(pack_halves(values[0]), pack_halves(values[1]));
+  narrowed[piece] = uvec4(pack(values[0]), pack(values[1]));
 }

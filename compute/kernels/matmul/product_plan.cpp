@@ -1,28 +1,22 @@
 #include "compute/kernels/matmul/product_plan.hpp"
 
-#include <cmath>
+#include <bit>
 
 namespace vkvet {
 namespace {
-
-constexpr std::uint32_t kCopyLanes = 128;
-
-enum Stage { kNarrow, kMultiply, kAddParts };
 
 class ProductPlanner {
  public:
   ProductPlanner(const Matmul& problem, Operands operands, Program program, const Tuning& tuning)
       : problem_(&problem),
-        operands_(operands),
+        operands_(problem, operands, plan_),
         program_(std::move(program)),
-        tuning_(&tuning),
-        k_(operands == Operands::kAsGiven ? problem.k : round_up(problem.k, 8)) {}
+        tuning_(&tuning) {}
 
   // Slices hold whole batches where one fits, and otherwise rows of one batch.
   Plan plan(std::uint64_t most_bytes) && {
-    const auto row_bytes = [&](std::size_t input) { return k_ * problem_->inputs[input].element_bytes; };
-    const std::uint64_t a_rows = std::max<std::uint64_t>(most_bytes / row_bytes(0), 1);
-    const std::uint64_t b_rows = std::max<std::uint64_t>(most_bytes / std::max(row_bytes(1), problem_->m * 4), 1);
+    const std::uint64_t a_rows = std::max<std::uint64_t>(most_bytes / operands_.row_bytes(0), 1);
+    const std::uint64_t b_rows = std::max<std::uint64_t>(most_bytes / std::max(operands_.row_bytes(1), problem_->m * 4), 1);
     const std::uint64_t together = std::max<std::uint64_t>(std::min(a_rows / problem_->m, b_rows / problem_->n), 1);
     for (const Interval batches : runs_of(problem_->batches, together)) {
       for (const Interval of_b : runs_of(problem_->n, whole_tiles(b_rows, problem_->n, tuning_->at("tile_n")))) {
@@ -41,43 +35,25 @@ class ProductPlanner {
     return most >= rows || most < unit ? most : most / unit * unit;
   }
 
-  std::size_t operand(std::size_t input, std::uint64_t first_row, std::uint64_t rows) {
-    const std::size_t given = plan_.add(problem_->input_slice(input, first_row * problem_->k, rows * problem_->k));
-    const std::string& type = problem_->types.at(input);
-    if (operands_ == Operands::kAsGiven || (type == "f16" && k_ == problem_->k)) {
-      return given;
-    }
-    const auto [narrowed, is_new] = narrowed_.try_emplace(given);
-    if (is_new) {
-      const std::uint64_t vectors = rows * k_ / 8;
-      narrowed->second = plan_.add_scratch(vectors * 16);
-      plan_.add({{"matmul/narrow." + type, kCopyLanes},
-                 {given, narrowed->second},
-                 words(problem_->k, vectors),
-                 ceil_div(vectors, kCopyLanes),
-                 kNarrow});
-    }
-    return narrowed->second;
-  }
-
   void multiply(Interval batches, Interval of_a, Interval of_b, std::uint64_t most_bytes) {
     const std::uint64_t m = problem_->m;
+    const std::uint64_t k = operands_.k();
     const std::uint64_t first_row = batches.first * problem_->n + of_b.first;
-    const std::size_t a = operand(0, batches.first * m + of_a.first, batches.count * of_a.count);
-    const std::size_t b = operand(1, first_row, batches.count * of_b.count);
+    const std::size_t a = operands_.prepared(0, {batches.first * m + of_a.first, batches.count * of_a.count});
+    const std::size_t b = operands_.prepared(1, {first_row, batches.count * of_b.count});
     const Slice result = problem_->output_slice(first_row * m, batches.count * of_b.count * m);
     const std::size_t c = plan_.add(result);
 
     const std::uint64_t room = of_a.count == m ? std::max<std::uint64_t>(most_bytes / result.bytes(), 1) : 1;
     const std::uint64_t split_k =
-        round_up(ceil_div(k_, std::min<std::uint64_t>(tuning_->at("splits"), room)), tuning_->at("tile_k"));
-    const std::uint64_t splits = ceil_div(k_, split_k);
+        round_up(ceil_div(k, std::min<std::uint64_t>(tuning_->at("splits"), room)), tuning_->at("tile_k"));
+    const std::uint64_t splits = ceil_div(k, split_k);
     const std::size_t parts = splits > 1 ? plan_.add_scratch(splits * result.bytes()) : c;
     const std::uint64_t tiles =
         ceil_div(of_a.count, tuning_->at("tile_m")) * ceil_div(of_b.count, tuning_->at("tile_n"));
     plan_.add({program_,
-               {a, b, parts},
-               words(of_a.count, of_b.count, k_, batches.count, split_k, m, of_a.first),
+               {a, b, parts, b},  // There are no experts to read, but their binding needs a buffer.
+               words(of_a.count, of_b.count, k, batches.count, split_k, m, of_a.first, 0, 0, 1),
                tiles * batches.count * splits,
                kMultiply});
     if (splits > 1) {
@@ -85,18 +61,21 @@ class ProductPlanner {
                  {parts, c},
                  words(result.count, splits),
                  ceil_div(result.count, 4 * kCopyLanes),
-                 kAddParts});
+                 kFinish});
     }
   }
 
   const Matmul* problem_;
-  Operands operands_;
+  Plan plan_;
+  OperandPlanner operands_;
   Program program_;
   const Tuning* tuning_;
-  std::uint64_t k_;
-  Plan plan_;
-  std::map<std::size_t, std::size_t> narrowed_;
 };
+
+std::uint64_t tiles_in(const Matmul& problem, const Tuning& tuning) {
+  return ceil_div(problem.m, tuning.at("tile_m")) * ceil_div(problem.rows_per_matrix(), tuning.at("tile_n")) *
+         problem.matrices_used();
+}
 
 // In multiplications on one processor. A tile pays for its loads as well as its area, a device runs its tiles in
 // waves, and adding up parts costs a dispatch and a pass over them.
@@ -104,7 +83,7 @@ double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& t
   const std::uint64_t tile_m = tuning.at("tile_m");
   const std::uint64_t tile_n = tuning.at("tile_n");
   const std::uint64_t splits = tuning.at("splits");
-  const std::uint64_t groups = ceil_div(problem.m, tile_m) * ceil_div(problem.n, tile_n) * problem.batches * splits;
+  const std::uint64_t groups = tiles_in(problem, tuning) * splits;
   const std::uint64_t step = tile_m * tile_n + 96 * (tile_m + tile_n) + 2048;
   const std::uint64_t adding = splits == 1 ? 0 : (4 << 20) + 256 * splits * problem.output.elements / processors;
   return static_cast<double>(ceil_div(groups, processors)) * static_cast<double>(step * (problem.k / splits + 64)) +
@@ -121,7 +100,18 @@ Tuning tile_tuning(std::uint32_t tile_m, std::uint32_t tile_n, std::uint32_t til
 Plan product_plan(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
                   const Tuning& tuning) {
   program.constants.insert(program.constants.begin(), {tuning.at("tile_m"), tuning.at("tile_n"), tuning.at("tile_k")});
+  if (problem.routing) {
+    return expert_plan(problem, capabilities, operands, std::move(program), tuning);
+  }
   return ProductPlanner(problem, operands, std::move(program), tuning).plan(chunk_bytes(capabilities));
+}
+
+std::uint32_t matvec_columns(const Matmul& problem) {
+  return problem.routing ? 1 : static_cast<std::uint32_t>(std::min<std::uint64_t>(std::bit_ceil(problem.n), 8));
+}
+
+std::uint32_t matvec_shared_bytes(const Tuning& tuning) {
+  return tuning.at("tile_m") * tuning.at("tile_n") * tuning.at("lanes") * 4;
 }
 
 std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,
@@ -131,10 +121,9 @@ std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& ca
   const std::uint64_t processors = std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
   std::multimap<double, Tuning> ranked;
   for (Tuning tuning : tiles) {
-    const std::uint64_t groups =
-        ceil_div(problem.m, tuning.at("tile_m")) * ceil_div(problem.n, tuning.at("tile_n")) * problem.batches;
+    const std::uint64_t groups = tiles_in(problem, tuning);
     for (const std::uint32_t splits : {1, 2, 3, 4, 6, 8, 16, 32}) {
-      if (splits == 1 || (groups * splits <= 4 * processors && splits * kLeastSplit <= problem.k)) {
+      if (splits == 1 || (!problem.routing && groups * splits <= 4 * processors && splits * kLeastSplit <= problem.k)) {
         tuning["splits"] = splits;
         ranked.emplace(estimate(problem, processors, tuning), tuning);
       }

@@ -32,7 +32,7 @@ Variant portable(const Matmul& problem, const Capabilities& capabilities) {
 }
 
 std::vector<Tuning> matvec_tunings(const Matmul& problem) {
-  const auto columns = static_cast<std::uint32_t>(std::min<std::uint64_t>(std::bit_ceil(problem.n), 8));
+  const std::uint32_t columns = matvec_columns(problem);
   const auto most_lanes = static_cast<std::uint32_t>(std::max<std::uint64_t>(std::bit_ceil(problem.k / 8), 32));
   std::vector<Tuning> all;
   for (const auto& [lanes, rows] : std::initializer_list<std::pair<std::uint32_t, std::uint32_t>>{
@@ -52,7 +52,7 @@ Variant matvec(const Matmul& problem, const Capabilities& capabilities, bool sub
                                              subgroups ? "subgroup" : "shared"),
                          .lanes = tuning.at("lanes"),
                          .constants = words(problem.k % 8 == 0),
-                         .shared_bytes = tuning.at("tile_m") * tuning.at("tile_n") * tuning.at("lanes") * 4},
+                         .shared_bytes = matvec_shared_bytes(tuning)},
                         tuning);
   };
   return {.name = subgroups ? "matvec_subgroup" : "matvec",
@@ -66,13 +66,17 @@ Variant matvec(const Matmul& problem, const Capabilities& capabilities, bool sub
 
 std::vector<Variant> Matmul::variants(const Capabilities& capabilities) const {
   std::vector<Variant> all{portable(*this, capabilities)};
-  if (n <= kMostMatvecColumns) {
-    all.push_back(matvec(*this, capabilities, false));
-    all.push_back(matvec(*this, capabilities, true));
+  const auto add = [&](std::vector<Variant> more) { std::ranges::move(more, std::back_inserter(all)); };
+  if (rows_per_matrix() <= kMostMatvecColumns) {
+    add(blocks != nullptr ? quantised_matvec_variants(*this, capabilities)
+                          : std::vector{matvec(*this, capabilities, false), matvec(*this, capabilities, true)});
   }
   // A single column would leave most of a matrix idle, so runtimes never send one there.
   if (n > 1) {
-    std::ranges::move(cooperative_variants(*this, capabilities), std::back_inserter(all));
+    add(cooperative_variants(*this, capabilities));
+  }
+  if (n > 1 && blocks != nullptr) {
+    add(integer_variants(*this, capabilities));
   }
   return all;
 }

@@ -1,0 +1,69 @@
+#pragma once
+
+// Brings the operands of a product into the form that its shader takes.
+
+#include "compute/kernels/matmul/matmul.hpp"
+
+namespace vkvet {
+
+enum class Operands {
+  kAsGiven,
+  kAlignedF16,      // Both as f16, with k padded to a multiple of 8.
+  kAlignedBf16,     // The same in bf16.
+  kBlocksAndF16,    // A quantised a as it is, and b as f16.
+  kBlocksAndBytes,  // A quantised a as it is, and b rounded to bytes.
+};
+
+enum ProductStage { kRoute, kPrepare, kMultiply, kFinish };
+
+// The workgroup of a shader that only copies or adds.
+inline constexpr std::uint32_t kCopyLanes = 128;
+
+// Rows in the order of their experts, as route.comp leaves them.
+struct Sorting {
+  std::size_t order;  // The slice with each row's pair.
+  std::uint64_t rows;
+  std::uint64_t pairs;
+  std::uint64_t repeats;  // How many pairs share an unsorted row.
+};
+
+// Adds to a plan, which like the problem must outlive it. Its slices are indices into that plan's.
+class OperandPlanner {
+ public:
+  OperandPlanner(const Matmul& problem, Operands operands, Plan& plan);
+
+  // The length of a row as the shader sees it.
+  std::uint64_t k() const { return k_; }
+  // The most that a row takes, as given or as prepared.
+  std::uint64_t row_bytes(std::size_t input) const;
+
+  // A slice with these rows, prepared only once however often they are asked for.
+  std::size_t prepared(std::size_t input, Interval rows);
+  // A slice with these rows of b, prepared and sorted.
+  std::size_t gathered(Interval rows, const Sorting& sorting);
+  // Moves sorted rows of the result to their places.
+  void scatter(std::size_t sorted, std::size_t result, const Sorting& sorting);
+
+ private:
+  // A shader that follows rows.glsl.
+  struct Copy {
+    std::string shader;
+    std::uint64_t row_pieces;
+    std::uint64_t piece_bytes;  // As written.
+  };
+
+  static Copy move_rows(std::string_view way, std::uint64_t length);
+  std::optional<Copy> conversion(std::size_t input) const;
+  std::size_t given(std::size_t input, Interval rows);
+  std::size_t copy(const Copy& how, std::size_t source, const Sorting& sorting);
+  void dispatch(const Copy& how, std::size_t source, std::size_t target, std::uint64_t length, const Sorting& sorting,
+                ProductStage stage);
+
+  const Matmul* problem_;
+  Operands operands_;
+  Plan* plan_;
+  std::uint64_t k_;
+  std::map<std::size_t, std::size_t> converted_;
+};
+
+}  // namespace vkvet
