@@ -20,7 +20,7 @@ struct GgmlType {
 const GgmlType& type_of(const GgmlTensor& tensor) {
   static const std::map<std::string, GgmlType> types{
       {"f32", {0, 4, 1}},       {"f16", {1, 2, 1}},  {"q4_0", {2, 18, 32}}, {"q8_0", {8, 34, 32}},
-      {"q4_k", {12, 144, 256}}, {"i32", {26, 4, 1}}, {"bf16", {30, 2, 1}}};
+      {"q4_K", {12, 144, 256}}, {"i32", {26, 4, 1}}, {"bf16", {30, 2, 1}}};
   return types.at(tensor.type);
 }
 

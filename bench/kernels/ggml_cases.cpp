@@ -15,6 +15,15 @@ GgmlOperation translate(const Elementwise& problem) {
 }
 
 GgmlOperation translate(const Matmul& problem) {
+  if (problem.routing) {
+    const auto [used, repeats] = *problem.routing;
+    return {"MUL_MAT_ID",
+            {"f32", {problem.m, used, problem.n}},
+            {},
+            {{problem.types[0], {problem.k, problem.m, problem.batches}},
+             {problem.types[1], {problem.k, used / repeats, problem.n}},
+             {"i32", {used, problem.n}}}};
+  }
   return {"MUL_MAT",
           {"f32", {problem.m, problem.n, problem.batches}},
           {},
