@@ -29,7 +29,7 @@ Case::Case(std::string_view id) {
 }
 
 Size Case::size() const {
-  Size size{problem_->output.bytes(), problem_->columns};
+  Size size{std::max(problem_->output.bytes(), problem_->bare_bytes), problem_->columns};
   for (const Tensor& input : problem_->inputs) {
     size.bytes = std::max(size.bytes, input.bytes());
   }

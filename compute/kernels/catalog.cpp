@@ -14,7 +14,7 @@ namespace {
 constexpr int kSweptCasesPerKernel = 12;
 
 Json plan_json(const Plan& plan) {
-  static constexpr std::array kKinds{"input", "output", "scratch"};
+  static constexpr std::array kKinds{"input", "output", "scratch", "no guards", "no memory", "memory alone"};
   Json json{{"guard_bytes", kGuardBytes}, {"poison", kPoison}};
   for (const Slice& slice : plan.slices) {
     json["buffers"].push_back({{"of", kKinds.at(static_cast<std::size_t>(slice.of))},
@@ -23,7 +23,7 @@ Json plan_json(const Plan& plan) {
                                {"elements", slice.count},
                                {"element_bytes", slice.element_bytes}});
   }
-  for (const auto& [program, slices, arguments, groups, stage] : plan.dispatches) {
+  for (const auto& [program, slices, arguments, groups, stage, windows, grid] : plan.dispatches) {
     json["dispatches"].push_back({{"shader", program.shader},
                                   {"workgroup_size", program.lanes},
                                   {"specialisation_constants_from_1", program.constants},
@@ -33,6 +33,20 @@ Json plan_json(const Plan& plan) {
                                   {"push_constants_after_first_group", arguments},
                                   {"workgroups", groups},
                                   {"stage", stage}});
+    Json& dispatch = json["dispatches"].back();
+    for (const auto& [binding, bytes] : windows) {
+      dispatch["windows"].push_back({{"binding", binding}, {"offset", bytes.first}, {"bytes", bytes.count}});
+    }
+    if (grid) {
+      dispatch["workgroups"] = *grid;
+    }
+  }
+  const auto place_json = [](Transfer::Place place) { return Json{{"buffer", place.slice}, {"offset", place.offset}}; };
+  for (const auto& [target, source, bytes, word, stage] : plan.transfers) {
+    json["transfers"].push_back({{"to", place_json(target)},
+                                 {source ? "copy_from" : "fill_with", source ? place_json(*source) : Json(word)},
+                                 {"bytes", bytes},
+                                 {"stage", stage}});
   }
   return json;
 }

@@ -40,6 +40,8 @@ struct Data {
 
 using Tuning = std::map<std::string, std::uint32_t>;
 
+class Instruments;
+
 struct Variant {
   std::string name;
   std::vector<std::string> features;  // From kFeatures; the problem's own are added.
@@ -48,6 +50,7 @@ struct Variant {
   Data::Kind checked_on = Data::Kind::kReal;  // If not kReal, only a sample of the timed output is inspected.
   bool reduced_precision = false;
   std::string unsupported;  // Why the device cannot run it, where `features` and the limits do not tell.
+  std::function<void(Instruments&, Result&)> survey;  // After a pass, adds findings and traits. May be empty.
 
   // Sizes from a stored result or a pulled policy are used only if they are among this variant's own.
   const Tuning& tuning_or_first(const Tuning& wanted) const {
@@ -95,6 +98,7 @@ class Problem {
   std::vector<Tensor> inputs;
   Tensor output;
   std::uint64_t columns = 1;          // See Size.
+  std::uint64_t bare_bytes = 0;       // A buffer besides the tensors that counts toward its Size.
   std::uint64_t operations = 0;       // Multiplications and additions, where they rather than bytes set the time.
   std::vector<std::string> features;  // What its types need.
   std::string decides;                // See Result.

@@ -42,7 +42,7 @@ class Limits {
 
 }  // namespace
 
-std::uint64_t Slice::buffer_bytes() const { return round_up(bytes(), 16) + 2 * kGuardBytes; }
+std::uint64_t Slice::buffer_bytes() const { return is_guarded() ? round_up(bytes(), 16) + 2 * kGuardBytes : bytes(); }
 
 std::size_t Plan::add(const Slice& slice) {
   const auto index = static_cast<std::size_t>(std::ranges::find(slices, slice) - slices.begin());
@@ -64,7 +64,7 @@ void Plan::add(Dispatch dispatch) {
 std::uint64_t Plan::device_bytes() const {
   std::uint64_t total = 0;
   for (const Slice& slice : slices) {
-    total += slice.buffer_bytes();
+    total += slice.memory_bytes();
   }
   return total;
 }
@@ -74,12 +74,19 @@ std::optional<std::string> exceeded_limit(const Plan& plan, const Capabilities& 
   // Without maintenance4 there is no maxBufferSize, and the allocation's limit stands in.
   const auto* buffer_limit = capabilities.limit("maxBufferSize") ? "maxBufferSize" : "maxMemoryAllocationSize";
   limits.need("maxMemoryAllocationCount", plan.slices.size(), "allocations");
+  for (const Slice& slice : beyond_limits ? std::span<const Slice>() : plan.slices) {
+    if (slice.of != Slice::Of::kMemory || slice.bytes() > capabilities.limit("maxMemoryAllocationSize")) {
+      limits.need(buffer_limit, slice.buffer_bytes(), "bytes in one buffer");
+    }
+  }
   for (const Dispatch& dispatch : plan.dispatches) {
-    for (const std::size_t index : beyond_limits ? std::vector<std::size_t>() : dispatch.slices) {
-      limits.need(buffer_limit, plan.slices[index].buffer_bytes(), "bytes in one buffer");
-      if (!dispatch.program.by_address) {
-        limits.need("maxStorageBufferRange", plan.slices[index].bytes(), "bytes in one binding");
-      }
+    for (std::size_t axis = 0; dispatch.grid && axis < dispatch.grid->size(); ++axis) {
+      limits.need(formatted("maxComputeWorkGroupCount[{}]", axis), dispatch.grid->at(axis), "workgroups on an axis");
+    }
+    for (std::size_t i = 0; !beyond_limits && !dispatch.program.by_address && i < dispatch.slices.size(); ++i) {
+      limits.need("maxStorageBufferRange",
+                  dispatch.windows.contains(i) ? dispatch.windows.at(i).count : plan.slices[dispatch.slices[i]].bytes(),
+                  "bytes in one binding");
     }
   }
   // These come last, since another tuning might meet them.

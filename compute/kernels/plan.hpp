@@ -2,7 +2,9 @@
 
 // What a variant asks of the device, as plain data. The worker carries it out.
 
+#include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -18,9 +20,16 @@ inline constexpr std::uint64_t kGuardBytes = 1024;
 // Fills guards, and outputs before a run. It is a NaN as f32, and each half is one as f16 and as bf16.
 inline constexpr std::uint32_t kPoison = 0x7ff57ff5;
 
+struct Interval {
+  std::uint64_t first;
+  std::uint64_t count;
+};
+
 // A run of a tensor's elements in a buffer of its own. Slices of an input may overlap; those of the output tile it.
 struct Slice {
-  enum class Of { kInput, kOutput, kScratch };
+  // The last three have exactly their size, with no guards, and are never filled: a buffer with its memory, a buffer
+  // without any, and memory without a buffer.
+  enum class Of { kInput, kOutput, kScratch, kBare, kUnbacked, kMemory };
 
   Of of = Of::kInput;
   std::size_t tensor = 0;  // Which input, or which of the plan's scratch buffers.
@@ -29,7 +38,9 @@ struct Slice {
   std::uint32_t element_bytes = 1;
 
   std::uint64_t bytes() const { return count * element_bytes; }
+  bool is_guarded() const { return of < Of::kBare; }
   std::uint64_t buffer_bytes() const;
+  std::uint64_t memory_bytes() const { return of == Of::kUnbacked ? 0 : buffer_bytes(); }
 
   auto operator<=>(const Slice&) const = default;
 };
@@ -54,12 +65,29 @@ struct Dispatch {
   std::vector<std::size_t> slices;       // By binding, as indices into the plan's.
   std::vector<std::uint32_t> arguments;  // The push constants that follow.
   std::uint64_t groups = 0;
-  int stage = 0;  // It sees what earlier stages wrote.
+  int stage = 0;                                     // It sees what earlier stages wrote.
+  std::map<std::size_t, Interval> windows;           // By binding: the bytes that it sees, where not all of its slice.
+  std::optional<std::array<std::uint32_t, 3>> grid;  // Makes it one command of these counts. `groups` is then 1.
+};
+
+// A copy command, or without a source a fill command. Neither is cut.
+struct Transfer {
+  struct Place {
+    std::size_t slice = 0;
+    std::uint64_t offset = 0;  // In bytes.
+  };
+
+  Place target;
+  std::optional<Place> source;
+  std::uint64_t bytes = 0;
+  std::uint32_t word = kPoison;
+  int stage = 0;
 };
 
 struct Plan {
   std::vector<Slice> slices;
   std::vector<Dispatch> dispatches;  // In order of stage.
+  std::vector<Transfer> transfers;
 
   // Returns the slice's index, and adds it if it is new.
   std::size_t add(const Slice& slice);
@@ -82,11 +110,6 @@ std::string shader_hash(const Plan& plan);
 
 constexpr std::uint64_t ceil_div(std::uint64_t count, std::uint64_t unit) { return (count + unit - 1) / unit; }
 constexpr std::uint64_t round_up(std::uint64_t count, std::uint64_t unit) { return ceil_div(count, unit) * unit; }
-
-struct Interval {
-  std::uint64_t first;
-  std::uint64_t count;
-};
 
 // Cuts `total` things into runs of at most `most`.
 std::vector<Interval> runs_of(std::uint64_t total, std::uint64_t most);

@@ -1,4 +1,4 @@
-// Opens a device, and makes its buffers and pipelines.
+// Opens a device, and makes its pipelines.
 
 #include <algorithm>
 
@@ -140,29 +140,6 @@ Gpu::State::State(std::uint32_t index) : found(describe(instance, index)), physi
                                         .pPushConstantRanges = &constants});
 }
 
-Buffer Gpu::State::allocate(std::uint64_t bytes, MemoryUse use, bool addressable) const {
-  using enum vk::BufferUsageFlagBits;
-  vk::BufferUsageFlags usage = eTransferSrc | eTransferDst | eStorageBuffer;
-  if (addressable) {
-    usage |= eShaderDeviceAddress;
-  }
-  Buffer buffer{.handle = device.createBuffer({.size = bytes, .usage = usage})};
-  const auto needs = buffer.handle.getMemoryRequirements();
-  const vk::MemoryAllocateFlagsInfo with_address{.flags = vk::MemoryAllocateFlagBits::eDeviceAddress};
-  buffer.memory = device.allocateMemory(
-      {.pNext = addressable ? &with_address : nullptr,
-       .allocationSize = needs.size,
-       .memoryTypeIndex = choose_memory_type(found.capabilities.memory_types, needs.memoryTypeBits, use, needs.size)});
-  buffer.handle.bindMemory(buffer.memory, 0);
-  if (addressable) {
-    buffer.address = device.getBufferAddress({.buffer = buffer.handle});
-  }
-  if (use == MemoryUse::kStaging) {
-    buffer.mapped = {static_cast<std::byte*>(buffer.memory.mapMemory(0, vk::WholeSize)), bytes};
-  }
-  return buffer;
-}
-
 Gpu::Gpu(std::uint32_t index) : state_(std::make_unique<State>(index)) {}
 
 Gpu::~Gpu() = default;
@@ -177,23 +154,6 @@ std::map<std::string, std::string> Gpu::notes() const {
           {"timestamp_bits", std::to_string(state_->timestamp_bits)},
           {"tensor_memory", chosen(MemoryUse::kTensor)},
           {"staging_memory", chosen(MemoryUse::kStaging)}};
-}
-
-std::uint64_t Gpu::free_bytes() const {
-  const Capabilities& capabilities = state_->found.capabilities;
-  const std::uint32_t type = choose_memory_type(capabilities.memory_types, ~0U, MemoryUse::kTensor, 0);
-  if (!capabilities.has(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) {
-    return capabilities.memory_types[type].heap_bytes;
-  }
-  vk::PhysicalDeviceMemoryBudgetPropertiesEXT budget;
-  vk::PhysicalDeviceMemoryProperties2 memory{.pNext = &budget};
-  vkGetPhysicalDeviceMemoryProperties2(*state_->physical, &static_cast<VkPhysicalDeviceMemoryProperties2&>(memory));
-  const std::uint32_t heap = memory.memoryProperties.memoryTypes[type].heapIndex;
-  return budget.heapBudget[heap] - std::min(budget.heapUsage[heap], budget.heapBudget[heap]);
-}
-
-std::shared_ptr<Buffer> Gpu::allocate(std::uint64_t bytes, bool addressable) const {
-  return std::make_shared<Buffer>(state_->allocate(bytes, MemoryUse::kTensor, addressable));
 }
 
 std::shared_ptr<Pipeline> Gpu::compile(const Program& program) const try {

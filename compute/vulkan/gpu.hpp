@@ -6,7 +6,7 @@
 #include <memory>
 #include <system_error>
 
-#include "compute/kernels/plan.hpp"
+#include "compute/kernels/instruments.hpp"
 #include "compute/worker/protocol.hpp"
 
 namespace vkvet {
@@ -31,6 +31,8 @@ struct BufferView {
   const Buffer* buffer = nullptr;
   std::uint64_t offset = 0;
   std::uint64_t bytes = 0;
+
+  BufferView part(Interval within) const { return {buffer, offset + within.first, within.count}; }
 };
 
 // Records into one submission.
@@ -44,10 +46,14 @@ class Commands {
   void copy(const BufferView& source, const BufferView& target) const;
   // Runs some of a dispatch's workgroups, in as many calls as the workgroup-count limit demands.
   void dispatch(const BoundDispatch& dispatch, Interval groups) const;
-  // Later dispatches see what earlier ones wrote.
-  void barrier() const;
+  // Runs it as one command with these counts.
+  void dispatch_grid(const BoundDispatch& dispatch, const std::array<std::uint32_t, 3>& grid) const;
+  // Later dispatches see what earlier ones wrote, and so do fills and copies if they are included.
+  void barrier(bool with_transfers = false) const;
 
  private:
+  void bind(const BoundDispatch& dispatch) const;
+
   State* state_;
 };
 
@@ -67,6 +73,9 @@ class Gpu {
   std::uint64_t free_bytes() const;
 
   std::shared_ptr<Buffer> allocate(std::uint64_t bytes, bool addressable) const;
+  // The two halves of allocate(), each alone. No command may use what they return.
+  std::shared_ptr<Buffer> create_unbacked(std::uint64_t bytes) const;
+  std::shared_ptr<Buffer> allocate_memory(std::uint64_t bytes) const;
   std::shared_ptr<Pipeline> compile(const Program& program) const;
   // The pipeline and the buffers must outlive the result.
   std::shared_ptr<BoundDispatch> bind(const Pipeline& pipeline, std::span<const BufferView> buffers,
@@ -75,6 +84,11 @@ class Gpu {
   // Runs the commands and waits. Each submission sees what finished ones wrote, and proves that it ran by a receipt
   // that it writes last. Returns its seconds: by timestamps, or by the host's clock where they are absent or absurd.
   double submit(const std::function<void(const Commands&)>& record) const;
+  // The same, with both clocks as they read.
+  Clocks clock(const std::function<void(const Commands&)>& record) const;
+
+  // See Instruments. Throws JobEnded, as wrong, if bytes change on their way through the type.
+  std::optional<MemorySpeed> memory_speed(std::uint32_t type, std::uint64_t bytes) const;
 
   // These pass the bytes through a staging buffer, which stays as large as the largest transfer: keep them small.
   void write(const BufferView& target, const std::function<void(std::span<std::byte>)>& produce) const;

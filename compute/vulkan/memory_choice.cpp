@@ -30,14 +30,15 @@ std::string describe_flags(std::uint32_t flags) {
 
 }  // namespace
 
+bool is_ordinary(const MemoryType& type) { return (type.flags & ~(kLocal | kMappable | kCached)) == 0; }
+
 std::uint32_t choose_memory_type(std::span<const MemoryType> types, std::uint32_t allowed, MemoryUse use,
                                  std::uint64_t bytes) {
   const std::array wishes{use == MemoryUse::kTensor ? kLocal : kMappable | kCached, kMappable};
   for (const std::uint32_t wanted : wishes) {
     for (std::uint32_t i = 0; i < types.size(); ++i) {
-      // Types with further flags (protected, lazy, AMD's device-coherent) need features that are not enabled.
-      const bool ordinary = (types[i].flags & ~(kLocal | kMappable | kCached)) == 0;
-      if ((allowed >> i & 1) != 0 && ordinary && (types[i].flags & wanted) == wanted && types[i].heap_bytes >= bytes) {
+      if ((allowed >> i & 1) != 0 && is_ordinary(types[i]) && (types[i].flags & wanted) == wanted &&
+          types[i].heap_bytes >= bytes) {
         return i;
       }
     }

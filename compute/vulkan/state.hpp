@@ -59,6 +59,8 @@ struct Lane {
 struct Gpu::State {
   explicit State(std::uint32_t index);
 
+  Buffer create_unbacked(std::uint64_t bytes, bool addressable) const;
+  void back(Buffer& buffer, std::uint32_t memory_type, bool addressable) const;
   Buffer allocate(std::uint64_t bytes, MemoryUse use, bool addressable) const;
 
   Instance instance;

@@ -26,8 +26,7 @@ class Submitter {
   BufferView staging(std::uint64_t bytes) const { return {&lane_->staging, kReceiptBytes, bytes}; }
   std::span<std::byte> mapped(std::uint64_t bytes) const { return lane_->staging.mapped.subspan(kReceiptBytes, bytes); }
 
-  // Returns the seconds that it took.
-  double run(const std::function<void(const Commands&)>& record, bool timed) {
+  Clocks run(const std::function<void(const Commands&)>& record, bool timed) {
     timed = timed && gpu_->timestamp_bits != 0;
     const std::uint32_t receipt = ++lane_->submissions;
     std::memset(lane_->staging.mapped.data(), 0, sizeof receipt);
@@ -39,9 +38,7 @@ class Submitter {
     if (std::memcmp(lane_->staging.mapped.data(), &receipt, sizeof receipt) != 0) {
       throw JobEnded(Outcome::kDeviceLost, "silent loss: the driver reported success for commands that it did not run");
     }
-    const double on_device = timed ? timestamp_seconds() : 0;
-    // The two clocks may differ a little in rate.
-    return on_device > 0 && on_device < 1.05 * on_host.count() ? on_device : on_host.count();
+    return {timed ? std::optional(timestamp_seconds()) : std::nullopt, on_host.count()};
   }
 
   void give_back() {
@@ -128,7 +125,7 @@ void Commands::copy(const BufferView& source, const BufferView& target) const {
                              vk::BufferCopy{source.offset, target.offset, source.bytes});
 }
 
-void Commands::dispatch(const BoundDispatch& dispatch, Interval groups) const {
+void Commands::bind(const BoundDispatch& dispatch) const {
   const vk::raii::CommandBuffer& buffer = *state_->buffer;
   const vk::PipelineLayout layout = state_->gpu->layout;
   if (std::exchange(state_->bound, &dispatch) != &dispatch) {
@@ -144,6 +141,17 @@ void Commands::dispatch(const BoundDispatch& dispatch, Interval groups) const {
     buffer.pushConstants<std::uint32_t>(layout, vk::ShaderStageFlagBits::eCompute, 0, constants);
     state_->first_group = 0;
   }
+}
+
+void Commands::dispatch_grid(const BoundDispatch& dispatch, const std::array<std::uint32_t, 3>& grid) const {
+  bind(dispatch);
+  state_->buffer->dispatch(grid[0], grid[1], grid[2]);
+}
+
+void Commands::dispatch(const BoundDispatch& dispatch, Interval groups) const {
+  const vk::raii::CommandBuffer& buffer = *state_->buffer;
+  const vk::PipelineLayout layout = state_->gpu->layout;
+  bind(dispatch);
   for (const auto [done, count] : runs_of(groups.count, state_->gpu->most_groups)) {
     const auto first = static_cast<std::uint32_t>(groups.first + done);
     if (std::exchange(state_->first_group, first) != first) {
@@ -153,17 +161,29 @@ void Commands::dispatch(const BoundDispatch& dispatch, Interval groups) const {
   }
 }
 
-void Commands::barrier() const {
-  const vk::MemoryBarrier writes{.srcAccessMask = Access::eShaderWrite,
-                                 .dstAccessMask = Access::eShaderRead | Access::eShaderWrite};
-  state_->buffer->pipelineBarrier(Stage::eComputeShader, Stage::eComputeShader, {}, writes, {}, {});
+void Commands::barrier(bool with_transfers) const {
+  vk::PipelineStageFlags stages = Stage::eComputeShader;
+  vk::MemoryBarrier writes{.srcAccessMask = Access::eShaderWrite,
+                           .dstAccessMask = Access::eShaderRead | Access::eShaderWrite};
+  if (with_transfers) {
+    stages |= Stage::eTransfer;
+    writes.srcAccessMask |= Access::eTransferWrite;
+    writes.dstAccessMask |= Access::eTransferRead | Access::eTransferWrite;
+  }
+  state_->buffer->pipelineBarrier(stages, stages, {}, writes, {}, {});
+}
+
+Clocks Gpu::clock(const std::function<void(const Commands&)>& record) const {
+  Submitter submitter(*state_, 0);
+  const Clocks clocks = submitter.run(record, true);
+  submitter.give_back();
+  return clocks;
 }
 
 double Gpu::submit(const std::function<void(const Commands&)>& record) const {
-  Submitter submitter(*state_, 0);
-  const double seconds = submitter.run(record, true);
-  submitter.give_back();
-  return seconds;
+  const auto [device_s, host_s] = clock(record);
+  // The two clocks may differ a little in rate.
+  return device_s > 0 && device_s < 1.05 * host_s ? *device_s : host_s;
 }
 
 void Gpu::write(const BufferView& target, const std::function<void(std::span<std::byte>)>& produce) const {

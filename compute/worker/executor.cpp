@@ -33,6 +33,9 @@ void add_findings(const Plan& plan, Result& result) {
   };
   for (const Dispatch& dispatch : plan.dispatches) {
     for (const std::size_t index : dispatch.slices) {
+      if (!plan.slices[index].is_guarded()) {
+        continue;  // Only its kernel knows how much of it was used.
+      }
       raise("buffer_bytes", plan.slices[index].buffer_bytes());
       if (!dispatch.program.by_address) {
         raise("binding_bytes", plan.slices[index].bytes());
@@ -41,7 +44,48 @@ void add_findings(const Plan& plan, Result& result) {
   }
 }
 
+// One step for all the transfers of each stage.
+std::vector<Schedule::Step> transfer_steps(const Plan& plan, std::span<const BufferView> views) {
+  std::map<int, std::vector<Transfer>> stages;
+  for (const Transfer& transfer : plan.transfers) {
+    stages[transfer.stage].push_back(transfer);
+  }
+  std::vector<Schedule::Step> steps;
+  for (const auto& [stage, transfers] : stages) {
+    const auto record = [transfers, all = std::vector(views.begin(), views.end())](const Commands& commands, Interval) {
+      for (const Transfer& transfer : transfers) {
+        const auto at = [&](Transfer::Place place) { return all[place.slice].part({place.offset, transfer.bytes}); };
+        transfer.source ? commands.copy(at(*transfer.source), at(transfer.target))
+                        : commands.fill(at(transfer.target), transfer.word);
+      }
+    };
+    steps.push_back({record, 1, stage, true});
+  }
+  return steps;
+}
+
 }  // namespace
+
+class Executor::Survey : public Instruments {
+ public:
+  Survey(Executor& executor, const Work& work, const Schedule& own) : executor_(&executor), work_(work), own_(&own) {}
+
+  double time(const Plan& plan) override {
+    return std::ranges::min(executor_->verify(work_, plan).time(kSearchTimingSeconds, *work_.pace));
+  }
+
+  Clocks clocks(double seconds) override { return own_->clocks(seconds, *work_.pace); }
+
+  std::optional<MemorySpeed> memory_speed(std::uint32_t type, std::uint64_t bytes) override {
+    work_.pace->heartbeat();
+    return executor_->gpu_->memory_speed(type, bytes);
+  }
+
+ private:
+  Executor* executor_;
+  Work work_;
+  const Schedule* own_;
+};
 
 Executor::Executor(const Gpu& gpu, Capabilities capabilities, Announce announce, Tamper tamper)
     : gpu_(&gpu), capabilities_(std::move(capabilities)), announce_(std::move(announce)), tamper_(std::move(tamper)) {}
@@ -104,6 +148,10 @@ void Executor::attempt(const Work& work) {
     result->verdict_ms = result->verdict_ms.value_or(pace->seconds() * 1e3);
     pace->lift_budget();
     add_findings(plan, *result);
+    if (variant->survey) {
+      Survey survey(*this, work, calibrated);
+      variant->survey(survey, *result);
+    }
     if (job->timing_s > 0) {
       measure(work, plan, calibrated);
     }
@@ -139,17 +187,24 @@ void Executor::compile(std::span<const Plan> plans, Pace& pace) {
 
 Schedule Executor::schedule(const Plan& plan, std::span<const BufferView> views) const {
   const std::uint64_t range = *capabilities_.limit("maxStorageBufferRange");
-  std::vector<Schedule::Step> steps;
+  std::vector<Schedule::Step> steps = transfer_steps(plan, views);
   for (const Dispatch& dispatch : plan.dispatches) {
     std::vector<BufferView> bound;
     for (const std::size_t index : dispatch.slices) {
-      // With the guard inside the binding, a stray access lands there even on a driver that drops those outside.
       BufferView view = views[index];
-      view.bytes = std::max(view.bytes, std::min(view.bytes + kGuardBytes, range));
+      if (const auto window = dispatch.windows.find(bound.size()); window != dispatch.windows.end()) {
+        view = view.part(window->second);
+      } else if (plan.slices[index].is_guarded()) {
+        // With the guard inside the binding, a stray access lands there even on a driver that drops those outside.
+        view.bytes = std::max(view.bytes, std::min(view.bytes + kGuardBytes, range));
+      }
       bound.push_back(view);
     }
-    steps.push_back(
-        {gpu_->bind(*pipelines_.at(dispatch.program), bound, dispatch.arguments), dispatch.groups, dispatch.stage});
+    const auto ready = gpu_->bind(*pipelines_.at(dispatch.program), bound, dispatch.arguments);
+    const auto record = [ready, grid = dispatch.grid](const Commands& commands, Interval groups) {
+      grid ? commands.dispatch_grid(*ready, *grid) : commands.dispatch(*ready, groups);
+    };
+    steps.push_back({record, dispatch.groups, dispatch.stage});
   }
   return {*gpu_, std::move(steps)};
 }

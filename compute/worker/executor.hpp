@@ -28,6 +28,8 @@ class Executor {
     Result* result;
   };
 
+  class Survey;
+
   void open(const std::string& case_id);
   void attempt(const Work& work);
   void compile(std::span<const Plan> plans, Pace& pace);

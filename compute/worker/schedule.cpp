@@ -5,11 +5,18 @@
 namespace vkvet {
 namespace {
 
+constexpr std::uint64_t kMostRepeats = 1000;
+
 std::uint64_t groups_within(double seconds, double group_seconds, std::uint64_t most) {
   return static_cast<std::uint64_t>(std::clamp(seconds / group_seconds, 1.0, static_cast<double>(most)));
 }
 
 }  // namespace
+
+Schedule::Schedule(const Gpu& gpu, std::vector<Step> steps)
+    : gpu_(&gpu), steps_(std::move(steps)), transfers_(std::ranges::any_of(steps_, &Step::transfers)) {
+  std::ranges::stable_sort(steps_, {}, &Step::stage);
+}
 
 void Schedule::run_carefully(Pace& pace) {
   constexpr std::uint64_t kGrowth = 16;
@@ -24,7 +31,7 @@ void Schedule::run_carefully(Pace& pace) {
     double group_seconds = kSubmissionSeconds;
     for (Interval piece{0, 1}; piece.first < step->groups;) {
       const Stopwatch on_host;
-      const double seconds = gpu_->submit([&](const Commands& commands) { commands.dispatch(*step->dispatch, piece); });
+      const double seconds = gpu_->submit([&](const Commands& commands) { step->record(commands, piece); });
       pace.heartbeat();
       const bool first = piece.first == 0;
       const double measured = seconds / static_cast<double>(piece.count);
@@ -62,20 +69,22 @@ std::vector<Schedule::Submission> Schedule::submissions() const {
   return all;
 }
 
+void Schedule::record(const Commands& commands, const Submission& pieces, std::uint32_t repeats) const {
+  for (std::uint32_t repeat = 0; repeat < repeats; ++repeat) {
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      const Step& step = steps_[pieces[i].step];
+      if (i == 0 ? repeat > 0 : step.stage != steps_[pieces[i - 1].step].stage) {
+        commands.barrier(transfers_);
+      }
+      step.record(commands, pieces[i].groups);
+    }
+  }
+}
+
 double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace) const {
   double seconds = 0;
   for (const Submission& pieces : all) {
-    seconds += gpu_->submit([&](const Commands& commands) {
-      for (std::uint32_t repeat = 0; repeat < repeats; ++repeat) {
-        for (std::size_t i = 0; i < pieces.size(); ++i) {
-          const Step& step = steps_[pieces[i].step];
-          if (i == 0 ? repeat > 0 : step.stage != steps_[pieces[i - 1].step].stage) {
-            commands.barrier();
-          }
-          commands.dispatch(*step.dispatch, pieces[i].groups);
-        }
-      }
-    });
+    seconds += gpu_->submit([&](const Commands& commands) { record(commands, pieces, repeats); });
     pace.heartbeat();
   }
   return seconds / repeats;
@@ -83,7 +92,6 @@ double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, 
 
 std::vector<double> Schedule::time(double duration_s, Pace& pace) const {
   constexpr std::size_t kSamples = 5;
-  constexpr std::uint64_t kMostRepeats = 1000;
   const std::vector<Submission> all = submissions();
   const double once = run(all, 1, pace);
   if (once >= duration_s) {
@@ -97,6 +105,15 @@ std::vector<double> Schedule::time(double duration_s, Pace& pace) const {
     samples.push_back(run(all, repeats, pace));
   }
   return samples;
+}
+
+Clocks Schedule::clocks(double duration_s, Pace& pace) const {
+  const Submission pieces = submissions().front();
+  // Calibration trusts the timestamps, which are in question here.
+  const Stopwatch once;
+  run({pieces}, 1, pace);
+  const auto repeats = static_cast<std::uint32_t>(groups_within(duration_s, once.seconds(), kMostRepeats));
+  return gpu_->clock([&](const Commands& commands) { record(commands, pieces, repeats); });
 }
 
 }  // namespace vkvet

@@ -5,18 +5,18 @@
 
 namespace vkvet {
 
-// A plan's dispatches, bound to buffers and cut into submissions that stay far below any watchdog's limit.
+// A plan's dispatches and transfers, bound to buffers and cut into submissions that stay far below any watchdog's
+// limit.
 class Schedule {
  public:
   struct Step {
-    std::shared_ptr<BoundDispatch> dispatch;
+    std::function<void(const Commands&, Interval groups)> record;
     std::uint64_t groups = 0;
     int stage = 0;
+    bool transfers = false;
   };
 
-  static constexpr double kSubmissionSeconds = 0.1;
-
-  Schedule(const Gpu& gpu, std::vector<Step> steps) : gpu_(&gpu), steps_(std::move(steps)) {}
+  Schedule(const Gpu& gpu, std::vector<Step> steps);
 
   // Runs every workgroup once, in pieces that start at one workgroup and grow as their times allow.
   void run_carefully(Pace& pace);
@@ -28,6 +28,9 @@ class Schedule {
   // calibration.
   std::vector<double> time(double duration_s, Pace& pace) const;
 
+  // Both clocks, over a submission that repeats the start of the plan for about `duration_s`. Needs calibration.
+  Clocks clocks(double duration_s, Pace& pace) const;
+
  private:
   struct Piece {
     std::size_t step;
@@ -36,10 +39,12 @@ class Schedule {
   using Submission = std::vector<Piece>;
 
   std::vector<Submission> submissions() const;
+  void record(const Commands& commands, const Submission& pieces, std::uint32_t repeats) const;
   double run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace) const;
 
   const Gpu* gpu_;
   std::vector<Step> steps_;
+  bool transfers_;
   std::vector<double> group_seconds_;  // For each step.
 };
 

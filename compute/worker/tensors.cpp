@@ -46,10 +46,18 @@ void Tensors::add_blocks(std::vector<Block>& blocks, const Slice& slice, const B
   }
 }
 
+std::shared_ptr<Buffer> Tensors::make(const Key& key) const {
+  const std::uint64_t bytes = key.slice.buffer_bytes();
+  if (key.slice.of == Slice::Of::kUnbacked) {
+    return gpu_->create_unbacked(bytes);
+  }
+  return key.slice.of == Slice::Of::kMemory ? gpu_->allocate_memory(bytes) : gpu_->allocate(bytes, key.addressable);
+}
+
 void Tensors::make_room(const std::vector<Key>& keys) {
   std::uint64_t needed = 0;
   for (const Key& key : keys) {
-    needed += key.slice.buffer_bytes();
+    needed += key.slice.memory_bytes();
   }
   if (!allowance_) {
     allowance_ = gpu_->free_bytes() / 2;
@@ -61,7 +69,7 @@ void Tensors::make_room(const std::vector<Key>& keys) {
   const auto is_spare = [&](const auto& held) { return std::ranges::find(keys, held.first) == keys.end(); };
   std::uint64_t spare = 0;
   for (const auto& held : buffers_) {
-    spare += is_spare(held) ? held.first.slice.buffer_bytes() : 0;
+    spare += is_spare(held) ? held.first.slice.memory_bytes() : 0;
   }
   const std::uint64_t most_allocations = *gpu_->found().capabilities.limit("maxMemoryAllocationCount") / 2;
   if (needed + spare > *allowance_ || buffers_.size() + keys.size() > most_allocations) {
@@ -89,8 +97,8 @@ std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, Pace& pace
   for (const Key& key : keys) {
     const Slice& slice = key.slice;
     const bool held = buffers_.contains(key);
-    const auto& buffer = held ? buffers_[key] : added[key] = gpu_->allocate(slice.buffer_bytes(), key.addressable);
-    views.push_back({buffer.get(), kGuardBytes, slice.bytes()});
+    const auto& buffer = held ? buffers_[key] : added[key] = make(key);
+    views.push_back({buffer.get(), slice.is_guarded() ? kGuardBytes : 0, slice.bytes()});
     pace.heartbeat();
     if (!held && slice.of == Slice::Of::kInput) {
       // A shader that reads past an input then computes NaN.
@@ -119,7 +127,7 @@ std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, Pace& pace
 void Tensors::poison(const Plan& plan, std::span<const BufferView> views, Pace& pace) const {
   std::vector<BufferView> pieces;
   for (std::size_t i = 0; i < views.size(); ++i) {
-    if (plan.slices[i].of != Slice::Of::kInput) {
+    if (plan.slices[i].of != Slice::Of::kInput && plan.slices[i].is_guarded()) {
       for (const auto [offset, bytes] : runs_of(plan.slices[i].buffer_bytes(), kFillBytes)) {
         pieces.push_back({views[i].buffer, offset, bytes});
       }

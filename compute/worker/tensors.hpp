@@ -41,6 +41,7 @@ class Tensors {
     std::size_t tensor;
   };
 
+  std::shared_ptr<Buffer> make(const Key& key) const;
   void make_room(const std::vector<Key>& keys);
   std::optional<Mismatch> inspect(const std::vector<Block>& blocks, Check& check, Pace& pace) const;
   std::optional<Mismatch> inspect_guards(const Slice& slice, const BufferView& view) const;
