@@ -1,0 +1,19 @@
+#pragma once
+
+#include "db/policy_store.hpp"
+#include "quirks/files.hpp"
+#include "quirks/host.hpp"
+#include "quirks/snapshot/snapshot.hpp"
+
+namespace vkvet {
+
+// current_policy_file(), after catching up with the history: a probe may have died between storing and refreshing.
+inline std::filesystem::path refreshed_policy_file() {
+  if (!path_variable("VKVET_POLICY") && History::exists(data_folder())) {
+    History history(data_folder());
+    refresh_policy(history);
+  }
+  return current_policy_file();
+}
+
+}  // namespace vkvet

@@ -1,0 +1,79 @@
+#include <CLI/CLI.hpp>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "cli/device_options.hpp"
+#include "cli/local_policy.hpp"
+#include "cli/verb.hpp"
+#include "compute/kernels/catalog.hpp"
+#include "quirks/ggml_env.hpp"
+#include "quirks/policy_json.hpp"
+#include "quirks/setup.hpp"
+
+namespace vkvet {
+namespace {
+
+struct Options {
+  DeviceChoice choice;
+  std::vector<std::string> cases;
+  std::string format = "text";
+  bool reduced_precision = false;
+  bool json = false;
+};
+
+void print_policies(const std::vector<Policy>& policies, const Options& options) {
+  Json devices = Json::array();
+  for (const Policy& policy : policies) {
+    std::vector<PlannedCase> cases;
+    std::ranges::transform(options.cases, std::back_inserter(cases),
+                           [&](const std::string& id) { return planned_results(id, policy.subject.capabilities); });
+    devices.push_back(policy_json(policy, cases, options.reduced_precision));
+  }
+  if (options.json || options.format == "json") {
+    std::cout << dump_json({{"devices", devices}}, 2) << '\n';
+    return;
+  }
+  for (const Json& device : devices) {
+    std::cout << (&device == &devices.front() ? "" : "\n") << policy_text(device);
+  }
+}
+
+Exit show_policy(const Options& options) {
+  std::ranges::for_each(options.cases, describe_case);
+  const Machine machine = find_devices(options.choice);
+  const std::filesystem::path file = refreshed_policy_file();
+  std::vector<Policy> policies;
+  policies.reserve(machine.devices.size());
+  for (const LocalDevice& local : machine.devices) {
+    policies.push_back(policy_from(file, {local.device, current_setup(local.device), local.capabilities}));
+  }
+  if (options.format == "ggml-env") {
+    const GgmlEnv env = ggml_env(policies);
+    std::cout << (options.json ? dump_json(ggml_env_json(env), 2) + '\n' : ggml_env_script(env));
+  } else {
+    print_policies(policies, options);
+  }
+  return Exit::kDone;
+}
+
+Action declare(CLI::App& command) {
+  const auto options = std::make_shared<Options>();
+  add_device_options(command, options->choice);
+  command.add_option("--case", options->cases, "Also say which variant would serve this case; repeatable")
+      ->type_name("ID")
+      ->allow_extra_args(false);
+  command.add_flag("--reduced-precision", options->reduced_precision, "For --case, accept variants that give up precision");
+  command.add_option("--format", options->format, "ggml-env prints the settings for llama.cpp and its relatives")
+      ->check(CLI::IsMember({"text", "json", "ggml-env"}));
+  command.add_flag("--json", options->json, "Print JSON");
+  return [options] { return show_policy(*options); };
+}
+
+const Verb kPolicy("policy", "Show this machine's policy, with reasons",
+                   "vkvet policy\n"
+                   "vkvet policy --case matmul/a=f16/b=f32/m=4096/n=512/k=4096 --json\n"
+                   "eval \"$(vkvet policy --format ggml-env)\"",
+                   declare);
+
+}  // namespace
+}  // namespace vkvet
