@@ -108,6 +108,12 @@ StoredDevice load_device(Connection& db, std::int64_t row) {
   return {row, found.text(0), unpack<Device>(found.blob(1)), unpack<Setup>(found.blob(2))};
 }
 
+void for_each_device(Connection& db, const std::function<void(const StoredDevice&)>& visit) {
+  for (Query rows = db.query("SELECT row FROM devices"); rows.next();) {
+    visit(load_device(db, rows.integer(0)));
+  }
+}
+
 StoredDevice find_device(Connection& db, std::string_view key) {
   const auto row = row_with_key(db, key);
   if (!row) {

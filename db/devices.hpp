@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "db/sql.hpp"
 #include "quirks/device.hpp"
 
@@ -24,6 +26,8 @@ std::int64_t reported_device_row(Connection& db, const Device& device);
 std::int64_t measured_device_row(Connection& db, const Device& device, const Setup& setup);
 
 StoredDevice load_device(Connection& db, std::int64_t row);
+
+void for_each_device(Connection& db, const std::function<void(const StoredDevice&)>& visit);
 
 // By key. Throws NotFound.
 StoredDevice find_device(Connection& db, std::string_view key);

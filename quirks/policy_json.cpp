@@ -5,6 +5,7 @@
 #include "quirks/architecture.hpp"
 #include "quirks/json_fields.hpp"
 #include "quirks/run_json.hpp"
+#include "quirks/setup.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -162,7 +163,8 @@ Json policy_json(const Policy& policy, std::span<const PlannedCase> cases, bool 
   const auto& [device, setup, capabilities] = policy.subject;
   const auto architectures = possible_architectures(device, capabilities);
   Json json{{"device", device},
-            {"description", describe(device)},
+            {"description", describe(device, setup)},
+{"build", build_key(device, setup)},
             {"architecture", architectures.size() == 1 ? Json(architectures.front()) : Json()},
             {"setup", setup},
             {"probed", policy.probed != 0 ? Json(format_stamp(policy.probed)) : Json()},

@@ -18,12 +18,8 @@ std::string text(const Json& object, const char* key) {
 std::string section(const Table& table) { return table.size() > 1 ? "\n" + terminal_table(table, "  ") : ""; }
 
 std::string heading(const Json& policy) {
-  std::string line = text(policy, "description");
-  for (const auto& [variable, value] : policy.at("setup").items()) {
-    line += concat(" ", variable, "=", value.get<std::string>());
-  }
   const std::string probed = text(policy, "probed");
-  return printable(concat(line, probed.empty() ? ": not probed" : ": probed ", probed)) + "\n";
+  return printable(concat(text(policy, "description"), probed.empty() ? ": not probed" : ": probed ", probed)) + "\n";
 }
 
 Table features(const Json& policy) {

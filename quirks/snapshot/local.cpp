@@ -36,9 +36,10 @@ std::filesystem::path current_policy_file() {
   return own;
 }
 
-Policy local_policy(const Subject& subject) {
-  const std::filesystem::path path = current_policy_file();
+Policy policy_from(const std::filesystem::path& path, const Subject& subject) {
   return naming_errors(path, [&] { return read_policy(path, subject); });
 }
+
+Policy local_policy(const Subject& subject) { return policy_from(current_policy_file(), subject); }
 
 }  // namespace vkvet

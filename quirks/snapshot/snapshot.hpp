@@ -66,7 +66,10 @@ bool has_rules(const std::filesystem::path& path, std::span<const Rule> rules);
 // installed one if there is nothing of the user's.
 std::filesystem::path current_policy_file();
 
-// The policy that the lookup library gives for the subject from that file.
+// The policy that the lookup library gives for the subject from a file. Throws InputError for a bad one.
+Policy policy_from(const std::filesystem::path& path, const Subject& subject);
+
+// The same from current_policy_file().
 Policy local_policy(const Subject& subject);
 
 }  // namespace vkvet
