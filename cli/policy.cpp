@@ -62,7 +62,8 @@ Action declare(CLI::App& command) {
   command.add_option("--case", options->cases, "Also say which variant would serve this case; repeatable")
       ->type_name("ID")
       ->allow_extra_args(false);
-  command.add_flag("--reduced-precision", options->reduced_precision, "For --case, accept variants that give up precision");
+  command.add_flag("--reduced-precision", options->reduced_precision,
+                   "For --case, accept variants that give up precision");
   command.add_option("--format", options->format, "ggml-env prints the settings for llama.cpp and its relatives")
       ->check(CLI::IsMember({"text", "json", "ggml-env"}));
   command.add_flag("--json", options->json, "Print JSON");

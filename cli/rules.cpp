@@ -57,7 +57,8 @@ Exit list(const Options& options) {
     if (options.arguments.empty() ||
         std::ranges::any_of(options.arguments, [&](auto& glob) { return matches_glob(glob, rule.name); })) {
       rules.push_back(rule_json(rule));
-      text += concat(printable(concat(rule.name, " (", effect_text(rule), ")")), "\n    ", printable(rule.symptom), "\n");
+      text +=
+          concat(printable(concat(rule.name, " (", effect_text(rule), ")")), "\n    ", printable(rule.symptom), "\n");
     }
   }
   if (rules.empty()) {
@@ -139,8 +140,10 @@ Json review_stored_devices(const std::vector<Rule>& rules) {
     // Rules read capabilities only to tell architectures apart.
     if (!measured.contains(stored.key)) {
       const bool undecided = possible_architectures(stored.device, {}).size() > 1;
-      review_rules(rules, {stored.device, stored.setup, undecided ? load_capabilities(db, stored.row).capabilities : Capabilities{}},
-                   {}, reviews);
+      review_rules(
+          rules,
+          {stored.device, stored.setup, undecided ? load_capabilities(db, stored.row).capabilities : Capabilities{}},
+          {}, reviews);
     }
   });
   return reviews;
@@ -193,7 +196,8 @@ Exit stale(const Options& options) {
       text += concat(printable(name), "\n", builds_text("is lifted on", lifted, true));
     }
   }
-  print(options, {{"stale", rules}}, text.empty() ? "No rule's case passes on a stored device that it reaches.\n" : text);
+  print(options, {{"stale", rules}},
+        text.empty() ? "No rule's case passes on a stored device that it reaches.\n" : text);
   return Exit::kDone;
 }
 

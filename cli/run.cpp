@@ -62,13 +62,16 @@ Json refused_variants(const Policy& policy, const PlannedCase& planned) {
 Result compute(const LocalDevice& local, const Result& planned, const Tuning& tuning) {
   const GpuLock lock(local);
   Worker worker(local);
-  Result result = worker.run({.case_id = planned.case_id, .variant = planned.variant, .tuning = parse_tuning(tuning)}, planned);
+  Result result =
+      worker.run({.case_id = planned.case_id, .variant = planned.variant, .tuning = parse_tuning(tuning)}, planned);
   worker.close();
   return result;
 }
 
 void print_text(const Json& report, const Result& result) {
-  const auto text = [&](const char* key) { return report.at(key).is_null() ? "none" : report.at(key).get<std::string>(); };
+  const auto text = [&](const char* key) {
+    return report.at(key).is_null() ? "none" : report.at(key).get<std::string>();
+  };
   Table table{{"Device", text("description")},
               {"Case", text("case")},
               {"Variant", concat(text("variant"), " (", text("verdict"), ")")},
@@ -91,7 +94,8 @@ Exit run_case(const Options& options) {
   const Answer answer = ask_library(file, local, info, options.reduced_precision);
   const CaseChoice choice = fit_to_plan(policy, planned, answer.choice, options.reduced_precision);
 
-  Result result{.outcome = choice.decision.verdict == Verdict::kUnsupported ? Outcome::kUnsupported : Outcome::kSkipped};
+  Result result{.outcome =
+                    choice.decision.verdict == Verdict::kUnsupported ? Outcome::kUnsupported : Outcome::kSkipped};
   bool attempted = false;
   if (choice.variant) {
     const Result& variant = *std::ranges::find(planned, *choice.variant, &Result::variant);

@@ -56,16 +56,19 @@ constexpr Sign kIds[]{
 // The first that fits speaks, so the chip's name comes before the product's.
 constexpr Sign kDeviceNames[]{
     {kRdna4, "*GFX12*|*RX 90*|*AI PRO R9*"},
-    {kRdna3, "*NAVI3*|*GFX11*|*PHOENIX*|*STRIX*|*RX 76*|*RX 77*|*RX 78*|*RX 79*|*PRO W7*|* 740M*|* 760M*|* 780M*|"
-             "* 840M*|* 860M*|* 880M*|* 890M*|* 8050S*|* 8060S*"},
-    {kRdna2, "*NAVI2*|*VANGOGH*|*REMBRANDT*|*RAPHAEL*|*RX 6300*|*RX 64*0*|*RX 65*0*|*RX 66*0*|*RX 67*0*|*RX 68*0*|"
-             "*RX 69*0*|*PRO W6*|* 610M*|* 660M*|* 680M*"},
+    {kRdna3,
+     "*NAVI3*|*GFX11*|*PHOENIX*|*STRIX*|*RX 76*|*RX 77*|*RX 78*|*RX 79*|*PRO W7*|* 740M*|* 760M*|* 780M*|"
+     "* 840M*|* 860M*|* 880M*|* 890M*|* 8050S*|* 8060S*"},
+    {kRdna2,
+     "*NAVI2*|*VANGOGH*|*REMBRANDT*|*RAPHAEL*|*RX 6300*|*RX 6400*|*RX 6450*|*RX 65*0*|*RX 66*0*|*RX 67*0*|*RX 68*0*|"
+     "*RX 69*0*|*PRO W6*|* 610M*|* 660M*|* 680M*"},
     {kRdna1, "*NAVI1*|*RX 5300*|*RX 5500*|*RX 5600*|*RX 5700*"},
-    {kGcn, "*POLARIS*|*VEGA*|*Vega*|*RENOIR*|*RAVEN*|*Radeon VII*|*Radeon R9 *|*RX 4*|*RX 5*"},
+    {kGcn, "*POLARIS*|*VEGA*|*Vega*|*RENOIR*|*RAVEN*|*Radeon VII*|*Radeon R9 *|*RX 4*|*RX 5*|*RX 640*"},
     {kXe3, "*(PTL)*|*Arc(*) B3*"},
     {kXe2, "*(BMG*|*(LNL)*|*Arc(*) B5*|*Arc(*) Pro B*|*Arc(*) 130V*|*Arc(*) 140V*"},
-    {kXe1, "*(DG1)*|*(DG2)*|*(TGL*|*(RKL*|*(ADL*|*(RPL*|*(MTL)*|*(ARL)*|*Arc(*) A*|*Arc(*) Pro A*|*Arc(*) 130T*|"
-           "*Arc(*) 140T*|*Iris(R) Xe*|*UHD Graphics 7*"},
+    {kXe1,
+     "*(DG1)*|*(DG2)*|*(TGL*|*(RKL*|*(ADL*|*(RPL*|*(MTL)*|*(ARL)*|*Arc(*) A*|*Arc(*) Pro A*|*Arc(*) 130T*|"
+     "*Arc(*) 140T*|*Iris(R) Xe*|*UHD Graphics 7*"},
     {kPreXe, "*HD Graphics 4*|*HD Graphics 5*|*HD Graphics 6*|*Iris(R) Plus*"},
     {kTuring, "*GeForce RTX 20*|*GTX 16*|*Quadro RTX*|*Tesla T4*|*TITAN RTX*"},
     {kPreTuring, "*GTX *|*Tesla K*|*Tesla M*|*Tesla P*|*Tesla V*"},

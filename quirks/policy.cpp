@@ -49,43 +49,59 @@ bool is_confirmed_slower(const Contest& contest) {
          static_cast<double>(contest.with->median_ns) > kSlowerFactor * static_cast<double>(contest.without->median_ns);
 }
 
-const Pass* fastest_pass(const FamilyEvidence& family, std::string_view case_id, std::string_view feature, bool with) {
-  const Pass* fastest = nullptr;
-  for (const auto& [name, variant] : family) {
-    const bool competes = variant.uses(feature) == with && (with || !variant.reduced_precision);
-    const Pass* pass = competes ? variant.find_pass(case_id) : nullptr;
-    if (pass != nullptr && pass->median_ns != 0 && (fastest == nullptr || pass->median_ns < fastest->median_ns)) {
-      fastest = pass;
+using Rivals = std::vector<const VariantEvidence*>;
+
+// The variants that a runtime could use: one that failed, or that a rule denies, is no alternative. Small kernels time
+// nothing that matters.
+Rivals usable_variants(const Policy& policy, const std::string& family, const FamilyEvidence& variants) {
+  Rivals usable;
+  for (const auto& [name, variant] : variants) {
+    const auto denies = [&](const RuleStatus& status) {
+      return status.state == RuleState::kApplies && denies_variant(status.rule, family, name, variant.features);
+    };
+    const auto concerns = [&](const Fault& fault) { return fault.variant == name && fault.family == family; };
+    if (variant.decides.empty() && std::ranges::none_of(policy.rules, denies) &&
+        std::ranges::none_of(policy.faults, concerns) && std::ranges::none_of(policy.inherited, concerns)) {
+      usable.push_back(&variant);
     }
   }
-  return fastest;
+  return usable;
 }
 
-// The largest contest, if the feature lost every one. Small kernels time nothing that matters.
-std::optional<Contest> slower_everywhere(const Evidence& evidence, std::string_view feature) {
-  std::optional<Contest> largest;
-  for (const auto& [family_name, family] : evidence.families) {
-    for (const auto& [name, variant] : family) {
-      if (!variant.decides.empty() || !variant.uses(feature)) {
-        continue;
-      }
-      for (const Pass& pass : variant.passes) {
-        const Contest contest{fastest_pass(family, pass.case_id, feature, true),
-                              fastest_pass(family, pass.case_id, feature, false)};
+Contest contest_on(std::string_view case_id, const Rivals& rivals, std::string_view feature) {
+  Contest contest;
+  for (const VariantEvidence* variant : rivals) {
+    const bool with = variant->uses(feature);
+    if (const Pass* pass = variant->find_pass(case_id); pass != nullptr && (with || !variant->reduced_precision)) {
+      keep_faster(with ? contest.with : contest.without, *pass);
+    }
+  }
+  return contest;
+}
+
+// The largest contest, if the feature lost every one.
+std::optional<Contest> slower_everywhere(const Policy& policy, const Evidence& evidence, std::string_view feature) {
+  std::vector<Contest> lost;
+  for (const auto& [family, variants] : evidence.families) {
+    const Rivals rivals = usable_variants(policy, family, variants);
+    for (const VariantEvidence* variant : rivals) {
+      for (const Pass& pass : variant->uses(feature) ? std::span(variant->passes) : std::span<const Pass>()) {
+        const Contest contest = contest_on(pass.case_id, rivals, feature);
         if (contest.with == nullptr || contest.without == nullptr) {
           continue;
         }
         if (!is_confirmed_slower(contest)) {
           return std::nullopt;
         }
-        largest = largest && largest->with->size > pass.size ? largest : contest;
+        lost.push_back(contest);
       }
     }
   }
-  return largest;
+  return lost.empty() ? std::nullopt
+                      : std::optional(std::ranges::max(lost, {}, [](const Contest& c) { return c.with->size; }));
 }
 
-Decision by_passes(const Evidence& evidence, std::string_view feature) {
+Decision by_passes(const Policy& policy, const Evidence& evidence, std::string_view feature) {
   std::size_t passes = 0;
   for (const auto& [family, variants] : evidence.families) {
     for (const auto& [name, variant] : variants) {
@@ -95,7 +111,7 @@ Decision by_passes(const Evidence& evidence, std::string_view feature) {
   if (passes == 0) {
     return {Verdict::kUnknown, Source::kDefault, "nothing that uses it has passed on this driver build"};
   }
-  if (const auto contest = slower_everywhere(evidence, feature)) {
+  if (const auto contest = slower_everywhere(policy, evidence, feature)) {
     const auto time = [](const Pass* pass) { return format_microseconds(static_cast<double>(pass->median_ns) / 1e3); };
     return {Verdict::kSlow, Source::kMeasured,
             concat("correct, but slower than going without at every size measured: ", time(contest->with), " against ",
@@ -124,10 +140,11 @@ Decision decide_feature(const Policy& policy, const Evidence& evidence, std::str
     doubt->reason.insert(0, "it may be the cause of a failure: ");
     return *doubt;
   }
-  Decision decision = by_passes(evidence, feature);
+  Decision decision = by_passes(policy, evidence, feature);
   for (const auto& [rule, state, reason] : policy.rules) {
     if (denies(rule)) {
-      decision.reason += concat("; rule ", rule.name, state == RuleState::kMayApply ? " may deny it: " : " is lifted: ", reason);
+      decision.reason +=
+          concat("; rule ", rule.name, state == RuleState::kMayApply ? " may deny it: " : " is lifted: ", reason);
     }
   }
   return decision;
@@ -214,7 +231,8 @@ Decision decide_variant(const Policy& policy, std::string_view family, std::stri
   };
   const auto names = [&](const Rule& rule) { return names_variant(rule, family, variant); };
   consider(by_rule(policy, Source::kOverride, names));
-  consider(by_fault(policy, Verdict::kDeny, [&](const Fault& f) { return f.variant == variant && f.family == family; }));
+  consider(
+      by_fault(policy, Verdict::kDeny, [&](const Fault& f) { return f.variant == variant && f.family == family; }));
   consider(by_rule(policy, Source::kRule, names));
   for (const std::string& feature : features) {
     if (const auto found = policy.features.find(feature);

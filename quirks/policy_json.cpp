@@ -16,7 +16,8 @@ using json_fields::write;
 Json text_or_null(const std::optional<Version>& version) { return version ? Json(version->text) : Json(); }
 
 Json decision_json(const Decision& decision) {
-  return {{"verdict", to_string(decision.verdict)}, {"source", to_string(decision.source)}, {"reason", decision.reason}};
+  return {
+      {"verdict", to_string(decision.verdict)}, {"source", to_string(decision.source)}, {"reason", decision.reason}};
 }
 
 Json without_empty(const Json& object) {
@@ -47,17 +48,11 @@ Json match_json(const Match& match) {
 }
 
 Json fault_json(const Fault& fault, Source source) {
-  return {{"case", fault.failure.case_id},
-          {"variant", fault.variant},
-          {"outcome", fault.failure.outcome},
-          {"detail", fault.failure.detail},
-          {"attempts", fault.failure.attempts},
-          {"failures", fault.failure.failures},
-          {"run", fault.failure.run_id},
-          {"source", to_string(source)},
-          {"driver_version", fault.driver_version},
-          {"blamed", fault.blamed},
-          {"suspected", fault.suspected}};
+  return {
+      {"case", fault.failure.case_id},  {"variant", fault.variant},           {"outcome", fault.failure.outcome},
+      {"detail", fault.failure.detail}, {"attempts", fault.failure.attempts}, {"failures", fault.failure.failures},
+      {"run", fault.failure.run_id},    {"source", to_string(source)},        {"driver_version", fault.driver_version},
+      {"blamed", fault.blamed},         {"suspected", fault.suspected}};
 }
 
 Json size_json(Size size) { return {{"bytes", write(size.bytes)}, {"columns", write(size.columns)}}; }
@@ -74,9 +69,10 @@ Json family_json(const FamilyPolicy& family) {
     Json variants = Json::array();
     for (const RankedVariant& ranked : ranking.variants) {
       if (family.variants[ranked.variant].covers(ranking.size)) {
-        variants.push_back({{"variant", family.variants[ranked.variant].name},
-                            {"median_us", ranked.median_ns != 0 ? Json(static_cast<double>(ranked.median_ns) / 1e3) : Json()},
-                            {"tuning", parse_tuning(ranked.tuning)}});
+        variants.push_back(
+            {{"variant", family.variants[ranked.variant].name},
+             {"median_us", ranked.median_ns != 0 ? Json(static_cast<double>(ranked.median_ns) / 1e3) : Json()},
+             {"tuning", parse_tuning(ranked.tuning)}});
       }
     }
     json["rankings"].push_back({{"case", ranking.case_id}, {"size", size_json(ranking.size)}, {"variants", variants}});
@@ -125,7 +121,8 @@ CaseChoice fit_to_plan(const Policy& policy, const PlannedCase& planned, const C
     return picked;
   }
   const Result* plainest = std::ranges::min(usable, {}, [](const Result* variant) { return variant->features.size(); });
-  std::string reason = "no variant that can run it was verified at this size on this driver build; this is the plainest";
+  std::string reason =
+      "no variant that can run it was verified at this size on this driver build; this is the plainest";
   if (plainest != &planned.front() && !refusals.empty()) {
     reason += concat(" (not ", refusals.front(), ")");
   }
@@ -164,7 +161,7 @@ Json policy_json(const Policy& policy, std::span<const PlannedCase> cases, bool 
   const auto architectures = possible_architectures(device, capabilities);
   Json json{{"device", device},
             {"description", describe(device, setup)},
-{"build", build_key(device, setup)},
+            {"build", build_key(device, setup)},
             {"architecture", architectures.size() == 1 ? Json(architectures.front()) : Json()},
             {"setup", setup},
             {"probed", policy.probed != 0 ? Json(format_stamp(policy.probed)) : Json()},

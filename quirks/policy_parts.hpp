@@ -13,6 +13,9 @@ std::map<std::string, Limit, std::less<>> derive_limits(const Policy& policy, co
 // Fills in the verified sizes and the rankings of a family whose variants are decided.
 void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy);
 
+// Points `fastest` at the pass if that was timed, and is the first or the faster.
+void keep_faster(const Pass*& fastest, const Pass& pass);
+
 // "rule NAME: its symptom", or the same for an override.
 std::string cite(const Rule& rule);
 

@@ -16,12 +16,6 @@ struct Retest {
   const Pass* fastest_other = nullptr;
 };
 
-void keep_faster(const Pass*& fastest, const Pass& pass) {
-  if (pass.median_ns != 0 && (fastest == nullptr || pass.median_ns < fastest->median_ns)) {
-    fastest = &pass;
-  }
-}
-
 Retest retest(const Rule& rule, const Policy& policy, const Evidence& evidence) {
   const std::size_t at = rule.case_id.find('@');
   const std::string case_id = rule.case_id.substr(0, at);
@@ -59,7 +53,8 @@ std::string untried_effect(const Rule& rule, const Retest& tried, const Policy& 
                                    {"maxStorageBufferRange", "binding_bytes"}}) {
     const auto cap = rule.effect.cap.find(limit);
     const auto verified = evidence.findings.find(key);
-    if (cap != rule.effect.cap.end() && (verified == evidence.findings.end() || verified->second.value <= cap->second)) {
+    if (cap != rule.effect.cap.end() &&
+        (verified == evidence.findings.end() || verified->second.value <= cap->second)) {
       return concat("more than ", format_bytes(cap->second), " at once");
     }
   }
@@ -69,7 +64,8 @@ std::string untried_effect(const Rule& rule, const Retest& tried, const Policy& 
 RuleStatus judge_by_case(const Rule& rule, const Policy& policy, const Evidence& evidence) {
   const auto stands = [&](const std::string& reason) { return RuleStatus{rule, RuleState::kApplies, reason}; };
   if (rule.case_id.empty()) {
-    return stands(rule.is_advice() || rule.is_override ? "" : "it has no reproducing case, so only an override lifts it");
+    return stands(rule.is_advice() || rule.is_override ? ""
+                                                       : "it has no reproducing case, so only an override lifts it");
   }
   const Retest tried = retest(rule, policy, evidence);
   if (tried.failed) {
@@ -97,6 +93,12 @@ RuleStatus judge_by_case(const Rule& rule, const Policy& policy, const Evidence&
 }
 
 }  // namespace
+
+void keep_faster(const Pass*& fastest, const Pass& pass) {
+  if (pass.median_ns != 0 && (fastest == nullptr || pass.median_ns < fastest->median_ns)) {
+    fastest = &pass;
+  }
+}
 
 std::string cite(const Rule& rule) { return concat(rule.is_override ? "" : "rule ", rule.name, ": ", rule.symptom); }
 

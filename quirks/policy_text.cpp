@@ -91,9 +91,9 @@ std::string rule_lines(const Json& rule) {
                              printable(text(rule, "name")), " (", state, ")\n");
   const std::string fixed_in = text(rule, "fixed_in");
   const Json& evidence = rule.at("evidence");
-  for (const std::string& line : {text(rule, "symptom"), text(rule, "advice"),
-                                  fixed_in.empty() ? "" : concat("Fixed in driver ", fixed_in, "."), text(rule, "reason"),
-                                  evidence.empty() ? "" : evidence.front().get<std::string>()}) {
+  for (const std::string& line :
+       {text(rule, "symptom"), text(rule, "advice"), fixed_in.empty() ? "" : concat("Fixed in driver ", fixed_in, "."),
+        text(rule, "reason"), evidence.empty() ? "" : evidence.front().get<std::string>()}) {
     lines += line.empty() ? "" : concat("    ", printable(line), "\n");
   }
   return lines;

@@ -11,15 +11,19 @@
 namespace vkvet {
 namespace {
 
-// A pass does not contradict a rule about speed.
+// A pass does not contradict a rule about speed, nor one that a failure on the same build confirms.
 std::vector<std::string> unexpected_passes(const Rule& rule, const Policy& policy, const Evidence& evidence) {
+  const auto confirms = [&](const Fault& fault) {
+    const VariantEvidence& variant = evidence.families.at(fault.family).at(fault.variant);
+    return denies_variant(rule, fault.family, fault.variant, variant.features);
+  };
   std::vector<std::string> ids;
+  if (rule.kind == "slow" || std::ranges::any_of(policy.faults, confirms)) {
+    return ids;
+  }
   for (const auto& [family, variants] : evidence.families) {
     for (const auto& [name, variant] : variants) {
-      const bool fails = std::ranges::any_of(policy.faults, [&](const Fault& fault) {
-        return denies_variant(rule, fault.family, fault.variant, evidence.families.at(fault.family).at(fault.variant).features);
-      });
-      if (rule.kind != "slow" && !fails && denies_variant(rule, family, name, variant.features)) {
+      if (denies_variant(rule, family, name, variant.features)) {
         std::ranges::transform(variant.passes, std::back_inserter(ids),
                                [&](const Pass& pass) { return concat(pass.case_id, "@", name); });
       }
@@ -121,7 +125,8 @@ std::string draft_rule(const Evidence& build, const Fault& fault, std::span<cons
   std::ranges::transform(fault.blamed, std::back_inserter(denied), in_quotes);
   const std::string versions = version_lines(build, fault, lineage);
   return concat(
-      "# Drafted from one failure. Say the symptom in your own words, link a report, and widen the match only as far as\n"
+      "# Drafted from one failure. Say the symptom in your own words, link a report, and widen the match only as far "
+      "as\n"
       "# the evidence goes.\n",
       "symptom = ", in_quotes(describe(fault)), "\nkind = ", in_quotes(kind), "\nbasis = \"reproduced\"\n",
       "evidence = [", in_quotes("run " + failure.run_id), "]\ncase = ", in_quotes(fault.id()), "\n",

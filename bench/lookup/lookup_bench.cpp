@@ -18,8 +18,9 @@ namespace vkvet {
 namespace {
 
 constexpr std::uint32_t kBuildsOfAModel = 10;
-constexpr std::array kFamilies{"add/type=f16", "add/type=f32", "div/type=f32", "im2col/dst=f16", "im2col/dst=f32", "im2col3d/dst=f16",
-                               "matmul/a=f16/b=f16", "matmul/a=f16/b=f32", "matmul/a=f32/b=f32", "mul/type=f32"};
+constexpr std::array kFamilies{"add/type=f16",       "add/type=f32",     "div/type=f32",       "im2col/dst=f16",
+                               "im2col/dst=f32",     "im2col3d/dst=f16", "matmul/a=f16/b=f16", "matmul/a=f16/b=f32",
+                               "matmul/a=f32/b=f32", "mul/type=f32"};
 
 // AMD's driver, which several shipped rules reach.
 Device device_at(std::uint32_t index) {
@@ -37,7 +38,9 @@ Device device_at(std::uint32_t index) {
 }
 
 Size any_size(std::string_view family, std::minstd_rand& random) {
-  const auto up_to = [&](double bits) { return static_cast<std::uint64_t>(std::exp2(std::uniform_real_distribution(0.0, bits)(random))); };
+  const auto up_to = [&](double bits) {
+    return static_cast<std::uint64_t>(std::exp2(std::uniform_real_distribution(0.0, bits)(random)));
+  };
   return {up_to(22) * 1024, family.starts_with("matmul") ? up_to(12) : 1};
 }
 
@@ -54,16 +57,17 @@ Evidence simulated_evidence(std::size_t results) {
     const Size size = any_size(family, random);
     for (const char* variant : {"portable", "fp16", "coopmat", "buffer_address"}) {
       const auto time = static_cast<double>(size.bytes * (10 + random() % 10)) / 1e6;
-      run.results.push_back({.case_id = formatted("{}/m={}/n={}/k=256", family, size.bytes / 512, size.columns),
-                             .variant = variant,
-                             .family = std::string(family),
-                             .size = size,
-                             .features = variant == kPortable ? std::vector<std::string>() : std::vector<std::string>{variant},
-                             .shader_hash = variant,
-                             .outcome = Outcome::kPass,
-                             .rounds_us = {time, time * 1.01, time * 1.02},
-                             .tuning = {{"tile_m", 32U << random() % 3}, {"tile_n", 64}, {"lanes", 256}},
-                             .findings = {{"buffer_bytes", size.bytes}, {"binding_bytes", size.bytes}}});
+      run.results.push_back(
+          {.case_id = formatted("{}/m={}/n={}/k=256", family, size.bytes / 512, size.columns),
+           .variant = variant,
+           .family = std::string(family),
+           .size = size,
+           .features = variant == kPortable ? std::vector<std::string>() : std::vector<std::string>{variant},
+           .shader_hash = variant,
+           .outcome = Outcome::kPass,
+           .rounds_us = {time, time * 1.01, time * 1.02},
+           .tuning = {{"tile_m", 32U << random() % 3}, {"tile_n", 64}, {"lanes", 256}},
+           .findings = {{"buffer_bytes", size.bytes}, {"binding_bytes", size.bytes}}});
     }
   }
   return summarize(run);
@@ -83,7 +87,8 @@ void write_fleet(const std::filesystem::path& file, std::uint32_t devices, std::
 vkvet_policy* open_device(const std::filesystem::path& file, std::uint32_t index) {
   const vkvet_device device = to_c_device(device_at(index), {});
   vkvet_policy* policy = nullptr;
-  if (vkvet_open(file.c_str(), &device, &policy) != VKVET_OK || vkvet_feature(policy, "fp16").source != VKVET_SOURCE_MEASURED) {
+  if (vkvet_open(file.c_str(), &device, &policy) != VKVET_OK ||
+      vkvet_feature(policy, "fp16").source != VKVET_SOURCE_MEASURED) {
     throw std::runtime_error("the device's record was not read");
   }
   return policy;

@@ -19,9 +19,13 @@ Result small_kernel(const std::string& feature, std::vector<std::string> feature
   return result;
 }
 
-Rule no_coopmat() { return {.name = "no-coopmat", .symptom = "It is bad.", .effect = {.deny = {"coopmat"}}, .case_id = "matmul/5000x1"}; }
+Rule no_coopmat() {
+  return {.name = "no-coopmat", .symptom = "It is bad.", .effect = {.deny = {"coopmat"}}, .case_id = "matmul/5000x1"};
+}
 
-Rule override_with(Effect effect) { return {.name = "mine", .is_override = true, .symptom = "I say so.", .effect = std::move(effect)}; }
+Rule override_with(Effect effect) {
+  return {.name = "mine", .is_override = true, .symptom = "I say so.", .effect = std::move(effect)};
+}
 
 TEST(Verdicts, WithoutEvidenceNothingIsAllowed) {
   const Policy policy = policy_after({});
@@ -86,9 +90,9 @@ TEST(Blame, FallsOnWhatSetsTheFailingVariantApart) {
 
 TEST(Blame, SmallKernelsDecideBetweenSeveralFeatures) {
   const auto after = [](Outcome coopmat, Outcome fp16) {
-    const Policy policy = policy_after({simulated_run({kPlain.takes(9), kVector.takes(9), kHalfMatrix.ends(kCrash),
-                                                       small_kernel("coopmat", {"coopmat", "fp16"}, coopmat),
-                                                       small_kernel("fp16", {"fp16"}, fp16)})});
+    const Policy policy = policy_after(
+        {simulated_run({kPlain.takes(9), kVector.takes(9), kHalfMatrix.ends(kCrash),
+                        small_kernel("coopmat", {"coopmat", "fp16"}, coopmat), small_kernel("fp16", {"fp16"}, fp16)})});
     EXPECT_EQ(picked(policy, {1000}, true), "portable/allow");
     return verdict_on(policy, "coopmat") + " " + verdict_on(policy, "fp16");
   };
@@ -105,15 +109,16 @@ TEST(Blame, WhenAllVariantsFailNoFeatureIsBlamedAndNoneIsPicked) {
 }
 
 TEST(Blame, AFailureWithNothingToCompareLeavesTheFeatureInDoubt) {
-  const Policy policy = policy_after(
-      {simulated_run({kPlain.takes(9), kMatrix.takes(1), kPlain.ends(kSkipped, {9000}), kMatrix.ends(kWrong, {9000})})});
+  const Policy policy = policy_after({simulated_run(
+      {kPlain.takes(9), kMatrix.takes(1), kPlain.ends(kSkipped, {9000}), kMatrix.ends(kWrong, {9000})})});
   EXPECT_EQ(verdict_on(policy, "coopmat"), "unknown/measured");
   EXPECT_EQ(picked(policy), "portable/allow");
 }
 
 TEST(Blame, RunningOutOfMemoryBlamesNothing) {
-  EXPECT_EQ(picked(policy_after({simulated_run({kPlain.takes(9), kMatrix.takes(1), kMatrix.ends(kOutOfMemory, {9000})})})),
-            "coopmat/allow");
+  EXPECT_EQ(
+      picked(policy_after({simulated_run({kPlain.takes(9), kMatrix.takes(1), kMatrix.ends(kOutOfMemory, {9000})})})),
+      "coopmat/allow");
 }
 
 TEST(Inheritance, FailuresPassToNewerBuildsUntilOnePassesThatCase) {
@@ -150,7 +155,8 @@ TEST(Lifting, ARuleThatResetsTheGpuSkipsWhatItDenies) {
   rule.resets_gpu = true;
   EXPECT_NE(reset_risk(policy_after({}, {rule}), kMatrix.ends(kSkipped)), std::nullopt);
   EXPECT_EQ(reset_risk(policy_after({}, {rule}), kPlain.ends(kSkipped, {5000})), std::nullopt);
-  EXPECT_EQ(reset_risk(policy_after({simulated_run({kMatrix.takes(1, {5000})})}, {rule}), kMatrix.ends(kSkipped)), std::nullopt);
+  EXPECT_EQ(reset_risk(policy_after({simulated_run({kMatrix.takes(1, {5000})})}, {rule}), kMatrix.ends(kSkipped)),
+            std::nullopt);
 }
 
 TEST(Overrides, OutrankMeasurementsAndRulesButNotCapabilities) {
@@ -161,15 +167,16 @@ TEST(Overrides, OutrankMeasurementsAndRulesButNotCapabilities) {
   const Policy allowed = policy_after({}, {no_coopmat(), override_with({.allow = {"coopmat", "bf16"}})});
   EXPECT_EQ(verdict_on(allowed, "coopmat"), "allow/override");
   EXPECT_EQ(verdict_on(allowed, "bf16"), "unsupported/capability");
-  EXPECT_EQ(picked(policy_after(passing, {no_coopmat(), override_with({.ignore_rules = {"no-coopmat"}})})), "coopmat/allow");
+  EXPECT_EQ(picked(policy_after(passing, {no_coopmat(), override_with({.ignore_rules = {"no-coopmat"}})})),
+            "coopmat/allow");
   EXPECT_EQ(picked(policy_after({}, {override_with({.deny_variants = {"mat*@*"}})})), "none/deny");
 }
 
 TEST(Picking, RanksPerSizeAndNeverBeyondWhatPassed) {
-  const Policy policy = policy_after({simulated_run({kPlain.takes(2), kVector.takes(1), kMatrix.takes(3),
-                                                     kPlain.takes(90, {64000, 64}), kVector.takes(99, {64000, 64}),
-                                                     kMatrix.takes(20, {64000, 64}), kHalfMatrix.takes(10, {64000, 64}),
-                                                     kVector.takes(500, {900000, 1})})});
+  const Policy policy =
+      policy_after({simulated_run({kPlain.takes(2), kVector.takes(1), kMatrix.takes(3), kPlain.takes(90, {64000, 64}),
+                                   kVector.takes(99, {64000, 64}), kMatrix.takes(20, {64000, 64}),
+                                   kHalfMatrix.takes(10, {64000, 64}), kVector.takes(500, {900000, 1})})});
   EXPECT_EQ(picked(policy, {1500, 2}), "vector/allow");
   EXPECT_EQ(picked(policy, {30000, 40}), "coopmat/allow");
   EXPECT_EQ(picked(policy, {30000, 40}, true), "coopmat_half/allow");
@@ -182,8 +189,8 @@ TEST(Picking, RanksPerSizeAndNeverBeyondWhatPassed) {
 }
 
 TEST(Picking, AnUnverifiedCaseGetsThePlainestVariantThatCanRun) {
-  const std::vector<PlannedCase> cases{{kPlain.ends(kUnsupported, {1U << 31}), kMatrix.ends(kSkipped, {1U << 31}),
-                                        kVector.ends(kSkipped, {1U << 31})}};
+  const std::vector<PlannedCase> cases{
+      {kPlain.ends(kUnsupported, {1U << 31}), kMatrix.ends(kSkipped, {1U << 31}), kVector.ends(kSkipped, {1U << 31})}};
   const Json json = policy_json(policy_after({}), cases);
   EXPECT_EQ(json["cases"][0]["variant"], "vector");
   EXPECT_EQ(json["cases"][0]["verdict"], "unknown");

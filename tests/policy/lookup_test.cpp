@@ -141,9 +141,13 @@ TEST(Lookup, ABadFileIsAnErrorAndIsLeftAlone) {
   mkfifo(box.path("pipe").c_str(), 0600);
   const auto files = [&] { return std::set<fs::path>(fs::directory_iterator(box.path("")), {}); };
   const auto before = files();
-  for (const auto& [name, status] : {std::pair{"missing.db", VKVET_ERROR_MISSING}, {"foreign.db", VKVET_ERROR_FOREIGN},
-                                     {"newer.db", VKVET_ERROR_NEWER}, {"text.db", VKVET_ERROR_FOREIGN},
-                                     {"empty.db", VKVET_ERROR_FOREIGN}, {"pipe", VKVET_ERROR_UNREADABLE}, {".", VKVET_ERROR_UNREADABLE}}) {
+  for (const auto& [name, status] : {std::pair{"missing.db", VKVET_ERROR_MISSING},
+                                     {"foreign.db", VKVET_ERROR_FOREIGN},
+                                     {"newer.db", VKVET_ERROR_NEWER},
+                                     {"text.db", VKVET_ERROR_FOREIGN},
+                                     {"empty.db", VKVET_ERROR_FOREIGN},
+                                     {"pipe", VKVET_ERROR_UNREADABLE},
+                                     {".", VKVET_ERROR_UNREADABLE}}) {
     EXPECT_EQ(look_up(box.path(name)).status, status) << name;
     EXPECT_EQ(look_up(box.path(name)).answers, kAllUnknown) << name;
     EXPECT_THROW(verify_snapshot(box.path(name)), InputError) << name;
@@ -231,7 +235,8 @@ TEST(Lookup, ReadersSeeTheOldSnapshotOrTheNewAndNeverAMixture) {
   while (writers > 0) {
     seen.insert(look_up(file).answers);
   }
-  EXPECT_THAT(seen, testing::IsSubsetOf<std::string>({std::string(kFromFixture), "coopmat allow, fp16 deny, coopmat allow"}));
+  EXPECT_THAT(seen,
+              testing::IsSubsetOf<std::string>({std::string(kFromFixture), "coopmat allow, fp16 deny, coopmat allow"}));
 }
 
 }  // namespace

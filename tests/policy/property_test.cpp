@@ -48,7 +48,8 @@ std::vector<Rule> any_rules() {
 bool was_seen(const std::vector<Run>& runs, auto wanted) {
   return std::ranges::any_of(runs, [&](const Run& run) {
     return build_key(run.device, run.setup) == build_key(simulated_gpu().device, {}) &&
-           std::ranges::any_of(run.results, [&](const Result& result) { return result.engine.empty() && wanted(result); });
+           std::ranges::any_of(run.results,
+                               [&](const Result& result) { return result.engine.empty() && wanted(result); });
   });
 }
 
@@ -65,9 +66,9 @@ TEST(PolicyProperty, NothingIsAllowedWithoutAPassOnThatBuild) {
     const Size size{any_size().bytes + below(2), any_size().columns + below(2)};
     const Pick pick = pick_variant(policy, "matmul", size, below(2) == 0);
     const bool covered = pick.variant != nullptr && was_seen(runs, [&](const Result& result) {
-      return result.outcome == Outcome::kPass && result.variant == pick.variant && result.size.bytes >= size.bytes &&
-             result.size.columns >= size.columns;
-    });
+                           return result.outcome == Outcome::kPass && result.variant == pick.variant &&
+                                  result.size.bytes >= size.bytes && result.size.columns >= size.columns;
+                         });
     RC_ASSERT(covered || pick.verdict != Verdict::kAllow);
   }));
 }

@@ -52,7 +52,8 @@ TEST(Versions, EachDriverIsDecodedByItsOwnScheme) {
            {"moltenvk", 10211, "", "1.2.11"},
            {"imagination", 6133109, "", "6133109"},
        }) {
-    const auto version = driver_version({.driver_id = driver_id_named(driver), .driver_version = raw, .driver_info = info});
+    const auto version =
+        driver_version({.driver_id = driver_id_named(driver), .driver_version = raw, .driver_info = info});
     EXPECT_EQ(version ? version->text : "unknown", expected) << driver << ' ' << raw;
   }
 }
@@ -60,7 +61,8 @@ TEST(Versions, EachDriverIsDecodedByItsOwnScheme) {
 TEST(Versions, WithoutADriverIdTheVendorAndOsDecide) {
   EXPECT_EQ(describe({.name = "Arc", .vendor_id = 0x8086, .driver_version = 1660827, .os = "windows"}),
             "Arc (intel-windows 101.6043)");
-  EXPECT_EQ(describe({.name = "RX", .vendor_id = 0x1002, .driver_version = 10211, .os = "macos"}), "RX (moltenvk 1.2.11)");
+  EXPECT_EQ(describe({.name = "RX", .vendor_id = 0x1002, .driver_version = 10211, .os = "macos"}),
+            "RX (moltenvk 1.2.11)");
   EXPECT_EQ(driver_name({.name = "RX", .vendor_id = 0x1002, .os = "linux"}), std::nullopt);
 }
 
@@ -75,15 +77,19 @@ TEST(Versions, WhatOtherToolsPrintIsPackedBack) {
 }
 
 TEST(Architectures, ComeFromIdsPropertiesOrNames) {
-  const auto of = [](std::string_view driver, const char* name, std::optional<std::uint32_t> id = {}, const Capabilities& told = {}) {
+  const auto of = [](std::string_view driver, const char* name, std::optional<std::uint32_t> id = {},
+                     const Capabilities& told = {}) {
     return join(possible_architectures({.name = name, .device_id = id, .driver_id = driver_id_named(driver)}, told));
   };
   EXPECT_EQ(of("amd", "", 0x73bf), "rdna2");
   EXPECT_EQ(of("amd", "AMD Radeon RX 5700 XT"), "rdna1");
   EXPECT_EQ(of("amd", "AMD Radeon RX 570"), "gcn");
-  EXPECT_EQ(of("radv", "AMD Radeon RX 640"), "gcn, rdna1, rdna2, rdna3, rdna4");
+  EXPECT_EQ(of("radv", "AMD Radeon RX 640"), "gcn");
+  EXPECT_EQ(of("radv", "AMD Radeon Graphics"), "gcn, rdna1, rdna2, rdna3, rdna4");
   EXPECT_EQ(of("radv", "AMD Radeon 8060S Graphics (RADV STRIX_HALO)"), "rdna3");
-  const Capabilities newer{.limits = {{"minSubgroupSize", 32}, {"maxSubgroupSize", 64}, {"integerDotProduct4x8BitPackedMixedSignednessAccelerated", 1}}};
+  const Capabilities newer{.limits = {{"minSubgroupSize", 32},
+                                      {"maxSubgroupSize", 64},
+                                      {"integerDotProduct4x8BitPackedMixedSignednessAccelerated", 1}}};
   EXPECT_EQ(of("radv", "", {}, newer), "rdna3, rdna4");
   EXPECT_EQ(of("radv", "AMD Radeon RX 9070 XT", {}, newer), "rdna4");
   EXPECT_EQ(of("anv", "Intel(R) Arc(tm) A770 Graphics"), "xe1");
@@ -95,8 +101,10 @@ TEST(Architectures, ComeFromIdsPropertiesOrNames) {
 }
 
 TEST(Setup, HoldsTheDriversOwnVariablesAndOtherLayers) {
-  const vkvet::Setup variables{{"RADV_DEBUG", "nocache"}, {"LP_NATIVE_VECTOR_WIDTH", "512"}, {"GGML_VK_DISABLE_F16", "1"},
-                        {"VK_LOADER_LAYERS_ENABLE", "*vkvet_policy,*validation"}};
+  const vkvet::Setup variables{{"RADV_DEBUG", "nocache"},
+                               {"LP_NATIVE_VECTOR_WIDTH", "512"},
+                               {"GGML_VK_DISABLE_F16", "1"},
+                               {"VK_LOADER_LAYERS_ENABLE", "*vkvet_policy,*validation"}};
   for (const auto& [name, value] : variables) {
     setenv(name.c_str(), value.c_str(), 1);
   }
@@ -118,8 +126,9 @@ TEST(Matching, RangesAreHalfOpenAndHoldDevelopmentBuildsAtBothEnds) {
 }
 
 TEST(Matching, ARuleThatMayApplyIsShownAndDeniesNothing) {
-  const std::vector rules{rule_of("[match]\nvendors = [0x1002]\ndrivers = ['radv']\nfixed_in = '25.3.0'\n"
-                                  "[[except]]\ntypes = ['integrated']\n[effect]\ndeny = ['fp16']")};
+  const std::vector rules{
+      rule_of("[match]\nvendors = [0x1002]\ndrivers = ['radv']\nfixed_in = '25.3.0'\n"
+              "[[except]]\ntypes = ['integrated']\n[effect]\ndeny = ['fp16']")};
   EXPECT_THAT(applicability(rules[0], on("radv", "")).missing, ElementsAre("the driver version", "the device type"));
   const Policy policy = derive_policy(on("radv", ""), rules);
   EXPECT_EQ(verdict_on(policy, "fp16"), "unknown/default");
@@ -206,7 +215,8 @@ TEST(Drafts, AreValidRulesBoundedByTheStoredVersions) {
                                                           simulated_run({kPlain.takes(2), lost}, 1, simulated_gpu(3)),
                                                           simulated_run({kMatrix.takes(1)}, 1, simulated_gpu(5))});
   const auto lineage = lineage_of(simulated_gpu(), builds);
-  const std::vector rules{parse_rule(draft_rule(*lineage[1], find_faults(*lineage[1]).at(0), lineage), "draft.toml").rule};
+  const std::vector rules{
+      parse_rule(draft_rule(*lineage[1], find_faults(*lineage[1]).at(0), lineage), "draft.toml").rule};
   EXPECT_TRUE(rules[0].resets_gpu);
   EXPECT_EQ(verdict_on(derive_policy(simulated_gpu(2), rules), "coopmat"), "unknown/default");
   EXPECT_EQ(verdict_on(derive_policy(simulated_gpu(4), rules), "coopmat"), "deny/rule");

@@ -19,8 +19,9 @@ inline Subject simulated_gpu(std::uint32_t minor = 1) {
                      .driver_uuid = std::string(32, '0'),
                      .pipeline_cache_uuid = std::string(32, '0'),
                      .os = "linux"},
-          .capabilities = {.features = {{"cooperativeMatrix", true}, {"shaderFloat16", true}, {"shaderBFloat16Type", false}},
-                           .limits = {{"maxBufferSize", 1U << 30}, {"maxStorageBufferRange", 1U << 20}}}};
+          .capabilities = {
+              .features = {{"cooperativeMatrix", true}, {"shaderFloat16", true}, {"shaderBFloat16Type", false}},
+              .limits = {{"maxBufferSize", 1U << 30}, {"maxStorageBufferRange", 1U << 20}}}};
 }
 
 // One variant of the family "matmul", whose cases are "matmul/BYTESxCOLUMNS".

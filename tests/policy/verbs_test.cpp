@@ -30,7 +30,8 @@ class PolicyVerbs : public testing::Test {
 
   void write_rule(const std::string& name, const std::string& rest) const {
     std::filesystem::create_directories(box.home() / "rules");
-    box.write("home/rules/" + name + ".toml", "symptom = 'Bad.'\nkind = 'wrong'\nbasis = 'reported'\nevidence = ['x']\n" + rest);
+    box.write("home/rules/" + name + ".toml",
+              "symptom = 'Bad.'\nkind = 'wrong'\nbasis = 'reported'\nevidence = ['x']\n" + rest);
   }
 
   Sandbox box;
@@ -53,7 +54,8 @@ TEST_F(PolicyVerbs, AProbeReachesTheCommandLineAndACProgramAlike) {
   EXPECT_EQ(run.at("verdict"), "allow");
   EXPECT_EQ(run.at("outcome"), "pass");
   EXPECT_EQ(run.at("variant"), shown.at("variant"));
-  EXPECT_THAT(example(), HasSubstr("matmul: " + run.at("variant").get<std::string>() + ", allow (" + run.at("reason").get<std::string>()));
+  EXPECT_THAT(example(), HasSubstr("matmul: " + run.at("variant").get<std::string>() + ", allow (" +
+                                   run.at("reason").get<std::string>()));
 
   box.write("home/policy.db", "not a database");
   EXPECT_THAT(example(), HasSubstr("not a policy file\n  coopmat: unknown"));
@@ -102,10 +104,15 @@ TEST_F(PolicyVerbs, AStoredFailureBecomesADraftThatPassesTheCheck) {
   EXPECT_EQ(box.vkvet({"rules", "draft"}).exit_code, 2);
   Json report = succeed({"probe", "--case", kCase + "@portable"});
   report["runs"][0]["id"] = "0123456789abcdef";
-  report["runs"][0]["results"] = {{{"case", kCase}, {"variant", "portable"}, {"family", "matmul/a=f16/b=f32"},
-                                   {"features", Json::array()}, {"outcome", "crash"}, {"failures", 1}}};
+  report["runs"][0]["results"] = {{{"case", kCase},
+                                   {"variant", "portable"},
+                                   {"family", "matmul/a=f16/b=f32"},
+                                   {"features", Json::array()},
+                                   {"outcome", "crash"},
+                                   {"failures", 1}}};
   succeed({"import", box.write("simulated.json", report.dump())});
-  const std::string draft = box.write("draft.toml", succeed({"rules", "draft", "matmul/*"}).at("toml").get<std::string>());
+  const std::string draft =
+      box.write("draft.toml", succeed({"rules", "draft", "matmul/*"}).at("toml").get<std::string>());
   EXPECT_EQ(succeed({"rules", "check", draft}).at("rules").at(0).at("reaches").size(), 1);
 }
 
