@@ -94,7 +94,7 @@ class Writer {
       write(value.first);
       write(value.second);
     } else {
-      std::apply([this](const auto&... field) { (write(field), ...); }, fields(value));
+      std::apply([this](const auto&... field) { (this->write(field), ...); }, fields(value));
     }
   }
 
@@ -146,7 +146,7 @@ class Reader {
         read(item);
       }
     } else {
-      std::apply([this](auto&... field) { (read(field), ...); }, fields(value));
+      std::apply([this](auto&... field) { (this->read(field), ...); }, fields(value));
     }
   }
 
