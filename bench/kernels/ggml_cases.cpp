@@ -1,9 +1,14 @@
 #include "bench/kernels/ggml_cases.hpp"
 
+#include <bit>
+#include <cmath>
+
+#include "compute/kernels/attention/attention.hpp"
 #include "compute/kernels/case.hpp"
 #include "compute/kernels/elementwise/elementwise.hpp"
 #include "compute/kernels/im2col/im2col.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
+#include "compute/kernels/normalise/normalise.hpp"
 
 namespace vkvet {
 namespace {
@@ -48,6 +53,28 @@ GgmlOperation translate(const Im2col& problem) {
           {{"f16", {x.window, y.window, z.window, channels}}, {"f32", {x.size, y.size, z.size, channels * images}}}};
 }
 
+// ggml fills the mask itself: with biases, but for a tenth that is hidden and a tenth that is zero. Against our other
+// masks it would have more to do than we have.
+std::optional<GgmlOperation> translate(const Attention& problem) {
+  constexpr std::uint32_t kSumsInF32 = 10;  // GGML_PREC_F32.
+  const auto scale = std::bit_cast<std::uint32_t>(1 / std::sqrt(static_cast<float>(problem.d)));
+  const GgmlTensor keys{"f16", {problem.d, problem.kv, problem.kv_heads, problem.batches}};
+  GgmlOperation operation{"FLASH_ATTN_EXT",
+                          {"f32", {problem.d, problem.heads, problem.n, problem.batches}},
+                          {scale, 0, 0, kSumsInF32},
+                          {{"f32", {problem.d, problem.n, problem.heads, problem.batches}}, keys, keys}};
+  if (problem.mask == "bias") {
+    operation.sources.push_back({"f16", {problem.kv, problem.n, 1, problem.batches}});
+  }
+  return problem.mask == "bias" || problem.mask == "none" ? std::optional(operation) : std::nullopt;
+}
+
+GgmlOperation translate(const Normalise& problem) {
+  const GgmlTensor a{"f32", problem.shape};
+  const float scale_or_epsilon = problem.is_softmax() ? 1 : Normalise::kEpsilon;
+  return {problem.is_softmax() ? "SOFT_MAX" : "RMS_NORM", a, {std::bit_cast<std::uint32_t>(scale_or_epsilon), 0}, {a}};
+}
+
 template <class... Problems>
 std::optional<GgmlOperation> translate_any_of(const Problem& problem) {
   std::optional<GgmlOperation> operation;
@@ -63,7 +90,7 @@ std::optional<GgmlOperation> translate_any_of(const Problem& problem) {
 }  // namespace
 
 std::optional<GgmlOperation> ggml_operation(const std::string& case_id) {
-  return translate_any_of<Elementwise, Matmul, Im2col>(Case(case_id).problem());
+  return translate_any_of<Elementwise, Matmul, Im2col, Attention, Normalise>(Case(case_id).problem());
 }
 
 }  // namespace vkvet

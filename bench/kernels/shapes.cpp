@@ -105,6 +105,16 @@ const std::map<std::string, std::vector<std::string>>& case_lists() {
       {"large32", {"im2col/dst=f32/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1"}},
       // The operations of inference engines beyond those above.
       {"engines", {}},
+      // Llama 3 8B and 3.2 1B, Gemma 2 9B, Whisper large and Flux; vocabularies, scores, widths and heads.
+      {"attention",
+       {"attention/d=128/heads=32/kv_heads=8/n=1/kv=4096/mask=bias",
+        "attention/d=128/heads=32/kv_heads=8/n=1/kv=32768/mask=bias",
+        "attention/d=128/heads=32/kv_heads=8/n=512/kv=4096/mask=bias",
+        "attention/d=64/heads=32/kv_heads=8/n=512/kv=8192/mask=bias",
+        "attention/d=256/heads=16/kv_heads=8/n=512/kv=4096/mask=bias",
+        "attention/d=64/heads=20/kv_heads=20/n=1500/kv=1500/mask=none",
+        "attention/d=128/heads=24/kv_heads=24/n=4352/kv=4352/mask=none", "softmax/a=151936", "softmax/a=4096x512x32",
+        "softmax/a=77x4096x8", "rms_norm/a=4096", "rms_norm/a=4096x512", "rms_norm/a=128x32x512"}},
       // Small enough for a software device.
       {"software",
        {"add/type=f32/a=3072x128/b=3072x1", "add/type=f16/a=1024x256/b=1024x256", "matmul/a=f16/b=f32/m=128/n=64/k=256",
