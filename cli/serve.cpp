@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <iostream>
@@ -45,6 +47,10 @@ std::chrono::seconds refresh_policy_files(Service& service, std::string& last_fa
 }
 
 Exit serve(const ListenOptions& options) {
+  // glibc would let each of many arenas keep the largest buffers that it ever held.
+  mallopt(M_ARENA_MAX, 4);
+  mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  mallopt(M_TRIM_THRESHOLD, 8 << 20);
   const sigset_t signals = block_stop_signals();
   Service service(data_folder());
   std::string last_failure;

@@ -125,9 +125,10 @@ bool History::exists(const fs::path& folder) { return fs::exists(folder / kFileN
 std::unique_ptr<Connection> History::connect() const {
   auto connection = std::make_unique<Connection>(folder_ / kFileName);
   // FULL, because a probe can crash its machine.
-  connection->script(formatted(
-      "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA journal_size_limit = {}",
-      kLogStepBytes / 2));
+  connection->script(
+      formatted("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA temp_store = "
+                "MEMORY; PRAGMA journal_size_limit = {}",
+                kLogStepBytes / 2));
   return connection;
 }
 

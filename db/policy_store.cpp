@@ -2,9 +2,7 @@
 
 #include <sys/stat.h>
 
-#include <nlohmann/json.hpp>
-
-#include "quirks/policy_json.hpp"
+#include "quirks/codec.hpp"
 #include "quirks/rule_files.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 #include "quirks/text.hpp"
@@ -13,31 +11,29 @@ namespace vkvet {
 namespace fs = std::filesystem;
 namespace {
 
-std::int64_t current_generation(Connection& db) { return db.integer("SELECT max(generation) FROM evidence").value_or(0); }
+std::int64_t current_generation(Connection& db) {
+  return db.integer("SELECT max(generation) FROM evidence").value_or(0);
+}
 
 // What a policy file is written from, besides the history.
 struct Sources {
   std::span<const Rule> rules;
   fs::path pulled;  // Empty if there is none.
 
-  std::string fingerprint() const {
-    std::string all = file_fingerprint(pulled);
-    for (const Rule& rule : rules) {
-      all += dump_json(rule_json(rule));
-    }
-    return content_hash(all);
-  }
+  std::string fingerprint() const { return content_hash(file_fingerprint(pulled) + encode_rules(rules)); }
 };
 
 // Puts in the builds that changed after generation `since`, or all if that is empty. Returns the generation reached.
-std::int64_t write_snapshot(History& history, const fs::path& file, const Sources& sources, std::optional<std::int64_t> since) {
+std::int64_t write_snapshot(History& history, const fs::path& file, const Sources& sources,
+                            std::optional<std::int64_t> since) {
   SnapshotWriter writer(file, since ? SnapshotWriter::Start::kFromFile : SnapshotWriter::Start::kEmpty);
   const bool whole = writer.started_empty();
   writer.set_rules(sources.rules);
   // Read only now that other writers of the file wait, so that older evidence never replaces newer.
   std::optional db = history.read();
-  for (Query rows = (*db)->query("SELECT key, summary FROM evidence JOIN devices ON row = evidence.device WHERE generation > ?",
-                                 {whole ? 0 : *since});
+  for (Query rows =
+           (*db)->query("SELECT key, summary FROM evidence JOIN devices ON row = evidence.device WHERE generation > ?",
+                        {whole ? 0 : *since});
        rows.next();) {
     if (rows.is_null(1)) {
       writer.erase(rows.text(0));
@@ -87,7 +83,8 @@ std::vector<Evidence> lineage_evidence(Connection& db, const Device& device, con
 }
 
 void for_each_evidence(Connection& db, const std::function<void(Evidence)>& visit) {
-  for (Query rows = db.query("SELECT summary FROM builds CROSS JOIN evidence USING (device) ORDER BY line"); rows.next();) {
+  for (Query rows = db.query("SELECT summary FROM builds CROSS JOIN evidence USING (device) ORDER BY line");
+       rows.next();) {
     visit(decode_evidence(rows.blob(0)));
   }
 }
@@ -106,16 +103,19 @@ void refresh_policy(History& history) {
   refresh(history, "policy.db", {rules, fs::exists(pulled) ? pulled : fs::path()});
 }
 
-fs::path publish_policy(History& history, std::span<const Rule> rules) { return refresh(history, "served.db", {rules}); }
+fs::path publish_policy(History& history, std::span<const Rule> rules) {
+  return refresh(history, "served.db", {rules});
+}
 
 fs::path pulled_policy_file(const fs::path& folder) { return folder / "pulled.db"; }
 
 std::string file_fingerprint(const fs::path& file) {
   struct stat status{};
   if (stat(file.c_str(), &status) != 0) {
- return "";
-}
-  return content_hash(formatted("{} {} {} {}", status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+    return "";
+  }
+  return content_hash(
+      formatted("{} {} {} {}", status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
 }
 
 }  // namespace vkvet

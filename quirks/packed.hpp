@@ -5,7 +5,6 @@
 // each after its name, then an empty name. A field that is absent keeps its default, so adding one needs no migration.
 
 #include <bit>
-#include <cstring>
 
 #include "quirks/error.hpp"
 #include "quirks/json_fields.hpp"
@@ -117,7 +116,7 @@ void read(std::string_view& in, T& value) {
   } else if constexpr (std::same_as<T, std::string>) {
     value = read_text(in);
   } else if constexpr (std::floating_point<T>) {
-    std::memcpy(&value, take(in, sizeof value).data(), sizeof value);
+    take(in, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   } else {
     value = static_cast<T>(read_number(in));
   }

@@ -88,7 +88,8 @@ Response rule(Service& service, const Request& request) {
 }  // namespace
 
 std::vector<Route> policy_routes() {
-  return {{"GET", "/policy.db", policy_file},
+  // Requests for the file wait for each other, and must not keep pages waiting too.
+  return {{.method = "GET", .path = "/policy.db", .handler = policy_file, .instant = true},
           {"GET", "/api/v1/devices/{device}/policy", device_policy},
           {"GET", "/api/v1/devices/{device}/transitions", transitions, {"offset", "limit"}},
           {"POST", "/api/v1/policy", asked_policy},

@@ -4,12 +4,12 @@
 
 namespace vkvet {
 
-void Budget::Loan::add(std::size_t amount, std::chrono::seconds patience) {
+void Budget::Loan::add(std::size_t amount) {
   std::unique_lock lock(budget_.mutex_);
   Waiter self{amount};
   budget_.waiting_.push_back(&self);
   const auto is_served = [&] { return budget_.waiting_.front() == &self && amount <= budget_.left_; };
-  self.turn.wait_for(lock, patience, [&] { return is_served() || budget_.closed_; });
+  self.turn.wait_for(lock, std::chrono::seconds(30), [&] { return is_served() || budget_.closed_; });
   const bool served = is_served();
   if (served) {
     budget_.left_ -= amount;

@@ -19,8 +19,8 @@ class Budget {
     Loan(const Loan&) = delete;
     Loan& operator=(const Loan&) = delete;
 
-    // Borrows more. Throws HttpError 503 if that takes longer than `patience`, or the budget is closed meanwhile.
-    void add(std::size_t amount, std::chrono::seconds patience);
+    // Borrows more. Throws HttpError 503 if that takes half a minute, or the budget is closed meanwhile.
+    void add(std::size_t amount);
 
    private:
     Budget& budget_;

@@ -153,6 +153,8 @@ class Listener::Server : public httplib::Server {
 
   ~Server() override {
     stopping_ = true;
+    trusted_bodies_.close();
+    public_bodies_.close();
     service_.close();
     stop();
     accepting_.wait();
@@ -182,8 +184,8 @@ class Listener::Server : public httplib::Server {
     });
     // Only a path that the Service has admitted gets this far. A pattern with a parameter is no regular expression.
     for (const std::string_view pattern : {"/:a", "/:a/:b", "/:a/:b/:c", "/:a/:b/:c/:d", "/:a/:b/:c/:d/:e"}) {
-      Post(std::string(pattern), [this](const httplib::Request& /*given*/, httplib::Response& out,
-                                        const httplib::ContentReader& reader) { reply(on_body(reader), out); });
+      Post(std::string(pattern), [this](const httplib::Request& given, httplib::Response& out,
+                                        const httplib::ContentReader& reader) { reply(on_body(given, reader), out); });
     }
   }
 
@@ -225,12 +227,15 @@ class Listener::Server : public httplib::Server {
     return HandlerResponse::Handled;
   }
 
-  Response on_body(const httplib::ContentReader& reader) {
+  Response on_body(const httplib::Request& given, const httplib::ContentReader& reader) {
+    const std::size_t announced =
+        given.has_header("Transfer-Encoding") ? kMaxBodyBytes : given.get_header_value_u64("Content-Length");
     Request& request = exchange->request;
     Budget::Loan memory(request.token ? trusted_bodies_ : public_bodies_);
     try {
+      memory.add(announced);
+      request.body.reserve(announced);
       const bool whole = reader([&](const char* bytes, std::size_t size) {
-        memory.add(size, std::chrono::seconds(0));
         request.body.append(bytes, size);
         return true;
       });
@@ -294,7 +299,7 @@ class Listener::Server : public httplib::Server {
   std::string address_;
   int port_ = 0;
   // Apart, so that strangers cannot crowd out uploads.
-  Budget trusted_bodies_{4 * kMaxBodyBytes};
+  Budget trusted_bodies_{2 * kMaxBodyBytes};
   Budget public_bodies_{kMaxBodyBytes};
   std::atomic<bool> stopping_ = false;
   std::future<void> accepting_;

@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t kMostReaders = 6;
 constexpr std::size_t kParsingBytes = std::size_t{160} << 20;
 constexpr std::size_t kMostParsers = 4;
-constexpr std::chrono::seconds kPatience{30};
 
 std::vector<Route> all_routes() {
   std::vector<Route> routes;
@@ -85,10 +84,11 @@ Token bearer(History& history, const Request& request) {
   return std::move(*token);
 }
 
-// The most memory that reading a body can take. A parsed value costs far more than the two bytes that can spell one.
+// The most memory that reading a body can take. A parsed value costs far more than the two bytes that can spell one,
+// and the parser copies a malformed string many times over for its message.
 std::size_t parsing_bytes(std::string_view body) {
   const auto values = std::ranges::count_if(body, [](char c) { return c == ',' || c == '[' || c == '{'; });
-  return 4 * body.size() + 256 * static_cast<std::size_t>(values);
+  return 8 * body.size() + 256 * static_cast<std::size_t>(values);
 }
 
 }  // namespace
@@ -136,7 +136,7 @@ Response Service::handle(const Route& route, const Request& request) {
       throw HttpError(413, "the body holds too many values: send fewer runs or results at a time");
     }
     if (!route.instant) {
-      turn.add(reads ? 1 : std::max(bytes, kParsingBytes / kMostParsers), kPatience);
+      turn.add(reads ? 1 : std::max(bytes, kParsingBytes / kMostParsers));
     }
     response = route.handler(*this, request);
   } catch (const std::exception&) {

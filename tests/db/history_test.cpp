@@ -234,10 +234,21 @@ TEST(History, ForeignAndNewerFilesAreRefusedAndUntouched) {
   }
 }
 
+// Both files were written by version 1, and stay as they are.
+TEST(History, AFileOfVersion1StillOpensAndTakesRuns) {
+  const std::filesystem::path fixtures = VKVET_FIXTURES;
+  const auto runs = read_runs_document(parse_json(read_file(fixtures / "runs-v1.json", kAnySize)));
+  const Sandbox sandbox;
+  sandbox.write("home/history.db", read_file(fixtures / "history-v1.db", kAnySize));
+  History history(sandbox.home());
+  EXPECT_EQ(load_run(history.read(), runs.at(0).id), runs.at(0));
+  EXPECT_EQ(store_runs(history, std::vector{runs.at(0), SyntheticRun{}.make()}), 1);
+}
+
 TEST(History, ManyMayCreateItAtOnce) {
   const Sandbox sandbox;
   std::vector<std::jthread> threads(8);
-  for (std::uint32_t serial = 0; std::jthread & thread : threads) {
+  for (std::uint32_t serial = 0; std::jthread& thread : threads) {
     thread = std::jthread([&sandbox, run = SyntheticRun{.serial = serial++}.make()] {
       History history(sandbox.home());
       store_runs(history, {&run, 1});

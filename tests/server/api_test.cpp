@@ -10,7 +10,7 @@ namespace {
 
 using testing::HasSubstr;
 
-class Api : public testing::Test, public TestService {
+class Api : public ServiceTest {
  public:
   static std::string device_path(const vkvet::Run& run) {
     return "/api/v1/devices/" + build_key(run.device, run.setup);
@@ -157,11 +157,11 @@ TEST_F(Api, PolicyFollowsARetraction) {
 
 TEST_F(Api, OnlyItsUploaderOrAnAdminRetractsARun) {
   const auto run = upload({});
-  token = new_token("other");
+  token = add_token(service.history, "other");
   const auto others = upload({.serial = 1});
   EXPECT_EQ(post("/api/v1/runs/" + run.id + "/retract").status, 403);
   EXPECT_EQ(post("/api/v1/tokens/runner/retract").status, 403);
-  token = new_token("boss", true);
+  token = add_token(service.history, "boss", true);
   EXPECT_EQ(post("/api/v1/tokens/runner/retract").status, 200);
   const Json left = json("/api/v1/runs")["runs"];
   ASSERT_EQ(left.size(), 1);

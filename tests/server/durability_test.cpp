@@ -38,18 +38,20 @@ std::vector<vkvet::Run> pair_of_runs(std::uint32_t gpu) {
 
 TEST(Durability, AFailingDiskGivesAServerErrorStoresNothingAndNeedsNoRestart) {
   FaultyDisk disk;
-  TestService server;
+  const Sandbox sandbox;
+  Service service(sandbox.home());
+  const std::string token = add_token(service.history, "runner");
   std::uint32_t pairs = 0;
   for (const int fault : {SQLITE_FULL, SQLITE_IOERR}) {
     for (int failing = 0, status = 500; status == 500; ++failing) {
       const std::string body = dump_json(runs_document(pair_of_runs(pairs)));
       disk.before_operation = [fault, left = failing]() mutable { return left-- > 0 ? SQLITE_OK : fault; };
-      status = server.post("/api/v1/runs", body).status;
+      status = service.answer(post_request("/api/v1/runs", token, body)).status;
       disk.before_operation = [] { return SQLITE_OK; };
       ASSERT_THAT(status, testing::AnyOf(500, 201)) << "at operation " << failing;
       ASSERT_TRUE(failing > 0 || status == 500);
       pairs += status == 201 ? 1 : 0;
-      ASSERT_EQ(count_whole_runs(server.service.history), 2 * pairs) << "at operation " << failing;
+      ASSERT_EQ(count_whole_runs(service.history), 2 * pairs) << "at operation " << failing;
     }
   }
 }

@@ -19,22 +19,26 @@ inline std::uint32_t trial_length(const char* variable, std::uint32_t quick) {
 
 inline std::string document_of(const Run& run) { return dump_json(runs_document({&run, 1})); }
 
-// A service on an empty history, called without a network.
-struct TestService {
-  std::string new_token(std::string_view name, bool admin = false) {
-    Transaction db = service.history.write();
-    std::string made = create_token(db, name, admin);
-    db.commit();
-    return made;
-  }
+inline std::string add_token(History& history, std::string_view name, bool admin = false) {
+  Transaction db = history.write();
+  std::string secret = create_token(db, name, admin);
+  db.commit();
+  return secret;
+}
 
+inline Request post_request(const std::string& path, const std::string& token, const std::string& body) {
+  return {.method = "POST", .path = path, .headers = {{"authorization", "Bearer " + token}}, .body = body};
+}
+
+// A service on an empty history, called without a network.
+class ServiceTest : public testing::Test {
+ public:
   Response get(const std::string& path, const HttpFields& query = {}) {
     return service.answer({.method = "GET", .path = path, .query = query});
   }
 
   Response post(const std::string& path, const std::string& body = "") {
-    return service.answer(
-        {.method = "POST", .path = path, .headers = {{"authorization", "Bearer " + token}}, .body = body});
+    return service.answer(post_request(path, token, body));
   }
 
   Json json(const std::string& path, const HttpFields& query = {}) {
@@ -43,8 +47,8 @@ struct TestService {
     return parse_json(response.body);
   }
 
-  Run upload(const SyntheticRun& recipe) {
-    Run run = recipe.make();
+  vkvet::Run upload(const SyntheticRun& recipe) {
+    vkvet::Run run = recipe.make();
     const Response response = post("/api/v1/runs", document_of(run));
     EXPECT_EQ(response.status, 201) << response.body;
     return run;
@@ -52,7 +56,7 @@ struct TestService {
 
   Sandbox sandbox;
   Service service{sandbox.home()};
-  std::string token = new_token("runner");
+  std::string token = add_token(service.history, "runner");
 };
 
 }  // namespace vkvet

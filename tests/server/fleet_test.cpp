@@ -16,7 +16,7 @@ using testing::Pair;
 using testing::UnorderedElementsAre;
 
 // A server, and a runner with a data folder of its own.
-class Fleet : public testing::Test, public TestService {
+class Fleet : public ServiceTest {
  public:
   Fleet() { runner.environment["VKVET_TOKEN"] = token + "\n"; }
 

@@ -58,7 +58,7 @@ class RawConnection {
 
 constexpr std::string_view kHealth = "GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
 
-class Network : public testing::Test, public TestService {
+class Network : public ServiceTest {
  public:
   std::string upload_head() const {
     return concat("POST /api/v1/runs HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ", token, "\r\n");
