@@ -95,6 +95,11 @@ class Prober {
   const std::vector<Result>& results() const { return entry().run.results; }
 
   void judge_all() {
+    std::vector<Result> ahead;
+    std::ranges::copy_if(results(), std::back_inserter(ahead),
+                         [&](const Result& planned) { return entry().is_pending(planned) && !reason_to_skip(planned); });
+    progress_.doing("compiling shaders");
+    worker_.compile_ahead(ahead);
     for (std::size_t index = 0; index < results().size(); ++index) {
       if (entry().is_pending(results()[index])) {
         stage_ = formatted("[{}/{}]", index + 1, results().size());

@@ -1,5 +1,6 @@
 #include "probe/worker.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -38,6 +39,15 @@ void explain_death(const Ending& ending, bool compiling, Seconds deadline, Resul
 }  // namespace
 
 Worker::Worker(LocalDevice device, Deadlines deadlines) : device_(std::move(device)), deadlines_(deadlines) {}
+
+void Worker::compile_ahead(std::span<const Result> planned) {
+  // Software drivers leave most of compiling to the first dispatch.
+  if (planned.size() > 1 && !device_.is_software()) {
+    Job job{.case_id = planned[0].case_id, .variant = planned[0].variant};
+    std::ranges::transform(planned, std::back_inserter(job.compile_ahead), &Result::id);
+    run(job, planned[0]);
+  }
+}
 
 void Worker::open() {
   if (process_) {

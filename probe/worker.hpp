@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "probe/machine.hpp"
 
 namespace vkvet {
@@ -24,6 +26,10 @@ class Worker {
   // Whatever the driver does to the job is the result's outcome. `planned`, from planned_results(), describes the
   // result of a worker that dies. Throws DeviceUnavailable and Interrupted.
   Result run(const Job& job, const Result& planned);
+
+  // Compiles the shaders of these results on all cores. Whatever goes wrong here counts against none of them: each
+  // meets it again in its own job.
+  void compile_ahead(std::span<const Result> planned);
 
   // Starts a process if there is none. Throws DeviceUnavailable and Interrupted.
   void open();

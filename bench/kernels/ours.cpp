@@ -34,6 +34,7 @@ std::optional<Result> Ours::fastest(const std::string& case_id, std::string_view
   };
   std::vector<Result> results = planned_results(case_id, device_.capabilities);
   std::erase_if(results, [&](const Result& planned) { return std::ranges::count(planned.features, without) > 0; });
+  worker_.compile_ahead(results);
   for (Result& result : results) {
     result = checked(result, {.timing_s = 0.005});
   }
@@ -47,7 +48,7 @@ std::optional<Result> Ours::fastest(const std::string& case_id, std::string_view
   if (best.outcome != Outcome::kPass) {
     return std::nullopt;
   }
-  return checked(best, {.timing_s = kFinalTimingSeconds, .tuning = best.tuning});
+  return checked(best, {.timing_s = kFinalTimingSeconds, .tuning = best.tuning, .host_clock = true});
 }
 
 std::string Ours::every_tuning(const std::string& id) {
@@ -77,6 +78,7 @@ std::string Ours::every_tuning(const std::string& id) {
 double Ours::verdict_seconds(const std::vector<Result>& results) {
   worker_.close();
   const auto start = Clock::now();
+  worker_.compile_ahead(results);
   for (const Result& planned : results) {
     if (run(planned, {.timing_s = 0}).outcome != Outcome::kPass) {
       throw std::runtime_error(planned.id() + " did not pass");

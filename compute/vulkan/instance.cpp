@@ -1,9 +1,8 @@
-#include <sys/utsname.h>
-
 #include <algorithm>
 
 #include "compute/vulkan/state.hpp"
 #include "compute/vulkan/structures.hpp"
+#include "quirks/host.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -108,8 +107,6 @@ FoundDevice describe(const Instance& instance, std::uint32_t index) {
   static constexpr std::array kTypes{"other", "integrated", "discrete", "virtual", "cpu"};
   const vk::raii::PhysicalDevice& physical = instance.devices.at(index);
   const auto basics = physical.getProperties();
-  utsname system{};
-  uname(&system);
   FoundDevice found{.index = index,
                     .device = {.name = basics.deviceName.data(),
                                .vendor_id = basics.vendorID,
@@ -117,10 +114,9 @@ FoundDevice describe(const Instance& instance, std::uint32_t index) {
                                .type = kTypes.at(static_cast<std::size_t>(basics.deviceType)),
                                .api_version = basics.apiVersion,
                                .driver_version = basics.driverVersion,
-                               .pipeline_cache_uuid = hexadecimal(basics.pipelineCacheUUID),
-                               .os = "linux",
-                               .kernel = std::string(std::data(system.release))},
+                               .pipeline_cache_uuid = hexadecimal(basics.pipelineCacheUUID)},
                     .capabilities = capabilities_of(physical, basics.apiVersion)};
+  describe_host(found.device);
   if (basics.apiVersion >= VK_API_VERSION_1_2) {
     vk::PhysicalDeviceIDProperties ids;
     vk::PhysicalDeviceDriverProperties driver{.pNext = &ids};

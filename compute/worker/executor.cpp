@@ -109,6 +109,10 @@ Result Executor::run(const Job& job) {
   }
   std::optional<JobEnded> ended;
   try {
+    if (!job.compile_ahead.empty()) {
+      compile_ahead(job, pace);
+      return result;
+    }
     attempt({&job, &variant, &pace, &result});
   } catch (const JobEnded& end) {
     ended = end;
@@ -137,6 +141,18 @@ Result Executor::run(const Job& job) {
         formatted("silent loss: after a wrong result ({}), the simplest dispatch failed too", result.detail);
   }
   return result;
+}
+
+void Executor::compile_ahead(const Job& job, Pace& pace) {
+  std::vector<Plan> plans(job.compile_ahead.size());
+  parallel_for(plans.size(), [&](std::size_t i) {
+    const auto parts = split(job.compile_ahead[i], '@');
+    const Case parsed(parts.at(0));
+    if (const Variant variant = parsed.variant(parts.at(1), capabilities_, job.beyond_limits); variant.unsupported.empty()) {
+      plans[i] = variant.plan(variant.tunings.front());
+    }
+  });
+  compile(plans, pace);
 }
 
 void Executor::attempt(const Work& work) {
@@ -241,7 +257,7 @@ void Executor::measure(const Work& work, const Plan& plan, const Schedule& calib
   const std::vector<BufferView> views = tensors_->provide(plan, data, *work.pace);
   Schedule steps = schedule(plan, views);
   steps.calibrate_like(calibrated);
-  work.result->samples_us = steps.time(work.job->timing_s, *work.pace);
+  work.result->samples_us = steps.time(work.job->timing_s, *work.pace, work.job->host_clock);
   for (double& sample : work.result->samples_us) {
     sample *= 1e6;
   }

@@ -31,6 +31,7 @@ class Executor {
   class Survey;
 
   void open(const std::string& case_id);
+  void compile_ahead(const Job& job, Pace& pace);
   void attempt(const Work& work);
   void compile(std::span<const Plan> plans, Pace& pace);
   Schedule schedule(const Plan& plan, std::span<const BufferView> views) const;

@@ -27,6 +27,8 @@ struct Fields<Job> {
     field("tuning", job.tuning);
     field("uses", job.uses);
     field("beyond_limits", job.beyond_limits);
+    field("host_clock", job.host_clock);
+    field("compile_ahead", job.compile_ahead);
   }
 };
 

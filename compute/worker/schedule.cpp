@@ -81,19 +81,20 @@ void Schedule::record(const Commands& commands, const Submission& pieces, std::u
   }
 }
 
-double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace) const {
+double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace, bool host_clock) const {
   double seconds = 0;
   for (const Submission& pieces : all) {
-    seconds += gpu_->submit([&](const Commands& commands) { record(commands, pieces, repeats); });
+    const auto work = [&](const Commands& commands) { record(commands, pieces, repeats); };
+    seconds += host_clock ? gpu_->clock(work).host_s : gpu_->submit(work);
     pace.heartbeat();
   }
   return seconds / repeats;
 }
 
-std::vector<double> Schedule::time(double duration_s, Pace& pace) const {
+std::vector<double> Schedule::time(double duration_s, Pace& pace, bool host_clock) const {
   constexpr std::size_t kSamples = 5;
   const std::vector<Submission> all = submissions();
-  const double once = run(all, 1, pace);
+  const double once = run(all, 1, pace, host_clock);
   if (once >= duration_s) {
     return {once};
   }
@@ -102,7 +103,7 @@ std::vector<double> Schedule::time(double duration_s, Pace& pace) const {
   std::vector<double> samples;
   for (const Stopwatch sampling;
        samples.size() < kSamples && (samples.size() < 2 || sampling.seconds() < 2 * duration_s);) {
-    samples.push_back(run(all, repeats, pace));
+    samples.push_back(run(all, repeats, pace, host_clock));
   }
   return samples;
 }

@@ -26,7 +26,7 @@ class Schedule {
 
   // Seconds for one run, sampled for about `duration_s` in all. Each repeat waits for the one before. Needs
   // calibration.
-  std::vector<double> time(double duration_s, Pace& pace) const;
+  std::vector<double> time(double duration_s, Pace& pace, bool host_clock = false) const;
 
   // Both clocks, over a submission that repeats the start of the plan for about `duration_s`. Needs calibration.
   Clocks clocks(double duration_s, Pace& pace) const;
@@ -40,7 +40,7 @@ class Schedule {
 
   std::vector<Submission> submissions() const;
   void record(const Commands& commands, const Submission& pieces, std::uint32_t repeats) const;
-  double run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace) const;
+  double run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace, bool host_clock = false) const;
 
   const Gpu* gpu_;
   std::vector<Step> steps_;

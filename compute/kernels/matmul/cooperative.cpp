@@ -42,17 +42,7 @@ std::vector<Tuning> khr_tiles(const CoopmatShape& shape) {
     std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages;
   };
   std::vector<Tuning> tiles;
-  for (const Layout& layout : std::initializer_list<Layout>{{4, 4, 4, 2, 2, 1},
-                                                            {4, 4, 4, 2, 1, 2},
-                                                            {4, 4, 2, 2, 2, 2},
-                                                            {4, 4, 2, 2, 4, 1},
-                                                            {4, 2, 2, 4, 2, 2},
-                                                            {4, 2, 2, 4, 4, 1},
-                                                            {2, 4, 4, 1, 4, 1},
-                                                            {2, 2, 2, 2, 4, 2},
-                                                            {2, 2, 4, 1, 4, 2},
-                                                            {1, 1, 4, 1, 8, 2},
-                                                            {1, 1, 2, 1, 2, 1}}) {
+  for (const Layout& layout : std::initializer_list<Layout>{{4,4,2,2,4,1},{4,4,2,2,2,2},{2,4,4,1,4,1},{2,3,4,2,4,1},{2,2,2,2,4,2},{2,2,4,1,4,2},{1,1,4,1,8,2},{1,1,2,1,2,1}}) {
     tiles.push_back(
         tile_tuning(layout.blocks_m * layout.subgroups_m * shape.n, layout.blocks_n * layout.subgroups_n * shape.m,
                     layout.steps * shape.k,
@@ -76,12 +66,17 @@ Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, con
     return subgroups(tile) * subgroup.size % (tile.at("tile_k") / 8) != 0 ||
            subgroups(tile) * shape.m * shape.n * 4 > shared_bytes(tile);
   });
+  // f16 sums are stored fastest as f32 matrices, which need a shape of their own.
+  const bool widens = std::ranges::any_of(subgroup_shapes(capabilities, shape.a, "f32"), [&](const CoopmatShape& wide) {
+    return wide.m == shape.m && wide.n == shape.n;
+  });
+  const std::string sums = widens ? shape.c : "f16only";
   Variant variant = cooperative(problem, "coopmat", shape.c);
   variant.tunings = ranked_tunings(problem, capabilities, with_decoding(problem, tiles));
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
     const bool in_loop = tuning.contains("in_loop");
     Program program{
-        .shader = formatted("matmul/coopmat.{}.{}", in_loop ? problem.types[0] : shape.a, shape.c),
+        .shader = formatted("matmul/coopmat.{}.{}", in_loop ? problem.types[0] : shape.a, sums),
         .lanes = subgroups(tuning) * subgroup.size,
         .constants = {shape.m, shape.n, shape.k, tuning.at("blocks_m"), tuning.at("blocks_n"), tuning.at("stages")},
         .shared_bytes = shared_bytes(tuning)};
@@ -118,17 +113,7 @@ void add_khr_variants(const Matmul& problem, const Capabilities& capabilities, c
 Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, const std::string& sums) {
   std::vector<Tuning> tiles;
   for (const auto& [lanes, m, n, k, unroll] :
-       std::initializer_list<std::array<std::uint32_t, 5>>{{256, 256, 128, 64, 4},
-                                                           {256, 128, 256, 64, 4},
-                                                           {256, 256, 128, 32, 8},
-                                                           {256, 128, 256, 32, 8},
-                                                           {256, 256, 256, 32, 4},
-                                                           {256, 128, 128, 64, 4},
-                                                           {128, 128, 128, 32, 8},
-                                                           {128, 128, 128, 64, 4},
-                                                           {128, 128, 64, 64, 4},
-                                                           {128, 64, 64, 64, 4},
-                                                           {128, 64, 32, 128, 2}}) {
+       std::initializer_list<std::array<std::uint32_t, 5>>{{128,128,128,64,4},{256,128,128,64,4},{128,128,64,64,4},{128,64,32,128,2}}) {
     if (has_workgroup_shape(capabilities, {.m = n, .n = m, .k = k, .a = operand_type(problem), .c = sums, .invocations = lanes})) {
       tiles.push_back(tile_tuning(m, n, k, {{"lanes", lanes}, {"unroll", unroll}}));
     }

@@ -2,7 +2,7 @@
 // KHR cooperative matrices of any advertised shape. Operands have 16 bits, with k a multiple of 8, or a is quantised.
 // The next step's tiles are fetched into registers while this step's are multiplied from shared memory.
 //! A: f16 bf16 q4_0 q8_0 q4_K
-//! SUM: f16 f32
+//! SUM: f32 f16 f16only
 #include "cooperative.glsl"
 #include "matmul/product.glsl"
 
@@ -17,6 +17,8 @@ layout(constant_id = 9) const uint STAGES = 1;  // With two, filling one needs n
 layout(binding = 1) readonly buffer BVectors { uvec4 b[]; };
 layout(binding = 2) writeonly buffer CElements { float c[]; };
 
+#define f16only f16
+#define Wide coopmat<float, gl_ScopeSubgroup, SHAPE_N, SHAPE_M, gl_MatrixUseAccumulator>
 #define Sums coopmat<SUM, gl_ScopeSubgroup, SHAPE_N, SHAPE_M, gl_MatrixUseAccumulator>
 
 const uint DEPTH = TILE_K / 8;        // In vectors, as all of k is here.
@@ -77,10 +79,10 @@ void stash(uint stage) {
   }
 }
 
-#ifdef SUM_f16
-const uint PER_VECTOR = 8;
-#else
+#ifdef SUM_f32
 const uint PER_VECTOR = 4;
+#else
+const uint PER_VECTOR = 8;
 #endif
 
 // Stores the part that lies within c of a matrix that is at `start` in shared memory.
@@ -132,12 +134,12 @@ void main() {
 
   const uint first_m = tile.m + own_m;
   const uint first_n = tile.n + own_n;
-#ifdef SUM_f32
+#ifndef SUM_f16only
   // The start and the stride must be multiples of 16 bytes.
   if ((tile.c | c_stride) % 4 == 0 && first_m + BLOCKS_M * SHAPE_M <= m && first_n + BLOCKS_N * SHAPE_N <= n) {
     [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) {
       const uint at = tile.c + (first_n + i / BLOCKS_M * SHAPE_N) * c_stride + first_m + i % BLOCKS_M * SHAPE_M;
-      coopMatStore(sums[i], c, at, c_stride, gl_CooperativeMatrixLayoutRowMajor);
+      coopMatStore(Wide(sums[i]), c, at, c_stride, gl_CooperativeMatrixLayoutRowMajor);
     }
     return;
   }

@@ -77,17 +77,17 @@ std::uint64_t tiles_in(const Matmul& problem, const Tuning& tuning) {
          problem.matrices_used();
 }
 
-// In multiplications on one processor. A tile pays for its loads as well as its area, a device runs its tiles in
-// waves, and adding up parts costs a dispatch and a pass over them.
+// In multiplications on one processor. A tile pays for its loads as well as its area, and for a barrier at each step.
+// A device runs its tiles in waves; with only one, a processor idles at every barrier. Adding up parts costs a dispatch
+// and a pass over them.
 double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& tuning) {
   const std::uint64_t tile_m = tuning.at("tile_m");
   const std::uint64_t tile_n = tuning.at("tile_n");
   const std::uint64_t splits = tuning.at("splits");
-  const std::uint64_t groups = tiles_in(problem, tuning) * splits;
-  const std::uint64_t step = tile_m * tile_n + 96 * (tile_m + tile_n) + 2048;
+  const auto waves = static_cast<double>(ceil_div(tiles_in(problem, tuning) * splits, processors));
+  const std::uint64_t step = tile_m * tile_n + 96 * (tile_m + tile_n) + (256 << 10) / tuning.at("tile_k");
   const std::uint64_t adding = splits == 1 ? 0 : (4 << 20) + 256 * splits * problem.output.elements / processors;
-  return static_cast<double>(ceil_div(groups, processors)) * static_cast<double>(step * (problem.k / splits + 64)) +
-         static_cast<double>(adding);
+  return std::max(waves, 1.25) * static_cast<double>(step * (problem.k / splits + 64)) + static_cast<double>(adding);
 }
 
 }  // namespace

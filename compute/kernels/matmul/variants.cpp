@@ -35,8 +35,10 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem) {
   const std::uint32_t columns = matvec_columns(problem);
   const auto most_lanes = static_cast<std::uint32_t>(std::max<std::uint64_t>(std::bit_ceil(problem.k / 8), 32));
   std::vector<Tuning> all;
-  for (const auto& [lanes, rows] : std::initializer_list<std::pair<std::uint32_t, std::uint32_t>>{
-           {128, 4}, {256, 2}, {256, 4}, {64, 4}, {128, 2}, {128, 8}, {64, 8}, {32, 4}, {32, 8}, {512, 2}, {256, 1}}) {
+  // More columns make b dearer to read, so more rows share it.
+  using Sizes = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
+  for (const auto& [lanes, rows] : columns == 1 ? Sizes{{256, 2}, {128, 2}, {128, 4}, {64, 2}, {32, 4}, {64, 4}}
+                                                : Sizes{{64, 4}, {32, 8}, {64, 8}, {128, 2}, {128, 4}, {32, 2}}) {
     const Tuning tuning = tile_tuning(rows, columns, 8, {{"lanes", std::min(lanes, most_lanes)}});
     if (std::ranges::find(all, tuning) == all.end()) {
       all.push_back(tuning);
