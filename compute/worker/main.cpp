@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
@@ -48,6 +49,8 @@ void serve_jobs(const Channel& channel, std::uint32_t index) {
 
 int main(int argc, char** argv) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Some builds of Mesa back their memory with files there, and map garbage if it is unset, as in most containers.
+  setenv("XDG_RUNTIME_DIR", "/tmp", 0);
   const vkvet::Channel channel;
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);

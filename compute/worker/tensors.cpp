@@ -13,6 +13,9 @@ namespace {
 constexpr std::uint64_t kBlockBytes = 4 << 20;
 constexpr std::uint64_t kFillBytes = 64 << 20;
 
+// Like staging buffers, the small tensors beside a buffer of just the allowed size do not count against it.
+constexpr std::uint64_t kSundryBytes = 1 << 20;
+
 // Filling is the cheapest of the passes over an output, which is also computed, copied and checked.
 constexpr double kFillShare = 0.25;
 
@@ -62,7 +65,7 @@ void Tensors::make_room(const std::vector<Key>& keys) {
   if (!allowance_) {
     allowance_ = gpu_->free_bytes() / 2;
   }
-  if (needed > *allowance_) {
+  if (needed > *allowance_ + kSundryBytes) {
     throw JobEnded(Outcome::kSkipped, formatted("too large here: it needs {}, and half of the free device memory is {}",
                                                 format_bytes(needed), format_bytes(*allowance_)));
   }

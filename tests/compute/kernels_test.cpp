@@ -165,6 +165,32 @@ TEST_F(OnLavapipe, ASearchEndsOnOneOfTheVariantsTuningsAndAForeignOneIsIgnored) 
   EXPECT_EQ(executor().run({.case_id = parsed.id(), .variant = "vector", .tuning = {{"lanes", 0}}}).tuning, tunings[0]);
 }
 
+TEST_F(OnLavapipe, TheSmallKernelsMeasureEveryLimitOfPolicy) {
+  using testing::Contains;
+  using testing::Pair;
+  Executor runner = executor();
+  const auto findings = [&](const char* id, const char* variant) {
+    return runner.run({id, variant, 1, {}, 0}).findings;
+  };
+  EXPECT_THAT(findings("memory/bytes=1073807360", "portable"), Contains(Pair("buffer_bytes", 1073807360)));
+  EXPECT_THAT(findings("memory/at=maxStorageBufferRange", "whole"),
+              Contains(Pair("binding_bytes", *capabilities_.limit("maxStorageBufferRange"))));
+  EXPECT_THAT(findings("throughput/rows=32", "subgroup"),
+              Contains(Pair("subgroup_size", *capabilities_.limit("subgroupSize"))));
+  EXPECT_THAT(findings("throughput/rows=32", "portable"), Contains(Pair("submission_flops", testing::Gt(0))));
+  EXPECT_THAT(findings("bandwidth/mib=1", "portable"),
+              testing::IsSupersetOf({Pair("upload_memory_type", 0), Pair("readback_memory_type", 0)}));
+}
+
+TEST_F(OnLavapipe, ABufferThatWasOnlyAllocatedOrBoundIsNotCalledVerified) {
+  for (const auto& [variant, finding] : {std::pair{"allocate", "allocated_bytes"}, {"bind", "bound_bytes"}}) {
+    auto findings = executor().run({"memory_steps/bytes=134217728", variant, 1, {}, 0}).findings;
+    EXPECT_EQ(findings[finding], 134217728);
+    EXPECT_LT(findings["buffer_bytes"], 1 << 20);
+    EXPECT_LT(findings["binding_bytes"], 1 << 20);
+  }
+}
+
 TEST_F(OnLavapipe, AFaultOnSecondUseIsCaught) {
   int use = 0;
   const auto damage = [&](const Slice&, const BufferView& view) {

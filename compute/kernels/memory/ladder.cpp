@@ -105,11 +105,19 @@ class Rung {
   int stage_ = 0;
 };
 
+// A way to use a buffer, and the findings that its pass raises to the buffer's size.
+struct Use {
+  std::string variant;
+  Plan plan;
+  std::vector<std::string> findings;
+  std::vector<std::string> features;
+};
+
 class Ladder : public KnownAnswers {
  public:
-  Ladder(std::uint64_t bytes, std::string limit) : KnownAnswers("memory", kWords, {kWords}), limit_(std::move(limit)) {
-    bare_bytes = bytes;
-    decides = "buffer_address";
+  Ladder(std::string name, Parameters& parameters) : KnownAnswers(std::move(name), kWords, {kWords}) {
+    bare_bytes = parameters.number("bytes", kLeastBytes, 4 * kMostElements, 0);
+    limit_ = bare_bytes == 0 ? parameters.word("at", kLimits) : "";
   }
 
   std::unique_ptr<Check> check(Data data, const Variant& /*variant*/) const override {
@@ -119,32 +127,57 @@ class Ladder : public KnownAnswers {
   std::vector<Variant> variants(const Capabilities& capabilities) const override {
     const std::uint64_t wanted = limit_.empty() ? bare_bytes : capabilities.limit(limit_).value_or(0);
     const std::uint64_t bytes = std::clamp(wanted, kLeastBytes, kMostBytes);
-    const auto rung = [&] { return Rung(empty_plan(), bytes, window_offsets(bytes)); };
-    const Rung near_the_start(empty_plan(), bytes, window_offsets(kLeastBytes));
     std::vector<Variant> all;
-    const auto add = [&](const char* name, const Plan& plan, std::vector<std::string> findings) {
-      all.push_back({.name = name, .plan = [plan](const Tuning&) { return plan; }});
+    for (Use& use : uses(bytes)) {
+      all.push_back({use.variant, use.features, [plan = std::move(use.plan)](const Tuning&) { return plan; }});
       all.back().unsupported = wanted == 0 ? "the driver does not advertise " + limit_ : "";
-      all.back().survey = [findings = std::move(findings), bytes](Instruments&, Result& result) {
+      all.back().survey = [findings = use.findings, bytes](Instruments&, Result& result) {
         for (const std::string& finding : findings) {
           result.findings[finding] = bytes;
         }
       };
-    };
-    add("portable", rung().cross(By::kSmallBindings).plan(), {"buffer_bytes"});
-    add("create", holding(Slice::Of::kUnbacked, bytes), {"created_bytes"});
-    add("allocate", holding(Slice::Of::kMemory, bytes), {"allocated_bytes"});
-    add("copy", rung().write(By::kCopy).read(By::kCopy).plan(), {"copied_bytes"});
-    add("bind", Rung(near_the_start).cross(By::kWholeBinding).plan(), {"bound_bytes"});
-    add("read", rung().write(By::kCopy).read(By::kWholeBinding).plan(), {"read_bytes"});
-    add("write", rung().write(By::kWholeBinding).read(By::kCopy).plan(), {"written_bytes"});
-    add("whole", rung().cross(By::kWholeBinding).plan(), {"buffer_bytes", "binding_bytes"});
-    add("address", rung().cross(By::kAddress).plan(), {"addressed_bytes"});
-    all.back().features = {decides};
+    }
     return all;
   }
 
+ protected:
+  Rung rung(std::uint64_t bytes) const { return {empty_plan(), bytes, window_offsets(bytes)}; }
+
  private:
+  virtual std::vector<Use> uses(std::uint64_t bytes) const = 0;
+
+  std::string limit_;  // Sets the size, unless empty.
+};
+
+// Each variant does everything with the buffer, so one that fails alone points at its way of reaching it.
+class WholeLadder : public Ladder {
+ public:
+  explicit WholeLadder(Parameters& parameters) : Ladder("memory", parameters) { decides = "buffer_address"; }
+
+ private:
+  std::vector<Use> uses(std::uint64_t bytes) const override {
+    return {{"portable", rung(bytes).cross(By::kSmallBindings).plan(), {"buffer_bytes"}},
+            {"whole", rung(bytes).cross(By::kWholeBinding).plan(), {"buffer_bytes", "binding_bytes"}},
+            {"address", rung(bytes).cross(By::kAddress).plan(), {"addressed_bytes"}, {decides}}};
+  }
+};
+
+// Each variant does one thing with the buffer, which tells where a failure comes from.
+class LadderSteps : public Ladder {
+ public:
+  explicit LadderSteps(Parameters& parameters) : Ladder("memory_steps", parameters) {}
+
+ private:
+  std::vector<Use> uses(std::uint64_t bytes) const override {
+    Rung near_the_start(empty_plan(), bytes, window_offsets(kLeastBytes));
+    return {{"portable", rung(bytes).write(By::kCopy).read(By::kCopy).plan(), {"copied_bytes"}},
+            {"bind", near_the_start.cross(By::kWholeBinding).plan(), {"bound_bytes"}},
+            {"read", rung(bytes).write(By::kCopy).read(By::kWholeBinding).plan(), {"read_bytes"}},
+            {"write", rung(bytes).write(By::kWholeBinding).read(By::kCopy).plan(), {"written_bytes"}},
+            {"create", holding(Slice::Of::kUnbacked, bytes), {"created_bytes"}},
+            {"allocate", holding(Slice::Of::kMemory, bytes), {"allocated_bytes"}}};
+  }
+
   // Copies the input while the large thing exists.
   Plan holding(Slice::Of kind, std::uint64_t bytes) const {
     Plan plan = empty_plan();
@@ -152,28 +185,29 @@ class Ladder : public KnownAnswers {
     plan.transfers.push_back({.target = {kOutput}, .source = Transfer::Place{kInput}, .bytes = 4 * kWords});
     return plan;
   }
-
-  std::string limit_;  // Sets the size, unless empty.
 };
 
-std::unique_ptr<Problem> parse_rung(Parameters& parameters) {
-  const std::uint64_t bytes = parameters.number("bytes", kLeastBytes, 4 * kMostElements, 0);
-  return std::make_unique<Ladder>(bytes, bytes == 0 ? parameters.word("at", kLimits) : "");
+std::vector<std::string> standard_rungs() {
+  std::vector<std::string> rungs;
+  for (const std::uint64_t gibibytes : {1, 2, 4}) {
+    for (const std::uint64_t bytes : {(gibibytes << 30) - kStep, gibibytes << 30, (gibibytes << 30) + kStep}) {
+      rungs.push_back(formatted("bytes={}", bytes));
+    }
+  }
+  for (const std::string_view limit : kLimits) {
+    rungs.push_back(concat("at=", limit));
+  }
+  return rungs;
 }
 
 }  // namespace
 
-Kernel memory_ladder() {
-  Kernel kernel{.name = "memory", .parse = parse_rung, .quick = {"bytes=134217728"}};
-  for (const std::uint64_t gibibytes : {1, 2, 4}) {
-    for (const std::uint64_t bytes : {(gibibytes << 30) - kStep, gibibytes << 30, (gibibytes << 30) + kStep}) {
-      kernel.standard.push_back(formatted("bytes={}", bytes));
-    }
-  }
-  for (const std::string_view limit : kLimits) {
-    kernel.standard.push_back(concat("at=", limit));
-  }
-  return kernel;
+std::vector<Kernel> ladder_kernels() {
+  const std::vector<std::string> guaranteed{"bytes=134217728"};  // The binding that every device must allow.
+  return {
+      {"memory", [](Parameters& given) { return std::make_unique<WholeLadder>(given); }, guaranteed, standard_rungs()},
+      {"memory_steps", [](Parameters& given) { return std::make_unique<LadderSteps>(given); }, guaranteed,
+       standard_rungs()}};
 }
 
 }  // namespace vkvet

@@ -4,7 +4,7 @@
 
 namespace vkvet {
 
-// The kernel `memory`.
-Kernel memory_ladder();
+// The kernels `memory` and `memory_steps`.
+std::vector<Kernel> ladder_kernels();
 
 }  // namespace vkvet

@@ -133,9 +133,10 @@ std::unique_ptr<Problem> parse_bandwidth(Parameters& parameters) {
 }  // namespace
 
 std::vector<Kernel> memory_kernels() {
-  return {{.name = "transfer", .parse = parse_transfer, .quick = {"command=fill", "command=copy"}},
-          {.name = "bandwidth", .parse = parse_bandwidth, .quick = {"mib=2"}, .standard = {"mib=32"}},
-          memory_ladder()};
+  std::vector<Kernel> kernels = ladder_kernels();
+  kernels.push_back({.name = "transfer", .parse = parse_transfer, .quick = {"command=fill", "command=copy"}});
+  kernels.push_back({.name = "bandwidth", .parse = parse_bandwidth, .quick = {"mib=2"}, .standard = {"mib=32"}});
+  return kernels;
 }
 
 }  // namespace vkvet

@@ -201,7 +201,7 @@ OperationTable bf16_table() {
           {rounding("bf16 narrowing", "narrow", {bits(1 + 0x3p-9F)}, kBf16),
            denormal("bf16 denormals", "narrow", {bits(0x1p-130F)}, 0x1p-130),
            {"bf16(the largest f32)", "narrow", {bits(std::numeric_limits<float>::max())}}},
-          "shaderInt16"};
+          {"shaderInt16", "shaderFloat16"}};
 }
 
 OperationTable packing_table() {

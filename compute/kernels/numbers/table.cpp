@@ -118,8 +118,10 @@ class TableProblem : public KnownAnswers {
       dispatch.program.by_address = decides == "buffer_address";
       all.push_back(dispatching(decides, {decides}, dispatch));
     }
-    if (!table_.also_needs.empty() && !capabilities.features.empty() && !capabilities.has(table_.also_needs)) {
-      all.back().unsupported = "the driver does not advertise " + table_.also_needs;
+    for (const std::string& needed : table_.also_needs) {
+      if (!capabilities.features.empty() && !capabilities.has(needed)) {
+        all.back().unsupported = "the driver does not advertise " + needed;
+      }
     }
     return all;
   }

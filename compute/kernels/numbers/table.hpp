@@ -41,7 +41,7 @@ struct OperationTable {
   std::string feature;
   std::vector<Operation> operations;
   std::vector<Observation> observations;
-  std::string also_needs;  // A Vulkan feature that the form "feature" cannot do without.
+  std::vector<std::string> also_needs;  // Vulkan features that the form "feature" cannot do without.
 };
 
 std::vector<OperationTable> integer_tables();
