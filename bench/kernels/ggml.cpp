@@ -37,6 +37,13 @@ std::string spell(GgmlTensor tensor, bool with_strides) {
 
 std::string name_of(std::size_t number) { return formatted("case{}_", number); }
 
+std::optional<double> microseconds_in(std::string_view output) {
+  constexpr std::string_view kBefore = " runs - ";
+  const std::size_t at = output.find(kBefore);
+  return at != std::string_view::npos ? std::optional(std::stod(std::string(output.substr(at + kBefore.size()))))
+                                      : std::nullopt;
+}
+
 }  // namespace
 
 Ggml::Ggml(const std::filesystem::path& folder, const LocalDevice& device)
@@ -71,6 +78,12 @@ std::string Ggml::line_for(const std::string& case_id, std::size_t number) const
   return line + name_of(number) + '\n';
 }
 
+Completed Ggml::run_with(std::vector<std::string> arguments, Environment switches) const {
+  arguments.insert(arguments.begin(), {program_, "-b", "Vulkan0"});
+  switches.insert(environment_.begin(), environment_.end());
+  return run_to_end({std::move(arguments), std::move(switches)}, std::chrono::hours(2));
+}
+
 Completed Ggml::run(const char* mode, const std::vector<std::string>& cases, Environment switches) const {
   std::string lines;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -78,23 +91,31 @@ Completed Ggml::run(const char* mode, const std::vector<std::string>& cases, Env
   }
   const auto file = temporary_beside(std::filesystem::temp_directory_path() / "vkvet-bench");
   write_file(file, lines);
-  switches.insert(environment_.begin(), environment_.end());
-  Completed completed =
-      run_to_end({{program_, mode, "-b", "Vulkan0", "--test-file", file}, std::move(switches)}, std::chrono::hours(2));
+  Completed completed = run_with({mode, "--test-file", file}, std::move(switches));
   std::filesystem::remove(file);
   return completed;
 }
 
 std::map<std::string, double> Ggml::time(std::vector<std::string> cases, const Environment& switches) const {
-  std::erase_if(cases, [](const std::string& id) { return !ggml_operation(id); });
   std::map<std::string, double> times;
+  std::erase_if(cases, [&](const std::string& id) {
+    const auto operation = ggml_operation(id);
+    if (!operation || operation->own_case.empty()) {
+      return !operation;
+    }
+    const Completed own = run_with({"perf", "-o", operation->name, "-p", operation->own_case}, switches);
+    if (const auto time = microseconds_in(own.output)) {
+      times[id] = *time;
+    }
+    return true;
+  });
   while (!cases.empty()) {
     const Completed completed = run("perf", cases, switches);
     std::size_t reached = 0;
     for (const std::string_view line : split(completed.output, '\n')) {
       if (reached < cases.size() && line.find(name_of(reached)) != std::string_view::npos) {
-        if (constexpr std::string_view kBefore = " runs - "; line.find(kBefore) != std::string_view::npos) {
-          times[cases[reached]] = std::stod(std::string(line.substr(line.find(kBefore) + kBefore.size())));
+        if (const auto time = microseconds_in(line)) {
+          times[cases[reached]] = *time;
         }
         ++reached;
       }

@@ -18,6 +18,7 @@ class Ggml {
 
  private:
   std::string line_for(const std::string& case_id, std::size_t number) const;
+  Completed run_with(std::vector<std::string> arguments, Environment switches) const;
   Completed run(const char* mode, const std::vector<std::string>& cases, Environment switches) const;
 
   std::filesystem::path program_;

@@ -9,6 +9,7 @@
 #include "compute/kernels/im2col/im2col.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
 #include "compute/kernels/normalise/normalise.hpp"
+#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {
@@ -19,15 +20,26 @@ GgmlOperation translate(const Elementwise& problem) {
   return {kNames.at(static_cast<std::size_t>(problem.operation)), a, {}, {a, {problem.type, problem.b}}};
 }
 
+GgmlOperation translate_expert_indexed(const Matmul& problem) {
+  const auto [used, repeats] = *problem.routing;
+  GgmlOperation operation{"MUL_MAT_ID",
+                          {"f32", {problem.m, used, problem.n}},
+                          {},
+                          {{problem.types[0], {problem.k, problem.m, problem.batches}},
+                           {"f32", {problem.k, used / repeats, problem.n}},
+                           {"i32", {used, problem.n}}}};
+  // From a test file, ggml sends every token to the first `used` experts.
+  if (problem.matrices_used() > used) {
+    operation.own_case =
+        formatted("^type_a={},type_b=f32,n_mats={},n_used={},b={:d},m={},n={},k={}(,|$)", problem.types[0],
+                  problem.batches, used, repeats > 1, problem.m, problem.n, problem.k);
+  }
+  return operation;
+}
+
 GgmlOperation translate(const Matmul& problem) {
   if (problem.routing) {
-    const auto [used, repeats] = *problem.routing;
-    return {"MUL_MAT_ID",
-            {"f32", {problem.m, used, problem.n}},
-            {},
-            {{problem.types[0], {problem.k, problem.m, problem.batches}},
-             {problem.types[1], {problem.k, used / repeats, problem.n}},
-             {"i32", {used, problem.n}}}};
+    return translate_expert_indexed(problem);
   }
   return {"MUL_MAT",
           {"f32", {problem.m, problem.n, problem.batches}},

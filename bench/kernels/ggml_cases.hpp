@@ -18,6 +18,8 @@ struct GgmlOperation {
   GgmlTensor result;
   std::vector<std::uint32_t> parameters;
   std::vector<GgmlTensor> sources;
+  // Set where a test file would give ggml less work than we have: matches the parameters of its own case instead.
+  std::string own_case;
 };
 
 // The same computation in ggml's terms, where it has one.

@@ -104,7 +104,15 @@ const std::map<std::string, std::vector<std::string>>& case_lists() {
       {"large16", {"im2col/dst=f16/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1"}},
       {"large32", {"im2col/dst=f32/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1"}},
       // The operations of inference engines beyond those above.
-      {"engines", {}},
+      {"engines",
+       {"matmul/a=q8_0/b=f32/m=4096/n=1/k=14336", "matmul/a=q4_K/b=f32/m=4096/n=1/k=14336",
+        "matmul/a=q4_K/b=f32/m=4096/n=4/k=14336", "matmul/a=q4_K/b=f32/m=4096/n=48/k=4096",
+        "matmul/a=q8_0/b=f32/m=4096/n=512/k=14336", "matmul/a=q4_K/b=f32/m=4096/n=512/k=14336",
+        "matmul/a=bf16/b=f32/m=4096/n=1/k=14336", "matmul/a=bf16/b=f32/m=4096/n=512/k=14336",
+        "matmul_id/a=q4_K/b=f32/m=768/n=1/k=2048/experts=128/used=8",
+        "matmul_id/a=q4_K/b=f32/m=768/n=512/k=2048/experts=128/used=8",
+        "matmul_id/a=f16/b=f32/m=1792/n=128/k=2048/experts=32/used=4",
+        "matmul_id/a=q8_0/b=f32/m=760/n=37/k=2080/experts=8/used=8"}},
       // Llama 3 8B and 3.2 1B, Gemma 2 9B, Whisper large and Flux; vocabularies, scores, widths and heads.
       {"attention",
        {"attention/d=128/heads=32/kv_heads=8/n=1/kv=4096/mask=bias",
@@ -118,7 +126,8 @@ const std::map<std::string, std::vector<std::string>>& case_lists() {
       // Small enough for a software device.
       {"software",
        {"add/type=f32/a=3072x128/b=3072x1", "add/type=f16/a=1024x256/b=1024x256", "matmul/a=f16/b=f32/m=128/n=64/k=256",
-        "matmul/a=f16/b=f32/m=512/n=1/k=1024", "im2col/dst=f16/in=32x32x32x1/k=3x3/s=1/p=1/d=1",
+        "matmul/a=f16/b=f32/m=512/n=1/k=1024", "matmul/a=q4_0/b=f32/m=512/n=1/k=1024",
+        "matmul_id/a=q8_0/b=f32/m=128/n=1/k=256/experts=8/used=2", "im2col/dst=f16/in=32x32x32x1/k=3x3/s=1/p=1/d=1",
         "im2col3d/dst=f16/in=16x16x4x8/k=3x3x3/s=1/p=1/d=1"}},
   };
   return lists;

@@ -141,6 +141,15 @@ TEST_F(OnLavapipe, TensorsLargerThanABindingAreSplit) {
   EXPECT_THAT(whole.detail, HasSubstr("maxStorageBufferRange is 20000"));
 }
 
+TEST_F(OnLavapipe, QuantisedAndExpertIndexedProductsPassInEveryLayoutAcrossSlices) {
+  capabilities_.limits["maxStorageBufferRange"] = 40'000;
+  Executor runner = executor();
+  for (const char* id : {"matmul/a=q4_K/b=f32/m=75/n=2/k=1024", "matmul/a=bf16/b=f32/m=9/n=2/k=64",
+                         "matmul_id/a=q8_0/b=f32/m=131/n=21/k=96/experts=5/used=2/broadcast=1"}) {
+    expect_every_variant_passes(runner, id);
+  }
+}
+
 TEST_F(OnLavapipe, MoreWorkgroupsThanOneDispatchMayHaveAreSplit) {
   ASSERT_EQ(capabilities_.limit("maxComputeWorkGroupCount[0]"), 65535);
   const Result result = executor().run({"matmul/a=f16/b=f16/m=1/n=1/k=1/batch=140000", "matvec", 1, {}, 0});

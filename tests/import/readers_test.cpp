@@ -183,6 +183,10 @@ TEST(GgmlTests, CasesBecomeOursWhereAnIdCanExpressThem) {
   EXPECT_EQ(ours("ADD", "type=f32,ne=[10,5,1,1],nr=[2,1,3,1],nf=1"), "add/type=f32/a=20x5x3/b=10x5");
   EXPECT_EQ(ours("MUL_MAT", "type_a=f16,type_b=f32,m=16,n=2,k=256,bs=[3,2],nr=[1,1],per=[0,1,2,3]"),
             "matmul/a=f16/b=f32/m=16/n=2/k=256/batch=6");
+  EXPECT_EQ(ours("MUL_MAT", "type_a=q4_K,type_b=f32,m=16,n=9,k=256,bs=[1,1],nr=[1,1],per=[0,1,2,3]"),
+            "matmul/a=q4_K/b=f32/m=16/n=9/k=256");
+  EXPECT_EQ(ours("MUL_MAT_ID", "type_a=q8_0,type_b=f32,n_mats=8,n_used=2,b=1,m=512,n=17,k=256"),
+            "matmul_id/a=q8_0/b=f32/m=512/n=17/k=256/experts=8/used=2/broadcast=1");
   EXPECT_EQ(
       ours("IM2COL", "dst_type=f16,ne_input=[30,8,1,1],ne_kernel=[3,8,9,1],s0=2,s1=0,p0=1,p1=0,d0=1,d1=0,is_2D=0"),
       "im2col/dst=f16/in=30x1x8x1/k=3x1/s=2x1/p=1x0/d=1");
