@@ -210,6 +210,10 @@ void check_writable(const fs::path& file) {
 Machine find_devices_to_probe(const ProbeOptions& options) {
   const Selection selection(options.request);
   check_writable(options.output);
+  if (const char* layers = std::getenv("VK_INSTANCE_LAYERS");
+      layers != nullptr && matches_glob("*VKVET_policy*", layers)) {
+    throw InputError("the policy layer would hide what a probe has to measure: run this outside `vkvet exec`");
+  }
   Machine machine = find_devices(options.choice);
   selection.check_variants(machine.devices);
   return machine;

@@ -13,19 +13,6 @@ constexpr std::ptrdiff_t kMostResets = 5;
 
 bool uses(const Result& result, const std::string& feature) { return std::ranges::count(result.features, feature) > 0; }
 
-// The features that set the lost variant apart from those that passed its case.
-std::vector<std::string> suspects(const Result& lost, std::span<const Result> so_far) {
-  std::vector<std::string> features = lost.features;
-  bool any_passed = false;
-  for (const Result& other : so_far) {
-    if (other.outcome == Outcome::kPass && other.case_id == lost.case_id) {
-      any_passed = true;
-      std::erase_if(features, [&](const std::string& feature) { return uses(other, feature); });
-    }
-  }
-  return any_passed ? features : std::vector<std::string>();
-}
-
 bool is_like(const Result& planned, const Result& lost, std::span<const Result> so_far) {
   const std::vector<std::string> features = suspects(lost, so_far);
   // A feature's own small kernel still runs: it is what decides among several suspects.
@@ -45,6 +32,18 @@ std::array<double, 2> last_losses(const std::filesystem::path& file) {
 }
 
 }  // namespace
+
+std::vector<std::string> suspects(const Result& failed, std::span<const Result> so_far) {
+  std::vector<std::string> features = failed.features;
+  bool any_passed = false;
+  for (const Result& other : so_far) {
+    if (other.outcome == Outcome::kPass && other.case_id == failed.case_id) {
+      any_passed = true;
+      std::erase_if(features, [&](const std::string& feature) { return uses(other, feature); });
+    }
+  }
+  return any_passed ? features : std::vector<std::string>();
+}
 
 std::optional<std::string> risk_within_run(const Result& planned, std::span<const Result> so_far) {
   std::ptrdiff_t resets = 0;

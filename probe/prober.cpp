@@ -81,6 +81,7 @@ class Prober {
       shrink_failures();
       tune();
       time_rounds();
+      judge_deciders();
     } catch (const DeviceUnavailable& error) {
       give_up(error.what());
     }
@@ -104,6 +105,28 @@ class Prober {
       if (entry().is_pending(results()[index])) {
         stage_ = formatted("[{}/{}]", index + 1, results().size());
         judge(results()[index]);
+      }
+    }
+  }
+
+  // Where a failure leaves several features suspect, their own small kernels decide, whichever cases were asked for.
+  void judge_deciders() {
+    std::set<std::string> undecided;
+    for (const Result& result : results()) {
+      if (const auto features = is_failure(result.outcome) ? suspects(result, results()) : std::vector<std::string>();
+          features.size() > 1) {
+        undecided.insert(features.begin(), features.end());
+      }
+    }
+    if (undecided.empty()) {
+      return;
+    }
+    stage_ = "narrowing the blame:";
+    for (const std::string& case_id : suite_cases(Suite::kQuick, request().seed)) {
+      for (const Result& planned : variants_of(case_id)) {
+        if (undecided.contains(planned.decides) && entry().is_pending(planned)) {
+          judge(planned);
+        }
       }
     }
   }

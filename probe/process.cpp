@@ -215,7 +215,9 @@ Completed run_to_end(const Command& command, Seconds time_limit) {
   while (const auto line = process.read_line(deadline)) {
     if (completed.output.size() < Process::kMostLineBytes) {
       completed.output += *line + '\n';
-    } else if (Clock::now() >= deadline) {
+    }
+    // read_line() hands out what has arrived whatever the time, and a flood always has.
+    if (Clock::now() >= deadline + 500ms) {
       break;
     }
   }

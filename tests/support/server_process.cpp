@@ -1,5 +1,6 @@
 #include "tests/support/server_process.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <reproc++/reproc.hpp>
 
@@ -10,7 +11,10 @@ namespace vkvet {
 
 ServerProcess::ServerProcess(const Sandbox& sandbox, const std::vector<std::string>& options)
     : log_(sandbox.write("serve.log", "")), process_(std::make_unique<reproc::process>()) {
-  std::vector<std::string> command{install_folder() / "bin/vkvet", "serve", "--port", "0"};
+  std::vector<std::string> command{install_folder() / "bin/vkvet", "serve"};
+  if (std::ranges::count(options, "--port") == 0) {
+    command.insert(command.end(), {"--port", "0"});
+  }
   command.insert(command.end(), options.begin(), options.end());
   reproc::options settings;
   settings.redirect.err.path = log_.c_str();
