@@ -119,7 +119,8 @@ std::string matmul_id(Parameters& parameters) {
   parameters.require_if_present("mul", "0");
   return formatted("matmul_id/a={}/b={}/m={}/n={}/k={}/experts={}/used={}{}", parameters.text("type_a"),
                    parameters.text("type_b"), parameters.text("m"), parameters.text("n"), parameters.text("k"),
-                   parameters.text("n_mats"), parameters.text("n_used"), parameters.text("b") == "0" ? "" : "/broadcast=1");
+                   parameters.text("n_mats"), parameters.text("n_used"),
+                   parameters.text("b") == "0" ? "" : "/broadcast=1");
 }
 
 std::string im2col(Parameters& parameters) {
@@ -153,16 +154,54 @@ std::string im2col3d(Parameters& parameters) {
                    window(parameters.per_axis("s", 3), parameters.per_axis("p", 3), parameters.per_axis("d", 3)));
 }
 
+std::string conv2d(Parameters& parameters) {
+  parameters.require_if_present("cwhn", "0");
+  const Shape kernel = parameters.shape("ne_kernel", 4);
+  return formatted(
+      "conv2d/w={}/filters={}/in={}/k={}/{}", parameters.text("type_kernel"), kernel[3],
+      spell(parameters.shape("ne_input", 4)), spell({kernel[0], kernel[1]}),
+      window(parameters.per_axis("stride", 2), parameters.per_axis("padding", 2), parameters.per_axis("dilation", 2)));
+}
+
+// The stride between heads of a key cache (kv_view) changes no more than an offset, so it is let through.
+std::string attention(Parameters& parameters) {
+  for (const std::string_view type : {"type_KV", "type_K", "type_V"}) {
+    parameters.require_if_present(type, "f16");
+  }
+  parameters.require_if_present("prec", "f32");
+  parameters.require_if_present("permute", "[0,1,2,3]");
+  parameters.require_if_present("logit_softcap", "0.000000");
+  parameters.require_if_present("v_is_view_of_k", "0");
+  const std::uint64_t d = parameters.shape("hsk", 1).front();
+  parameters.require(d % 8 == 0 && d <= 256 && parameters.text("hsv") == parameters.text("hsk"));
+  const std::uint64_t kv_heads = parameters.shape("nh", 1).front();
+  const Shape repeats = parameters.shape("nr23", 2);
+  return formatted("attention/d={}/heads={}/kv_heads={}/n={}/kv={}/mask={}{}", d, kv_heads * repeats[0], kv_heads,
+                   parameters.text("nb"), parameters.text("kv"), parameters.text("mask") == "0" ? "none" : "bias",
+                   repeats[1] == 1 ? "" : formatted("/batch={}", repeats[1]));
+}
+
+std::string normalise(std::string_view kernel, Parameters& parameters) {
+  parameters.require(parameters.text("type") == "f32");
+  parameters.require_if_present("mask", "0");
+  parameters.require_if_present("nr23", "[1,1]");
+  parameters.require_if_present("scale", "1.000000");
+  parameters.require_if_present("eps", "0.000001");
+  parameters.require_if_present("inplace", "0");
+  return formatted("{}/a={}", kernel, spell_tensor(parameters.shape("ne", 4)));
+}
+
 }  // namespace
 
 std::optional<std::string> equivalent_case(const GgmlTest& test) {
   static const std::map<std::string_view, std::string_view> kElementwise{
       {"ADD", "add"}, {"MUL", "mul"}, {"DIV", "div"}};
   Parameters parameters(test.params);
-  for (const std::string_view view : {"v", "k_v", "m_v", "pad", "offset_a", "perm1", "src_overlap"}) {
+  for (const std::string_view view : {"v", "k_v", "m_v", "pad", "offset_a", "perm1", "src_overlap", "sinks"}) {
     parameters.require_if_present(view, "0");
   }
   parameters.require_if_present("type_input", "f32");
+  parameters.require_if_present("max_bias", "0.000000");
   std::string id;
   if (kElementwise.contains(test.op)) {
     id = elementwise(kElementwise.at(test.op), parameters);
@@ -174,6 +213,12 @@ std::optional<std::string> equivalent_case(const GgmlTest& test) {
     id = im2col(parameters);
   } else if (test.op == "IM2COL_3D") {
     id = im2col3d(parameters);
+  } else if (test.op == "CONV_2D") {
+    id = conv2d(parameters);
+  } else if (test.op == "FLASH_ATTN_EXT") {
+    id = attention(parameters);
+  } else if (test.op == "SOFT_MAX" || test.op == "RMS_NORM") {
+    id = normalise(test.op == "SOFT_MAX" ? "softmax" : "rms_norm", parameters);
   }
   return parameters.expressible() && !id.empty() ? std::optional(id) : std::nullopt;
 }

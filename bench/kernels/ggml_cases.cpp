@@ -5,6 +5,7 @@
 
 #include "compute/kernels/attention/attention.hpp"
 #include "compute/kernels/case.hpp"
+#include "compute/kernels/conv2d/conv2d.hpp"
 #include "compute/kernels/elementwise/elementwise.hpp"
 #include "compute/kernels/im2col/im2col.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
@@ -65,6 +66,16 @@ GgmlOperation translate(const Im2col& problem) {
           {{"f16", {x.window, y.window, z.window, channels}}, {"f32", {x.size, y.size, z.size, channels * images}}}};
 }
 
+GgmlOperation translate(const Conv2d& problem) {
+  const auto& [x, y, z] = problem.shape.axes;
+  const std::uint64_t channels = problem.shape.channels;
+  return {"CONV_2D",
+          {"f32", {x.outputs, y.outputs, problem.filters, problem.shape.images}},
+          words(x.stride, y.stride, x.padding, y.padding, x.dilation, y.dilation),
+          {{problem.weight_type, {x.window, y.window, channels, problem.filters}},
+           {"f32", {x.size, y.size, channels, problem.shape.images}}}};
+}
+
 // ggml fills the mask itself: with biases, but for a tenth that is hidden and a tenth that is zero. Against our other
 // masks it would have more to do than we have.
 std::optional<GgmlOperation> translate(const Attention& problem) {
@@ -102,7 +113,7 @@ std::optional<GgmlOperation> translate_any_of(const Problem& problem) {
 }  // namespace
 
 std::optional<GgmlOperation> ggml_operation(const std::string& case_id) {
-  return translate_any_of<Elementwise, Matmul, Im2col, Attention, Normalise>(Case(case_id).problem());
+  return translate_any_of<Elementwise, Matmul, Im2col, Conv2d, Attention, Normalise>(Case(case_id).problem());
 }
 
 }  // namespace vkvet

@@ -123,6 +123,15 @@ const std::map<std::string, std::vector<std::string>>& case_lists() {
         "attention/d=64/heads=20/kv_heads=20/n=1500/kv=1500/mask=none",
         "attention/d=128/heads=24/kv_heads=24/n=4352/kv=4352/mask=none", "softmax/a=151936", "softmax/a=4096x512x32",
         "softmax/a=77x4096x8", "rms_norm/a=4096", "rms_norm/a=4096x512", "rms_norm/a=128x32x512"}},
+      // Stable Diffusion's UNet and VAE, and ResNet's stem and a late layer.
+      {"convolution",
+       {"conv2d/w=f16/filters=320/in=64x64x320x1/k=3x3/s=1/p=1/d=1",
+        "conv2d/w=f16/filters=1280/in=16x16x1280x2/k=3x3/s=1/p=1/d=1",
+        "conv2d/w=f16/filters=512/in=128x128x512x1/k=3x3/s=1/p=1/d=1",
+        "conv2d/w=f16/filters=128/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1",
+        "conv2d/w=f16/filters=3/in=512x512x128x1/k=3x3/s=1/p=1/d=1",
+        "conv2d/w=f32/filters=64/in=224x224x3x1/k=7x7/s=2/p=3/d=1",
+        "conv2d/w=f32/filters=1024/in=14x14x256x8/k=1x1/s=1/p=0/d=1"}},
       // Small enough for a software device.
       {"software",
        {"add/type=f32/a=3072x128/b=3072x1", "add/type=f16/a=1024x256/b=1024x256", "matmul/a=f16/b=f32/m=128/n=64/k=256",

@@ -29,4 +29,23 @@ SlidingWindow::SlidingWindow(Parameters& parameters, std::size_t dimensions) {
   }
 }
 
+std::string draw_window(Dice& dice, std::size_t dimensions) {
+  std::array<std::vector<std::string>, 5> parts;
+  auto& [in, window, stride, padding, dilation] = parts;
+  for (std::size_t axis = 0; axis < dimensions; ++axis) {
+    const std::uint64_t taps = dice.between(1, dimensions == 2 ? 7 : 3);
+    const std::uint64_t spacing = dice.one_of({1, 1, 2, 3});
+    in.push_back(std::to_string((taps - 1) * spacing + dice.between(1, dimensions == 2 ? 30 : 9)));
+    window.push_back(std::to_string(taps));
+    stride.push_back(std::to_string(dice.one_of({1, 1, 2, 3})));
+    padding.push_back(std::to_string(dice.between(0, 3)));
+    dilation.push_back(std::to_string(spacing));
+  }
+  const std::uint64_t channels = dice.between(1, 5);
+  in.push_back(std::to_string(channels * dice.one_of({1, 2, 8})));
+  in.push_back(std::to_string(dice.between(1, 3)));
+  return formatted("in={}/k={}/s={}/p={}/d={}", join(in, "x"), join(window, "x"), join(stride, "x"), join(padding, "x"),
+                   join(dilation, "x"));
+}
+
 }  // namespace vkvet

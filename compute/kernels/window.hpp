@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "compute/kernels/parameters.hpp"
+#include "compute/kernels/kernel.hpp"
 
 namespace vkvet {
 
@@ -27,5 +27,8 @@ struct SlidingWindow {
   std::uint64_t taps = 1;              // Elements of the window, in one channel.
   std::uint64_t image_positions = 1;   // Places of the window, in one image.
 };
+
+// Those parameters for a small window of awkward shape.
+std::string draw_window(Dice& dice, std::size_t dimensions);
 
 }  // namespace vkvet

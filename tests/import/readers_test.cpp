@@ -199,6 +199,25 @@ TEST(GgmlTests, CasesBecomeOursWhereAnIdCanExpressThem) {
   EXPECT_EQ(ours("TANH", "type=f32"), std::nullopt);
 }
 
+TEST(GgmlTests, AttentionNormsAndConvolutionsBecomeOursOnlyWithoutExtras) {
+  const auto ours = [](const char* op, const std::string& params) { return equivalent_case({"", op, params}); };
+  const std::string attention =
+      "hsk=64,hsv=64,nh=4,nr23=[4,3],kv=113,nb=35,mask=1,sinks=0,max_bias=0.000000,logit_softcap=0.000000,prec=f32,"
+      "type_K=f16,type_V=f16,permute=[0,1,2,3]";
+  EXPECT_EQ(ours("FLASH_ATTN_EXT", attention), "attention/d=64/heads=16/kv_heads=4/n=35/kv=113/mask=bias/batch=3");
+  for (const char* other : {",hsv=128", ",sinks=1", ",max_bias=8.000000", ",logit_softcap=10.000000", ",type_K=q8_0"}) {
+    EXPECT_EQ(ours("FLASH_ATTN_EXT", attention + other), std::nullopt) << other;
+  }
+  EXPECT_EQ(ours("SOFT_MAX", "type=f32,ne=[1023,15,1,1],mask=0,nr23=[1,1],scale=1.000000"), "softmax/a=1023x15");
+  EXPECT_EQ(ours("SOFT_MAX", "type=f32,ne=[1023,15,1,1],mask=1,nr23=[1,1],scale=1.000000"), std::nullopt);
+  EXPECT_EQ(ours("RMS_NORM", "type=f32,ne=[64,5,4,3],v=0,eps=0.000001"), "rms_norm/a=64x5x4x3");
+  EXPECT_EQ(ours("RMS_NORM", "type=f32,ne=[64,5,4,3],v=0,eps=0.100000"), std::nullopt);
+  EXPECT_EQ(ours("CONV_2D",
+                 "ne_input=[141,133,25,2],ne_kernel=[2,3,25,12],type_kernel=f16,stride0=1,stride1=5,padding0=5,"
+                 "padding1=2,dilation0=2,dilation1=2,cwhn=0"),
+            "conv2d/w=f16/filters=12/in=141x133x25x2/k=2x3/s=1x5/p=5x2/d=2");
+}
+
 TEST(Readers, FilesAsPeopleBringThemReadTheSame) {
   for (const auto& [name, content] : report_fixtures()) {
     const std::string text(content);

@@ -78,22 +78,8 @@ class Im2colCheck : public Check {
 };
 
 std::string draw(Dice& dice, std::size_t dimensions) {
-  std::array<std::vector<std::string>, 5> parts;
-  auto& [in, window, stride, padding, dilation] = parts;
-  for (std::size_t axis = 0; axis < dimensions; ++axis) {
-    const std::uint64_t taps = dice.between(1, dimensions == 2 ? 7 : 3);
-    const std::uint64_t spacing = dice.one_of({1, 1, 2, 3});
-    in.push_back(std::to_string((taps - 1) * spacing + dice.between(1, dimensions == 2 ? 30 : 9)));
-    window.push_back(std::to_string(taps));
-    stride.push_back(std::to_string(dice.one_of({1, 1, 2, 3})));
-    padding.push_back(std::to_string(dice.between(0, 3)));
-    dilation.push_back(std::to_string(spacing));
-  }
-  const std::uint64_t channels = dice.between(1, 5);
-  in.push_back(std::to_string(channels * dice.one_of({1, 2, 8})));
-  in.push_back(std::to_string(dice.between(1, 3)));
-  return formatted("dst={}/in={}/k={}/s={}/p={}/d={}", dice.one_of({"f16", "f32"}), join(in, "x"), join(window, "x"),
-                   join(stride, "x"), join(padding, "x"), join(dilation, "x"));
+  const std::string window = draw_window(dice, dimensions);
+  return formatted("dst={}/{}", dice.one_of({"f16", "f32"}), window);
 }
 
 Kernel kernel(std::string name, std::size_t dimensions, std::vector<std::string> quick,

@@ -1,7 +1,7 @@
 #version 460
 // KHR cooperative matrices of any advertised shape. Operands have 16 bits, with k a multiple of 8, or a is quantised.
 // The next step's tiles are fetched into registers while this step's are multiplied from shared memory.
-//! A: f16 bf16 q4_0 q8_0 q4_K
+//! A: f16 bf16 q4_0 q8_0 q4_K windows
 //! SUM: f32 f16 f16only
 #include "cooperative.glsl"
 #include "matmul/product.glsl"
@@ -29,7 +29,14 @@ const uint B_LOADS = (TILE_N * DEPTH + LANES - 1) / LANES;
 // The tile's rows of a, then of b. At the end it carries sums that cannot be stored directly.
 shared uvec4 staged[(TILE_M + TILE_N) * ROW];
 
-#if defined(A_f16) || defined(A_bf16)
+#ifdef A_windows
+#include "conv2d/windows.glsl"
+#define VECTOR_OF_A window_vector
+#else
+#define VECTOR_OF_A(row, column) ((row) * (k / 8) + (column))
+#endif
+
+#if defined(A_f16) || defined(A_bf16) || defined(A_windows)
 layout(binding = 0) readonly buffer AVectors { uvec4 a[]; };
 uvec4 next_a[A_LOADS];
 #else
@@ -53,7 +60,7 @@ void fetch(Tile tile, uint at_k) {
   fetch_blocks(tile, at_k);
 #else
   [[unroll]] for (uint i = 0; i < A_LOADS; ++i) {
-    next_a[i] = inside ? a[(tile.a_rows + min(tile.m + row_to_load(i), m - 1)) * (k / 8) + at] : uvec4(0);
+    next_a[i] = inside ? a[VECTOR_OF_A(tile.a_rows + min(tile.m + row_to_load(i), m - 1), at)] : uvec4(0);
   }
 #endif
   [[unroll]] for (uint i = 0; i < B_LOADS; ++i) {

@@ -5,7 +5,7 @@
 namespace vkvet {
 namespace {
 
-// Exact inputs are 1 or 2 in magnitude, so no product exceeds 4. Sums are exact up to 2^24 in f32 and 2^11 in f16.
+// With products of at most 4, sums are exact up to 2^24 in f32 and 2^11 in f16.
 constexpr std::uint64_t kMostTermsInF32 = 1 << 22;
 constexpr std::uint64_t kMostTermsInF16 = 1 << 9;
 
@@ -24,13 +24,11 @@ void fill_run(const Matmul& problem, std::size_t input, Data data, std::uint64_t
   // A sparse row of a keeps one element in every `period`, at a phase of its own.
   const bool sparse = data.kind == Data::Kind::kSparse && input == 0;
   const auto period = static_cast<std::uint32_t>(sparse ? std::bit_ceil(ceil_div(problem.k, kMostTermsInF16)) : 1);
-  fill(run, [=](std::uint32_t i) {
-    const std::uint32_t one_or_two = (mix(start + i) & 0x80800000U) + (127U << 23);
-    return std::bit_cast<float>(((start + i) & (period - 1)) == 0 ? one_or_two : 0);
-  });
+  fill(run, [=](std::uint32_t i) { return ((start + i) & (period - 1)) == 0 ? exact_value(mix(start + i)) : 0.0F; });
 }
 
-std::vector<float> f32_run(const Matmul& problem, Data data, std::uint64_t row, std::uint32_t first, std::size_t count) {
+std::vector<float> f32_run(const Matmul& problem, Data data, std::uint64_t row, std::uint32_t first,
+                           std::size_t count) {
   std::vector<float> run(count);
   fill_run<float>(problem, 0, data, row, first, std::span(run));
   return run;
@@ -92,7 +90,8 @@ Matmul::Matmul(Parameters& parameters, bool expert_indexed)
     parameters.refuse("b must be f32 where a is quantised or has experts");
   }
   if (blocks != nullptr && k % blocks->elements != 0) {
-    parameters.refuse(formatted("k must be a multiple of {}, the elements in a block of {}", blocks->elements, types[0]));
+    parameters.refuse(
+        formatted("k must be a multiple of {}, the elements in a block of {}", blocks->elements, types[0]));
   }
   // The check keeps a projection of each matrix of a.
   parameters.product(routing ? "experts times k" : "batch times k", {batches, k}, 1 << 25);
@@ -189,9 +188,9 @@ std::vector<Kernel> matmul_kernels() {
        "a=f16/b=f16/m=1024/n=512/k=1024", "a=f16/b=f32/m=4096/n=1/k=14336", "a=f16/b=f32/m=4096/n=512/k=4096",
        "a=f16/b=f32/m=4096/n=512/k=14336", "a=f32/b=f32/m=4096/n=512/k=14336", "a=f16/b=f16/m=4096/n=4096/k=4096",
        "a=f16/b=f16/m=512/n=262144/k=9216"});
-  kernel.standard.insert(kernel.standard.end(),
-                         {"a=bf16/b=f32/m=257/n=131/k=1001", "a=q8_0/b=f32/m=257/n=9/k=992", "a=q4_K/b=f32/m=257/n=9/k=1280",
-                          "a=q4_0/b=f32/m=4096/n=1/k=14336", "a=q4_0/b=f32/m=4096/n=512/k=14336"});
+  kernel.standard.insert(kernel.standard.end(), {"a=bf16/b=f32/m=257/n=131/k=1001", "a=q8_0/b=f32/m=257/n=9/k=992",
+                                                 "a=q4_K/b=f32/m=257/n=9/k=1280", "a=q4_0/b=f32/m=4096/n=1/k=14336",
+                                                 "a=q4_0/b=f32/m=4096/n=512/k=14336"});
   return {kernel, expert_indexed_kernel()};
 }
 

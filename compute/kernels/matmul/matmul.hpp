@@ -1,10 +1,16 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "compute/kernels/matmul/blocks.hpp"
 
 namespace vkvet {
+
+enum class Operands;
+
+// 1 or 2 in magnitude, so that no product of two exceeds 4.
+constexpr float exact_value(std::uint32_t noise) { return std::bit_cast<float>((noise & 0x80800000U) + (127U << 23)); }
 
 // For each batch, c[j][i] is the dot product of row i of a and row j of b, as in ggml. c is f32.
 //
@@ -24,7 +30,10 @@ class Matmul : public Problem {
   std::vector<Variant> variants(const Capabilities& capabilities) const override;
 
   // The values of a whole row of an operand. Rows count on through the batches.
-  void values(std::size_t input, Data data, std::uint64_t row, std::span<float> all) const;
+  virtual void values(std::size_t input, Data data, std::uint64_t row, std::span<float> all) const;
+
+  // Runs a program, which has all its constants, on the operands.
+  virtual Plan plan(const Capabilities& capabilities, Operands operands, Program program, const Tuning& tuning) const;
 
   // Which matrix of a, and which row of b, make a row of c.
   std::uint64_t matrix_for(Data data, std::uint64_t row) const;

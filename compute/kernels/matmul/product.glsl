@@ -13,10 +13,9 @@ layout(push_constant) uniform Arguments {
   uint split_k;  // How much of k one workgroup sums. Each part of k writes a c of its own.
   uint c_stride;
   uint c_start;
-  // In an expert-indexed product: how many experts this a holds, from which on, and how many batches share a b.
-  // Otherwise 0, 0 and 1.
+  // In an expert-indexed product: how many experts this a holds, and from which on. Otherwise 0 and 0.
   uint experts, first_expert;
-  uint repeats;
+  uint repeats;  // How many batches share a b.
 };
 
 layout(binding = 3) readonly buffer Experts { uint expert_of_batch[]; };
@@ -40,11 +39,10 @@ Tile locate(uint group) {
   const uint within = index - band * tiles_m;
   const uint first_k = layer / batches * split_k;
   Tile tile = Tile(within / height * TILE_M, (band + within % height) * TILE_N, first_k, min(k, first_k + split_k),
-                   batch * m, batch * n, c_start + layer * n * c_stride);
+                   batch * m, batch / repeats * n, c_start + layer * n * c_stride);
   if (experts != 0) {
     const uint expert = expert_of_batch[batch] - first_expert;
     tile.a_rows = min(expert, experts - 1) * m;
-    tile.b_rows = batch / repeats * n;
     // A batch that is empty, or whose expert is in another a, gets a tile with nothing to sum or to store.
     if (expert >= experts) {
       tile.m = tiles_m * TILE_M;

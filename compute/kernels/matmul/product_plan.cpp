@@ -8,15 +8,13 @@ namespace {
 class ProductPlanner {
  public:
   ProductPlanner(const Matmul& problem, Operands operands, Program program, const Tuning& tuning)
-      : problem_(&problem),
-        operands_(problem, operands, plan_),
-        program_(std::move(program)),
-        tuning_(&tuning) {}
+      : problem_(&problem), operands_(problem, operands, plan_), program_(std::move(program)), tuning_(&tuning) {}
 
   // Slices hold whole batches where one fits, and otherwise rows of one batch.
   Plan plan(std::uint64_t most_bytes) && {
     const std::uint64_t a_rows = std::max<std::uint64_t>(most_bytes / operands_.row_bytes(0), 1);
-    const std::uint64_t b_rows = std::max<std::uint64_t>(most_bytes / std::max(operands_.row_bytes(1), problem_->m * 4), 1);
+    const std::uint64_t b_rows =
+        std::max<std::uint64_t>(most_bytes / std::max(operands_.row_bytes(1), problem_->m * 4), 1);
     const std::uint64_t together = std::max<std::uint64_t>(std::min(a_rows / problem_->m, b_rows / problem_->n), 1);
     for (const Interval batches : runs_of(problem_->batches, together)) {
       for (const Interval of_b : runs_of(problem_->n, whole_tiles(b_rows, problem_->n, tuning_->at("tile_n")))) {
@@ -37,32 +35,11 @@ class ProductPlanner {
 
   void multiply(Interval batches, Interval of_a, Interval of_b, std::uint64_t most_bytes) {
     const std::uint64_t m = problem_->m;
-    const std::uint64_t k = operands_.k();
     const std::uint64_t first_row = batches.first * problem_->n + of_b.first;
     const std::size_t a = operands_.prepared(0, {batches.first * m + of_a.first, batches.count * of_a.count});
     const std::size_t b = operands_.prepared(1, {first_row, batches.count * of_b.count});
     const Slice result = problem_->output_slice(first_row * m, batches.count * of_b.count * m);
-    const std::size_t c = plan_.add(result);
-
-    const std::uint64_t room = of_a.count == m ? std::max<std::uint64_t>(most_bytes / result.bytes(), 1) : 1;
-    const std::uint64_t split_k =
-        round_up(ceil_div(k, std::min<std::uint64_t>(tuning_->at("splits"), room)), tuning_->at("tile_k"));
-    const std::uint64_t splits = ceil_div(k, split_k);
-    const std::size_t parts = splits > 1 ? plan_.add_scratch(splits * result.bytes()) : c;
-    const std::uint64_t tiles =
-        ceil_div(of_a.count, tuning_->at("tile_m")) * ceil_div(of_b.count, tuning_->at("tile_n"));
-    plan_.add({program_,
-               {a, b, parts, b},  // There are no experts to read, but their binding needs a buffer.
-               words(of_a.count, of_b.count, k, batches.count, split_k, m, of_a.first, 0, 0, 1),
-               tiles * batches.count * splits,
-               kMultiply});
-    if (splits > 1) {
-      plan_.add({{"matmul/add_parts", kCopyLanes},
-                 {parts, c},
-                 words(result.count, splits),
-                 ceil_div(result.count, 4 * kCopyLanes),
-                 kFinish});
-    }
+    add_product(plan_, program_, *tuning_, {a, b, result, of_a, of_b.count, operands_.k(), batches.count}, most_bytes);
   }
 
   const Matmul* problem_;
@@ -97,13 +74,42 @@ Tuning tile_tuning(std::uint32_t tile_m, std::uint32_t tile_n, std::uint32_t til
   return more;
 }
 
+void add_product(Plan& plan, const Program& program, const Tuning& tuning, const ProductPart& part,
+                 std::uint64_t most_bytes) {
+  const auto& [a, b, result, of_a, rows_of_b, k, batches, batches_share_b] = part;
+  const std::uint64_t m = result.count / (batches * rows_of_b);
+  const std::size_t c = plan.add(result);
+  const std::uint64_t room = of_a.count == m ? std::max<std::uint64_t>(most_bytes / result.bytes(), 1) : 1;
+  const std::uint64_t split_k =
+      round_up(ceil_div(k, std::min<std::uint64_t>(tuning.at("splits"), room)), tuning.at("tile_k"));
+  const std::uint64_t splits = ceil_div(k, split_k);
+  const std::size_t parts = splits > 1 ? plan.add_scratch(splits * result.bytes()) : c;
+  const std::uint64_t tiles = ceil_div(of_a.count, tuning.at("tile_m")) * ceil_div(rows_of_b, tuning.at("tile_n"));
+  plan.add({program,
+            {a, b, parts, b},  // There are no experts to read, but their binding needs a buffer.
+            words(of_a.count, rows_of_b, k, batches, split_k, m, of_a.first, 0, 0, batches_share_b ? batches : 1),
+            tiles * batches * splits,
+            kMultiply});
+  if (splits > 1) {
+    plan.add({{"matmul/add_parts", kCopyLanes},
+              {parts, c},
+              words(result.count, splits),
+              ceil_div(result.count, 4 * kCopyLanes),
+              kFinish});
+  }
+}
+
 Plan product_plan(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
                   const Tuning& tuning) {
   program.constants.insert(program.constants.begin(), {tuning.at("tile_m"), tuning.at("tile_n"), tuning.at("tile_k")});
-  if (problem.routing) {
-    return expert_plan(problem, capabilities, operands, std::move(program), tuning);
+  return problem.plan(capabilities, operands, std::move(program), tuning);
+}
+
+Plan Matmul::plan(const Capabilities& capabilities, Operands operands, Program program, const Tuning& tuning) const {
+  if (routing) {
+    return expert_plan(*this, capabilities, operands, std::move(program), tuning);
   }
-  return ProductPlanner(problem, operands, std::move(program), tuning).plan(chunk_bytes(capabilities));
+  return ProductPlanner(*this, operands, std::move(program), tuning).plan(chunk_bytes(capabilities));
 }
 
 std::uint32_t matvec_columns(const Matmul& problem) {

@@ -13,6 +13,22 @@ Tuning tile_tuning(std::uint32_t tile_m, std::uint32_t tile_n, std::uint32_t til
 Plan product_plan(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
                   const Tuning& tuning);
 
+// One dispatch's share of a product. a and b are slices of the plan.
+struct ProductPart {
+  std::size_t a = 0;
+  std::size_t b = 0;
+  Slice result;  // Whole rows of c.
+  Interval rows_of_a{};
+  std::uint64_t rows_of_b = 0;  // Like those of a, in each batch.
+  std::uint64_t k = 0;
+  std::uint64_t batches = 1;
+  bool batches_share_b = false;
+};
+
+// Adds that dispatch and, if it splits k, the one that adds up. The splits' sums take at most `most_bytes`.
+void add_product(Plan& plan, const Program& program, const Tuning& tuning, const ProductPart& part,
+                 std::uint64_t most_bytes);
+
 // What product_plan does for an expert-indexed product, once it has added those constants.
 Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
                  const Tuning& tuning);

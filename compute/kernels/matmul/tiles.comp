@@ -1,6 +1,6 @@
 #version 460
 // The portable product: tiles in shared memory, and a block of sums in each lane's registers.
-//! A: f16 f32 bf16 q4_0 q8_0 q4_K
+//! A: f16 f32 bf16 q4_0 q8_0 q4_K windows
 //! B: f16 f32
 #include "matmul/product.glsl"
 
@@ -8,11 +8,17 @@
 layout(constant_id = 4) const uint QUADS_M = 1;
 layout(constant_id = 5) const uint QUADS_N = 1;
 
+#ifdef A_windows
+#include "conv2d/windows.glsl"
+#define a_at window_element
+#else
 #include "matmul/element_of_a.glsl"
+float a_at(uint row, uint column) { return element_of_a(row * k + column); }
+#endif
 layout(binding = 1) readonly buffer BElements { B b[]; };
 layout(binding = 2) writeonly buffer CElements { float c[]; };
 
-float element_of_b(uint index) { return float(b[index]); }
+float b_at(uint row, uint column) { return float(b[row * k + column]); }
 
 const uint LANES_M = TILE_M / 4 / QUADS_M;
 const uint LANES_N = TILE_N / 4 / QUADS_N;
@@ -22,15 +28,16 @@ const uint ROW = (TILE_M + TILE_N) / 4 + 1;
 shared vec4 quads[TILE_K * ROW];
 
 // Rows past the end repeat the last one; their sums are not stored.
-#define STAGE(element, rows, first_row, batch_rows, TILE_ROWS, place)                                                 \
+#define STAGE(element, rows, first_row, batch_rows, TILE_ROWS, place)                                                \
   [[unroll]] for (uint step = 0; step < (TILE_ROWS / 4 * TILE_K + LANES - 1) / LANES; ++step) {                      \
     const uint quad = (step * LANES + LANE) / TILE_K;                                                                \
     const uint depth = (step * LANES + LANE) % TILE_K;                                                               \
-    const uvec4 at = (batch_rows + min(first_row + 4 * quad + uvec4(0, 1, 2, 3), rows - 1)) * k + at_k + depth;      \
+    const uvec4 row = batch_rows + min(first_row + 4 * quad + uvec4(0, 1, 2, 3), rows - 1);                          \
+    const uint column = at_k + depth;                                                                                \
     if (quad < TILE_ROWS / 4) {                                                                                      \
-      quads[depth * ROW + place + quad] = at_k + depth < tile.end_k ? vec4(element(at.x), element(at.y), \
-                                                                           element(at.z), element(at.w)) \
-                                                                    : vec4(0);                                       \
+      quads[depth * ROW + place + quad] = column < tile.end_k ? vec4(element(row.x, column), element(row.y, column), \
+                                                                     element(row.z, column), element(row.w, column)) \
+                                                              : vec4(0);                                             \
     }                                                                                                                \
   }
 
@@ -42,8 +49,8 @@ void main() {
   [[unroll]] for (uint i = 0; i < QUADS_N * QUADS_M; ++i) { sums[i / QUADS_M][i % QUADS_M] = mat4(0); }
 
   for (uint at_k = tile.first_k; at_k < tile.end_k; at_k += TILE_K) {
-    STAGE(element_of_a, m, tile.m, tile.a_rows, TILE_M, 0)
-    STAGE(element_of_b, n, tile.n, tile.b_rows, TILE_N, TILE_M / 4)
+    STAGE(a_at, m, tile.m, tile.a_rows, TILE_M, 0)
+    STAGE(b_at, n, tile.n, tile.b_rows, TILE_N, TILE_M / 4)
     barrier();
     for (uint depth = 0; depth < TILE_K; ++depth) {
       [[unroll]] for (uint j = 0; j < QUADS_N; ++j) {

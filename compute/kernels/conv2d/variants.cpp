@@ -1,0 +1,73 @@
+#include "compute/kernels/conv2d/conv2d.hpp"
+#include "compute/kernels/matmul/product_plan.hpp"
+#include "quirks/text.hpp"
+
+namespace vkvet {
+namespace {
+
+// The constants of windows.glsl come after those of any product.
+constexpr std::size_t kFirstWindowConstant = 16;
+
+struct Planes {
+  std::uint64_t width;
+  std::uint64_t height;
+  std::uint64_t padding_x;
+  std::uint64_t padding_y;
+  std::uint64_t count;  // Of each channel.
+};
+
+// Copies an input to padded f16 with the channels fastest, so that a tap's channels can be loaded as vectors.
+std::size_t interleaved(Plan& plan, const Conv2d& problem, Conv2d::Input input, const Planes& planes) {
+  const std::uint64_t places =
+      (planes.width + 2 * planes.padding_x) * (planes.height + 2 * planes.padding_y) * planes.count;
+  const std::uint64_t vectors = ceil_div(problem.shape.channels, 8);
+  const std::size_t copy = plan.add_scratch(places * vectors * 16);
+  plan.add({{"conv2d/interleave." + (input == Conv2d::kImages ? "f32" : problem.weight_type), kCopyLanes},
+            {plan.add(problem.whole_input(input)), copy},
+            words(planes.width, planes.height, planes.padding_x, planes.padding_y, problem.shape.channels, places),
+            ceil_div(places, kCopyLanes / 4) * ceil_div(vectors, 4),
+            kPrepare});
+  return copy;
+}
+
+}  // namespace
+
+Plan Conv2d::plan(const Capabilities& capabilities, Operands operands, Program program, const Tuning& tuning) const {
+  const auto& [x, y, z] = shape.axes;
+  program.constants.resize(kFirstWindowConstant - 1);
+  for (const auto& [size, window, outputs, stride, padding, dilation] : {x, y}) {
+    program.constants.insert(program.constants.end(), {size, window, outputs, stride, padding, dilation});
+  }
+  program.constants.push_back(static_cast<std::uint32_t>(shape.channels));
+
+  Plan plan;
+  ProductPart part{.result = whole_output(),
+                   .rows_of_a = {0, shape.image_positions},
+                   .rows_of_b = filters,
+                   .batches = shape.images,
+                   .batches_share_b = true};
+  if (operands == Operands::kAsGiven) {
+    program.shader = "matmul/tiles.windows." + weight_type;
+    part.a = plan.add(whole_input(kImages));
+    part.b = plan.add(whole_input(kWeights));
+    part.k = shape.taps * shape.channels;
+  } else {
+    program.shader = "matmul/coopmat.windows.f32";
+    part.a = interleaved(plan, *this, kImages, {x.size, y.size, x.padding, y.padding, shape.images});
+    part.b = interleaved(plan, *this, kWeights, {x.window, y.window, 0, 0, filters});
+    part.k = shape.taps * round_up(shape.channels, 8);
+  }
+  add_product(plan, program, tuning, part, chunk_bytes(capabilities));
+  return plan;
+}
+
+// The product's variants whose shaders can gather windows, and which sum in f32.
+std::vector<Variant> Conv2d::variants(const Capabilities& capabilities) const {
+  std::vector<Variant> all = product_->variants(capabilities);
+  std::erase_if(all, [](const Variant& variant) {
+    return variant.name != "portable" && variant.name != "coopmat" && !variant.name.starts_with("coopmat_sg");
+  });
+  return all;
+}
+
+}  // namespace vkvet
