@@ -13,6 +13,7 @@ target_link_libraries(vkvet PRIVATE
   vkvet_cli11
   vkvet_probe
   vkvet_db
+  vkvet_kernels
   vkvet_snapshot
   vkvet_server
   vkvet_quirks

@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "cli/verb.hpp"
+#include "compute/kernels/catalog.hpp"
 #include "db/policy_store.hpp"
 #include "quirks/files.hpp"
 #include "server/listener.hpp"
@@ -53,6 +54,9 @@ Exit serve(const ListenOptions& options) {
   mallopt(M_TRIM_THRESHOLD, 8 << 20);
   const sigset_t signals = block_stop_signals();
   Service service(data_folder());
+  service.plan = [](std::string_view id, const Capabilities& capabilities) {
+    return planned_results(id, capabilities);
+  };
   std::string last_failure;
   {
     const Listener listener(service, options);

@@ -16,7 +16,7 @@ constexpr std::array<std::string_view, 4> kAbridgedLists{"broken", "fixed", "slo
 constexpr std::size_t kAbridgedChanges = 3;
 
 std::int64_t test_row(Connection& db, const Result& result) {
-  const std::string name = result.engine.empty() ? result.id() : concat(result.engine, ":", result.id());
+  const std::string name = subject_of(result);
   const auto row = db.integer("SELECT row FROM tests WHERE name = ?", {name});
   return row ? *row : *db.integer("INSERT INTO tests (name) VALUES (?) RETURNING row", {name});
 }
@@ -27,12 +27,14 @@ void add_results(Connection& db, std::int64_t run_row, const Run& run) {
     std::optional<double> low;
     std::optional<double> high;
     if (median) {
-      const auto [least, greatest] = std::ranges::minmax(result.rounds_us.empty() ? result.samples_us : result.rounds_us);
+      const auto [least, greatest] =
+          std::ranges::minmax(result.rounds_us.empty() ? result.samples_us : result.rounds_us);
       low = least;
       high = greatest;
     }
-    db.execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-               {run_row, test_row(db, result), position++, to_string(result.outcome), result.shader_hash, median, low, high});
+    db.execute(
+        "INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        {run_row, test_row(db, result), position++, to_string(result.outcome), result.shader_hash, median, low, high});
   }
 }
 
@@ -45,7 +47,8 @@ Json abridge(const Comparison& comparison) {
   Json json{{"same", comparison.same}};
   for (const ChangeList& list : kChangeLists) {
     const std::vector<Change>& all = comparison.*list.changes;
-    const std::size_t shown = std::ranges::count(kAbridgedLists, list.key) > 0 ? std::min(all.size(), kAbridgedChanges) : 0;
+    const std::size_t shown =
+        std::ranges::count(kAbridgedLists, list.key) > 0 ? std::min(all.size(), kAbridgedChanges) : 0;
     const std::span first(all.data(), shown);
     json[list.key] = {{"count", all.size()}, {"first", Json::array_t(first.begin(), first.end())}};
   }
@@ -89,7 +92,8 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
              !db.integer("SELECT 1 FROM lines WHERE line = ? AND newest = ? AND previous = ?",
                          {line, newest[0].row, newest[1].row})) {
     const Comparison changes = compare_runs(standing_results(db, newest[1]), standing_results(db, newest[0]));
-    db.execute("REPLACE INTO lines VALUES (?, ?, ?, ?)", {line, newest[0].row, newest[1].row, dump_json(abridge(changes))});
+    db.execute("REPLACE INTO lines VALUES (?, ?, ?, ?)",
+               {line, newest[0].row, newest[1].row, dump_json(abridge(changes))});
   }
 }
 
@@ -110,7 +114,8 @@ void rederive_build(Connection& db, std::int64_t device_row) {
   db.execute("DELETE FROM newest_results WHERE device = ?", {device_row});
   db.execute("DELETE FROM builds WHERE device = ?", {device_row});
   Evidence evidence;
-  for (Query runs = db.query("SELECT row FROM runs WHERE device = ? AND retracted IS NULL", {device_row}); runs.next();) {
+  for (Query runs = db.query("SELECT row FROM runs WHERE device = ? AND retracted IS NULL", {device_row});
+       runs.next();) {
     const Run run = load_run_row(db, runs.integer(0));
     fold_into_build(db, device_row, runs.integer(0), run);
     merge(evidence, summarize(run));

@@ -12,10 +12,6 @@ using Values = std::map<std::string, std::string>;
 
 constexpr std::string_view kAbsent = "absent";
 
-std::string subject_of(const Result& result) {
-  return result.engine.empty() ? result.id() : result.engine + ":" + result.id();
-}
-
 double least(const std::vector<double>& times) { return std::ranges::min(times); }
 double most(const std::vector<double>& times) { return std::ranges::max(times); }
 
@@ -167,6 +163,10 @@ Speed compare_speed(const Result& before, const Result& after) {
 
 bool was_measured(const Result& result) {
   return result.outcome != Outcome::kSkipped && result.outcome != Outcome::kOutOfMemory;
+}
+
+std::string subject_of(const Result& result) {
+  return result.engine.empty() ? result.id() : result.engine + ":" + result.id();
 }
 
 std::string describe_outcome(const Result& result) {

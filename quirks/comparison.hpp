@@ -25,6 +25,9 @@ bool was_measured(const Result& result);
 // "pass", "wrong", or for a failure that was tried again, "wrong (3 of 5)".
 std::string describe_outcome(const Result& result);
 
+// What tells a result from the others of its run: CASE@VARIANT, after "ENGINE:" if it is not ours.
+std::string subject_of(const Result& result);
+
 // One line of a comparison.
 struct Change {
   std::string subject;  // A result's id, a trait's, or a capability's name.

@@ -62,14 +62,22 @@ std::uint32_t infer_driver_id(const Device& device) {
     std::uint32_t vendor = 0;
   };
   static constexpr Sign kSigns[]{
-      {"moltenvk", "*", "macos"},           {"moltenvk", "*", "ios"},
-      {"venus", "*Venus*", "*"},            {"dozen", "Microsoft Direct3D12*", "*"},
-      {"radv", "*RADV*", "*"},              {"nvk", "*NVK*", "*"},
-      {"turnip", "Turnip*", "*"},           {"lavapipe", "llvmpipe*", "*"},
-      {"swiftshader", "SwiftShader*", "*"}, {"nvidia", "*", "*", 0x10de},
-      {"amd", "*", "windows", 0x1002},      {"intel-windows", "*", "windows", 0x8086},
-      {"anv", "*", "linux", 0x8086},        {"qualcomm", "Adreno*", "*", 0x5143},
-      {"mali", "*", "android", 0x13b5},     {"imagination", "*", "android", 0x1010},
+      {"moltenvk", "*", "macos"},
+      {"moltenvk", "*", "ios"},
+      {"venus", "*Venus*", "*"},
+      {"dozen", "Microsoft Direct3D12*", "*"},
+      {"radv", "*RADV*", "*"},
+      {"nvk", "*NVK*", "*"},
+      {"turnip", "Turnip*", "*"},
+      {"lavapipe", "llvmpipe*", "*"},
+      {"swiftshader", "SwiftShader*", "*"},
+      {"nvidia", "*", "*", 0x10de},
+      {"amd", "*", "windows", 0x1002},
+      {"intel-windows", "*", "windows", 0x8086},
+      {"anv", "*", "linux", 0x8086},
+      {"qualcomm", "Adreno*", "*", 0x5143},
+      {"mali", "*", "android", 0x13b5},
+      {"imagination", "*", "android", 0x1010},
   };
   const auto* sign = std::ranges::find_if(kSigns, [&](const Sign& s) {
     return matches_glob(s.name, device.name) && matches_glob(s.os, device.os.value_or("")) &&
@@ -154,10 +162,10 @@ std::optional<Version> mesa_version(std::uint32_t raw, std::string_view info) {
 
 std::optional<Version> nvidia_version(std::uint32_t raw, std::string_view info) {
   Numbers numbers{raw >> 22, (raw >> 14) & 0xff, (raw >> 6) & 0xff, raw & 0x3f};
-  // The minor number of a long-lived branch outgrows its 8 bits.
+  // The minor number of a long-lived branch outgrows its 8 bits, and in 470.256 spills into the major one.
   const auto stated = parse_version(info);
-  if (stated && (raw == 0 || (stated->numbers[0] == numbers[0] && (stated->numbers[1] & 0xff) == numbers[1] &&
-                              stated->numbers[1] > 0xff))) {
+  if (stated && (raw == 0 || (stated->numbers[1] > 0xff && (stated->numbers[1] & 0xff) == numbers[1] &&
+                              numbers[0] - stated->numbers[0] <= 1))) {
     numbers = stated->numbers;
   } else if (raw == 0) {
     return std::nullopt;

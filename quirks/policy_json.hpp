@@ -24,6 +24,9 @@ CaseChoice fit_to_plan(const Policy& policy, const PlannedCase& planned, const C
 // "cases"}.
 Json policy_json(const Policy& policy, std::span<const PlannedCase> cases = {}, bool allow_reduced_precision = false);
 
+// Whether one of a policy's limits counts bytes.
+bool is_size_in_bytes(std::string_view limit);
+
 // That JSON for a terminal.
 std::string policy_text(const Json& policy);
 

@@ -34,7 +34,7 @@ Table limits(const Json& policy) {
   Table table{{"Limit", "Value", "Source", "Reason"}};
   for (const auto& [name, limit] : policy.at("limits").items()) {
     const auto value = read_json<std::uint64_t>(limit.at("value"));
-    const bool in_bytes = name.ends_with("_bytes") || name.ends_with("Size") || name.ends_with("Range");
+    const bool in_bytes = is_size_in_bytes(name);
     table.push_back(
         {name, in_bytes ? format_bytes(value) : std::to_string(value), text(limit, "source"), text(limit, "reason")});
   }
@@ -100,6 +100,10 @@ std::string rule_lines(const Json& rule) {
 }
 
 }  // namespace
+
+bool is_size_in_bytes(std::string_view limit) {
+  return limit.ends_with("_bytes") || limit.ends_with("Size") || limit.ends_with("Range");
+}
 
 std::string policy_text(const Json& policy) {
   std::string notes;

@@ -26,7 +26,6 @@ using Choices = std::span<const std::string_view>;
 constexpr std::size_t kMostFileBytes = std::size_t{1} << 18;
 constexpr std::size_t kMostLineDots = 256;
 constexpr std::string_view kTypes[]{"discrete", "integrated", "virtual", "cpu", "other"};
-constexpr std::string_view kSystems[]{"linux", "windows", "macos", "android", "ios"};
 constexpr std::string_view kBases[]{"reported", "reproduced"};
 constexpr auto kFeatureNames = [] {
   std::array<std::string_view, kFeatures.size()> names;
@@ -35,7 +34,8 @@ constexpr auto kFeatureNames = [] {
 }();
 
 [[noreturn]] void refuse(const toml::source_region& place, std::string_view problem) {
-  throw InputError(printable(formatted("{}:{}: {}", place.path ? *place.path : "", std::max(place.begin.line, 1U), problem)));
+  throw InputError(
+      printable(formatted("{}:{}: {}", place.path ? *place.path : "", std::max(place.begin.line, 1U), problem)));
 }
 
 void expect(bool holds, const toml::node& node, std::string_view problem) {
@@ -103,7 +103,8 @@ class Section {
       value = node.value_or(false);
     } else if constexpr (std::integral<T>) {
       const std::int64_t number = node.value_exact<std::int64_t>().value_or(-1);
-      expect(std::in_range<T>(number), node, formatted("{} takes a whole number from 0 to {}", key, std::numeric_limits<T>::max()));
+      expect(std::in_range<T>(number), node,
+             formatted("{} takes a whole number from 0 to {}", key, std::numeric_limits<T>::max()));
       value = static_cast<T>(number);
     } else if constexpr (std::floating_point<T>) {
       value = node.value_or(0.0);
@@ -151,8 +152,9 @@ toml::table parse_toml(std::string_view text, const fs::path& path) {
 void check_format(Section& file) {
   std::uint32_t format = 1;
   file.get("format", format);
-  file.check(format <= kRuleFormatVersion, "format",
-             formatted("the file is in format {}, and this vkvet reads up to {}: upgrade it", format, kRuleFormatVersion));
+  file.check(
+      format <= kRuleFormatVersion, "format",
+      formatted("the file is in format {}, and this vkvet reads up to {}: upgrade it", format, kRuleFormatVersion));
 }
 
 VersionRange read_range(Section& section, std::string_view from, std::string_view fixed_in) {
@@ -201,9 +203,11 @@ void read_effect(Section& section, Effect& effect) {
   section.get("deny_variants", effect.deny_variants);
   section.get("cap", effect.cap, kCappableLimits);
   section.get("subgroup_size", effect.subgroup_size);
-  section.check(std::ranges::all_of(effect.deny_variants, [](auto& glob) { return std::ranges::count(glob, '@') == 1; }),
-                "deny_variants", "deny_variants takes globs of FAMILY@VARIANT, such as \"matmul/*@coopmat\"");
-  section.check(std::ranges::all_of(effect.cap, [](auto& cap) { return cap.second > 0; }), "cap", "a cap must be above 0");
+  section.check(
+      std::ranges::all_of(effect.deny_variants, [](auto& glob) { return std::ranges::count(glob, '@') == 1; }),
+      "deny_variants", "deny_variants takes globs of FAMILY@VARIANT, such as \"matmul/*@coopmat\"");
+  section.check(std::ranges::all_of(effect.cap, [](auto& cap) { return cap.second > 0; }), "cap",
+                "a cap must be above 0");
   section.check(std::has_single_bit(effect.subgroup_size.value_or(1)), "subgroup_size",
                 "subgroup_size must be a power of two");
 }

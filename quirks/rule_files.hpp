@@ -10,6 +10,9 @@ namespace vkvet {
 
 inline constexpr std::int64_t kRuleFormatVersion = 1;
 
+// The values of Device::os.
+inline constexpr std::string_view kSystems[]{"linux", "windows", "macos", "android", "ios"};
+
 // A device that a rule must match, or must not.
 struct RuleExample {
   Subject subject;

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/builds.hpp"
+#include "db/fleet.hpp"
 #include "db/runs.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/run_json.hpp"
@@ -45,12 +46,10 @@ Response history(Service& service, const Request& request) {
                         {"runs", result_across_runs(db, build, id, page_size(request))}});
 }
 
-// A device's key stands for all that was measured on it; anything else is a run.
 Run side(Connection& db, const std::string& name, Json& shown) {
-  const auto builds = list_builds(db, {.key = name});
-  Run run = builds.empty() ? load_run(db, name) : standing_results(db, builds.front());
-  shown = {{"run", builds.empty() ? Json(run.id) : Json()}, {"device", run.device}, {"setup", run.setup}};
-  return run;
+  auto [run, is_one_run] = compared_side(db, name);
+  shown = {{"run", is_one_run ? Json(run.id) : Json()}, {"device", run.device}, {"setup", run.setup}};
+  return std::move(run);
 }
 
 Response compare(Service& service, const Request& request) {

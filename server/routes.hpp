@@ -10,7 +10,9 @@ namespace vkvet {
 std::vector<Route> run_routes();
 std::vector<Route> device_routes();
 std::vector<Route> policy_routes();
+std::vector<Route> report_routes();
 std::vector<Route> operation_routes();
+std::vector<Route> page_routes();
 
 // The parameter "limit".
 std::int64_t page_size(const Request& request);

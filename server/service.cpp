@@ -18,7 +18,7 @@ constexpr std::size_t kMostParsers = 4;
 
 std::vector<Route> all_routes() {
   std::vector<Route> routes;
-  for (const auto group : {run_routes, device_routes, policy_routes, operation_routes}) {
+  for (const auto group : {run_routes, device_routes, policy_routes, report_routes, operation_routes, page_routes}) {
     std::ranges::move(group(), std::back_inserter(routes));
   }
   return routes;

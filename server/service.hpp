@@ -1,5 +1,6 @@
 #pragma once
 
+#include "db/explain.hpp"
 #include "db/history.hpp"
 #include "quirks/rule.hpp"
 #include "server/budget.hpp"
@@ -28,6 +29,10 @@ class Service {
   History history;
   const std::vector<Rule> rules;  // Without this machine's overrides, which are no one else's business.
   const std::vector<Route> routes;
+  // For `explain`. The server knows no kernels, so the program that does sets this before the first request.
+  CasePlanner plan = [](std::string_view, const Capabilities&) -> PlannedCase {
+    throw InputError("no case is known here");
+  };
   Metrics metrics;
   std::mutex publishing;  // Held while the served policy file is brought up to date and opened.
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "db/import/formats.hpp"
 #include "db/import/lines.hpp"
@@ -44,24 +45,21 @@ void check_line_lengths(std::string_view text) {
   }
 }
 
-// A bug report often holds both vulkaninfo's output and a log. A banner that fits one device there adds its tests to
-// it.
-void add_ggml_reports(std::vector<Report>& reports, std::vector<Report> from_log) {
-  for (Report& logged : from_log) {
-    const auto fits = [&](const Report& report) {
-      return report.format != logged.format && report.device.name == logged.device.name &&
-             (!logged.device.driver_id || report.device.driver_id == logged.device.driver_id);
-    };
-    if (std::ranges::count_if(reports, fits) != 1) {
-      reports.push_back(std::move(logged));
-      continue;
-    }
-    Report& report = *std::ranges::find_if(reports, fits);
-    report.capabilities.features.merge(logged.capabilities.features);
-    report.capabilities.limits.merge(logged.capabilities.limits);
-    std::ranges::move(logged.tests, std::back_inserter(report.tests));
-    report.fault = logged.fault;
+// A bug report often holds both vulkaninfo's output and a log.
+void add_report(std::vector<Report>& reports, Report added) {
+  const auto fits = [&](const Report& report) {
+    return added.format == "ggml" && report.format != added.format && report.device.name == added.device.name &&
+           (!added.device.driver_id || report.device.driver_id == added.device.driver_id);
+  };
+  if (std::ranges::count_if(reports, fits) != 1) {
+    reports.push_back(std::move(added));
+    return;
   }
+  Report& report = *std::ranges::find_if(reports, fits);
+  report.capabilities.features.merge(added.capabilities.features);
+  report.capabilities.limits.merge(added.capabilities.limits);
+  std::ranges::move(added.tests, std::back_inserter(report.tests));
+  report.fault = report.fault.empty() ? added.fault : report.fault;
 }
 
 // From the first line that opens an object to the last brace: JSON with warnings before it or prose around it.
@@ -77,10 +75,10 @@ FileContents read_text_or_json(std::string_view text) {
   }
   check_line_lengths(text);
   const std::string stripped = strip_decoration(text);
-  std::vector<Report> reports = read_vulkaninfo(stripped);
-  add_ggml_reports(reports, read_ggml_log(stripped));
-  if (!reports.empty()) {
-    return {{}, std::move(reports)};
+  FileContents contents{{}, read_vulkaninfo(stripped)};
+  add_contents(contents, {{}, read_ggml_log(stripped)});
+  if (!contents.reports.empty()) {
+    return contents;
   }
   if (const std::string_view object = embedded_object(stripped); !object.empty()) {
     return read_document(parse_json(object));
@@ -89,6 +87,16 @@ FileContents read_text_or_json(std::string_view text) {
 }
 
 }  // namespace
+
+void add_contents(FileContents& contents, FileContents more) {
+  std::ranges::move(more.runs, std::back_inserter(contents.runs));
+  std::vector<Report> reports = std::exchange(contents.reports, {});
+  std::ranges::move(more.reports, std::back_inserter(reports));
+  std::ranges::stable_partition(reports, [](const Report& report) { return report.format != "ggml"; });
+  for (Report& report : reports) {
+    add_report(contents.reports, std::move(report));
+  }
+}
 
 FileContents read_reports(std::string_view bytes) {
   if (bytes.size() > kMaxReportBytes) {

@@ -31,6 +31,9 @@ struct FileContents {
   std::vector<Report> reports;
 };
 
+// Joins two files. A ggml banner that fits exactly one device of another format adds its tests to that device.
+void add_contents(FileContents& contents, FileContents more);
+
 // Reads any format that we know, telling it from the content. The result is never empty: for anything else, throws
 // InputError with the reason.
 FileContents read_reports(std::string_view bytes);

@@ -1,0 +1,68 @@
+#include "db/fleet.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "db/capabilities.hpp"
+#include "db/runs.hpp"
+
+namespace vkvet {
+
+Json fleet_totals(Connection& db) {
+  Query row = db.query(
+      "SELECT count(*), (SELECT count(*) FROM builds), (SELECT coalesce(sum(runs), 0) FROM builds), "
+      "(SELECT count(*) FROM devices) - (SELECT count(*) FROM builds), total(changes ->> '$.broken.count'), "
+      "total(changes ->> '$.slower.count'), total(changes ->> '$.fixed.count'), total(changes ->> '$.faster.count') "
+      "FROM lines");
+  row.next();
+  Json totals;
+  for (int column = 0;
+       const char* name : {"lines", "builds", "runs", "reported", "broken", "slower", "fixed", "faster"}) {
+    totals[name] = row.integer(column++);
+  }
+  return totals;
+}
+
+std::int64_t line_generation(Connection& db, std::string_view line) {
+  // A sum, because a build whose last run is retracted leaves the line without a newer generation in it.
+  return db.integer("SELECT sum(generation) FROM builds JOIN evidence USING (device) WHERE line = ?", {line})
+      .value_or(0);
+}
+
+std::optional<Evidence> build_evidence(Connection& db, const Build& build) {
+  Query row = db.query("SELECT summary FROM evidence WHERE device = ? AND summary IS NOT NULL", {build.row});
+  return row.next() ? std::optional(decode_evidence(row.blob(0))) : std::nullopt;
+}
+
+std::int64_t last_device_row(Connection& db) { return db.integer("SELECT max(row) FROM devices").value_or(0); }
+
+std::vector<Device> newest_devices(Connection& db) {
+  std::vector<Device> devices;
+  for (Query rows = db.query("SELECT row, max(version_order) FROM devices GROUP BY model"); rows.next();) {
+    devices.push_back(load_device(db, rows.integer(0)).device);
+  }
+  return devices;
+}
+
+std::vector<StoredDevice> versions_of(Connection& db, const StoredDevice& device, std::int64_t limit) {
+  std::vector<StoredDevice> devices;
+  for (Query rows = db.query("SELECT row FROM devices WHERE model = (SELECT model FROM devices WHERE row = ?) "
+                             "ORDER BY version_order DESC LIMIT ?",
+                             {device.row, limit});
+       rows.next();) {
+    devices.push_back(load_device(db, rows.integer(0)));
+  }
+  return devices;
+}
+
+ComparedSide compared_side(Connection& db, const std::string& name) {
+  const std::optional<std::int64_t> row = db.integer("SELECT row FROM devices WHERE key = ?", {name});
+  if (!row) {
+    return {load_run(db, name), true};
+  }
+  if (const std::vector<Build> builds = list_builds(db, {.key = name}); !builds.empty()) {
+    return {standing_results(db, builds.front())};
+  }
+  return {{.device = load_device(db, *row).device, .capabilities = load_capabilities(db, *row).capabilities}};
+}
+
+}  // namespace vkvet

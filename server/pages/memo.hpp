@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+namespace vkvet {
+
+// Keeps computed values for any number of threads. Past `most` values it forgets the one that was used longest ago.
+template <class T>
+class Memo {
+ public:
+  explicit Memo(std::size_t most) : most_(most) {}
+
+  // `stamp` must differ whenever the value for `key` would.
+  std::shared_ptr<const T> get(const std::string& key, std::int64_t stamp, auto compute) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = entries_.find(key); found != entries_.end() && found->second.stamp == stamp) {
+      found->second.used = ++clock_;
+      return found->second.value;
+    }
+    lock.unlock();
+    const auto value = std::make_shared<const T>(compute());
+    lock.lock();
+    entries_[key] = {stamp, ++clock_, value};
+    if (entries_.size() > most_) {
+      entries_.erase(std::ranges::min_element(entries_, {}, [](const auto& entry) { return entry.second.used; }));
+    }
+    return value;
+  }
+
+ private:
+  struct Entry {
+    std::int64_t stamp = 0;
+    std::uint64_t used = 0;
+    std::shared_ptr<const T> value;
+  };
+
+  std::size_t most_;
+  std::mutex mutex_;
+  std::uint64_t clock_ = 0;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace vkvet

@@ -1,0 +1,124 @@
+#include "server/pages/pages.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "db/capabilities.hpp"
+#include "db/errors.hpp"
+#include "db/fleet.hpp"
+#include "db/policy_store.hpp"
+#include "quirks/embedded.hpp"
+#include "quirks/run_json.hpp"
+#include "quirks/text.hpp"
+#include "server/pages/render.hpp"
+#include "server/routes.hpp"
+#include "server/service.hpp"
+
+namespace vkvet {
+
+const EmbeddedFiles& web_assets();
+const EmbeddedFiles& chart_assets();
+
+namespace {
+
+struct Page {
+  std::string_view name;
+  Json (*make)(const Visit&);
+};
+
+constexpr Page kPages[] = {{"overview", overview_page}, {"matrix", matrix_page}, {"device", device_page},
+                           {"results", results_page},   {"result", result_page}, {"runs", runs_page},
+                           {"compare", compare_page},   {"rules", rules_page},   {"search", search_page},
+                           {"explain", explain_page}};
+
+// Nothing is loaded from elsewhere, and no text in a page can become a script.
+constexpr std::string_view kContentPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'";
+
+Response html_response(const Request& request, std::string_view page, std::string_view name, Json data, int status) {
+  Json& frame = data["page"] = {{"name", page}, {"json", path_with(request, "format", "json")}};
+  for (const auto& [parameter, value] : request.parameters) {
+    frame["given"][parameter] = value;
+  }
+  return {status,
+          "text/html; charset=utf-8",
+          render_template(name, data),
+          {{"Content-Security-Policy", std::string(kContentPolicy)},
+           {"Referrer-Policy", "no-referrer"},
+           {"Cache-Control", "no-cache"}}};
+}
+
+Response answer(const Page& page, PageMemos& memos, Service& service, const Request& request) {
+  const bool as_json = request.text("format") == "json";
+  Json data;
+  try {
+    data = page.make({request, service.history.read(), service.rules, service.plan, memos});
+  } catch (const InputError& error) {
+    const Response refusal = current_error_response();
+    // The page with a pasted report keeps it.
+    const std::string_view name = request.method == "POST" ? page.name : "error";
+    return as_json ? refusal : html_response(request, page.name, name, {{"error", error.what()}}, refusal.status);
+  }
+  return as_json ? json_response(data) : html_response(request, page.name, page.name, std::move(data), 200);
+}
+
+Response asset(Service& /*service*/, const Request& request) {
+  static const std::map<std::string, std::string> kTypes{
+      {".css", "text/css; charset=utf-8"}, {".js", "text/javascript; charset=utf-8"}, {".svg", "image/svg+xml"}};
+  const std::string name = request.text("name");
+  for (const EmbeddedFiles* files : {&web_assets(), &chart_assets()}) {
+    if (const auto found = files->find(name); found != files->end()) {
+      const auto type = kTypes.find(std::filesystem::path(name).extension());
+      return cacheable(
+          request, content_hash(found->second),
+          {.type = type != kTypes.end() ? type->second : "text/plain", .body = std::string(found->second)});
+    }
+  }
+  throw NotFound("there is no such asset");
+}
+
+}  // namespace
+
+std::vector<Route> page_routes() {
+  const auto memos = std::make_shared<PageMemos>();
+  std::vector<Route> routes{{.method = "GET", .path = "/assets/{name}", .handler = asset, .instant = true}};
+  for (const Page& page : kPages) {
+    const Handler handler = [&page, memos](Service& service, const Request& request) {
+      return answer(page, *memos, service, request);
+    };
+    const std::string path = page.name == "overview" ? "/" : concat("/", page.name);
+    routes.push_back({"GET", path, handler});
+    if (page.name == "explain") {
+      routes.push_back({.method = "POST", .path = path, .handler = handler, .takes_form = true});
+    }
+  }
+  return routes;
+}
+
+std::optional<Build> probed_build(Connection& db, const std::string& key) {
+  std::vector<Build> builds = key.empty() ? std::vector<Build>() : list_builds(db, {.key = key});
+  return builds.empty() ? std::nullopt : std::optional(std::move(builds.front()));
+}
+
+std::shared_ptr<const Policy> policy_of(const Visit& visit, const StoredDevice& device) {
+  if (const std::optional<Build> build = probed_build(visit.db, device.key)) {
+    return visit.memos.policies.get(build->key, line_generation(visit.db, build->line),
+                                    [&] { return build_policy(visit.db, *build, visit.rules); });
+  }
+  const Subject subject{device.device, device.setup, load_capabilities(visit.db, device.row).capabilities};
+  return std::make_shared<const Policy>(
+      derive_policy_among(subject, visit.rules, lineage_evidence(visit.db, device.device, device.setup)));
+}
+
+Json stored_device_json(const StoredDevice& device) {
+  return {{"key", device.key}, {"device", device.device}, {"setup", device.setup}};
+}
+
+Json pager_json(const Request& request, std::int64_t page_items, bool more) {
+  const std::int64_t offset = page_offset(request);
+  const auto page_at = [&](std::int64_t start) { return path_with(request, "offset", std::to_string(start)); };
+  return {{"previous", offset > 0 ? Json(page_at(std::max<std::int64_t>(offset - page_items, 0))) : Json()},
+          {"next", more ? Json(page_at(offset + page_items)) : Json()}};
+}
+
+}  // namespace vkvet

@@ -1,0 +1,59 @@
+#pragma once
+
+// The dashboard. A page is a function that returns JSON, and the template of its name in web/templates.
+
+#include "db/builds.hpp"
+#include "db/explain.hpp"
+#include "server/http.hpp"
+#include "server/pages/memo.hpp"
+
+namespace vkvet {
+
+// How many GPUs a rule reaches for certain, and how many it may.
+struct Reach {
+  std::size_t applies = 0;
+  std::size_t may_apply = 0;
+};
+
+// What is too slow to derive for every request. The server's rules do not change while it runs.
+struct PageMemos {
+  Memo<Policy> policies{96};
+  Memo<std::map<std::string, RuleState>> rule_states{1024};
+  Memo<Json> transitions{96};
+  Memo<std::vector<Reach>> reach{1};
+};
+
+// What a page is made from.
+struct Visit {
+  const Request& request;
+  Connection& db;
+  std::span<const Rule> rules;
+  const CasePlanner& plan;
+  PageMemos& memos;
+};
+
+Json overview_page(const Visit& visit);
+Json matrix_page(const Visit& visit);
+Json device_page(const Visit& visit);
+Json results_page(const Visit& visit);
+Json result_page(const Visit& visit);
+Json runs_page(const Visit& visit);
+Json compare_page(const Visit& visit);
+Json rules_page(const Visit& visit);
+Json search_page(const Visit& visit);
+Json explain_page(const Visit& visit);
+
+// The rest is what the pages share.
+
+std::optional<Build> probed_build(Connection& db, const std::string& key);
+
+// From the measurements of the build and its line; for a device that was only reported, from the rules alone.
+std::shared_ptr<const Policy> policy_of(const Visit& visit, const StoredDevice& device);
+
+// {"key", "device", "setup"}
+Json stored_device_json(const StoredDevice& device);
+
+// {"previous", "next"}: the addresses of the pages beside this one, or null.
+Json pager_json(const Request& request, std::int64_t page_items, bool more);
+
+}  // namespace vkvet

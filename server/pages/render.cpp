@@ -1,0 +1,114 @@
+#include "server/pages/render.hpp"
+
+#include <inja/inja.hpp>
+
+#include "quirks/embedded.hpp"
+#include "quirks/json_fields.hpp"
+#include "quirks/policy_json.hpp"
+#include "quirks/text.hpp"
+#include "server/http.hpp"
+
+namespace vkvet {
+
+const EmbeddedFiles& web_templates();
+
+namespace {
+
+std::string text_or(const Json& value, const char* fallback) {
+  return value.is_string() ? value.get<std::string>() : fallback;
+}
+
+std::string scalar_text(const Json& value) { return value.is_string() ? value.get<std::string>() : dump_json(value); }
+
+std::string driver_text(const Json& device) {
+  const Json& driver = device.at("driver");
+  return concat(text_or(driver.at("name"), "unknown driver"), " ", text_or(driver.at("version"), "(version unknown)"));
+}
+
+// "A=1 B=2" from an object; "a, b" from an array.
+std::string list_text(const Json& collection) {
+  std::vector<std::string> parts;
+  for (const auto& [name, value] : collection.items()) {
+    parts.push_back(collection.is_object() ? concat(name, "=", scalar_text(value)) : scalar_text(value));
+  }
+  return join(parts, collection.is_object() ? " " : ", ");
+}
+
+std::string grouped_digits(const Json& number) {
+  std::string digits = scalar_text(number);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) {
+    digits.insert(static_cast<std::size_t>(at), ",");
+  }
+  return digits;
+}
+
+std::string time_text(const Json& microseconds) {
+  std::string text = format_microseconds(microseconds.get<double>());
+  return text.ends_with(" us") ? text.replace(text.size() - 2, 1, "µ") : text;
+}
+
+// "2027-01-01 09:30".
+std::string date_text(const Json& stamp) {
+  std::string text = stamp.get<std::string>().substr(0, 16);
+  std::ranges::replace(text, 'T', ' ');
+  return text;
+}
+
+std::string words(const Json& name) {
+  std::string text = name.get<std::string>();
+  std::ranges::replace(text, '_', ' ');
+  return text;
+}
+
+// A template's functions of one value. Each gives null, which prints as nothing, for null.
+const std::map<std::string, Json (*)(const Json&)> kFunctions{
+    {"bytes", [](const Json& value) -> Json { return format_bytes(read_json<std::uint64_t>(value)); }},
+    {"count", [](const Json& value) -> Json { return grouped_digits(value); }},
+    {"date", [](const Json& value) -> Json { return date_text(value); }},
+    {"driver", [](const Json& value) -> Json { return driver_text(value); }},
+    {"hex", [](const Json& value) -> Json { return formatted("{:04x}", value.get<std::uint32_t>()); }},
+    {"is_bytes", [](const Json& name) -> Json { return is_size_in_bytes(name.get<std::string>()); }},
+    // A rule's evidence is anybody's text, and a link must not run a script.
+    {"is_link", [](const Json& value) -> Json { return value.get<std::string>().starts_with("https://"); }},
+    {"json", [](const Json& value) -> Json { return dump_json(value); }},
+    {"list", [](const Json& value) -> Json { return list_text(value); }},
+    {"ratio", [](const Json& value) -> Json { return formatted("{:.2f}×", value.get<double>()); }},
+    {"short", [](const Json& value) -> Json { return value.get<std::string>().substr(0, 8); }},
+    {"time", [](const Json& value) -> Json { return time_text(value); }},
+    {"url", [](const Json& value) -> Json { return url_encoded(value.get<std::string>()); }},
+    {"words", [](const Json& value) -> Json { return words(value); }}};
+
+class Templates {
+ public:
+  Templates() {
+    environment_.set_html_autoescape(true);
+    environment_.set_trim_blocks(true);
+    environment_.set_lstrip_blocks(true);
+    environment_.set_search_included_templates_in_files(false);
+    for (const auto& [name, function] : kFunctions) {
+      environment_.add_callback(name, 1, [function](inja::Arguments& arguments) {
+        return arguments[0]->is_null() ? Json() : function(*arguments[0]);
+      });
+    }
+    for (const auto& [name, source] : web_templates()) {
+      environment_.include_template(std::string(name), parsed_[name] = environment_.parse(source));
+    }
+  }
+
+  std::string render(std::string_view name, const Json& data) {
+    return environment_.render(parsed_.at(concat(name, ".html")), data);
+  }
+
+ private:
+  inja::Environment environment_;
+  std::map<std::string_view, inja::Template> parsed_;
+};
+
+}  // namespace
+
+std::string render_template(std::string_view name, const Json& data) {
+  static Templates templates;  // Rendering only reads them.
+  return templates.render(name, data);
+}
+
+}  // namespace vkvet

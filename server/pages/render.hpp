@@ -1,0 +1,10 @@
+#pragma once
+
+#include "quirks/json.hpp"
+
+namespace vkvet {
+
+// Fills web/templates/NAME.html. Every string is escaped.
+std::string render_template(std::string_view name, const Json& data);
+
+}  // namespace vkvet

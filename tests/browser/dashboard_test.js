@@ -1,0 +1,178 @@
+const assert = require("node:assert/strict");
+const fs = require("node:fs");
+const path = require("node:path");
+const { after, afterEach, before, describe, test } = require("node:test");
+const { chromium } = require("playwright-core");
+const { CASE, MARKUP, REPORTS, Site } = require("./site.js");
+
+const PAGES = ["/", "/compare", "/device", "/explain", "/matrix", "/result", "/results", "/rules", "/runs", "/search"];
+const EXAMPLES_OF_A_KIND = 3;
+
+const executablePath = process.env.PATH.split(path.delimiter)
+  .flatMap((folder) => ["chromium", "chromium-browser", "google-chrome"].map((name) => path.join(folder, name)))
+  .find((file) => fs.existsSync(file));
+if (!executablePath) {
+  console.log("Skipped: there is no Chromium on PATH");
+  process.exit(77);
+}
+
+const site = new Site();
+const complaints = [];
+let browser;
+let page;
+
+before(async () => {
+  await site.start();
+  browser = await chromium.launch({ executablePath });
+  page = await browser.newPage({ baseURL: site.url });
+  page.setDefaultTimeout(120_000);
+  page.on("console", (message) => message.type() === "error" && complaints.push(`${page.url()}: ${message.text()}`));
+  page.on("pageerror", (error) => complaints.push(`${page.url()}: ${error}`));
+  page.on("request", (request) => request.url().startsWith(site.url) || complaints.push(`loaded ${request.url()}`));
+});
+
+after(async () => {
+  await browser?.close();
+  await site.stop();
+});
+
+afterEach(() => assert.deepEqual(complaints.splice(0), []));
+
+const mainText = () => page.locator("main").innerText();
+
+async function follow(locator) {
+  await Promise.all([page.waitForEvent("load"), locator.click()]);
+}
+
+// Follows links from the overview, a few of each path and set of parameters. Returns the paths that it saw.
+async function walk(check) {
+  const kinds = new Map();
+  const addresses = new Set([`${site.url}/`]);
+  for (const address of addresses) {
+    assert.equal((await page.goto(address)).status(), 200, address);
+    await check(address);
+    for (const link of await page.locator("header a, main a").evaluateAll((links) => links.map(({ href }) => href))) {
+      const url = new URL(link.split("#")[0]);
+      const kind = [url.pathname, ...url.searchParams.keys()].join(" ");
+      const seen = kinds.get(kind) ?? 0;
+      if (
+        url.origin === site.url &&
+        !kind.startsWith("/api/") &&
+        seen < EXAMPLES_OF_A_KIND &&
+        !addresses.has(url.href)
+      ) {
+        kinds.set(kind, seen + 1);
+        addresses.add(url.href);
+      }
+    }
+  }
+  return [...new Set([...addresses].map((address) => new URL(address).pathname))].sort();
+}
+
+test("an empty database says what to do next", async () => {
+  for (const address of ["/", "/matrix", "/search", "/runs", "/compare"]) {
+    await page.goto(address);
+    assert.match(await mainText(), /vkvet probe/, address);
+  }
+});
+
+describe("with a history", () => {
+  before(() => site.fill());
+
+  test("every page keeps markup as text, has its JSON, and fits a phone", async () => {
+    await page.setViewportSize({ width: 390, height: 800 });
+    const withName = new Set();
+    const seen = await walk(async (address) => {
+      assert.equal(await page.evaluate(() => window.injected), undefined, address);
+      assert.equal(await page.locator("main img, main script").count(), 0, address);
+      assert.ok(
+        await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
+        `${address} is too wide`,
+      );
+      if ((await page.locator("main").textContent()).includes(MARKUP)) {
+        withName.add(new URL(address).pathname);
+      }
+      const json = new URL(address);
+      json.searchParams.set("format", "json");
+      assert.equal((await (await fetch(json)).json()).error, undefined, address);
+    });
+    await page.setViewportSize({ width: 1280, height: 800 });
+    assert.deepEqual(seen, PAGES);
+    assert.deepEqual(
+      PAGES.filter((name) => !withName.has(name) && name !== "/rules"),
+      ["/explain"],
+    );
+  });
+
+  test("a regression leads from the overview to its first bad element and its command", async () => {
+    await page.goto("/");
+    assert.match(await page.title(), /broken/);
+    assert.match(
+      await page.locator("article").first().innerText(),
+      /lavapipe 30\.1\.0 → lavapipe 30\.2\.0.*broken.*slower/s,
+    );
+    await follow(page.locator(".changes li a").first());
+    assert.match(await mainText(), /Index\s+77.*vkvet probe .*--case \S*matmul.*What the driver printed/s);
+  });
+
+  test("the matrix tells measured from untested, keeps its filters in the address, and leads to evidence", async () => {
+    await page.goto("/matrix?q=simulated&versions=1");
+    const look = (selector) =>
+      page
+        .locator(`.matrix ${selector}`)
+        .first()
+        .evaluate((cell) => getComputedStyle(cell).background);
+    assert.notEqual(await look(".allow.measured"), await look(".unknown"));
+    await follow(page.getByLabel("Only differences"));
+    assert.match(page.url(), /q=simulated.*differences=1/);
+    assert.equal(await page.locator(".matrix .unsupported").count(), 0);
+    await follow(page.locator(".matrix .deny.measured").last());
+    assert.ok((await page.locator("table a.wrong").count()) > 0);
+  });
+
+  test("a device draws its times across versions", async () => {
+    await page.goto("/");
+    await follow(page.locator("article h2 a").first());
+    assert.ok(await page.locator("figure canvas").isVisible());
+    assert.match(await page.getByRole("region", { name: "Times" }).innerText(), /portable\s+101 µs.*303 µs/s);
+  });
+
+  test("the keyboard reaches the search, and two runs can be compared", async () => {
+    await page.goto("/rules");
+    await page.keyboard.type("/radv maxBufferSize<4GiB");
+    await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
+    assert.match(await mainText(), /RADV NAVI31.*2,147,483,648/s);
+
+    await page.goto("/runs");
+    await page.locator("[name=before][value=simulated-2]").check();
+    await page.locator("[name=after][value=simulated-1]").check();
+    await follow(page.getByRole("button", { name: "Compare A with B" }));
+    assert.match(await mainText(), /Fixed.*Faster/s);
+  });
+
+  test("a chosen UTF-16 log is explained", async () => {
+    const log = fs.readFileSync(path.join(REPORTS, "ggml.log"), "utf8").replace("A770", `A770 ${MARKUP}`);
+    await page.goto("/explain");
+    await page
+      .locator("[type=file]")
+      .setInputFiles({ name: "log", mimeType: "text/plain", buffer: Buffer.from(`\ufeff${log}`, "utf16le") });
+    await page.locator("#report:valid").waitFor();
+    await page.locator("[name=case]").fill(CASE);
+    await follow(page.getByRole("button", { name: "Explain" }));
+    assert.equal(await page.locator("#report").inputValue(), log);
+    assert.ok((await page.locator("h2.device").innerText()).includes(MARKUP));
+    assert.match(await mainText(), /no driver version.*device lost.*vkvet probe --case matmul/s);
+  });
+
+  test("a refusal is a page that gives the reason as text", async () => {
+    const missing = await fetch(`${site.url}/device?key=<b>`);
+    assert.equal(missing.status, 404);
+    assert.match(await missing.text(), /no device has the key &lt;b&gt;/);
+    const unread = await fetch(`${site.url}/explain`, {
+      method: "POST",
+      body: new URLSearchParams({ report: "kept" }),
+    });
+    assert.equal(unread.status, 400);
+    assert.match(await unread.text(), />kept<\/textarea>.*no device found/s);
+  });
+});

@@ -1,0 +1,78 @@
+// A real server on a scratch data folder, and the history that the browser tests look at.
+
+const { execFileSync, spawn } = require("node:child_process");
+const { once } = require("node:events");
+const fs = require("node:fs");
+const os = require("node:os");
+const path = require("node:path");
+const readline = require("node:readline");
+
+const BUILD = process.env.VKVET_BUILD;
+const PROGRAM = path.join(BUILD, "bin/vkvet");
+const REPORTS = path.join(__dirname, "../import/reports");
+const MARKUP = `<img src=x onerror="window.injected=1">'"</textarea></title><script>window.injected=1</script>{{ 1 }}`;
+const CASE = "matmul/a=f16/b=f32/m=16/n=16/k=32";
+
+class Site {
+  folder = fs.mkdtempSync(path.join(os.tmpdir(), "vkvet-browser-"));
+  options = {
+    env: { ...process.env, VKVET_HOME: path.join(this.folder, "home"), TMPDIR: this.folder },
+    encoding: "utf8",
+  };
+
+  async start() {
+    this.server = spawn(PROGRAM, ["serve", "--port", "0", "--quiet"], {
+      ...this.options,
+      stdio: ["ignore", "pipe", "inherit"],
+    });
+    [this.url] = await once(readline.createInterface({ input: this.server.stdout }), "line");
+  }
+
+  async stop() {
+    this.server.kill();
+    await once(this.server, "exit");
+    fs.rmSync(this.folder, { recursive: true });
+  }
+
+  vkvet(words, input = "") {
+    return execFileSync(PROGRAM, words, { ...this.options, input, stdio: "pipe" });
+  }
+
+  // A real probe of lavapipe, then two simulated drivers made from it: the newer breaks coopmat and slows the rest.
+  fill() {
+    const file = path.join(this.folder, "run.json");
+    const driver = path.join(BUILD, "share/vkvet/lavapipe.json");
+    this.vkvet(["probe", "--driver", driver, "--case", CASE, "--output", file]);
+    const document = JSON.parse(fs.readFileSync(file, "utf8"));
+    const [real] = document.runs;
+    document.runs = [simulated(real, 1, false), simulated(real, 2, true)];
+    this.vkvet(["import", "-"], JSON.stringify(document));
+    const report = fs.readFileSync(path.join(REPORTS, "full.txt"), "utf8").replaceAll("Example", MARKUP);
+    this.vkvet(["import", "-", path.join(REPORTS, "ggml.log")], report);
+  }
+}
+
+function simulated(real, minor, regressed) {
+  const run = structuredClone(real);
+  Object.assign(run, { id: `simulated-${minor}`, suite: MARKUP, setup: { LP_SIMULATED: MARKUP } });
+  run.device.name = `Simulated ${MARKUP}`;
+  Object.assign(run.device.driver, { raw_version: (30 << 22) | (minor << 12), info: MARKUP });
+  for (const result of run.results.filter(({ outcome }) => outcome === "pass")) {
+    const times = [100, 101, 102].map((time) => (regressed ? 3 * time : time));
+    Object.assign(result, { samples_us: times, rounds_us: times });
+    if (regressed && result.features.includes("coopmat")) {
+      Object.assign(result, {
+        outcome: "wrong",
+        failures: 1,
+        samples_us: [],
+        rounds_us: [],
+        detail: MARKUP,
+        log: MARKUP,
+      });
+      result.mismatch = { kind: "wrong", index: 77, expected: "1.5", actual: MARKUP };
+    }
+  }
+  return run;
+}
+
+module.exports = { CASE, MARKUP, REPORTS, Site };
