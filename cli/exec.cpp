@@ -43,14 +43,21 @@ void switch_layer_on() {
 }
 
 Action declare(CLI::App& app) {
-  auto command = std::make_shared<std::vector<std::string>>();
-  app.add_option("PROGRAM", *command, "The program and its arguments, after --")->required();
-  return [command]() -> Exit {
+  // Not a positional option, of which CLI11 would read an argument such as "[a,b]" as a list.
+  app.prefix_command()->usage("vkvet exec -- PROGRAM [ARGUMENT...]");
+  return [&app]() -> Exit {
+    std::vector<std::string> command = app.remaining();
+    if (!command.empty() && command.front() == "--") {
+      command.erase(command.begin());
+    }
+    if (command.empty()) {
+      throw InputError("exec needs a program: vkvet exec -- PROGRAM [ARGUMENT...]");
+    }
     switch_layer_on();
-    std::vector<char*> arguments(command->size() + 1);
-    std::ranges::transform(*command, arguments.begin(), [](std::string& word) { return word.data(); });
+    std::vector<char*> arguments(command.size() + 1);
+    std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
     execvp(arguments.front(), arguments.data());
-    throw InputError(formatted("cannot start {}: {}", command->front(), std::string_view(std::strerror(errno))));
+    throw InputError(formatted("cannot start {}: {}", command.front(), std::string_view(std::strerror(errno))));
   };
 }
 

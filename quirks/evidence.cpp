@@ -189,7 +189,8 @@ Evidence summarize(const Run& run) {
   const Stamp when = parse_stamp(run.started);
   Evidence evidence{{run.device, run.setup, read_by_policy(run.capabilities)}, when, when, when, run.id};
   for (const Result& result : run.results) {
-    if (result.outcome == Outcome::kPass || is_failure(result.outcome)) {
+    const bool keeps_cure = !result.engine.empty() && result.traits.contains(kCureTrait);
+    if (result.outcome == Outcome::kPass || is_failure(result.outcome) || keeps_cure) {
       result.engine.empty() ? add_result(evidence, result) : add_engine_result(evidence, result);
     }
   }

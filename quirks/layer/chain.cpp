@@ -3,6 +3,7 @@
 #include <vulkan/vk_layer.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <map>
 #include <mutex>
 
@@ -62,10 +63,11 @@ void forget(const void* handle) {
 // Takes this layer's entry off the list that the loader passes down in a create-info.
 template <class LoaderInfo>
 auto* take_link(const void* chain, VkStructureType type) {
-  auto* info = static_cast<LoaderInfo*>(const_cast<void*>(chain));
-  while (info->sType != type || info->function != VK_LAYER_LINK_INFO) {
-    info = static_cast<LoaderInfo*>(const_cast<void*>(info->pNext));
+  const auto* found = static_cast<const LoaderInfo*>(chain);
+  while (found->sType != type || found->function != VK_LAYER_LINK_INFO) {
+    found = static_cast<const LoaderInfo*>(found->pNext);
   }
+  auto* info = const_cast<LoaderInfo*>(found);
   auto* link = info->u.pLayerInfo;
   info->u.pLayerInfo = link->pNext;
   return link;

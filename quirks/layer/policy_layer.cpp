@@ -132,7 +132,8 @@ VkResult list_shapes(const char* function, VkStructureType type, std::string_vie
   if (restrictions.denied.empty()) {
     return below(physical, count, shapes);
   }
-  return filtered([&](auto* total, Shape* all) { return below(physical, total, all); }, Shape{type},
+  return filtered([&](auto* total, Shape* all) { return below(physical, total, all); },
+                  Shape{.sType = type, .scope = VK_SCOPE_SUBGROUP_KHR},
                   [&](const Shape& shape) { return hides_shape(restrictions, shape); }, count, shapes);
 }
 

@@ -26,6 +26,8 @@ constexpr std::pair<std::string_view, std::string_view> kExtensions[]{
     {"buffer_address", "VK_*_acceleration_structure"},
     {"buffer_address", "VK_*_ray_tracing_*"},
     {"buffer_address", "VK_KHR_ray_query"},
+    {"buffer_address", "VK_HUAWEI_invocation_mask"},
+    {"buffer_address", "VK_EXT_pipeline_library_group_handles"},
     {"buffer_address", "VK_*_micromap"},
     {"buffer_address", "VK_AMDX_dense_geometry_format"},
     {"buffer_address", "VK_AMDX_shader_enqueue"},
@@ -99,7 +101,8 @@ constexpr Members kMembers[]{
 template <class Node>
 auto values_of(const Members& members, Node* structure) {
   using Value = std::conditional_t<std::is_const_v<Node>, const VkBool32, VkBool32>;
-  return std::span(reinterpret_cast<Value*>(structure) + members.offset / sizeof(VkBool32), members.count);
+  const std::size_t first = members.offset / sizeof(VkBool32);
+  return std::span(reinterpret_cast<Value*>(structure) + first, members.count);
 }
 
 template <class Value>

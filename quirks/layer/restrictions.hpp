@@ -4,6 +4,7 @@
 
 #include <vulkan/vulkan_core.h>
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <set>

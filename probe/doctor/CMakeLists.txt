@@ -1,0 +1,1 @@
+vkvet_library(vkvet_doctor vkvet_probe vkvet_import)

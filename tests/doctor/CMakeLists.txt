@@ -1,0 +1,4 @@
+add_executable(fake_engine fake_engine.cpp)
+
+vkvet_tests(doctor vkvet_doctor)
+add_dependencies(doctor_test fake_engine)

@@ -1,0 +1,81 @@
+#include "quirks/ggml_env.hpp"
+
+#include <gmock/gmock.h>
+
+#include "tests/support/sandbox.hpp"
+
+namespace vkvet {
+namespace {
+
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Policy policy_with(const std::map<std::string, Verdict>& verdicts, const std::string& type = "discrete") {
+  Policy policy{.subject = {.device = {.name = "A GPU", .type = type}}, .probed = 1};
+  for (const auto& [feature, verdict] : verdicts) {
+    policy.features[feature] = {verdict, Source::kMeasured, "it was seen"};
+  }
+  return policy;
+}
+
+std::vector<std::string> settings_of(const std::vector<Policy>& policies) {
+  std::vector<std::string> settings;
+  for (const auto& [name, setting] : ggml_env(policies).settings) {
+    settings.push_back(name + "=" + setting.value);
+  }
+  return settings;
+}
+
+TEST(GgmlEnv, OnlyADenialSetsAFlag) {
+  for (const Verdict verdict : {Verdict::kAllow, Verdict::kSlow, Verdict::kUnknown, Verdict::kUnsupported}) {
+    EXPECT_THAT(settings_of({policy_with({{"coopmat", verdict}})}), IsEmpty());
+  }
+  EXPECT_THAT(settings_of({policy_with({{"int_dot", Verdict::kDeny}, {"bf16", Verdict::kAllow}})}),
+              ElementsAre("GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1"));
+}
+
+TEST(GgmlEnv, TurnsOffThePathsThatBuildOnADeniedFeature) {
+  EXPECT_THAT(settings_of({policy_with({{"coopmat", Verdict::kDeny}, {"coopmat2", Verdict::kUnknown}})}),
+              ElementsAre("GGML_VK_DISABLE_COOPMAT=1", "GGML_VK_DISABLE_COOPMAT2=1"));
+  EXPECT_THAT(settings_of({policy_with({{"fp16", Verdict::kDeny}, {"coopmat2", Verdict::kUnsupported}})}),
+              ElementsAre("GGML_VK_DISABLE_COOPMAT=1", "GGML_VK_DISABLE_F16=1"));
+}
+
+TEST(GgmlEnv, SaysWhatItCannotExpress) {
+  const std::vector policies{policy_with({{"subgroup_shuffle", Verdict::kDeny}})};
+  EXPECT_THAT(ggml_env(policies).notes, ElementsAre(HasSubstr("vkvet exec")));
+}
+
+TEST(GgmlEnv, ASoftwareDeviceDoesNotSlowTheGpuBesideIt) {
+  const Policy software = policy_with({{"bf16", Verdict::kDeny}}, "cpu");
+  EXPECT_THAT(settings_of({policy_with({}), software}), IsEmpty());
+  EXPECT_THAT(settings_of({software}), ElementsAre("GGML_VK_DISABLE_BFLOAT16=1"));
+}
+
+TEST(GgmlEnv, ACapNeverRaisesAnotherDevicesLimit) {
+  Policy capped = policy_with({});
+  capped.limits["maxBufferSize"] = {3000, Source::kRule, "a rule", 4000};
+  Policy small = policy_with({});
+  small.subject.capabilities.limits["maxBufferSize"] = 2000;
+  EXPECT_THAT(settings_of({capped}), Contains("GGML_VK_FORCE_MAX_BUFFER_SIZE=3000"));
+  EXPECT_THAT(settings_of({capped, small}), Contains("GGML_VK_FORCE_MAX_BUFFER_SIZE=2000"));
+  capped.limits["maxBufferSize"].advertised.reset();
+  EXPECT_THAT(settings_of({capped}), IsEmpty());
+}
+
+TEST(GgmlEnv, TextFromDriversAndRunsStaysTextInAShell) {
+  const std::string text = "x\necho ran\r`echo ran` $(echo ran) ' \" \\";
+  Policy policy = policy_with({{"bf16", Verdict::kDeny}});
+  policy.subject.device.name = policy.features["bf16"].reason = text;
+  policy.cures = {{"GGML_VK_DISABLE_FUSION=1", text}, {"GGML_VK_DISABLE_F16=1;echo", text}, {"OTHER=1", text}};
+  const Finished shell =
+      Sandbox().run({"sh", "-c", R"(eval "$1"; echo "$GGML_VK_DISABLE_BFLOAT16,$GGML_VK_DISABLE_FUSION,$OTHER")", "sh",
+                     ggml_env_script(ggml_env({&policy, 1}))});
+  EXPECT_EQ(shell.out, "1,1,\n");
+  EXPECT_EQ(shell.err, "");
+}
+
+}  // namespace
+}  // namespace vkvet
