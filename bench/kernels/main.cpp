@@ -122,7 +122,10 @@ class Benchmark {
         {{"list", list}, {"s", seconds}, {"ggml_s", theirs}, {"ratio", ratio(theirs, seconds)}});
   }
 
-  const Json& report() const { return report_; }
+  const Json& report() {
+    report_["failures"] = ours_.failures();
+    return report_;
+  }
 
  private:
   double fastest_us(const std::string& id) { return ours_.fastest(id).value().median_us().value(); }

@@ -28,7 +28,7 @@ std::optional<Result> Ours::fastest(const std::string& case_id, std::string_view
   const auto checked = [&](const Result& planned, const Job& job) {
     Result result = run(planned, job);
     if (is_failure(result.outcome)) {
-      throw std::runtime_error(formatted("{}: {}: {}", result.id(), to_string(result.outcome), result.detail));
+      failures_.insert(formatted("{}: {}: {}", result.id(), to_string(result.outcome), result.detail));
     }
     return result;
   };

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <set>
+
 #include "probe/worker.hpp"
 
 namespace vkvet {
 
-// Our side of the benchmark. Everything that it times is checked first, and a failure throws.
+// Our side of the benchmark. Everything that it times is checked first.
 class Ours {
  public:
   Ours(const LocalDevice& device, std::uint32_t seed, double tuning_s)
@@ -19,6 +21,9 @@ class Ours {
   // The seconds from starting a worker until it has checked all of these, each with its variant's default tuning.
   double verdict_seconds(const std::vector<Result>& results);
 
+  // The variants that failed their check, and so have no time.
+  const std::set<std::string>& failures() const { return failures_; }
+
  private:
   Result run(const Result& planned, Job job);
 
@@ -26,6 +31,7 @@ class Ours {
   Worker worker_;
   std::uint32_t seed_;
   double tuning_s_;
+  std::set<std::string> failures_;
 };
 
 }  // namespace vkvet

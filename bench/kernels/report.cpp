@@ -61,6 +61,9 @@ std::string markdown_tables(const Json& report) {
           row({each.at("list"), number(each.at("s"), 2), number(each.at("ggml_s"), 1), number(each.at("ratio"), 1)});
     }
   }
+  for (const Json& failure : report.at("failures")) {
+    text += "\nFailed: " + failure.get<std::string>() + '\n';
+  }
   return text;
 }
 
