@@ -28,3 +28,7 @@ if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(cmake/install.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/precompile.cmake)

@@ -4,12 +4,14 @@ channels:
   - nodefaults
 dependencies:
   # Toolchain
-  - gcc=15.3.0
-  - gxx=15.3.0
+  - clangxx=22.1.0
+  - libstdcxx-devel_linux-64=15.3.0
+  - libgcc-devel_linux-64=15.3.0
   - sysroot_linux-64=2.28
   - cmake=4.4.4
   - ninja=1.13.2
-  - lld=22.1.6
+  - lld=22.1.0
+  - patchelf=0.19.2
   - pkg-config=0.29.2
   - shaderc=2026.3
   - nodejs=26.10.0
@@ -23,7 +25,7 @@ dependencies:
   - cpp-httplib=0.43.2
   - indicators=2.3
   - inja=3.5.0
-  - libsqlite=3.54.1
+  - libsqlite=3.53.4=h0c1763c_0  # The build without ICU, which would load into every program under the layer.
   - nlohmann_json=3.12.0
   - openssl=3.6.5
   - pugixml=1.15
@@ -37,7 +39,6 @@ dependencies:
   # Tests, benchmarks and lint
   - actionlint=1.7.12
   - benchmark=1.9.5
-  - clang=22.1.5
   - clang-tools=22.1.0
   - gmock=1.17.0
   - gtest=1.17.0

@@ -14,5 +14,5 @@ list(JOIN calls ", " calls)
 configure_file(registry.cpp.in registry.cpp @ONLY)
 target_sources(vkvet_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/registry.cpp)
 
-# The host's side of a kernel handles billions of elements.
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS "-O3;-fno-trapping-math")
+# The host's side of a kernel handles billions of elements. Clang vectorises such loops unasked.
+target_compile_options(vkvet_kernels PRIVATE "$<$<CXX_COMPILER_ID:GNU>:-O3;-fno-trapping-math>")

@@ -22,11 +22,5 @@ target_link_libraries(vkvet_restrictions PUBLIC Vulkan::Headers vkvet_lookup_sta
 set(manifests share/vulkan/explicit_layer.d)
 vkvet_layer(policy "Hides what vkvet's policy denies" ${PROJECT_BINARY_DIR}/${manifests} policy_layer.cpp)
 target_link_libraries(VkLayer_vkvet_policy PRIVATE vkvet_restrictions)
-# The system's SQLite comes before the one that we build with. conda-forge's needs ICU, and so a newer libstdc++ than
-# the one that the program may have loaded already.
-cmake_path(GET SQLite3_LIBRARY PARENT_PATH sqlite_folder)
-target_link_options(VkLayer_vkvet_policy PRIVATE LINKER:--enable-new-dtags)
-set_target_properties(VkLayer_vkvet_policy PROPERTIES BUILD_WITH_INSTALL_RPATH ON
-                      INSTALL_RPATH "/usr/$LIB;${sqlite_folder}")
 install(TARGETS VkLayer_vkvet_policy LIBRARY DESTINATION lib)
 install(FILES ${PROJECT_BINARY_DIR}/${manifests}/VkLayer_vkvet_policy.json DESTINATION ${manifests})
