@@ -22,13 +22,14 @@ class KnownAnswers : public Problem {
   void generate(std::size_t input, Data data, std::uint64_t first, std::span<std::byte> elements) const final;
 
  protected:
-  virtual std::uint32_t input_word(std::uint32_t seed, std::uint64_t index) const { return noise_word(seed, index); }
-
   // Slice 0 is the input, and slice 1 the output.
   Plan empty_plan() const { return {{whole_input(0), whole_output()}}; }
 
   // One dispatch, from the input to the output.
   Variant dispatching(std::string name, std::vector<std::string> uses, Dispatch dispatch) const;
+
+ private:
+  virtual std::uint32_t input_word(std::uint32_t seed, std::uint64_t index) const { return noise_word(seed, index); }
 };
 
 // Demands these very bits of each word of the output.

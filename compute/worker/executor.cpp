@@ -50,9 +50,10 @@ std::vector<Schedule::Step> transfer_steps(const Plan& plan, std::span<const Buf
   for (const Transfer& transfer : plan.transfers) {
     stages[transfer.stage].push_back(transfer);
   }
+  const std::vector<BufferView> all(views.begin(), views.end());
   std::vector<Schedule::Step> steps;
   for (const auto& [stage, transfers] : stages) {
-    const auto record = [transfers, all = std::vector(views.begin(), views.end())](const Commands& commands, Interval) {
+    const auto record = [transfers, all](const Commands& commands, Interval) {
       for (const Transfer& transfer : transfers) {
         const auto at = [&](Transfer::Place place) { return all[place.slice].part({place.offset, transfer.bytes}); };
         transfer.source ? commands.copy(at(*transfer.source), at(transfer.target))
@@ -148,7 +149,8 @@ void Executor::compile_ahead(const Job& job, Pace& pace) {
   parallel_for(plans.size(), [&](std::size_t i) {
     const auto parts = split(job.compile_ahead[i], '@');
     const Case parsed(parts.at(0));
-    if (const Variant variant = parsed.variant(parts.at(1), capabilities_, job.beyond_limits); variant.unsupported.empty()) {
+    if (const Variant variant = parsed.variant(parts.at(1), capabilities_, job.beyond_limits);
+        variant.unsupported.empty()) {
       plans[i] = variant.plan(variant.tunings.front());
     }
   });

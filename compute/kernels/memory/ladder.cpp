@@ -187,10 +187,10 @@ class LadderSteps : public Ladder {
   }
 };
 
-std::vector<std::string> standard_rungs() {
+std::vector<std::string> standard_rungs(std::uint64_t from_below) {
   std::vector<std::string> rungs;
   for (const std::uint64_t gibibytes : {1, 2, 4}) {
-    for (const std::uint64_t bytes : {(gibibytes << 30) - kStep, gibibytes << 30, (gibibytes << 30) + kStep}) {
+    for (std::uint64_t bytes = (gibibytes << 30) - from_below; bytes <= (gibibytes << 30) + kStep; bytes += kStep) {
       rungs.push_back(formatted("bytes={}", bytes));
     }
   }
@@ -204,10 +204,10 @@ std::vector<std::string> standard_rungs() {
 
 std::vector<Kernel> ladder_kernels() {
   const std::vector<std::string> guaranteed{"bytes=134217728"};  // The binding that every device must allow.
-  return {
-      {"memory", [](Parameters& given) { return std::make_unique<WholeLadder>(given); }, guaranteed, standard_rungs()},
-      {"memory_steps", [](Parameters& given) { return std::make_unique<LadderSteps>(given); }, guaranteed,
-       standard_rungs()}};
+  return {{"memory", [](Parameters& given) { return std::make_unique<WholeLadder>(given); }, guaranteed,
+           standard_rungs(kStep)},
+          {"memory_steps", [](Parameters& given) { return std::make_unique<LadderSteps>(given); }, guaranteed,
+           standard_rungs(0)}};
 }
 
 }  // namespace vkvet
