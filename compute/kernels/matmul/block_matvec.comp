@@ -1,5 +1,6 @@
 #version 460
-// The mat-vec for a quantised a. Each part of a group is multiplied in f32, in f16 or as bytes; the parts add up in f32.
+// The mat-vec for a quantised a. Each part of a group is multiplied in f32, in f16 or as bytes; the parts add up in
+// f32.
 //! A: q4_0 q8_0 q4_K
 //! MATH: f32 f16 int
 //! SUM: shared subgroup
@@ -13,6 +14,8 @@
 #include "matmul/row_sums.glsl"
 
 layout(constant_id = 4) const uint PARTS = 1;  // 1 for bytes.
+layout(constant_id = 5) const bool PAIRS = false;
+#define IN_PAIRS PAIRS
 #include "matmul/blocks.glsl"
 
 #ifdef MATH_int
@@ -24,10 +27,12 @@ layout(binding = 1) readonly buffer BGroups { ByteGroup b[]; };
 Column fetch_column(uint group, uint part) { return b[group]; }
 
 float add_product(float sum, Part row, Column column) {
-  int total = 0;
-  [[unroll]] for (uint i = 0; i < 4; ++i) {
-    total += dotPacked4x8EXT(bytes_of(row, i), column.low[i]);
-    total += dotPacked4x8EXT(bytes_of(row, 4 + i), column.high[i]);
+  // Nibbles are signed bytes as they are, and their bias comes off all at once.
+  const bool nibbles = BIAS < 128;
+  int total = nibbles ? -int(BIAS) * int(column.factors.y) : 0;
+  [[unroll]] for (uint i = 0; i < QUADS; ++i) {
+    total +=
+        dotPacked4x8EXT(nibbles ? int(codes_of(row, i)) : bytes_of(row, i), (i < 4 ? column.low : column.high)[i % 4]);
   }
   const vec2 factors = factors_of(row);
   return ADD_GROUPS(sum, float(total), factors, column.factors);

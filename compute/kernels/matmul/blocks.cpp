@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "compute/kernels/matmul/matmul.hpp"
 #include "compute/kernels/values.hpp"
 
 namespace vkvet {
@@ -19,8 +20,7 @@ constexpr std::uint64_t kGroupOfB = 2 * (127 + 2 * (kGroupElements - 1));
 
 // A real scale near `unit`, or else 1 or 2 of either sign.
 Half scale_from(std::uint32_t noise, Range range, float unit) {
-  return narrow<Half>(range == Range::kReal ? real_value<Half>(noise) * unit
-                                            : std::bit_cast<float>((noise & 0x80800000U) + (127U << 23)));
+  return narrow<Half>(range == Range::kReal ? real_value<Half>(noise) * unit : exact_value(noise));
 }
 
 // ggml's block_q4_0. Byte i holds elements i and i + 16, each 8 too large.
@@ -65,11 +65,13 @@ struct Q8Block {
 
   void encode(const float* values) {
     scale = narrow<Half>(1);
-    std::transform(values, values + kElements, bytes.begin(), [](float value) { return static_cast<std::int8_t>(value); });
+    std::transform(values, values + kElements, bytes.begin(),
+                   [](float value) { return static_cast<std::int8_t>(value); });
   }
 
   void decode(float* values) const {
-    std::ranges::transform(bytes, values, [by = widen(scale)](std::int8_t byte) { return by * static_cast<float>(byte); });
+    std::ranges::transform(bytes, values,
+                           [by = widen(scale)](std::int8_t byte) { return by * static_cast<float>(byte); });
   }
 };
 
@@ -127,7 +129,8 @@ struct Q4KBlock {
       const float scale = widen(scale_unit) * six_bits(group, 0);
       const float offset = widen(offset_unit) * six_bits(group, 1);
       for (std::size_t i = 0; i < 32; ++i) {
-        values[32 * group + i] = scale * static_cast<float>((nibbles[group / 2 * 32 + i] >> (group % 2 * 4)) % 16) - offset;
+        values[32 * group + i] =
+            scale * static_cast<float>((nibbles[group / 2 * 32 + i] >> (group % 2 * 4)) % 16) - offset;
       }
     }
   }
@@ -147,7 +150,7 @@ std::uint64_t full_range_period(std::uint64_t k) {
 template <class Block>
 void generate(const BlockRun& run, std::span<std::byte> blocks) {
   const std::uint64_t period = full_range_period<Block>(run.k);
-  for (std::uint32_t index = run.first_block; Block & block : elements_of<Block>(blocks)) {
+  for (std::uint32_t index = run.first_block; Block& block : elements_of<Block>(blocks)) {
     std::array<std::uint32_t, sizeof(Block) / 4 + 2> noise{};
     for (std::uint32_t i = 0; i < noise.size(); ++i) {
       noise[i] = mix(run.key + index * static_cast<std::uint32_t>(noise.size()) + i);
@@ -160,9 +163,12 @@ void generate(const BlockRun& run, std::span<std::byte> blocks) {
 
 template <class Block>
 constexpr BlockFormat format_of(std::string_view name) {
-  return {name, Block::kElements, sizeof(Block), generate<Block>,
+  return {name,
+          Block::kElements,
+          sizeof(Block),
+          generate<Block>,
           [](std::span<const float> values, std::span<std::byte> blocks) {
-            for (std::size_t i = 0; Block & block : elements_of<Block>(blocks)) {
+            for (std::size_t i = 0; Block& block : elements_of<Block>(blocks)) {
               block.encode(&values[i++ * Block::kElements]);
             }
           },

@@ -61,11 +61,25 @@ const uint BLOCK_HALVES = 17;
 #endif
 const bool HAS_OFFSETS = false;
 
-// Every other block starts in the middle of a word. The last may end in one, which its buffer's guard completes.
+// A lane with a whole block loads two words at a time.
+#ifndef IN_PAIRS
+#define IN_PAIRS (PARTS == 1)
+#endif
+layout(binding = 0) readonly buffer APairs { uvec2 a_pairs[]; };
+
+// Blocks start on any even byte, so loads overlap their neighbours, and after the last block the buffer's guard.
 Part fetch_part(uint group, uint part) {
-  const uint first = group * BLOCK_HALVES / 2;
   Part fetched = ZERO_PART;
   fetched.group = group;
+  if (IN_PAIRS) {
+    [[unroll]] for (uint i = 0; i <= BLOCK_HALVES / 4; ++i) {
+      const uvec2 pair = a_pairs[group * BLOCK_HALVES / 4 + i];
+      fetched.words[2 * i] = pair.x;
+      fetched.words[2 * i + 1] = pair.y;
+    }
+    return fetched;
+  }
+  const uint first = group * BLOCK_HALVES / 2;
   fetched.head.x = a_words[first];
   [[unroll]] for (uint side = 0; side < BLOCK_HALVES / 8; ++side) {
     [[unroll]] for (uint i = 0; i <= RUN; ++i) {
@@ -75,17 +89,28 @@ Part fetch_part(uint group, uint part) {
   return fetched;
 }
 
-vec2 factors_of(Part part) { return vec2(unpackHalf2x16(part.head.x >> part.group % 2 * 16).x, 0); }
+// Counting from the word in which the scale, or the two bytes before a run, lie.
+uint word_of(Part part, uint side, uint i) {
+  if (IN_PAIRS) {
+    return part.group % 4 < 2 ? part.words[4 * side + i] : part.words[4 * side + i + 1];
+  }
+  return part.words[5 * side + i];
+}
 
-uint aligned_word(Part part, uint i) {
-  return part.group % 2 == 0 ? part.words[i] >> 16 | part.words[i + 1] << 16 : part.words[i + 1];
+vec2 factors_of(Part part) {
+  return vec2(unpackHalf2x16((IN_PAIRS ? word_of(part, 0, 0) : part.head.x) >> part.group % 2 * 16).x, 0);
+}
+
+uint aligned_word(Part part, uint side, uint i) {
+  const uint next = word_of(part, side, i + 1);
+  return part.group % 2 == 0 ? word_of(part, side, i) >> 16 | next << 16 : next;
 }
 
 uint codes_of(Part part, uint quad) {
 #ifdef A_q4_0
-  return aligned_word(part, quad % RUN) >> quad / RUN * 4 & 0x0f0f0f0fu;
+  return aligned_word(part, 0, quad % RUN) >> quad / RUN * 4 & 0x0f0f0f0fu;
 #else
-  return aligned_word(part, quad / RUN * 5 + quad % RUN) ^ 0x80808080u;
+  return aligned_word(part, quad / RUN, quad % RUN) ^ 0x80808080u;
 #endif
 }
 

@@ -14,18 +14,10 @@ Operands aligned_operands(const Matmul& problem) {
   return operand_type(problem) == "bf16" ? Operands::kAlignedBf16 : Operands::kAlignedF16;
 }
 
-// A quantised a is decoded beforehand, or with "in_loop" as each tile is staged. That saves a pass over memory, and
-// is repeated for every tile along n.
-std::vector<Tuning> with_decoding(const Matmul& problem, const std::vector<Tuning>& tiles) {
-  std::vector<Tuning> all;
-  for (const Tuning& tile : tiles) {
-    if (problem.blocks != nullptr && tile.at("tile_k") % kGroupElements == 0) {
-      all.push_back(tile);
-      all.back()["in_loop"] = 1;
-    }
-    all.push_back(tile);
-  }
-  return all;
+// Decoding a quantised a as each tile is staged saves a pass over memory, but is repeated for every tile along n.
+bool decodes_in_loop(const Matmul& problem, const Tuning& tile) {
+  constexpr std::uint64_t kMostRows = 192;
+  return problem.blocks != nullptr && problem.rows_per_matrix() <= kMostRows && tile.at("tile_k") % kGroupElements == 0;
 }
 
 Variant cooperative(const Matmul& problem, const std::string& name, const std::string& sums) {
@@ -33,7 +25,8 @@ Variant cooperative(const Matmul& problem, const std::string& name, const std::s
   return {.name = f16_sums ? name + "_f16acc" : name,
           .features = {"coopmat", operand_type(problem) == "bf16" ? "bf16" : "fp16"},
           .checked_on = f16_sums ? Data::Kind::kSparse : Data::Kind::kExact,
-          .reduced_precision = f16_sums || problem.types[0] != operand_type(problem) || problem.types[1] != operand_type(problem)};
+          .reduced_precision =
+              f16_sums || problem.types[0] != operand_type(problem) || problem.types[1] != operand_type(problem)};
 }
 
 // Sizes count in matrices of the device's shape, so that the same list suits every shape.
@@ -42,7 +35,14 @@ std::vector<Tuning> khr_tiles(const CoopmatShape& shape) {
     std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages;
   };
   std::vector<Tuning> tiles;
-  for (const Layout& layout : std::initializer_list<Layout>{{4,4,2,2,4,1},{4,4,2,2,2,2},{2,4,4,1,4,1},{2,3,4,2,4,1},{2,2,2,2,4,2},{2,2,4,1,4,2},{1,1,4,1,8,2},{1,1,2,1,2,1}}) {
+  for (const Layout& layout : std::initializer_list<Layout>{{4, 4, 2, 2, 4, 1},
+                                                            {4, 4, 2, 2, 2, 2},
+                                                            {2, 4, 4, 1, 4, 1},
+                                                            {2, 3, 4, 2, 4, 1},
+                                                            {2, 2, 2, 2, 4, 2},
+                                                            {2, 2, 4, 1, 4, 2},
+                                                            {1, 1, 4, 1, 8, 2},
+                                                            {1, 1, 2, 1, 2, 1}}) {
     tiles.push_back(
         tile_tuning(layout.blocks_m * layout.subgroups_m * shape.n, layout.blocks_n * layout.subgroups_n * shape.m,
                     layout.steps * shape.k,
@@ -72,16 +72,17 @@ Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, con
   });
   const std::string sums = widens ? shape.c : "f16only";
   Variant variant = cooperative(problem, "coopmat", shape.c);
-  variant.tunings = ranked_tunings(problem, capabilities, with_decoding(problem, tiles));
+  variant.tunings = ranked_tunings(problem, capabilities, tiles);
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    const bool in_loop = tuning.contains("in_loop");
+    const bool in_loop = decodes_in_loop(problem, tuning);
     Program program{
         .shader = formatted("matmul/coopmat.{}.{}", in_loop ? problem.types[0] : shape.a, sums),
         .lanes = subgroups(tuning) * subgroup.size,
         .constants = {shape.m, shape.n, shape.k, tuning.at("blocks_m"), tuning.at("blocks_n"), tuning.at("stages")},
         .shared_bytes = shared_bytes(tuning)};
     subgroup.apply_to(program);
-    return product_plan(problem, capabilities, in_loop ? Operands::kBlocksAndF16 : aligned_operands(problem), program, tuning);
+    return product_plan(problem, capabilities, in_loop ? Operands::kBlocksAndF16 : aligned_operands(problem), program,
+                        tuning);
   };
   subgroup.apply_to(variant, capabilities);
   return variant;
@@ -112,9 +113,10 @@ void add_khr_variants(const Matmul& problem, const Capabilities& capabilities, c
 
 Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, const std::string& sums) {
   std::vector<Tuning> tiles;
-  for (const auto& [lanes, m, n, k, unroll] :
-       std::initializer_list<std::array<std::uint32_t, 5>>{{128,128,128,64,4},{256,128,128,64,4},{128,128,64,64,4},{128,64,32,128,2}}) {
-    if (has_workgroup_shape(capabilities, {.m = n, .n = m, .k = k, .a = operand_type(problem), .c = sums, .invocations = lanes})) {
+  for (const auto& [lanes, m, n, k, unroll] : std::initializer_list<std::array<std::uint32_t, 5>>{
+           {128, 128, 128, 64, 4}, {256, 128, 128, 64, 4}, {128, 128, 64, 64, 4}, {128, 64, 32, 128, 2}}) {
+    if (has_workgroup_shape(capabilities,
+                            {.m = n, .n = m, .k = k, .a = operand_type(problem), .c = sums, .invocations = lanes})) {
       tiles.push_back(tile_tuning(m, n, k, {{"lanes", lanes}, {"unroll", unroll}}));
     }
   }
@@ -123,7 +125,8 @@ Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, cons
   variant.tunings = ranked_tunings(problem, capabilities, tiles);
   const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    Program program{formatted("matmul/coopmat2.{}.{}", operand_type(problem), sums), tuning.at("lanes"), {tuning.at("unroll")}};
+    Program program{
+        formatted("matmul/coopmat2.{}.{}", operand_type(problem), sums), tuning.at("lanes"), {tuning.at("unroll")}};
     subgroup.apply_to(program);
     return product_plan(problem, capabilities, aligned_operands(problem), program, tuning);
   };

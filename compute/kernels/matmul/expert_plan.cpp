@@ -8,6 +8,9 @@
 namespace vkvet {
 namespace {
 
+// The id of EXPERT_INDEXED in product.glsl.
+constexpr std::size_t kExpertIndexedConstant = 15;
+
 class ExpertPlanner {
  public:
   ExpertPlanner(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
@@ -68,16 +71,17 @@ class ExpertPlanner {
     const std::uint64_t rows = batches * batch_rows_;
     const std::size_t experts = plan_.add_scratch(batches * 4);
     const Sorting sorting{plan_.add_scratch(rows * 4), rows, pairs.count, repeats};
-    plan_.add({route_program(), {choices, experts, sorting.order}, words(pairs.count, batches, batch_rows_), 1, kRoute});
+    plan_.add(
+        {route_program(), {choices, experts, sorting.order}, words(pairs.count, batches, batch_rows_), 1, kRoute});
     const std::size_t sorted = plan_.add_scratch(rows * problem_->m * 4);
     multiply({batches, 1, operands_.gathered(b_rows, sorting), sorted, experts});
     operands_.scatter(sorted, c, sorting);
   }
 
   Program route_program() const {
-    const std::uint64_t lanes = std::min({capabilities_->limit("maxComputeWorkGroupInvocations").value_or(kCopyLanes),
-                                          capabilities_->limit("maxComputeWorkGroupSize[0]").value_or(kCopyLanes),
-                                          std::uint64_t{1024}});
+    const std::uint64_t lanes =
+        std::min({capabilities_->limit("maxComputeWorkGroupInvocations").value_or(kCopyLanes),
+                  capabilities_->limit("maxComputeWorkGroupSize[0]").value_or(kCopyLanes), std::uint64_t{1024}});
     const auto experts = static_cast<std::uint32_t>(problem_->batches);
     return {"matmul/route", static_cast<std::uint32_t>(lanes), {experts}, experts * 8};
   }
@@ -87,11 +91,12 @@ class ExpertPlanner {
     const std::uint64_t m = problem_->m;
     const std::uint64_t together = chunk_bytes(*capabilities_) / (m * operands_.row_bytes(0));
     for (const auto [first, count] : runs_of(problem_->batches, std::max<std::uint64_t>(together, 1))) {
-      plan_.add({program_,
-                 {operands_.prepared(0, {first * m, count * m}), batches.b, batches.c, batches.experts},
-                 words(m, batch_rows_, operands_.k(), batches.count, operands_.k(), m, 0, count, first, batches.repeats),
-                 ceil_div(m, tile_m_) * batches.count,
-                 kMultiply});
+      plan_.add(
+          {program_,
+           {operands_.prepared(0, {first * m, count * m}), batches.b, batches.c, batches.experts},
+           words(m, batch_rows_, operands_.k(), batches.count, operands_.k(), m, 0, count, first, batches.repeats),
+           ceil_div(m, tile_m_) * batches.count,
+           kMultiply});
     }
   }
 
@@ -108,6 +113,8 @@ class ExpertPlanner {
 
 Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
                  const Tuning& tuning) {
+  program.constants.resize(kExpertIndexedConstant - 1);
+  program.constants.push_back(1);
   return ExpertPlanner(problem, capabilities, operands, std::move(program), tuning).plan();
 }
 

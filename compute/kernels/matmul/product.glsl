@@ -18,6 +18,9 @@ layout(push_constant) uniform Arguments {
   uint repeats;  // How many batches share a b.
 };
 
+// After the constants of any shader.
+layout(constant_id = 15) const bool EXPERT_INDEXED = false;
+
 layout(binding = 3) readonly buffer Experts { uint expert_of_batch[]; };
 
 struct Tile {
@@ -40,7 +43,7 @@ Tile locate(uint group) {
   const uint first_k = layer / batches * split_k;
   Tile tile = Tile(within / height * TILE_M, (band + within % height) * TILE_N, first_k, min(k, first_k + split_k),
                    batch * m, batch / repeats * n, c_start + layer * n * c_stride);
-  if (experts != 0) {
+  if (EXPERT_INDEXED) {
     const uint expert = expert_of_batch[batch] - first_expert;
     tile.a_rows = min(expert, experts - 1) * m;
     // A batch that is empty, or whose expert is in another a, gets a tile with nothing to sum or to store.

@@ -50,8 +50,11 @@ class ProductPlanner {
 };
 
 std::uint64_t tiles_in(const Matmul& problem, const Tuning& tuning) {
-  return ceil_div(problem.m, tuning.at("tile_m")) * ceil_div(problem.rows_per_matrix(), tuning.at("tile_n")) *
-         problem.matrices_used();
+  const std::uint64_t across = ceil_div(problem.m, tuning.at("tile_m")) * problem.matrices_used();
+  const std::uint64_t rows = problem.rows_per_matrix();
+  const std::uint64_t tile_n = tuning.at("tile_n");
+  // Experts have unequal shares, and on average half of each one's last tile is empty.
+  return problem.routing ? across * std::max(rows + tile_n / 2, tile_n) / tile_n : across * ceil_div(rows, tile_n);
 }
 
 // In multiplications on one processor. A tile pays for its loads as well as its area, and for a barrier at each step.

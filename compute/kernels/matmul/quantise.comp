@@ -30,5 +30,5 @@ void main() {
     bytes[i / 4][i % 4] = placed.x | placed.y | placed.z | placed.w;
     sum += whole;
   }
-  groups[piece] = ByteGroup(bytes[0], bytes[1], vec2(scale, scale * float(sum.x + sum.y + sum.z + sum.w)));
+  groups[piece] = ByteGroup(bytes[0], bytes[1], vec2(scale, float(sum.x + sum.y + sum.z + sum.w)));
 }

@@ -9,23 +9,33 @@
 namespace vkvet {
 namespace {
 
+struct MatvecLayout {
+  std::uint32_t lanes, rows, parts, pairs = 0;
+};
+
+// Floats of b are dear to read, so more rows share them, and more lanes a group.
+std::vector<MatvecLayout> matvec_layouts(bool bytes, std::uint32_t columns) {
+  if (bytes) {
+    return columns == 1
+               ? std::vector<MatvecLayout>{{128, 4, 1, 1}, {128, 4, 1},   {64, 2, 1, 1},
+                                           {128, 8, 1, 1}, {64, 4, 1, 1}, {32, 4, 1, 1}}
+               : std::vector<MatvecLayout>{{64, 4, 1, 1}, {64, 4, 1}, {32, 4, 1, 1}, {64, 8, 1, 1}, {128, 4, 1, 1}};
+  }
+  return columns == 1 ? std::vector<MatvecLayout>{{128, 8, 2}, {128, 4, 2}, {256, 8, 2}, {64, 4, 2}, {64, 8, 2}}
+                      : std::vector<MatvecLayout>{{64, 4, 2}, {128, 4, 2}, {64, 8, 4}, {128, 8, 4}, {32, 4, 2}};
+}
+
 std::vector<Tuning> matvec_tunings(const Matmul& problem, bool bytes) {
-  struct Layout {
-    std::uint32_t lanes, rows, parts;
-  };
   const std::uint32_t columns = matvec_columns(problem);
+  const auto groups = static_cast<std::uint32_t>(problem.k / kGroupElements);
   // Fewer rows in a workgroup where there would be too few workgroups, or too many sums for the registers.
   const auto most_rows = static_cast<std::uint32_t>(
       std::clamp<std::uint64_t>(std::bit_floor(problem.output.elements / columns / 256), 2, 32 / columns));
   std::vector<Tuning> all;
-  for (const Layout& layout : std::initializer_list<Layout>{
-           {128, 8, 2}, {128, 4, 2}, {256, 8, 2}, {64, 8, 2}, {64, 4, 2}, {32, 4, 2}, {32, 8, 2}, {256, 4, 2}, {128, 16, 2},
-           {128, 8, 4}, {256, 8, 4}, {128, 4, 4}, {64, 8, 4}, {32, 8, 4}, {256, 16, 4}, {512, 8, 4},
-           {64, 8, 1}, {64, 4, 1}, {128, 4, 1}, {128, 8, 1}, {32, 4, 1}, {64, 2, 1}, {128, 2, 1}}) {
-    const std::uint32_t parts = bytes ? 1 : layout.parts;
-    const auto most_lanes = std::max(std::bit_ceil(static_cast<std::uint32_t>(problem.k) / kGroupElements * parts), 32U);
-    const Tuning tuning = tile_tuning(std::min(layout.rows, most_rows), columns, kGroupElements,
-                                      {{"lanes", std::min(layout.lanes, most_lanes)}, {"parts", parts}});
+  for (const auto [lanes, rows, parts, pairs] : matvec_layouts(bytes, columns)) {
+    const Tuning tuning = tile_tuning(
+        std::min(rows, most_rows), columns, kGroupElements,
+        {{"lanes", std::clamp(std::bit_ceil(groups * parts), 32U, lanes)}, {"parts", parts}, {"pairs", pairs}});
     if (std::ranges::find(all, tuning) == all.end()) {
       all.push_back(tuning);
     }
@@ -33,15 +43,15 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem, bool bytes) {
   return all;
 }
 
-// `math` is what a group is multiplied in: "f32", "f16" or "int".
+// `math` is what a group is multiplied in: "f32", "f16" or "int". `sum` is how lanes add up: "shared" or "subgroup".
 Variant matvec(const Matmul& problem, const Capabilities& capabilities, std::string name, std::string_view math,
-               std::vector<std::string> features) {
+               std::string_view sum, std::vector<std::string> features) {
   const bool bytes = math == "int";
-  const std::string shader =
-      formatted("matmul/block_matvec.{}.{}.{}", problem.types[0], math, features.empty() ? "shared" : "subgroup");
+  const std::string shader = formatted("matmul/block_matvec.{}.{}.{}", problem.types[0], math, sum);
   const auto plan = [&problem, &capabilities, shader, bytes](const Tuning& tuning) {
-    return product_plan(problem, capabilities, bytes ? Operands::kBlocksAndBytes : Operands::kAsGiven,
-                        {shader, tuning.at("lanes"), {tuning.at("parts")}, matvec_shared_bytes(tuning)}, tuning);
+    return product_plan(
+        problem, capabilities, bytes ? Operands::kBlocksAndBytes : Operands::kAsGiven,
+        {shader, tuning.at("lanes"), {tuning.at("parts"), tuning.at("pairs")}, matvec_shared_bytes(tuning)}, tuning);
   };
   return {.name = std::move(name),
           .features = std::move(features),
@@ -82,11 +92,10 @@ Variant int_dot(const Matmul& problem, const Capabilities& capabilities) {
   return {.name = "int_dot",
           .features = {"int_dot"},
           .plan = plan,
-          .tunings = ranked_tunings(problem, capabilities,
-                                    {blocked_tile(128, 128, 64, 4, 16), blocked_tile(128, 128, 64, 8, 8),
-                                     blocked_tile(128, 64, 64, 4, 8), blocked_tile(64, 64, 128, 4, 4),
-                                     blocked_tile(64, 32, 128, 4, 4), blocked_tile(64, 8, 128, 2, 2),
-                                     blocked_tile(32, 16, 128, 2, 2)}),
+          .tunings = ranked_tunings(
+              problem, capabilities,
+              {blocked_tile(128, 128, 64, 4, 16), blocked_tile(128, 64, 64, 4, 8), blocked_tile(64, 64, 128, 4, 4),
+               blocked_tile(64, 32, 128, 4, 4), blocked_tile(32, 16, 128, 2, 2)}),
           .checked_on = Data::Kind::kExact,
           .reduced_precision = true};
 }
@@ -98,8 +107,7 @@ std::vector<Tuning> int8_tiles(const CoopmatShape& shape, std::uint32_t subgroup
   };
   std::vector<Tuning> tiles;
   for (const auto& [blocks_m, blocks_n, subgroups_m, subgroups_n, groups] : std::initializer_list<Layout>{
-           {2, 4, 4, 2, 4}, {2, 4, 4, 2, 2}, {4, 4, 2, 2, 2}, {4, 4, 4, 2, 2}, {2, 4, 4, 1, 4}, {2, 2, 4, 2, 4},
-           {2, 2, 4, 1, 4}, {1, 2, 4, 1, 4}, {1, 1, 4, 1, 8}, {1, 1, 2, 1, 4}}) {
+           {2, 4, 4, 2, 4}, {2, 2, 4, 2, 4}, {2, 2, 2, 2, 4}, {1, 2, 4, 1, 4}, {1, 1, 4, 1, 4}, {1, 1, 2, 1, 4}}) {
     const Tuning tile = blocked_tile(blocks_m * subgroups_m * shape.n, blocks_n * subgroups_n * shape.m,
                                      groups * kGroupElements, blocks_m, blocks_n);
     // Lanes load whole rows of a tile, and at the end each subgroup passes one matrix through the tile's bytes.
@@ -141,10 +149,10 @@ Variant coopmat_int8(const Matmul& problem, const Capabilities& capabilities) {
 }  // namespace
 
 std::vector<Variant> quantised_matvec_variants(const Matmul& problem, const Capabilities& capabilities) {
-  return {matvec(problem, capabilities, "matvec", "f32", {}),
-          matvec(problem, capabilities, "matvec_subgroup", "f32", {"subgroup_arithmetic"}),
-          matvec(problem, capabilities, "matvec_f16", "f16", {"subgroup_arithmetic", "fp16"}),
-          matvec(problem, capabilities, "matvec_int_dot", "int", {"subgroup_arithmetic", "int_dot"})};
+  return {matvec(problem, capabilities, "matvec", "f32", "shared", {}),
+          matvec(problem, capabilities, "matvec_subgroup", "f32", "subgroup", {"subgroup_arithmetic"}),
+          matvec(problem, capabilities, "matvec_f16", "f16", "shared", {"fp16"}),
+          matvec(problem, capabilities, "matvec_int_dot", "int", "shared", {"int_dot"})};
 }
 
 std::vector<Variant> integer_variants(const Matmul& problem, const Capabilities& capabilities) {
