@@ -82,7 +82,6 @@ class Benchmark {
     const auto theirs = ggml_ ? ggml_->time(cases, switches) : std::map<std::string, double>();
     const std::string note = without.empty() ? "" : ", without " + without;
     for (const std::string& id : cases) {
-      std::cerr << "  " << id << '\n';
       const Case parsed(id);
       const Result best = ours_.fastest(id, without).value_or(Result{.variant = "none"});
       const Json ggml_us = theirs.contains(id) ? Json(theirs.at(id)) : Json();
@@ -97,6 +96,7 @@ class Benchmark {
            {"ratio", ratio(ggml_us, best.median_us())},
            {"floor_us", std::max(static_cast<double>(bytes_moved(parsed.problem())) / bytes_per_us_,
                                  static_cast<double>(parsed.problem().operations) / operations_per_us_)}});
+      std::cerr << "  " << dump_json(report_["cases"].back()) << '\n';
       fastest_.try_emplace(id, best);
     }
   }

@@ -9,9 +9,10 @@
 namespace vkvet {
 namespace {
 
-constexpr double kFinalTimingSeconds = 0.25;
+constexpr double kFinalTimingSeconds = 0.15;
 // A search does not make up for more than this.
 constexpr double kWorthTuning = 1.5;
+constexpr std::size_t kMostTuned = 3;
 
 double time_of(const Result& result) { return result.median_us().value_or(std::numeric_limits<double>::infinity()); }
 
@@ -38,8 +39,9 @@ std::optional<Result> Ours::fastest(const std::string& case_id, std::string_view
   for (Result& result : results) {
     result = checked(result, {.timing_s = 0.005});
   }
-  const double untuned = time_of(std::ranges::min(results, {}, time_of));
-  for (Result& result : results) {
+  std::ranges::sort(results, {}, time_of);
+  const double untuned = time_of(results.front());
+  for (Result& result : std::span(results).first(std::min(results.size(), kMostTuned))) {
     if (time_of(result) < kWorthTuning * untuned && !result.tuning.empty()) {
       result = checked(result, {.tuning_s = tuning_s_});
     }

@@ -36,7 +36,7 @@ Size Case::size() const {
   return size;
 }
 
-void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_limits) const {
+void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_limits) const try {
   variant.features.insert(variant.features.end(), problem_->features.begin(), problem_->features.end());
   for (const std::string& name : variant.features) {
     if (is_advertised(*find_feature(name), capabilities) == false) {
@@ -47,6 +47,9 @@ void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_l
   if (!variant.unsupported.empty()) {
     return;
   }
+  if (size().bytes / chunk_bytes(capabilities) > PlanTooLarge::kMostPieces) {
+    throw PlanTooLarge();
+  }
   std::optional<std::string> exceeded;
   std::erase_if(variant.tunings, [&](const Tuning& tuning) {
     exceeded = exceeded_limit(variant.plan(tuning), capabilities, beyond_limits);
@@ -55,6 +58,8 @@ void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_l
   if (variant.tunings.empty()) {
     variant.unsupported = exceeded.value_or("no tile size suits this device");
   }
+} catch (const PlanTooLarge& error) {
+  variant.unsupported = error.what();
 }
 
 std::vector<Variant> Case::variants(const Capabilities& capabilities, bool beyond_limits) const {

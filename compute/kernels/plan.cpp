@@ -57,6 +57,9 @@ std::size_t Plan::add_scratch(std::uint64_t bytes) {
 }
 
 void Plan::add(Dispatch dispatch) {
+  if (dispatches.size() == PlanTooLarge::kMostPieces) {
+    throw PlanTooLarge();
+  }
   const auto place = std::ranges::upper_bound(dispatches, dispatch.stage, {}, &Dispatch::stage);
   dispatches.insert(place, std::move(dispatch));
 }
@@ -101,7 +104,8 @@ std::uint64_t chunk_bytes(const Capabilities& capabilities) {
   // Every device must allow buffers and allocations of 1 GiB, and some refuse exactly that.
   constexpr std::uint64_t kGuaranteedBuffer = (1 << 30) - (1 << 20);
   constexpr std::uint64_t kGuaranteedBinding = 1 << 27;
-  return std::min(kGuaranteedBuffer, capabilities.limit("maxStorageBufferRange").value_or(kGuaranteedBinding));
+  constexpr std::uint64_t kLeast = 1 << 14;  // A report may claim any limit, even 0.
+  return std::clamp(capabilities.limit("maxStorageBufferRange").value_or(kGuaranteedBinding), kLeast, kGuaranteedBuffer);
 }
 
 std::vector<Interval> runs_of(std::uint64_t total, std::uint64_t most) {

@@ -7,6 +7,7 @@
 #include <map>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -82,6 +83,14 @@ struct Transfer {
   std::uint64_t bytes = 0;
   std::uint32_t word = kPoison;
   int stage = 0;
+};
+
+// Thrown while planning, for a case that a device's limits would cut into absurdly many pieces.
+class PlanTooLarge : public std::runtime_error {
+ public:
+  static constexpr std::size_t kMostPieces = 4096;
+
+  PlanTooLarge() : std::runtime_error("needs more than " + std::to_string(kMostPieces) + " buffers or dispatches") {}
 };
 
 struct Plan {

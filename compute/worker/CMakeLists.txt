@@ -1,7 +1,7 @@
 add_library(vkvet_protocol STATIC protocol.cpp)
 target_link_libraries(vkvet_protocol PUBLIC vkvet_quirks)
 
-add_library(vkvet_executor STATIC executor.cpp pace.cpp schedule.cpp tensors.cpp)
+add_library(vkvet_executor STATIC canary.cpp executor.cpp pace.cpp pipelines.cpp schedule.cpp tensors.cpp)
 target_link_libraries(vkvet_executor PUBLIC vkvet_vulkan)
 
 # It shares its process with a driver, so it brings no shared library but the loader.

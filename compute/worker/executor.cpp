@@ -1,7 +1,5 @@
 #include "compute/worker/executor.hpp"
 
-#include <set>
-
 #include "compute/kernels/host.hpp"
 
 namespace vkvet {
@@ -44,27 +42,6 @@ void add_findings(const Plan& plan, Result& result) {
   }
 }
 
-// One step for all the transfers of each stage.
-std::vector<Schedule::Step> transfer_steps(const Plan& plan, std::span<const BufferView> views) {
-  std::map<int, std::vector<Transfer>> stages;
-  for (const Transfer& transfer : plan.transfers) {
-    stages[transfer.stage].push_back(transfer);
-  }
-  const std::vector<BufferView> all(views.begin(), views.end());
-  std::vector<Schedule::Step> steps;
-  for (const auto& [stage, transfers] : stages) {
-    const auto record = [transfers, all](const Commands& commands, Interval) {
-      for (const Transfer& transfer : transfers) {
-        const auto at = [&](Transfer::Place place) { return all[place.slice].part({place.offset, transfer.bytes}); };
-        transfer.source ? commands.copy(at(*transfer.source), at(transfer.target))
-                        : commands.fill(at(transfer.target), transfer.word);
-      }
-    };
-    steps.push_back({record, 1, stage, true});
-  }
-  return steps;
-}
-
 }  // namespace
 
 class Executor::Survey : public Instruments {
@@ -89,7 +66,7 @@ class Executor::Survey : public Instruments {
 };
 
 Executor::Executor(const Gpu& gpu, Capabilities capabilities, Announce announce, Tamper tamper)
-    : gpu_(&gpu), capabilities_(std::move(capabilities)), announce_(std::move(announce)), tamper_(std::move(tamper)) {}
+    : gpu_(&gpu), capabilities_(std::move(capabilities)), announce_(std::move(announce)), tamper_(std::move(tamper)), pipelines_(gpu, *capabilities_.limit("maxStorageBufferRange")), canary_(gpu, pipelines_) {}
 
 void Executor::open(const std::string& case_id) {
   if (!case_ || case_->id() != case_id) {
@@ -136,7 +113,7 @@ Result Executor::run(const Job& job) {
   if (result.outcome == Outcome::kWrong || result.outcome == Outcome::kOutOfMemory) {
     tensors_.emplace(*gpu_, case_->problem());  // A wild write may have hit an input, and memory may be needed.
   }
-  if (result.outcome == Outcome::kWrong && !canary_lives(job.seed + 1, pace)) {
+  if (result.outcome == Outcome::kWrong && !canary_.lives(job.seed + 1, pace)) {
     result.outcome = Outcome::kDeviceLost;
     result.detail =
         formatted("silent loss: after a wrong result ({}), the simplest dispatch failed too", result.detail);
@@ -154,7 +131,7 @@ void Executor::compile_ahead(const Job& job, Pace& pace) {
       plans[i] = variant.plan(variant.tunings.front());
     }
   });
-  compile(plans, pace);
+  pipelines_.compile(plans, pace);
 }
 
 void Executor::attempt(const Work& work) {
@@ -182,57 +159,12 @@ void Executor::attempt(const Work& work) {
   }
 }
 
-void Executor::compile(std::span<const Plan> plans, Pace& pace) {
-  std::set<Program> missing;
-  for (const Plan& plan : plans) {
-    for (const Dispatch& dispatch : plan.dispatches) {
-      if (!pipelines_.contains(dispatch.program)) {
-        missing.insert(dispatch.program);
-      }
-    }
-  }
-  if (missing.empty()) {
-    return;
-  }
-  const std::vector<Program> programs(missing.begin(), missing.end());
-  std::vector<std::shared_ptr<Pipeline>> compiled(programs.size());
-  pace.compile(
-      [&] { parallel_for(programs.size(), [&](std::size_t i) { compiled[i] = gpu_->compile(programs[i]); }); });
-  for (std::size_t i = 0; i < programs.size(); ++i) {
-    pipelines_[programs[i]] = compiled[i];
-  }
-}
-
-Schedule Executor::schedule(const Plan& plan, std::span<const BufferView> views) const {
-  const std::uint64_t range = *capabilities_.limit("maxStorageBufferRange");
-  std::vector<Schedule::Step> steps = transfer_steps(plan, views);
-  for (const Dispatch& dispatch : plan.dispatches) {
-    std::vector<BufferView> bound;
-    for (const std::size_t index : dispatch.slices) {
-      BufferView view = views[index];
-      if (const auto window = dispatch.windows.find(bound.size()); window != dispatch.windows.end()) {
-        view = view.part(window->second);
-      } else if (plan.slices[index].is_guarded()) {
-        // With the guard inside the binding, a stray access lands there even on a driver that drops those outside.
-        view.bytes = std::max(view.bytes, std::min(view.bytes + kGuardBytes, range));
-      }
-      bound.push_back(view);
-    }
-    const auto ready = gpu_->bind(*pipelines_.at(dispatch.program), bound, dispatch.arguments);
-    const auto record = [ready, grid = dispatch.grid](const Commands& commands, Interval groups) {
-      grid ? commands.dispatch_grid(*ready, *grid) : commands.dispatch(*ready, groups);
-    };
-    steps.push_back({record, dispatch.groups, dispatch.stage});
-  }
-  return {*gpu_, std::move(steps)};
-}
-
 Schedule Executor::verify(const Work& work, const Plan& plan) {
   Pace& pace = *work.pace;
   const Data data{work.job->seed, work.variant->checked_on};
-  compile({&plan, 1}, pace);
+  pipelines_.compile({&plan, 1}, pace);
   const std::vector<BufferView> views = tensors_->provide(plan, data, pace);
-  Schedule steps = schedule(plan, views);
+  Schedule steps = pipelines_.schedule(plan, views);
   for (std::uint32_t use = 0; use < std::max(work.job->uses, 1U); ++use) {
     tensors_->poison(plan, views, pace);
     if (use == 0) {
@@ -257,8 +189,9 @@ void Executor::measure(const Work& work, const Plan& plan, const Schedule& calib
   const Data data{work.job->seed, Data::Kind::kReal};
   const bool other_inputs = work.variant->checked_on != data.kind;
   const std::vector<BufferView> views = tensors_->provide(plan, data, *work.pace);
-  Schedule steps = schedule(plan, views);
+  Schedule steps = pipelines_.schedule(plan, views);
   steps.calibrate_like(calibrated);
+  canary_.raise_clocks(steps, *work.pace);
   work.result->samples_us = steps.time(work.job->timing_s, *work.pace, work.job->host_clock);
   for (double& sample : work.result->samples_us) {
     sample *= 1e6;
@@ -284,12 +217,13 @@ Tuning Executor::search(const Work& work, double seconds_to_beat) {
     }
     std::vector<Plan> plans;
     std::ranges::transform(candidates.subspan(first, count), std::back_inserter(plans), work.variant->plan);
-    compile(plans, *work.pace);
+    pipelines_.compile(plans, *work.pace);
     for (std::size_t i = 0; i < count && (i == 0 || has_time()); ++i) {
       work.result->tuning = candidates[first + i];  // So that a failure names the sizes that caused it.
       try {
-        Schedule steps = schedule(plans[i], tensors_->provide(plans[i], {work.job->seed}, *work.pace));
+        Schedule steps = pipelines_.schedule(plans[i], tensors_->provide(plans[i], {work.job->seed}, *work.pace));
         steps.run_carefully(*work.pace);
+        canary_.raise_clocks(steps, *work.pace);
         if (const double seconds = median(steps.time(kSearchTimingSeconds, *work.pace)); seconds < seconds_to_beat) {
           seconds_to_beat = seconds;
           best = candidates[first + i];
@@ -303,26 +237,6 @@ Tuning Executor::search(const Work& work, double seconds_to_beat) {
   }
   work.result->tuning = checked;
   return best;
-}
-
-// Only evidence of a dead device counts: running out of memory here is none.
-bool Executor::canary_lives(std::uint32_t seed, Pace& pace) try {
-  const Case canary("canary");
-  const Variant variant = canary.variant("portable", capabilities_, false);
-  const Plan plan = variant.plan({});
-  pace.lift_budget();
-  compile({&plan, 1}, pace);
-  Tensors tensors(*gpu_, canary.problem());
-  const std::vector<BufferView> views = tensors.provide(plan, {seed}, pace);
-  tensors.poison(plan, views, pace);
-  schedule(plan, views).run_carefully(pace);
-  const auto mismatch = tensors.inspect(plan, views, *canary.problem().check({seed}, variant), pace);
-  return !mismatch || mismatch->kind != "unwritten";
-} catch (const JobEnded& end) {
-  return end.outcome != Outcome::kDeviceLost;
-} catch (const std::system_error& error) {
-  const auto end = gpu_->diagnose(error);
-  return !end || end->outcome != Outcome::kDeviceLost;
 }
 
 }  // namespace vkvet

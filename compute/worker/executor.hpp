@@ -1,8 +1,6 @@
 #pragma once
 
-#include "compute/kernels/case.hpp"
-#include "compute/worker/schedule.hpp"
-#include "compute/worker/tensors.hpp"
+#include "compute/worker/canary.hpp"
 
 namespace vkvet {
 
@@ -33,18 +31,16 @@ class Executor {
   void open(const std::string& case_id);
   void compile_ahead(const Job& job, Pace& pace);
   void attempt(const Work& work);
-  void compile(std::span<const Plan> plans, Pace& pace);
-  Schedule schedule(const Plan& plan, std::span<const BufferView> views) const;
   Schedule verify(const Work& work, const Plan& plan);
   void measure(const Work& work, const Plan& plan, const Schedule& calibrated);
   Tuning search(const Work& work, double seconds_to_beat);
-  bool canary_lives(std::uint32_t seed, Pace& pace);
 
   const Gpu* gpu_;
   Capabilities capabilities_;
   Announce announce_;
   Tamper tamper_;
-  std::map<Program, std::shared_ptr<Pipeline>> pipelines_;
+  Pipelines pipelines_;
+  Canary canary_;
   std::optional<Case> case_;
   std::optional<Tensors> tensors_;
 };

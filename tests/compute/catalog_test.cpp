@@ -71,6 +71,14 @@ TEST(Planning, OnlyChunksServeWhereNoBufferMayBeLargeEnough) {
                 {"portable", "unsupported"}, {"address", "unsupported"}, {"chunked", "skipped"}}));
 }
 
+TEST(Planning, AnAbsurdLimitInAReportIsRefusedAtOnce) {
+  for (const char* id : {"add/type=f32/a=2000000000/b=1", "matmul/a=f32/b=f32/m=2000/n=2000/k=4000"}) {
+    for (const Result& result : planned_results(id, {.limits = {{"maxStorageBufferRange", 0}}})) {
+      EXPECT_EQ(to_string(result.outcome), "unsupported") << result.id();
+    }
+  }
+}
+
 TEST(Planning, CooperativeVariantsFollowTheAdvertisedShapesAndSubgroupSizes) {
   const Capabilities eight_wide{
       .extensions = {"VK_KHR_cooperative_matrix"},

@@ -27,9 +27,9 @@ class CanaryCheck : public Check {
   std::uint32_t key_;
 };
 
-class Canary : public Problem {
+class Increment : public Problem {
  public:
-  Canary() {
+  Increment() {
     family = "canary";
     output = {.elements = kLanes};
     inputs = {output};
@@ -56,7 +56,7 @@ class Canary : public Problem {
 }  // namespace
 
 std::vector<Kernel> canary_kernels() {
-  return {{.name = "canary", .parse = [](Parameters&) { return std::make_unique<Canary>(); }, .quick = {""}}};
+  return {{.name = "canary", .parse = [](Parameters&) { return std::make_unique<Increment>(); }, .quick = {""}}};
 }
 
 }  // namespace vkvet

@@ -1,0 +1,57 @@
+#include "compute/worker/canary.hpp"
+
+namespace vkvet {
+
+Canary::Canary(const Gpu& gpu, Pipelines& pipelines)
+    : gpu_(&gpu),
+      pipelines_(&pipelines),
+      variant_(case_.variant("portable", gpu.found().capabilities, false)),
+      plan_(variant_.plan({})),
+      tensors_(gpu, case_.problem()) {}
+
+Schedule Canary::prepare(std::span<const BufferView> views, Pace& pace) {
+  pipelines_->compile({&plan_, 1}, pace);
+  tensors_.poison(plan_, views, pace);
+  Schedule schedule = pipelines_->schedule(plan_, views);
+  schedule.run_carefully(pace);
+  return schedule;
+}
+
+bool Canary::lives(std::uint32_t seed, Pace& pace) try {
+  pace.lift_budget();
+  yardstick_.reset();  // Its buffers may go.
+  const std::vector<BufferView> views = tensors_.provide(plan_, {seed}, pace);
+  prepare(views, pace);
+  const auto mismatch = tensors_.inspect(plan_, views, *case_.problem().check({seed}, variant_), pace);
+  return !mismatch || mismatch->kind != "unwritten";
+} catch (const JobEnded& end) {
+  return end.outcome != Outcome::kDeviceLost;
+} catch (const std::system_error& error) {
+  const auto end = gpu_->diagnose(error);
+  return !end || end->outcome != Outcome::kDeviceLost;
+}
+
+void Canary::raise_clocks(const Schedule& load, Pace& pace) {
+  constexpr double kGlanceSeconds = 0.001;
+  constexpr double kBurstSeconds = 0.025;
+  constexpr double kPatienceSeconds = 0.5;
+  constexpr double kTolerance = 1.1;
+  if (gpu_->found().device.type == "cpu") {
+    return;
+  }
+  if (!yardstick_) {
+    yardstick_.emplace(prepare(tensors_.provide(plan_, {}, pace), pace));
+  }
+  const auto glance = [&] { return std::ranges::min(yardstick_->time(kGlanceSeconds, pace)); };
+  double seconds = glance();
+  for (const Stopwatch warming; seconds > kTolerance * best_seconds_; seconds = glance()) {
+    if (warming.seconds() > kPatienceSeconds) {
+      best_seconds_ = seconds;
+      return;
+    }
+    load.time(kBurstSeconds, pace);
+  }
+  best_seconds_ = std::min(best_seconds_, seconds);
+}
+
+}  // namespace vkvet

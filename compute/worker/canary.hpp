@@ -1,0 +1,36 @@
+#pragma once
+
+#include <limits>
+
+#include "compute/kernels/case.hpp"
+#include "compute/worker/pipelines.hpp"
+#include "compute/worker/tensors.hpp"
+
+namespace vkvet {
+
+// Tells what state the device is in, by the simplest dispatch there is.
+class Canary {
+ public:
+  Canary(const Gpu& gpu, Pipelines& pipelines);
+
+  // Whether dispatches still write. Only evidence of a dead device counts: running out of memory here is none.
+  bool lives(std::uint32_t seed, Pace& pace);
+
+  // A GPU lowers its clocks while the host compiles and checks, and would then time one variant at half the speed of
+  // the next. This keeps it busy with `load` until the canary is as fast again as it has been, or gives up on that.
+  void raise_clocks(const Schedule& load, Pace& pace);
+
+ private:
+  Schedule prepare(std::span<const BufferView> views, Pace& pace);
+
+  const Gpu* gpu_;
+  Pipelines* pipelines_;
+  Case case_{"canary"};
+  Variant variant_;
+  Plan plan_;
+  Tensors tensors_;
+  std::optional<Schedule> yardstick_;
+  double best_seconds_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace vkvet

@@ -1,0 +1,77 @@
+#include "compute/worker/pipelines.hpp"
+
+#include <set>
+
+#include "compute/kernels/host.hpp"
+
+namespace vkvet {
+namespace {
+
+// One step for all the transfers of each stage.
+std::vector<Schedule::Step> transfer_steps(const Plan& plan, std::span<const BufferView> views) {
+  std::map<int, std::vector<Transfer>> stages;
+  for (const Transfer& transfer : plan.transfers) {
+    stages[transfer.stage].push_back(transfer);
+  }
+  const std::vector<BufferView> all(views.begin(), views.end());
+  std::vector<Schedule::Step> steps;
+  for (const auto& [stage, transfers] : stages) {
+    const auto record = [transfers, all](const Commands& commands, Interval) {
+      for (const Transfer& transfer : transfers) {
+        const auto at = [&](Transfer::Place place) { return all[place.slice].part({place.offset, transfer.bytes}); };
+        transfer.source ? commands.copy(at(*transfer.source), at(transfer.target))
+                        : commands.fill(at(transfer.target), transfer.word);
+      }
+    };
+    steps.push_back({record, 1, stage, true});
+  }
+  return steps;
+}
+
+}  // namespace
+
+void Pipelines::compile(std::span<const Plan> plans, Pace& pace) {
+  std::set<Program> missing;
+  for (const Plan& plan : plans) {
+    for (const Dispatch& dispatch : plan.dispatches) {
+      if (!compiled_.contains(dispatch.program)) {
+        missing.insert(dispatch.program);
+      }
+    }
+  }
+  if (missing.empty()) {
+    return;
+  }
+  const std::vector<Program> programs(missing.begin(), missing.end());
+  std::vector<std::shared_ptr<Pipeline>> fresh(programs.size());
+  pace.compile(
+      [&] { parallel_for(programs.size(), [&](std::size_t i) { fresh[i] = gpu_->compile(programs[i]); }); });
+  for (std::size_t i = 0; i < programs.size(); ++i) {
+    compiled_[programs[i]] = fresh[i];
+  }
+}
+
+Schedule Pipelines::schedule(const Plan& plan, std::span<const BufferView> views) const {
+  std::vector<Schedule::Step> steps = transfer_steps(plan, views);
+  for (const Dispatch& dispatch : plan.dispatches) {
+    std::vector<BufferView> bound;
+    for (const std::size_t index : dispatch.slices) {
+      BufferView view = views[index];
+      if (const auto window = dispatch.windows.find(bound.size()); window != dispatch.windows.end()) {
+        view = view.part(window->second);
+      } else if (plan.slices[index].is_guarded()) {
+        // With the guard inside the binding, a stray access lands there even on a driver that drops those outside.
+        view.bytes = std::max(view.bytes, std::min(view.bytes + kGuardBytes, most_bound_bytes_));
+      }
+      bound.push_back(view);
+    }
+    const auto ready = gpu_->bind(*compiled_.at(dispatch.program), bound, dispatch.arguments);
+    const auto record = [ready, grid = dispatch.grid](const Commands& commands, Interval groups) {
+      grid ? commands.dispatch_grid(*ready, *grid) : commands.dispatch(*ready, groups);
+    };
+    steps.push_back({record, dispatch.groups, dispatch.stage});
+  }
+  return {*gpu_, std::move(steps)};
+}
+
+}  // namespace vkvet

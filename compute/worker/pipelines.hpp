@@ -1,0 +1,24 @@
+#pragma once
+
+#include "compute/worker/schedule.hpp"
+
+namespace vkvet {
+
+// The pipelines that a worker has compiled, which it keeps for later jobs.
+class Pipelines {
+ public:
+  Pipelines(const Gpu& gpu, std::uint64_t most_bound_bytes) : gpu_(&gpu), most_bound_bytes_(most_bound_bytes) {}
+
+  // Compiles what the plans need and is missing, on all cores.
+  void compile(std::span<const Plan> plans, Pace& pace);
+
+  // Binds a compiled plan to its slices' buffers.
+  Schedule schedule(const Plan& plan, std::span<const BufferView> views) const;
+
+ private:
+  const Gpu* gpu_;
+  std::uint64_t most_bound_bytes_;
+  std::map<Program, std::shared_ptr<Pipeline>> compiled_;
+};
+
+}  // namespace vkvet
