@@ -76,6 +76,7 @@ bool examine_and_store(History& history, const LocalDevice& device, const Doctor
           formatted("zero cases ran; of {}: {}", run.results.front().case_id, run.results.front().detail));
     }
   } catch (const Interrupted&) {
+    std::cerr << "Interrupted: the examination is incomplete. What it had found is stored.\n";
     interrupted = true;
   } catch (const InputError&) {
     throw;

@@ -56,7 +56,8 @@ struct Gpu {
         "vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR");
     std::uint32_t count = 0;
     check(list(physical, &count, nullptr));
-    std::vector<VkCooperativeMatrixPropertiesKHR> all(count, {VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR});
+    std::vector<VkCooperativeMatrixPropertiesKHR> all(
+        count, {.sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR, .scope = VK_SCOPE_SUBGROUP_KHR});
     check(list(physical, &count, all.data()));
     return all;
   }
