@@ -153,7 +153,8 @@ void run(Options options) {
   }
   if (options.lists.empty() && options.cases.empty() && options.verdicts.empty()) {
     options.lists = device.is_software() ? std::vector<std::string>{"software"}
-                                         : std::vector<std::string>{"ordinary", "large16", "large32", "engines"};
+                                         : std::vector<std::string>{"ordinary", "large16",   "large32",
+                                                                    "engines",  "attention", "convolution"};
   }
   std::vector<std::string> cases;
   for (const std::string& list : options.lists) {

@@ -137,7 +137,8 @@ const std::map<std::string, std::vector<std::string>>& case_lists() {
        {"add/type=f32/a=3072x128/b=3072x1", "add/type=f16/a=1024x256/b=1024x256", "matmul/a=f16/b=f32/m=128/n=64/k=256",
         "matmul/a=f16/b=f32/m=512/n=1/k=1024", "matmul/a=q4_0/b=f32/m=512/n=1/k=1024",
         "matmul_id/a=q8_0/b=f32/m=128/n=1/k=256/experts=8/used=2", "im2col/dst=f16/in=32x32x32x1/k=3x3/s=1/p=1/d=1",
-        "im2col3d/dst=f16/in=16x16x4x8/k=3x3x3/s=1/p=1/d=1"}},
+        "im2col3d/dst=f16/in=16x16x4x8/k=3x3x3/s=1/p=1/d=1", "attention/d=64/heads=4/kv_heads=2/n=32/kv=256/mask=bias",
+        "softmax/a=4096x64", "rms_norm/a=4096x64", "conv2d/w=f16/filters=16/in=32x32x16x1/k=3x3/s=1/p=1/d=1"}},
   };
   return lists;
 }

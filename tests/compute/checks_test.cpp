@@ -5,32 +5,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "compute/kernels/case.hpp"
-#include "compute/kernels/values.hpp"
+#include "tests/compute/tensors.hpp"
 
 namespace vkvet {
 namespace {
-
-constexpr Data kReal{.seed = 5};
-constexpr Data kExact{.seed = 5, .kind = Data::Kind::kExact};
-
-std::vector<float> input_of(const Case& parsed, std::size_t input, Data data, std::uint64_t first,
-                            std::uint64_t count) {
-  std::vector<float> values(count);
-  parsed.problem().generate(input, data, first, std::as_writable_bytes(std::span(values)));
-  return values;
-}
-
-std::vector<float> input_of(const Case& parsed, std::size_t input, Data data) {
-  return input_of(parsed, input, data, 0, parsed.problem().inputs[input].elements);
-}
-
-// The index that the check refuses, or -1.
-template <class T>
-std::int64_t refused(const Case& parsed, Data data, const std::vector<T>& output, std::uint64_t first = 0) {
-  const auto mismatch = parsed.problem().check(data, {})->inspect(first, std::as_bytes(std::span(output)));
-  return mismatch ? mismatch->index : -1;
-}
 
 float stepped(float value, int steps) { return std::bit_cast<float>(std::bit_cast<std::int32_t>(value) + steps); }
 

@@ -5,7 +5,7 @@
 namespace vkvet {
 namespace {
 
-// Beyond this the rounding that Vulkan allows in a row's sum could hide a lost block of keys.
+// Beyond this the rounding that Vulkan allows could hide a lost block of keys.
 constexpr std::uint64_t kMostKeys = 1 << 17;
 // Byte offsets must fit in 32 bits.
 constexpr std::uint64_t kMostInTensor = 1 << 30;

@@ -17,8 +17,10 @@ class Attention : public Problem {
   enum Input { kQueries, kKeys, kValues, kMask };
 
   static constexpr std::uint32_t kMostHeadSize = 256;
-  // No variant takes fewer keys at once, which bounds how often it rescales its sums.
+  // No variant takes fewer keys at once, or gives a workgroup more. That bounds the roundings in a sum, and the time of
+  // a workgroup, which cannot be cut between submissions.
   static constexpr std::uint32_t kLeastKeyBlock = 32;
+  static constexpr std::uint32_t kMostKeysInSplit = 16384;
 
   // Bit i is set where element i of an exact row of q or k is negative.
   using Signs = std::array<std::uint64_t, kMostHeadSize / 64>;

@@ -64,11 +64,17 @@ struct Row {
   double terms = 0;  // The most that are not zero in one column.
 };
 
-// The relative error of a weight, from its score to its last rescaling.
-double weight_error(const Weights& weights, bool narrowed) {
+// How far an element may be off, relative to the magnitude of its terms, if no weight is flushed.
+double relative_bound(const Attention& problem, const Weights& weights, double terms, bool narrowed) {
+  const double in_split = std::min(problem.kv, Attention::kMostKeysInSplit);
+  // Sixteen lanes share the merging of the splits, of which there is at most one for each block.
+  const double merges = problem.kv / (16.0 * Attention::kLeastKeyBlock) + 32;
+  const double rescalings = in_split / Attention::kLeastKeyBlock + merges;
   const double largest_score = std::max(std::log(weights.heaviest), -std::log(weights.lightest)) + 2;
-  const double rescalings = static_cast<double>(weights.of_key.size()) / Attention::kLeastKeyBlock + 32;
-  return weights.product_error + (32 * largest_score + 4 * rescalings) * kUlp + (narrowed ? kHalfUlp : 0);
+  const double of_weight =
+      weights.product_error + (32 * largest_score + 4 * rescalings) * kUlp + (narrowed ? kHalfUlp : 0);
+  const double additions = in_split + std::min(terms, in_split) + 2 * merges;
+  return std::expm1(2 * of_weight + (additions + 16) * kUlp);
 }
 
 class AttentionCheck : public Check {
@@ -196,8 +202,7 @@ class AttentionCheck : public Check {
 
   std::optional<Mismatch> compare(std::uint64_t first, std::span<const float> actual, const Row& row,
                                   const Weights& weights) {
-    const double roundings = static_cast<double>(weights.of_key.size()) + row.terms + 16;
-    const double relative = std::expm1(2 * weight_error(weights, narrowed_) + roundings * kUlp);
+    const double relative = relative_bound(*problem_, weights, row.terms, narrowed_);
     const double total = row.total.value;
     const double flushed = row.total.flushable / (total - row.total.flushable);
     double largest = 0;

@@ -1,6 +1,7 @@
 #include <bit>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "compute/kernels/attention/attention.hpp"
 #include "compute/kernels/subgroups.hpp"
@@ -10,8 +11,8 @@ namespace {
 
 enum Stage { kSurvey, kAttend, kMerge };
 
-// A workgroup cannot be cut between submissions, so none gets more keys than this.
-constexpr std::uint64_t kMostKeysInSplit = 16384;
+// How many lanes of a cooperative shader a processor has registers for.
+constexpr std::uint64_t kCooperativeLanes = 256;
 // With fewer queries, reading the whole mask costs less than a dispatch to survey it.
 constexpr std::uint32_t kManyQueries = 32;
 
@@ -19,7 +20,7 @@ struct Tile {
   std::uint32_t lanes;
   std::uint32_t rows;
   std::uint32_t keys;
-  std::uint32_t team = 1;  // How many heads its rows come from.
+  std::uint32_t team;  // How many heads its rows come from.
 };
 
 Tile tile_of(const Tuning& tuning) {
@@ -81,25 +82,27 @@ Plan attention_plan(const Attention& problem, Program program, const Tuning& tun
   return plan;
 }
 
-// Each tile with enough splits of the keys to fill the device, and then with more and with fewer. Tiles that would be
-// mostly empty go last.
-std::vector<Tuning> tunings(const Attention& problem, const Capabilities& capabilities, std::vector<Tile> tiles,
-                            std::uint32_t team) {
-  const std::uint64_t least_rows = std::bit_ceil(problem.n * team);
-  std::ranges::stable_sort(tiles, {}, [&](const Tile& tile) { return std::max<std::uint64_t>(tile.rows, least_rows); });
+// With as many splits of the keys as give each processor this many lanes.
+Tuning tuning_for(const Attention& problem, const Capabilities& capabilities, const Tile& tile,
+                  std::uint64_t lanes_each) {
   // Only some drivers tell how many processors there are. The search corrects a wrong guess.
   const std::uint64_t processors = capabilities.limit("shaderSMCount").value_or(32);
+  const std::uint64_t blocks = ceil_div(problem.kv, tile.keys);
+  const std::uint64_t filling = processors * lanes_each / (unsplit_groups(problem, tile) * tile.lanes);
+  const std::uint64_t wanted = std::clamp(filling, ceil_div(problem.kv, Attention::kMostKeysInSplit), blocks);
+  const auto splits = static_cast<std::uint32_t>(ceil_div(blocks, ceil_div(blocks, wanted)));
+  return {{"lanes", tile.lanes}, {"rows", tile.rows}, {"keys", tile.keys}, {"team", tile.team}, {"splits", splits}};
+}
+
+// Tiles that would be mostly empty go last. The first two are also tried with more splits.
+std::vector<Tuning> tunings(const Attention& problem, const Capabilities& capabilities, std::vector<Tile> tiles,
+                            std::uint64_t lanes_each) {
+  std::ranges::stable_sort(tiles, {},
+                           [&](const Tile& tile) { return std::max(tile.rows, std::bit_ceil(problem.n * tile.team)); });
   std::vector<Tuning> all;
-  for (const std::uint64_t lanes_each : {256, 512, 128, 1024}) {
-    for (Tile tile : tiles) {
-      tile.team = team;
-      const std::uint64_t blocks = ceil_div(problem.kv, tile.keys);
-      const std::uint64_t filling = processors * lanes_each / (unsplit_groups(problem, tile) * tile.lanes);
-      const std::uint64_t wanted = std::clamp(filling, ceil_div(problem.kv, kMostKeysInSplit), blocks);
-      const auto splits = static_cast<std::uint32_t>(ceil_div(blocks, ceil_div(blocks, wanted)));
-      const Tuning tuning{
-          {"lanes", tile.lanes}, {"rows", tile.rows}, {"keys", tile.keys}, {"team", team}, {"splits", splits}};
-      if (std::ranges::find(all, tuning) == all.end()) {
+  for (const auto& [count, lanes] : {std::pair{tiles.size(), lanes_each}, {2, 2 * lanes_each}}) {
+    for (const Tile& tile : tiles | std::views::take(count)) {
+      if (const Tuning tuning = tuning_for(problem, capabilities, tile, lanes); std::ranges::count(all, tuning) == 0) {
         all.push_back(tuning);
       }
     }
@@ -109,21 +112,22 @@ std::vector<Tuning> tunings(const Attention& problem, const Capabilities& capabi
 
 Variant portable(const Attention& problem, const Capabilities& capabilities) {
   const auto plan = [&problem](const Tuning& tuning) {
-    const auto [lanes, rows, keys, team] = tile_of(tuning);
-    const std::uint32_t slices = std::min(lanes / (problem.d / 4), keys / 8);
-    return attention_plan(problem, {"attention/scalar", lanes, {slices}, rows * (problem.d + keys + 8) * 4}, tuning);
+    const Tile tile = tile_of(tuning);
+    const std::uint32_t slices = std::min(tile.lanes / (problem.d / 4), tile.keys / 8);
+    return attention_plan(
+        problem, {"attention/scalar", tile.lanes, {slices}, tile.rows * (problem.d + tile.keys + 8) * 4}, tuning);
   };
+  const std::uint32_t team = problem.sharing();
+  const std::vector<Tile> tiles{{128, 16, 128, team}, {128, 8, 128, team}, {128, 4, 128, team}, {64, 4, 64, team}};
   return {.name = "portable",
           .plan = plan,
-          .tunings = tunings(problem, capabilities, {{128, 16, 128}, {128, 8, 128}, {128, 4, 128}, {64, 4, 64}},
-                             problem.sharing()),
+          .tunings = tunings(problem, capabilities, tiles, 4 * kCooperativeLanes),
           .checked_on = Data::Kind::kExact};
 }
 
-Variant cooperative(std::string name, std::vector<std::string> more_features) {
-  more_features.insert(more_features.begin(), {"coopmat", "fp16"});
+Variant cooperative(std::string name, std::string other_feature) {
   return {.name = std::move(name),
-          .features = std::move(more_features),
+          .features = {"coopmat", "fp16", std::move(other_feature)},
           .checked_on = Data::Kind::kExact,
           .reduced_precision = true};
 }
@@ -141,34 +145,27 @@ std::optional<CoopmatShape> subgroup_shape(const Capabilities& capabilities) {
   return std::nullopt;
 }
 
-Variant on_subgroups(const Attention& problem, const Capabilities& capabilities, const SubgroupChoice& subgroup,
-                     bool converts) {
-  Variant variant = converts ? cooperative("coopmat2_subgroup", {"coopmat2", "subgroup_ballot"})
-                             : cooperative("coopmat", {"subgroup_ballot"});
+Variant on_subgroups(const Attention& problem, const Capabilities& capabilities, const SubgroupChoice& subgroup) {
+  Variant variant = cooperative("coopmat", "subgroup_ballot");
   subgroup.apply_to(variant, capabilities);
   const std::optional<CoopmatShape> shape = subgroup_shape(capabilities);
   if (!shape) {
     variant.unsupported = "no advertised shape with sides of 8 or 16 multiplies f16 into both f16 and f32";
     return variant;
   }
-  if (converts && (shape->n != shape->k || !capabilities.has("cooperativeMatrixConversions"))) {
-    variant.unsupported = "the driver cannot convert sums into an operand";
-    return variant;
-  }
+  // A block of a large head leaves less room in registers and in shared memory.
+  using Sizes = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
   std::vector<Tile> tiles;
-  for (const auto& [subgroups, bands, keys] : std::initializer_list<std::array<std::uint32_t, 3>>{
-           {4, 1, 64}, {8, 1, 64}, {4, 1, 32}, {8, 1, 32}, {4, 2, 64}, {4, 2, 32}, {2, 1, 32}}) {
-    // A subgroup's sums must fit in its registers.
-    if (bands * problem.d <= Attention::kMostHeadSize) {
-      tiles.push_back({subgroups * subgroup.size, subgroups * bands * shape->m, keys});
-    }
+  for (const auto& [subgroups, keys] :
+       problem.d <= 128 ? Sizes{{4, 64}, {8, 64}, {2, 32}, {2, 64}} : Sizes{{8, 32}, {4, 32}, {2, 32}}) {
+    tiles.push_back({subgroups * subgroup.size, subgroups * shape->m, keys, problem.sharing()});
   }
-  variant.tunings = tunings(problem, capabilities, tiles, problem.sharing());
+  variant.tunings = tunings(problem, capabilities, tiles, kCooperativeLanes);
   const std::string_view form = shape->k == 16 ? "unrolled" : "compact";
   variant.plan = [=, &problem](const Tuning& tuning) {
     const Tile tile = tile_of(tuning);
     const auto row_bytes = static_cast<std::uint32_t>(round_up(problem.d, 16) * 2 + 16);
-    Program program{.shader = converts ? "attention/converting" : formatted("attention/coopmat.{}", form),
+    Program program{.shader = formatted("attention/coopmat.{}", form),
                     .lanes = tile.lanes,
                     .constants = {shape->m, shape->n, shape->k, subgroup.size},
                     .shared_bytes = 2 * tile.keys * row_bytes + tile.lanes / subgroup.size * shape->m * 80};
@@ -180,8 +177,9 @@ Variant on_subgroups(const Attention& problem, const Capabilities& capabilities,
 
 Variant on_workgroups(const Attention& problem, const Capabilities& capabilities, const SubgroupChoice& subgroup) {
   const auto padded = static_cast<std::uint32_t>(round_up(problem.d, 16));
-  std::vector<Tile> tiles{{128, 64, 64},   {256, 128, 64}, {128, 128, 64}, {128, 64, 128},
-                          {256, 128, 128}, {128, 64, 32},  {128, 32, 64},  {256, 32, 32}};
+  // The rows of a single head can load their mask as a matrix.
+  const std::uint32_t team = problem.n >= kManyQueries ? 1 : problem.sharing();
+  std::vector<Tile> tiles{{128, 64, 64, team}, {256, 128, 64, team}, {128, 64, 32, team}, {128, 32, 64, team}};
   std::erase_if(tiles, [&](const Tile& tile) {
     const auto has = [&](std::uint32_t n, std::uint32_t k) {
       return has_workgroup_shape(capabilities,
@@ -190,7 +188,7 @@ Variant on_workgroups(const Attention& problem, const Capabilities& capabilities
     const bool fits_registers = tile.rows * (padded + tile.keys) <= 144 * tile.lanes;
     return !has(tile.keys, padded) || !has(padded, tile.keys) || !fits_registers;
   });
-  Variant variant = cooperative("coopmat2", {"coopmat2"});
+  Variant variant = cooperative("coopmat2", "coopmat2");
   subgroup.apply_to(variant, capabilities);
   for (const char* needed :
        {"cooperativeMatrixReductions", "cooperativeMatrixConversions", "cooperativeMatrixPerElementOperations"}) {
@@ -198,11 +196,10 @@ Variant on_workgroups(const Attention& problem, const Capabilities& capabilities
       variant.unsupported = formatted("the driver does not advertise {}", needed);
     }
   }
-  // The rows of a single head can load their mask as a matrix.
-  variant.tunings = tunings(problem, capabilities, tiles, problem.n >= kManyQueries ? 1 : problem.sharing());
+  variant.tunings = tunings(problem, capabilities, tiles, kCooperativeLanes);
   variant.plan = [=, &problem](const Tuning& tuning) {
-    const bool clamps = padded != problem.d || problem.kv % tuning.at("keys") != 0 ||
-                        (tuning.at("team") == 1 && problem.n % tuning.at("rows") != 0);
+    const bool clamps =
+        padded != problem.d || problem.kv % tuning.at("keys") != 0 || (team == 1 && problem.n % tuning.at("rows") != 0);
     Program program{"attention/coopmat2", tuning.at("lanes"), words(padded, clamps)};
     subgroup.apply_to(program);
     return attention_plan(problem, program, tuning);
@@ -216,9 +213,8 @@ std::vector<Variant> Attention::variants(const Capabilities& capabilities) const
   std::vector<Variant> all{portable(*this, capabilities)};
   const std::vector<SubgroupChoice> subgroups = subgroup_choices(capabilities);
   for (const SubgroupChoice& subgroup : subgroups) {
-    all.push_back(on_subgroups(*this, capabilities, subgroup, false));
+    all.push_back(on_subgroups(*this, capabilities, subgroup));
   }
-  all.push_back(on_subgroups(*this, capabilities, subgroups[0], true));
   all.push_back(on_workgroups(*this, capabilities, subgroups[0]));
   return all;
 }

@@ -61,16 +61,18 @@ std::vector<Tuning> tunings(const Normalise& problem, std::uint32_t least_lanes)
       all.push_back(tuning);
     }
   };
-  for (const std::uint32_t wanted : few ? std::array{2U, 1U, 4U, 8U} : std::array{4U, 8U, 2U, 1U}) {
+  for (const std::uint32_t wanted : few ? std::array{4U, 2U, 8U} : std::array{8U, 4U, 2U}) {
     const auto lanes = std::max(std::bit_ceil(static_cast<std::uint32_t>(ceil_div(row_quads, wanted))), least_lanes);
     const auto quads = static_cast<std::uint32_t>(ceil_div(row_quads, lanes));
     if (lanes <= Normalise::kMostLanes) {
       add(lanes, quads, wanted / quads);
     }
   }
-  // For long rows, and for devices whose workgroups are small.
-  for (const auto& [lanes, quads] : {std::pair{256U, few ? 2U : 4U}, {256, 1}, {512, 4}, {128, kMostQuads}}) {
-    add(lanes, std::min(quads, static_cast<std::uint32_t>(ceil_div(row_quads, lanes))), 1);
+  // In pieces.
+  for (const auto& [lanes, quads] : {std::pair{256U, few ? 2U : 4U}, {128, kMostQuads}}) {
+    if (row_quads > lanes * quads) {
+      add(lanes, quads, 1);
+    }
   }
   return all;
 }
