@@ -15,15 +15,15 @@ std::vector<Schedule::Step> transfer_steps(const Plan& plan, std::span<const Buf
   }
   const std::vector<BufferView> all(views.begin(), views.end());
   std::vector<Schedule::Step> steps;
-  for (const auto& [stage, transfers] : stages) {
-    const auto record = [transfers, all](const Commands& commands, Interval) {
+  for (const auto& stage : stages) {
+    const auto record = [transfers = stage.second, all](const Commands& commands, Interval) {
       for (const Transfer& transfer : transfers) {
         const auto at = [&](Transfer::Place place) { return all[place.slice].part({place.offset, transfer.bytes}); };
         transfer.source ? commands.copy(at(*transfer.source), at(transfer.target))
                         : commands.fill(at(transfer.target), transfer.word);
       }
     };
-    steps.push_back({record, 1, stage, true});
+    steps.push_back({record, 1, stage.first, true});
   }
   return steps;
 }

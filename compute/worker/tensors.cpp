@@ -82,6 +82,7 @@ void Tensors::make_room(const std::vector<Key>& keys) {
 
 std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, Pace& pace) {
   std::vector<Key> keys;
+  keys.reserve(plan.slices.size());
   for (const Slice& slice : plan.slices) {
     keys.push_back({slice, slice.of == Slice::Of::kInput ? data : Data()});
   }

@@ -92,14 +92,18 @@ TEST(SmallKernels, RoundingFlushingAndFusingAreTraitsAndNotFailures) {
 }
 
 TEST(SmallKernels, AnAnswerJustBeyondWhatIsAllowedFailsAndNamesItsOperation) {
-  for (const auto& [damaged, ulps, name] :
-       {std::tuple{0U, 1, "(add "}, {1U, 1, "(multiply "}, {2U, 3, "(divide "}, {3U, 1, "(fma "}}) {
+  struct Damage {
+    std::uint32_t operation;
+    int ulps;
+    const char* name;
+  };
+  for (const Damage& damage : {Damage{0, 1, "(add "}, {1, 1, "(multiply "}, {2, 3, "(divide "}, {3, 1, "(fma "}}) {
     const Result result = with_answers("fp32", [&](std::uint32_t operation, double a, double b, double c) {
       const auto right = std::bit_cast<std::int32_t>(nearest_and_fused(operation, a, b, c));
-      return std::bit_cast<float>(right + (operation == damaged ? ulps : 0));
+      return std::bit_cast<float>(right + (operation == damage.operation ? damage.ulps : 0));
     });
-    ASSERT_TRUE(result.mismatch) << name;
-    EXPECT_THAT(result.mismatch->expected, HasSubstr(name));
+    ASSERT_TRUE(result.mismatch) << damage.name;
+    EXPECT_THAT(result.mismatch->expected, HasSubstr(damage.name));
   }
 }
 
