@@ -170,9 +170,9 @@ Exit check(const Options& options) {
   std::string text;
   for (const auto& [name, review] : reviews.items()) {
     rules.emplace_back(review)["name"] = name;
-    const std::string lines = builds_text("reaches", review.at("reaches"), false) +
-                              builds_text("may reach", review.at("may_reach"), true) +
-                              builds_text("is contradicted by", review.at("contradicted"), true);
+    const std::string lines = concat(builds_text("reaches", review.at("reaches"), false),
+                                     builds_text("may reach", review.at("may_reach"), true),
+                                     builds_text("is contradicted by", review.at("contradicted"), true));
     text += lines.empty() ? "" : concat(printable(name), "\n", lines);
   }
   for (const std::string& error : checked.errors) {

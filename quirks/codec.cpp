@@ -159,8 +159,11 @@ class Reader {
       const auto byte = static_cast<unsigned char>(rest_[i]);
       value |= std::uint64_t{byte & 0x7fU} << 7 * i;
       if (byte < 0x80) {
+        if (value > most) {
+          break;
+        }
         rest_.remove_prefix(i + 1);
-        return value <= most ? value : (throw_damaged(), 0);
+        return value;
       }
     }
     throw_damaged();

@@ -181,7 +181,7 @@ std::string format_stamp(Stamp stamp) {
 bool VariantEvidence::uses(std::string_view feature) const { return std::ranges::count(features, feature) > 0; }
 
 const Pass* VariantEvidence::find_pass(std::string_view case_id) const {
-  const auto found = std::partition_point(passes.begin(), passes.end(), [&](auto& p) { return p.case_id < case_id; });
+  const auto found = std::ranges::partition_point(passes, [&](const Pass& pass) { return pass.case_id < case_id; });
   return found != passes.end() && found->case_id == case_id ? &*found : nullptr;
 }
 

@@ -69,7 +69,8 @@ struct Ranking {
 
 struct FamilyPolicy {
   std::vector<VariantPolicy> variants;
-  std::vector<Ranking> rankings;  // By size.
+  std::vector<Ranking> rankings;      // By size.
+  std::vector<std::uint64_t> places;  // The size of each ranking, packed for the search for the nearest.
 };
 
 struct Policy {
@@ -111,5 +112,9 @@ struct Pick {
 
 // The fastest allowed variant that was verified at this size. Never a denied one. Does not allocate.
 Pick pick_variant(const Policy& policy, std::string_view family, Size size, bool allow_reduced_precision = false);
+
+// The same for an item of the policy's `families`.
+using NamedFamily = decltype(Policy::families)::value_type;
+Pick pick_in_family(const Policy& policy, const NamedFamily& family, Size size, bool allow_reduced_precision);
 
 }  // namespace vkvet

@@ -43,7 +43,8 @@ Ranking rank_size(std::span<const Entry> entries, const FamilyPolicy& family, st
   }
   std::erase_if(tallies, [](const Tally& tally) { return tally.pass == nullptr; });
   std::ranges::sort(tallies, {}, [&](const Tally& tally) {
-    return std::tuple(kNoLimit - tally.cases, tally.total_ns, family.variants[tally.variant].name != kPortable, tally.variant);
+    return std::tuple(kNoLimit - tally.cases, tally.total_ns, family.variants[tally.variant].name != kPortable,
+                      tally.variant);
   });
 
   Ranking ranking{entries.back().pass->size, entries.back().pass->case_id};
@@ -65,31 +66,38 @@ Ranking rank_size(std::span<const Entry> entries, const FamilyPolicy& family, st
   return ranking;
 }
 
-// Rises like a logarithm: the bits of a double are its exponent, and then a straight line to the next.
-std::int64_t magnitude(std::uint64_t value) { return std::bit_cast<std::int64_t>(static_cast<double>(value | (value == 0 ? 1U : 0U))); }
+// Rises like a logarithm: the bits of a float are its exponent, and then a straight line to the next.
+std::uint64_t magnitude(std::uint64_t value) {
+  const auto exact = static_cast<std::int64_t>(std::clamp<std::uint64_t>(value, 1, kNoLimit / 2));
+  return std::bit_cast<std::uint32_t>(static_cast<float>(exact));
+}
 
-// Nearest by ratios, where columns count double: they decide between mat-vec and tiles.
-const Ranking& nearest(const std::vector<Ranking>& rankings, Size size) {
-  const std::int64_t bytes = magnitude(size.bytes);
-  const std::int64_t columns = magnitude(size.columns);
-  const Ranking* best = rankings.data();
-  std::int64_t least = std::numeric_limits<std::int64_t>::max();
-  const auto visit = [&](const Ranking& ranking) {
-    const std::int64_t in_bytes = std::abs(magnitude(ranking.size.bytes) - bytes);
-    if (const std::int64_t distance = in_bytes + 2 * std::abs(magnitude(ranking.size.columns) - columns);
-        distance < least) {
-      least = distance;
-      best = &ranking;
-    }
-    return in_bytes < least;
+std::uint64_t place_of(Size size) { return magnitude(size.bytes) << 32 | magnitude(size.columns); }
+
+// The index of the nearest place by ratios, where columns count double: they decide between mat-vec and tiles.
+// Selections take the place of branches where they can, since no predictor can guess these.
+std::size_t nearest(std::span<const std::uint64_t> places, std::uint64_t place) {
+  std::size_t start = 0;
+  for (std::size_t count = places.size(); count > 1; count -= count / 2) {
+    start += places[start + count / 2] <= place ? count / 2 : 0;
+  }
+  // The distance is in the high bits of `best`, and the index in the low ones.
+  constexpr int kIndexBits = 24;
+  std::uint64_t best = kNoLimit;
+  const auto visit = [&](std::size_t i) {
+    const auto apart = [&](int shift) {
+      const auto difference = static_cast<std::int32_t>((places[i] >> shift) - (place >> shift));
+      return static_cast<std::uint64_t>(std::abs(difference)) << kIndexBits;
+    };
+    best = std::min(best, apart(32) + 2 * apart(0) + i);
+    return apart(32) < best;
   };
-  // Outwards from the size, each way until the bytes alone are too far off.
-  const auto start = std::ranges::lower_bound(rankings, size, {}, &Ranking::size);
-  for (auto up = start; up != rankings.end() && visit(*up); ++up) {
+  // Outwards, each way until the bytes alone are too far off.
+  for (std::size_t up = start; up < places.size() && visit(up); ++up) {
   }
-  for (auto down = start; down != rankings.begin() && visit(*(down - 1)); --down) {
+  for (std::size_t down = start; down > 0 && visit(down - 1); --down) {
   }
-  return *best;
+  return best % (1U << kIndexBits);
 }
 
 Pick unverified(const char* variant) {
@@ -134,7 +142,8 @@ Pick fall_back(const Policy& policy, std::string_view name, std::span<const Vari
 }  // namespace
 
 bool VariantPolicy::covers(Size size) const {
-  return std::ranges::any_of(verified, [&](Size pass) { return size.bytes <= pass.bytes && size.columns <= pass.columns; });
+  return std::ranges::any_of(verified,
+                             [&](Size pass) { return size.bytes <= pass.bytes && size.columns <= pass.columns; });
 }
 
 void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy) {
@@ -153,7 +162,7 @@ void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const P
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.pass->size; });
 
   std::vector<const Pass*> largest(family.variants.size());
-  std::for_each(entries.rbegin(), entries.rend(), [&](const Entry& entry) {
+  std::ranges::for_each(entries.rbegin(), entries.rend(), [&](const Entry& entry) {
     if (VariantPolicy& variant = family.variants[entry.variant]; !variant.covers(entry.pass->size)) {
       largest[entry.variant] = variant.verified.empty() ? entry.pass : largest[entry.variant];
       variant.verified.push_back(entry.pass->size);
@@ -162,25 +171,28 @@ void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const P
   for (auto first = entries.begin(); first != entries.end();) {
     const auto last = std::find_if(first, entries.end(), [&](auto& e) { return e.pass->size != first->pass->size; });
     family.rankings.push_back(rank_size({first, last}, family, largest));
+    family.places.push_back(place_of(first->pass->size));
     first = last;
   }
 }
 
 Pick pick_variant(const Policy& policy, std::string_view family, Size size, bool allow_reduced_precision) {
   const auto found = policy.families.find(family);
-  if (found == policy.families.end()) {
-    return fall_back(policy, family, {}, size, allow_reduced_precision);
-  }
-  const auto& [variants, rankings] = found->second;
+  return found != policy.families.end() ? pick_in_family(policy, *found, size, allow_reduced_precision)
+                                        : fall_back(policy, family, {}, size, allow_reduced_precision);
+}
+
+Pick pick_in_family(const Policy& policy, const NamedFamily& family, Size size, bool allow_reduced_precision) {
+  const auto& [variants, rankings, places] = family.second;
   if (!rankings.empty()) {
-    for (const RankedVariant& ranked : nearest(rankings, size).variants) {
+    for (const RankedVariant& ranked : rankings[nearest(places, place_of(size))].variants) {
       const VariantPolicy& variant = variants[ranked.variant];
       if ((allow_reduced_precision || !variant.reduced_precision) && variant.covers(size)) {
         return {Verdict::kAllow, Source::kMeasured, variant.name.c_str(), ranked.reason.c_str(), &ranked};
       }
     }
   }
-  return fall_back(policy, family, variants, size, allow_reduced_precision);
+  return fall_back(policy, family.first, variants, size, allow_reduced_precision);
 }
 
 }  // namespace vkvet

@@ -1,6 +1,7 @@
 // A policy's JSON, for a terminal.
 
 #include <algorithm>
+#include <utility>
 
 #include "quirks/json_fields.hpp"
 #include "quirks/policy_json.hpp"
@@ -51,8 +52,8 @@ Table families(const Json& policy) {
     for (const auto& [name, variant] : variants.items()) {
       const bool reduced = variant.at("reduced_precision");
       const auto wins = std::ranges::count_if(rankings, [&](const Json& ranking) {
-        const Json& ranked = ranking.at("variants");
-        const auto best = std::find_if(ranked.begin(), ranked.end(), [&](const Json& rival) {
+        const auto& ranked = ranking.at("variants").get_ref<const Json::array_t&>();
+        const auto best = std::ranges::find_if(ranked, [&](const Json& rival) {
           return reduced || !variants.at(text(rival, "variant")).at("reduced_precision").get<bool>();
         });
         return best != ranked.end() && text(*best, "variant") == name;

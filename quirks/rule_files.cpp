@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <set>
+#include <utility>
 
 #include "quirks/architecture.hpp"
 #include "quirks/decode.hpp"
@@ -308,6 +309,7 @@ std::vector<Rule> parse_overrides(std::string_view text, const fs::path& path) {
 const std::vector<RuleFile>& shipped_rule_files() {
   static const std::vector<RuleFile> files = [] {
     std::vector<RuleFile> parsed;
+    parsed.reserve(embedded_rules().size());
     for (const auto& [path, text] : embedded_rules()) {
       parsed.push_back(parse_rule(text, path));
     }

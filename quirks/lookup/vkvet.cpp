@@ -6,7 +6,29 @@
 #include "quirks/lookup/reader.hpp"
 
 struct vkvet_policy {
+  explicit vkvet_policy(vkvet::Policy read) : policy(std::move(read)) {
+    for (const vkvet::NamedFamily& family : policy.families) {
+      families.at(slot_of(family.first)).push_back(&family);
+    }
+  }
+
+  // A hash that reads two characters: searching the ordered map would take much of a pick's time.
+  static std::size_t slot_of(std::string_view name) {
+    return name.empty() ? 0 : (name.size() * 8 + static_cast<unsigned char>(name.front() ^ name.back())) % kSlots;
+  }
+
+  vkvet::Pick pick(std::string_view name, vkvet::Size size, bool allow_reduced_precision) const {
+    for (const vkvet::NamedFamily* family : families[slot_of(name)]) {
+      if (family->first == name) {
+        return pick_in_family(policy, *family, size, allow_reduced_precision);
+      }
+    }
+    return pick_variant(policy, name, size, allow_reduced_precision);
+  }
+
+  static constexpr std::size_t kSlots = 128;
   vkvet::Policy policy;
+  std::array<std::vector<const vkvet::NamedFamily*>, kSlots> families;
 };
 
 namespace {
@@ -15,10 +37,11 @@ using vkvet::Source;
 using vkvet::Verdict;
 using Kind = vkvet::FormatError::Kind;
 
-static_assert(VKVET_UNSUPPORTED == static_cast<int>(Verdict::kUnsupported) && VKVET_DENY == static_cast<int>(Verdict::kDeny) &&
-              VKVET_ALLOW == static_cast<int>(Verdict::kAllow));
+static_assert(VKVET_UNSUPPORTED == static_cast<int>(Verdict::kUnsupported) &&
+              VKVET_DENY == static_cast<int>(Verdict::kDeny) && VKVET_ALLOW == static_cast<int>(Verdict::kAllow));
 static_assert(VKVET_SOURCE_CAPABILITY == static_cast<int>(Source::kCapability) &&
-              VKVET_SOURCE_MEASURED == static_cast<int>(Source::kMeasured) && VKVET_SOURCE_RULE == static_cast<int>(Source::kRule));
+              VKVET_SOURCE_MEASURED == static_cast<int>(Source::kMeasured) &&
+              VKVET_SOURCE_RULE == static_cast<int>(Source::kRule));
 
 constexpr const char* kNoPolicy = "no policy is open";
 
@@ -57,7 +80,7 @@ vkvet_status vkvet_open(const char* path, const vkvet_device* device, vkvet_poli
   try {
     const std::filesystem::path file =
         path != nullptr ? std::u8string(path, path + or_empty(path).size()) : vkvet::default_policy_file();
-    *policy = new vkvet_policy{vkvet::read_policy(file, vkvet::to_subject(*device))};
+    *policy = new vkvet_policy(vkvet::read_policy(file, vkvet::to_subject(*device)));
     return VKVET_OK;
   } catch (const vkvet::FormatError& error) {
     return to_c(error.kind);
@@ -98,15 +121,15 @@ vkvet_choice vkvet_pick(const vkvet_policy* policy, const char* family, uint64_t
     return {{VKVET_UNKNOWN, VKVET_SOURCE_DEFAULT, kNoPolicy}, "portable", ""};
   }
   const vkvet::Pick pick =
-      vkvet::pick_variant(policy->policy, or_empty(family), {bytes, columns}, (flags & VKVET_PICK_REDUCED_PRECISION) != 0);
+      policy->pick(or_empty(family), {bytes, columns}, (flags & VKVET_PICK_REDUCED_PRECISION) != 0);
   return {to_c(pick.verdict, pick.source, pick.reason), pick.variant,
           pick.ranked != nullptr ? pick.ranked->tuning.c_str() : ""};
 }
 
 uint32_t vkvet_tuning(const vkvet_choice* choice, const char* name, uint32_t otherwise) {
-  vkvet::for_each_size(or_empty(choice != nullptr ? choice->tuning : nullptr), [&](std::string_view key, std::uint32_t size) {
-    otherwise = key == or_empty(name) ? size : otherwise;
-  });
+  vkvet::for_each_size(
+      or_empty(choice != nullptr ? choice->tuning : nullptr),
+      [&](std::string_view key, std::uint32_t size) { otherwise = key == or_empty(name) ? size : otherwise; });
   return otherwise;
 }
 

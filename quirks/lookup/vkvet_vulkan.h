@@ -24,7 +24,8 @@ static inline void vkvet_add_(vkvet_query_* query, const char* name, uint64_t va
   capability->value = value;
 }
 
-/* Zeroes a structure, and chains it if the device has the extension, or the minor version (unless 0) that took it in. */
+/* Zeroes a structure, and chains it if the device has the extension, or the minor version (unless 0) that took it in.
+ */
 static inline int vkvet_chain_(vkvet_query_* query, void* structure, size_t size, VkStructureType type,
                                const char* extension, uint32_t minor) {
   VkBaseOutStructure head = {type, (VkBaseOutStructure*)query->chain};
@@ -152,9 +153,9 @@ static inline vkvet_status vkvet_describe_device(PFN_vkGetInstanceProcAddr get_p
 #define VKVET_FUNCTION_(name) ((PFN_##name)get_proc(instance, #name))
   vkvet_query_ state = {device, NULL, 0, NULL};
   vkvet_query_* query = &state;
-  const PFN_vkEnumerateDeviceExtensionProperties list = VKVET_FUNCTION_(vkEnumerateDeviceExtensionProperties);
-  const PFN_vkGetPhysicalDeviceFeatures2 get_features = VKVET_FUNCTION_(vkGetPhysicalDeviceFeatures2);
-  const PFN_vkGetPhysicalDeviceProperties2 get_properties = VKVET_FUNCTION_(vkGetPhysicalDeviceProperties2);
+  PFN_vkEnumerateDeviceExtensionProperties list = VKVET_FUNCTION_(vkEnumerateDeviceExtensionProperties);
+  PFN_vkGetPhysicalDeviceFeatures2 get_features = VKVET_FUNCTION_(vkGetPhysicalDeviceFeatures2);
+  PFN_vkGetPhysicalDeviceProperties2 get_properties = VKVET_FUNCTION_(vkGetPhysicalDeviceProperties2);
   VkPhysicalDeviceProperties properties;
   VKVET_FUNCTION_(vkGetPhysicalDeviceProperties)(physical, &properties);
 #undef VKVET_FUNCTION_

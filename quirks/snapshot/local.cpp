@@ -20,7 +20,7 @@ std::filesystem::path current_policy_file() {
   if (const auto named = path_variable("VKVET_POLICY")) {
     return std::filesystem::absolute(*named);
   }
-  const std::filesystem::path own = data_folder() / "policy.db";
+  std::filesystem::path own = data_folder() / "policy.db";
   const std::filesystem::path installed = install_folder() / "share/vkvet/policy.db";
   const std::vector<Rule> rules = load_rules(data_folder());
   const bool has_own = std::filesystem::exists(own);

@@ -188,6 +188,18 @@ TEST(Picking, RanksPerSizeAndNeverBeyondWhatPassed) {
   EXPECT_EQ(pick.ranked->tuning, "tile=64");
 }
 
+TEST(Picking, EveryMeasuredSizeGetsItsOwnWinner) {
+  std::vector<Result> results;
+  const auto size_at = [](std::uint64_t i) { return Size{1000 + i % 7 * i * i * i, 1 + i % 9}; };
+  for (std::uint64_t i = 0; i < 60; ++i) {
+    results.insert(results.end(), {kPlain.takes(2, size_at(i)), kVector.takes(i % 2 == 0 ? 1 : 3, size_at(i))});
+  }
+  const Policy policy = policy_after({simulated_run(results)});
+  for (std::uint64_t i = 0; i < 60; ++i) {
+    EXPECT_EQ(picked(policy, size_at(i)), i % 2 == 0 ? "vector/allow" : "portable/allow") << i;
+  }
+}
+
 TEST(Picking, AnUnverifiedCaseGetsThePlainestVariantThatCanRun) {
   const std::vector<PlannedCase> cases{
       {kPlain.ends(kUnsupported, {1U << 31}), kMatrix.ends(kSkipped, {1U << 31}), kVector.ends(kSkipped, {1U << 31})}};
@@ -250,9 +262,9 @@ TEST(Transitions, NameLastGoodFirstBadFirstFixedAndTheGaps) {
 TEST(Evidence, StaysBoundedAndTheSameInAnyOrderWhenItOverflows) {
   std::vector<vkvet::Run> runs;
   for (std::uint32_t day = 1; day <= 6; ++day) {
-    std::vector<Result> results;
-    for (std::uint64_t i = 0; i < 150; ++i) {
-      results.push_back(kPlain.takes(day, {day * 100 + i}));
+    std::vector<Result> results(150);
+    for (std::uint64_t i = 0; i < results.size(); ++i) {
+      results[i] = kPlain.takes(day, {day * 100 + i});
     }
     runs.push_back(simulated_run(results, day));
   }

@@ -111,7 +111,7 @@ TEST(PolicyProperty, TheOrderInWhichRunsArriveChangesNothing) {
     if (!runs.empty()) {
       runs.push_back(runs[below(runs.size())]);
     }
-    std::shuffle(runs.begin(), runs.end(), std::minstd_rand(below(1000)));
+    std::ranges::shuffle(runs, std::minstd_rand(below(1000)));
     RC_ASSERT(outcome() == in_order);
   }));
 }
