@@ -46,6 +46,10 @@ Policy read_policy(const std::filesystem::path& path, const Subject& subject) {
         {lineage, build_position(subject.device, 0)});
   }
   if (rows.empty()) {
+    // Damage to both indexes looks like a device that was never probed. The first rows are all of one machine's file.
+    const auto unindexed = database.query(
+        "SELECT 1 FROM (SELECT build FROM builds NOT INDEXED ORDER BY rowid LIMIT 32) WHERE build = ?", {key});
+    expect_intact(unindexed.empty());
     return derive_policy(subject, rules);
   }
   const Evidence evidence = decode_evidence(rows[0][0]);
