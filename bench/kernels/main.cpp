@@ -10,6 +10,7 @@
 #include "bench/kernels/shapes.hpp"
 #include "cli/device_options.hpp"
 #include "compute/kernels/case.hpp"
+#include "compute/kernels/matmul/matmul.hpp"
 #include "probe/gpu_lock.hpp"
 #include "quirks/driver.hpp"
 #include "quirks/files.hpp"
@@ -35,6 +36,10 @@ std::uint64_t bytes_moved(const Problem& problem) {
   std::uint64_t bytes = problem.output.bytes();
   for (const Tensor& input : problem.inputs) {
     bytes += input.bytes();
+  }
+  // Experts that no token chose are not read.
+  if (const auto* product = dynamic_cast<const Matmul*>(&problem)) {
+    bytes -= problem.inputs[0].bytes() / product->batches * (product->batches - product->matrices_used());
   }
   return bytes;
 }
