@@ -94,7 +94,8 @@ Workload find_workload(Client& client, const Fleet& fleet, std::uint32_t runs) {
   const std::string result = url_encoded(SyntheticRun{}.make().results.back().id());
   const std::vector<std::string> patterns = api_patterns(client);
   for (std::size_t example = 0; example < kExamples; ++example) {
-    const Run run = fleet.head(random() % runs);
+    Run run = fleet.head(random() % runs);
+    run.results = SyntheticRun{}.make().results;
     const std::string device = build_key(run.device, {});
     const std::map<std::string, std::string> values{{"{run}", run.id},
                                                     {"{device}", device},

@@ -129,11 +129,16 @@ TEST(Durability, AKilledServerLosesNoAcknowledgedUpload) {
     const std::string token = make_token(sandbox);
     for (std::uint32_t serial = 0, round = 1; round < kKillsInAFolder; ++round) {
       ServerProcess server(sandbox);
+      // However slow the machine, each kill has an acknowledged run to lose.
+      const vkvet::Run first = SyntheticRun{.serial = ++serial}.make();
+      Client(server.url(), token).post("/api/v1/runs", document_of(first));
       auto uploads = std::async(std::launch::async, upload_until_away, server.url(), token, std::ref(serial));
       std::this_thread::sleep_for(std::chrono::microseconds(random() % 300'000));
       server.stop(SIGKILL);
       History history(sandbox.home());
-      for (const vkvet::Run& run : uploads.get()) {
+      std::vector<vkvet::Run> acknowledged = uploads.get();
+      acknowledged.push_back(first);
+      for (const vkvet::Run& run : acknowledged) {
         ASSERT_EQ(load_run(history.read(), run.id), run);
         ++checked;
       }
