@@ -33,8 +33,6 @@ std::optional<Evidence> build_evidence(Connection& db, const Build& build) {
   return row.next() ? std::optional(decode_evidence(row.blob(0))) : std::nullopt;
 }
 
-std::int64_t last_device_row(Connection& db) { return db.integer("SELECT max(row) FROM devices").value_or(0); }
-
 std::vector<Device> newest_devices(Connection& db) {
   std::vector<Device> devices;
   for (Query rows = db.query("SELECT row, max(version_order) FROM devices GROUP BY model"); rows.next();) {

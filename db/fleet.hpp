@@ -19,9 +19,6 @@ std::int64_t line_generation(Connection& db, std::string_view line);
 // Empty for a build whose runs have no device ids.
 std::optional<Evidence> build_evidence(Connection& db, const Build& build);
 
-// Changes whenever a device is added.
-std::int64_t last_device_row(Connection& db);
-
 // For each GPU and driver, probed or only reported, the device with the newest version.
 std::vector<Device> newest_devices(Connection& db);
 

@@ -74,7 +74,8 @@ class TermReader {
       refuse(name);
     } else {
       term.word = lower_case(text);
-      term.meaning = driver_id_named(term.word) ? "is the driver" : "is in the device's name or the driver's version";
+      term.is_driver = driver_id_named(term.word).has_value();
+      term.meaning = term.is_driver ? "is the driver" : "is in the device's name or the driver's version";
     }
     return term;
   }

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstring>
 #include <fstream>
+#include <iostream>
 
 #include "quirks/error.hpp"
 #include "quirks/host.hpp"
@@ -41,7 +42,8 @@ fs::path data_folder() {
 fs::path install_folder() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
 
 std::string read_file(const fs::path& path, std::size_t most_bytes) {
-  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
+  std::ifstream opened(path == "-" ? "" : path, std::ios::binary);
+  std::istream& file = path == "-" ? std::cin : opened;  // /dev/stdin cannot be opened when it is a socket.
   std::string content;
   std::array<char, 1 << 16> block;
   while (file.read(block.data(), block.size()).gcount() > 0) {

@@ -5,6 +5,7 @@
 #include "quirks/rule.hpp"
 #include "server/budget.hpp"
 #include "server/http.hpp"
+#include "server/memos.hpp"
 #include "server/metrics.hpp"
 
 namespace vkvet {
@@ -33,6 +34,7 @@ class Service {
   CasePlanner plan = [](std::string_view, const Capabilities&) -> PlannedCase {
     throw InputError("no case is known here");
   };
+  Memos memos;
   Metrics metrics;
   std::mutex publishing;  // Held while the served policy file is brought up to date and opened.
 

@@ -134,7 +134,7 @@ Json device_page(const Visit& visit) {
     std::transform(reported.rbegin(), reported.rend(), std::back_inserter(versions), stored_device_json);
     page["build"] = nullptr;
     page["capabilities"] = policy->subject.capabilities;
-    page["sources"] = load_capabilities(visit.db, stored.row).sources;
+    page["sources"] = capabilities_of(visit, stored)->sources;
   }
   return page;
 }

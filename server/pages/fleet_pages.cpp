@@ -46,8 +46,8 @@ Json runs_page(const Visit& visit) {
 
 Json search_page(const Visit& visit) {
   const std::int64_t offset = page_offset(visit.request);
-  Json page = search_capabilities(visit.db, {visit.request.text("q"), visit.request.flag("versions"),
-                                             static_cast<std::size_t>(offset), kRowsOnPage});
+  const Search search{visit.request.text("q"), visit.request.flag("versions"), static_cast<std::size_t>(offset), kRowsOnPage};
+  Json page = search_capabilities(visit.db, search, *visit.memos.search_index(visit.db));
   for (Json& hit : page["devices"]) {
     hit["probed"] = probed_build(visit.db, hit.at("key")).has_value();
   }

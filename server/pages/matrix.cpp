@@ -26,7 +26,7 @@ std::vector<StoredDevice> chosen_devices(const Visit& visit) {
   std::vector<StoredDevice> devices;
   if (request.flag("reported")) {
     const Search search{terms, all_versions, static_cast<std::size_t>(page_offset(request)), kColumns + 1};
-    const Json found = search_capabilities(visit.db, search);
+    const Json found = search_capabilities(visit.db, search, *visit.memos.search_index(visit.db));
     for (const Json& hit : found.at("devices")) {
       devices.push_back(find_device(visit.db, hit.at("key").get<std::string>()));
     }

@@ -32,8 +32,8 @@ constexpr Page kPages[] = {{"overview", overview_page}, {"matrix", matrix_page},
 
 // Nothing is loaded from elsewhere, and no text in a page can become a script.
 constexpr std::string_view kContentPolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'";
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'";
 
 Response html_response(const Request& request, std::string_view page, std::string_view name, Json data, int status) {
   Json& frame = data["page"] = {{"name", page}, {"json", path_with(request, "format", "json")}};
@@ -48,11 +48,11 @@ Response html_response(const Request& request, std::string_view page, std::strin
            {"Cache-Control", "no-cache"}}};
 }
 
-Response answer(const Page& page, PageMemos& memos, Service& service, const Request& request) {
+Response answer(const Page& page, Service& service, const Request& request) {
   const bool as_json = request.text("format") == "json";
   Json data;
   try {
-    data = page.make({request, service.history.read(), service.rules, service.plan, memos});
+    data = page.make({request, service.history.read(), service.rules, service.plan, service.memos});
   } catch (const InputError& error) {
     const Response refusal = current_error_response();
     // The page with a pasted report keeps it.
@@ -80,11 +80,10 @@ Response asset(Service& /*service*/, const Request& request) {
 }  // namespace
 
 std::vector<Route> page_routes() {
-  const auto memos = std::make_shared<PageMemos>();
   std::vector<Route> routes{{.method = "GET", .path = "/assets/{name}", .handler = asset, .instant = true}};
   for (const Page& page : kPages) {
-    const Handler handler = [&page, memos](Service& service, const Request& request) {
-      return answer(page, *memos, service, request);
+    const Handler handler = [&page](Service& service, const Request& request) {
+      return answer(page, service, request);
     };
     const std::string path = page.name == "overview" ? "/" : concat("/", page.name);
     routes.push_back({"GET", path, handler});
@@ -100,12 +99,17 @@ std::optional<Build> probed_build(Connection& db, const std::string& key) {
   return builds.empty() ? std::nullopt : std::optional(std::move(builds.front()));
 }
 
+std::shared_ptr<const StoredCapabilities> capabilities_of(const Visit& visit, const StoredDevice& device) {
+  return visit.memos.capabilities.get(device.key, reports_generation(visit.db),
+                                      [&] { return load_capabilities(visit.db, device.row); });
+}
+
 std::shared_ptr<const Policy> policy_of(const Visit& visit, const StoredDevice& device) {
   if (const std::optional<Build> build = probed_build(visit.db, device.key)) {
     return visit.memos.policies.get(build->key, line_generation(visit.db, build->line),
                                     [&] { return build_policy(visit.db, *build, visit.rules); });
   }
-  const Subject subject{device.device, device.setup, load_capabilities(visit.db, device.row).capabilities};
+  const Subject subject{device.device, device.setup, capabilities_of(visit, device)->capabilities};
   return std::make_shared<const Policy>(
       derive_policy_among(subject, visit.rules, lineage_evidence(visit.db, device.device, device.setup)));
 }

@@ -5,23 +5,9 @@
 #include "db/builds.hpp"
 #include "db/explain.hpp"
 #include "server/http.hpp"
-#include "server/pages/memo.hpp"
+#include "server/memos.hpp"
 
 namespace vkvet {
-
-// How many GPUs a rule reaches for certain, and how many it may.
-struct Reach {
-  std::size_t applies = 0;
-  std::size_t may_apply = 0;
-};
-
-// What is too slow to derive for every request. The server's rules do not change while it runs.
-struct PageMemos {
-  Memo<Policy> policies{96};
-  Memo<std::map<std::string, RuleState>> rule_states{1024};
-  Memo<Json> transitions{96};
-  Memo<std::vector<Reach>> reach{1};
-};
 
 // What a page is made from.
 struct Visit {
@@ -29,7 +15,7 @@ struct Visit {
   Connection& db;
   std::span<const Rule> rules;
   const CasePlanner& plan;
-  PageMemos& memos;
+  Memos& memos;
 };
 
 Json overview_page(const Visit& visit);
@@ -46,6 +32,8 @@ Json explain_page(const Visit& visit);
 // The rest is what the pages share.
 
 std::optional<Build> probed_build(Connection& db, const std::string& key);
+
+std::shared_ptr<const StoredCapabilities> capabilities_of(const Visit& visit, const StoredDevice& device);
 
 // From the measurements of the build and its line; for a device that was only reported, from the rules alone.
 std::shared_ptr<const Policy> policy_of(const Visit& visit, const StoredDevice& device);

@@ -60,6 +60,13 @@ std::string words(const Json& name) {
   return text;
 }
 
+// "github.com/owner/repository/…/file.cpp#L10".
+std::string link_text(const Json& address) {
+  const std::string text = address.get<std::string>().substr(std::string_view("https://").size());
+  const std::vector<std::string_view> parts = split(text, '/');
+  return parts.size() > 5 ? concat(join(std::span(parts).first(3), "/"), "/…/", parts.back()) : text;
+}
+
 // A template's functions of one value. Each gives null, which prints as nothing, for null.
 const std::map<std::string, Json (*)(const Json&)> kFunctions{
     {"bytes", [](const Json& value) -> Json { return format_bytes(read_json<std::uint64_t>(value)); }},
@@ -71,6 +78,7 @@ const std::map<std::string, Json (*)(const Json&)> kFunctions{
     // A rule's evidence is anybody's text, and a link must not run a script.
     {"is_link", [](const Json& value) -> Json { return value.get<std::string>().starts_with("https://"); }},
     {"json", [](const Json& value) -> Json { return dump_json(value); }},
+    {"link", [](const Json& value) -> Json { return link_text(value); }},
     {"list", [](const Json& value) -> Json { return list_text(value); }},
     {"ratio", [](const Json& value) -> Json { return formatted("{:.2f}×", value.get<double>()); }},
     {"short", [](const Json& value) -> Json { return value.get<std::string>().substr(0, 8); }},
@@ -82,8 +90,6 @@ class Templates {
  public:
   Templates() {
     environment_.set_html_autoescape(true);
-    environment_.set_trim_blocks(true);
-    environment_.set_lstrip_blocks(true);
     environment_.set_search_included_templates_in_files(false);
     for (const auto& [name, function] : kFunctions) {
       environment_.add_callback(name, 1, [function](inja::Arguments& arguments) {

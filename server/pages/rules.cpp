@@ -46,7 +46,7 @@ Json rules_page(const Visit& visit) {
       reached[name][state].push_back(&build);
     }
   }
-  const auto reach = visit.memos.reach.get("", last_device_row(visit.db), [&] { return reach_of_rules(visit); });
+  const auto reach = visit.memos.reach.get("", reports_generation(visit.db), [&] { return reach_of_rules(visit); });
   Json rules = Json::array();
   for (std::size_t index = 0; const Rule& rule : visit.rules) {
     Json& item = rules.emplace_back(rule_json(rule));

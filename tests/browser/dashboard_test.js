@@ -164,6 +164,14 @@ describe("with a history", () => {
     assert.match(await mainText(), /no driver version.*device lost.*vkvet probe --case matmul/s);
   });
 
+  test("the overview reloads when a run arrives", async () => {
+    await page.clock.install();
+    await Promise.all([page.waitForResponse(/format=json/), page.goto("/")]);
+    site.addSimulated(3, false);
+    await Promise.all([page.waitForEvent("load"), page.clock.runFor(30_000)]);
+    assert.match(await mainText(), /lavapipe 30\.3\.0.*fixed/s);
+  });
+
   test("a refusal is a page that gives the reason as text", async () => {
     const missing = await fetch(`${site.url}/device?key=<b>`);
     assert.equal(missing.status, 404);

@@ -43,12 +43,16 @@ class Site {
     const file = path.join(this.folder, "run.json");
     const driver = path.join(BUILD, "share/vkvet/lavapipe.json");
     this.vkvet(["probe", "--driver", driver, "--case", CASE, "--output", file]);
-    const document = JSON.parse(fs.readFileSync(file, "utf8"));
-    const [real] = document.runs;
-    document.runs = [simulated(real, 1, false), simulated(real, 2, true)];
-    this.vkvet(["import", "-"], JSON.stringify(document));
+    this.document = JSON.parse(fs.readFileSync(file, "utf8"));
+    this.addSimulated(1, false);
+    this.addSimulated(2, true);
     const report = fs.readFileSync(path.join(REPORTS, "full.txt"), "utf8").replaceAll("Example", MARKUP);
     this.vkvet(["import", "-", path.join(REPORTS, "ggml.log")], report);
+  }
+
+  addSimulated(minor, regressed) {
+    const runs = [simulated(this.document.runs[0], minor, regressed)];
+    this.vkvet(["import", "-"], JSON.stringify({ ...this.document, runs }));
   }
 }
 

@@ -23,6 +23,18 @@ for (const form of document.querySelectorAll("form[data-live]")) {
   });
 }
 
+// The overview is left open, so it reloads when what it shows has changed.
+for (const { dataset } of document.querySelectorAll("[data-watch]")) {
+  const read = () => fetch(dataset.watch).then((reply) => (reply.ok ? reply.text() : null), () => null);
+  const shown = read();
+  setInterval(async () => {
+    const now = document.hidden ? null : await read();
+    if (now !== null && now !== (await shown) && !document.activeElement.matches("input")) {
+      location.reload();
+    }
+  }, 30_000);
+}
+
 for (const place of document.querySelectorAll("[data-origin]")) {
   place.textContent = location.origin;
 }

@@ -3,11 +3,8 @@
 const COLOURS = ["#3b74e8", "#d9730d", "#1a9a6c", "#b650c9", "#d6455d", "#1298b3", "#8d8a1f", "#7f8794"];
 const DASHES = [[], [7, 4], [2, 4]];
 
-/** @param {number | null} microseconds */
+/** @param {number} microseconds */
 function formatTime(microseconds) {
-  if (microseconds === null) {
-    return "no time";
-  }
   const [unit, size] = [
     ["s", 1e6],
     ["ms", 1e3],
@@ -73,6 +70,7 @@ function drawChart(holder) {
   const plot = new uPlot(
     {
       ...size(),
+      legend: { live: false },
       cursor: { drag: { x: false }, y: false },
       scales: {
         x: { time: false, range: [-0.4, versions.length - 0.6] },
@@ -88,7 +86,7 @@ function drawChart(holder) {
         { ...axis, size: 70, values: (_plot, times) => times.map((time) => (time === null ? "" : formatTime(time))) },
       ],
       series: [
-        { label: "Driver", value: (_plot, place) => versions[place] ?? "" },
+        {},
         ...all.map(({ variant, points }, index) => ({
           label: variant,
           stroke: COLOURS[index % COLOURS.length],
@@ -96,7 +94,6 @@ function drawChart(holder) {
           width: 2,
           points: { show: true, size: 7, fill: COLOURS[index % COLOURS.length] },
           gaps: gapsAtShaderChanges(points),
-          value: (_plot, time, _series, place) => (place === null ? "" : formatTime(time)),
         })),
       ],
       hooks: { drawSeries: [(drawn, index) => drawWhiskers(drawn, index, all[index - 1].points)] },

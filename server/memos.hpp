@@ -7,6 +7,10 @@
 #include <mutex>
 #include <string>
 
+#include "db/capabilities.hpp"
+#include "db/search.hpp"
+#include "quirks/policy.hpp"
+
 namespace vkvet {
 
 // Keeps computed values for any number of threads. Past `most` values it forgets the one that was used longest ago.
@@ -43,6 +47,26 @@ class Memo {
   std::mutex mutex_;
   std::uint64_t clock_ = 0;
   std::map<std::string, Entry> entries_;
+};
+
+// How many GPUs a rule reaches for certain, and how many it may.
+struct Reach {
+  std::size_t applies = 0;
+  std::size_t may_apply = 0;
+};
+
+// What is too slow to derive for every request. The server's rules do not change while it runs.
+struct Memos {
+  Memo<Policy> policies{96};
+  Memo<StoredCapabilities> capabilities{64};
+  Memo<std::map<std::string, RuleState>> rule_states{1024};
+  Memo<Json> transitions{96};
+  Memo<std::vector<Reach>> reach{1};
+  Memo<SearchIndex> index{1};
+
+  std::shared_ptr<const SearchIndex> search_index(Connection& db) {
+    return index.get("", reports_generation(db), [&] { return load_search_index(db); });
+  }
 };
 
 }  // namespace vkvet
