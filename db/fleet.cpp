@@ -23,8 +23,10 @@ Json fleet_totals(Connection& db) {
 }
 
 std::int64_t line_generation(Connection& db, std::string_view line) {
-  // A sum, because a build whose last run is retracted leaves the line without a newer generation in it.
-  return db.integer("SELECT sum(generation) FROM builds JOIN evidence USING (device) WHERE line = ?", {line})
+  // With the count, because a build whose last run is retracted leaves the line without a newer generation in it.
+  return db
+      .integer("SELECT (max(generation) << 20) + count(*) FROM builds JOIN evidence USING (device) WHERE line = ?",
+               {line})
       .value_or(0);
 }
 

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "db/import/lines.hpp"
+#include "quirks/strings.hpp"
 
 namespace vkvet {
 namespace {
@@ -125,7 +126,8 @@ class Reader {
     }
   }
 
-  bool read_csv_heading(std::string_view line) {
+  bool read_csv_heading(std::string_view written) {
+    const std::string line = lower_case(written);
     const std::size_t separator = line.find_first_of(",;\t");
     if (!contains(line, "op_name") || !contains(line, "op_params") || separator == std::string_view::npos) {
       return false;
@@ -140,9 +142,7 @@ class Reader {
     if (columns_.empty()) {
       return false;
     }
-    // ggml prints the size of an error to the same stream, just before the row.
-    const std::string_view before = line.substr(0, line.starts_with('[') ? line.find('"') : 0);
-    const std::vector<std::string> fields = csv_fields(line.substr(before.size()), separator_);
+    const std::vector<std::string> fields = csv_fields(line, separator_);
     const auto field = [&](std::string_view name) -> std::optional<std::string_view> {
       const auto is_named = [&](std::string_view column) { return trimmed(column) == name; };
       const auto index = static_cast<std::size_t>(std::ranges::find_if(columns_, is_named) - columns_.begin());
@@ -151,21 +151,28 @@ class Reader {
     if (!is_op_name(field("op_name").value_or("")) || !field("op_params")) {
       return false;
     }
-    GgmlTest& test = tests.emplace_back(std::string(field("backend_name").value_or("")), std::string(*field("op_name")),
+    // ggml prints the size of an error to the same stream, so it ends up in front of the first field.
+    std::string first(field("backend_name").value_or(""));
+    std::erase(first, '"');
+    const std::string before = first.substr(0, first.rfind(' ') + 1);
+    GgmlTest& test = tests.emplace_back(first.substr(before.size()), std::string(*field("op_name")),
                                         std::string(*field("op_params")));
     open_ = false;
-    const auto is_false = [&](std::string_view name) { return field(name) == "0" || field(name) == "FALSE"; };
+    const auto is_false = [&](std::string_view name) {
+      const std::string value = lower_case(field(name).value_or(""));
+      return value.starts_with('0') || value == "false";
+    };
     // Tab-separated rows lose their empty last fields when lines are trimmed.
     const auto error = separator_ == '\t' ? field("error_message").value_or("") : field("error_message");
     if (is_false("supported")) {
       read_verdict(test, "", "not supported");
     } else if (!field("supported") || !error || (quoted_ && !line.ends_with('"'))) {
       conclude(test, Outcome::kSkipped, kNoVerdict);
-    } else if (field("test_mode") != "test") {
+    } else if (lower_case(field("test_mode").value_or("")) != "test") {
       conclude(test, Outcome::kSkipped, kNotChecked);
       test.time_us = positive_number(field("time_us").value_or(""));
     } else if (!error->empty() || is_false("passed")) {
-      conclude_failure(test, std::string(before).append(*error));
+      conclude_failure(test, concat(before, *error));
     } else {
       conclude(test, Outcome::kPass, "");
     }

@@ -1,5 +1,6 @@
 #include "db/import/json_members.hpp"
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "db/import/lines.hpp"
@@ -15,7 +16,8 @@ const Json::object_t& members(const Json& object) {
 }
 
 std::string element_text(const Json& element) {
-  return element.is_number_unsigned() ? std::to_string(element.get<std::uint64_t>()) : std::string(text_of(element));
+  const std::optional<std::uint64_t> number = number_of(element);
+  return number ? std::to_string(*number) : std::string(text_of(element));
 }
 
 }  // namespace
@@ -31,13 +33,18 @@ std::string_view text_of(const Json& value) {
 }
 
 std::optional<std::uint64_t> number_of(const Json& value) {
+  if (value.is_number_float()) {  // Some programs write 4096 as 4096.0.
+    const auto real = value.get<double>();
+    return real >= 0 && real <= 0x1p53 && std::trunc(real) == real ? std::optional(static_cast<std::uint64_t>(real))
+                                                                   : std::nullopt;
+  }
   return value.is_number_unsigned() ? value.get<std::uint64_t>() : whole_number(text_of(value));
 }
 
 void add_property(ReportBuilder& builder, std::string_view name, const Json& value) {
   std::vector<std::string> items;
-  if (value.is_number_unsigned()) {
-    builder.number(name, value.get<std::uint64_t>());
+  if (const auto number = value.is_number() ? number_of(value) : std::nullopt) {
+    builder.number(name, *number);
   } else if (value.is_boolean()) {
     builder.number(name, value.get<bool>() ? 1 : 0);
   } else if (value.is_string()) {

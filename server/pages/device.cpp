@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "db/capabilities.hpp"
 #include "db/fleet.hpp"
@@ -131,7 +132,7 @@ Json device_page(const Visit& visit) {
     page["sources"] = {"probe"};
   } else {
     const std::vector<StoredDevice> reported = versions_of(visit.db, stored, kMostVersions);
-    std::transform(reported.rbegin(), reported.rend(), std::back_inserter(versions), stored_device_json);
+    std::ranges::transform(reported | std::views::reverse, std::back_inserter(versions), stored_device_json);
     page["build"] = nullptr;
     page["capabilities"] = policy->subject.capabilities;
     page["sources"] = capabilities_of(visit, stored)->sources;

@@ -106,7 +106,7 @@ TEST(Readers, OldVulkaninfoIsRead) {
       "Old\n"
       "VkPhysicalDeviceLimits:\nmaxComputeWorkGroupSize[1] = 0x400\nVkPhysicalDeviceFeatures:\nshaderInt64 = 1\n");
   const Report json = only_report(R"({"VkPhysicalDeviceFeatures": {"shaderInt64": 1}, "VkPhysicalDeviceProperties": {
-      "apiVersion": 4198470, "deviceType": 2, "deviceName": "Old", "limits": {"maxComputeWorkGroupSize": [-1, 1024]}}})");
+      "apiVersion": 4198470.0, "deviceType": 2, "deviceName": "Old", "limits": {"maxComputeWorkGroupSize": [-1, 1024]}}})");
   EXPECT_EQ(text.device, json.device);
   EXPECT_EQ(text.capabilities, json.capabilities);
   EXPECT_EQ(text.capabilities.limit("maxComputeWorkGroupSize[1]"), 1024);
@@ -157,8 +157,11 @@ TEST(GgmlTests, TheConsoleGivesEachVulkanCaseItsOutcome) {
 
 TEST(GgmlTests, CsvGivesEachCaseItsOutcome) {
   EXPECT_THAT(outcomes(read_ggml_tests(fixture("ggml.csv"))), ElementsAre(kPass, kUnsupported, kWrong, kSkipped));
-  const auto resaved = read_ggml_tests("op_name;op_params;test_mode;supported;error_message\nADD;n=1,m=2;test;1;\n");
-  EXPECT_THAT(outcomes(resaved), ElementsAre(kPass));
+  const auto resaved = read_ggml_tests(
+      "Backend_Name;OP_NAME;op_params;test_mode;supported;error_message\nVulkan0;ADD;n=1,m=2;test;1;\n"
+      "[ADD] ERR = 1 > 0.1 Vulkan0;ADD;n=2;test;1;test failed\n");
+  ASSERT_THAT(outcomes(resaved), ElementsAre(kPass, kWrong));
+  EXPECT_EQ(resaved[1].backend, "Vulkan0");
 }
 
 TEST(GgmlTests, NoCutThroughAFailureMakesItAPass) {

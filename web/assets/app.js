@@ -25,7 +25,11 @@ for (const form of document.querySelectorAll("form[data-live]")) {
 
 // The overview is left open, so it reloads when what it shows has changed.
 for (const { dataset } of document.querySelectorAll("[data-watch]")) {
-  const read = () => fetch(dataset.watch).then((reply) => (reply.ok ? reply.text() : null), () => null);
+  const read = () =>
+    fetch(dataset.watch).then(
+      (reply) => (reply.ok ? reply.text() : null),
+      () => null,
+    );
   const shown = read();
   setInterval(async () => {
     const now = document.hidden ? null : await read();
