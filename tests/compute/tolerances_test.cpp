@@ -70,8 +70,8 @@ class PlainAttention {
 
   Weights weights_of(std::size_t row) const {
     Weights weights = scores_[row];
-    std::transform(weights.begin(), weights.end(), &mask_[row / shape_->heads * shape_->kv], weights.begin(),
-                   std::plus());
+    std::ranges::transform(weights, std::span(mask_).subspan(row / shape_->heads * shape_->kv), weights.begin(),
+                           std::plus());
     const double top = std::ranges::max(weights);
     std::ranges::transform(weights, weights.begin(), [&](double score) { return std::exp(score - top); });
     return weights;

@@ -55,7 +55,7 @@ Attention::Attention(Parameters& parameters)
   if (heads % kv_heads != 0) {
     parameters.refuse("heads must be a multiple of kv_heads");
   }
-  const std::uint64_t scores = parameters.product("the scores to check", {batches, heads, n, kv}, 1ULL << 33);
+  const std::uint64_t scores = parameters.product("the scores to check", {batches, heads, n, kv}, 1ULL << 31);
   const Tensor of_keys{parameters.product("the elements of k", {batches, kv_heads, kv, d}, kMostInTensor), 2, d};
   output = {parameters.product("the elements of q", {batches, heads, n, d}, kMostInTensor), 4, sharing() * d};
   inputs = {{output.elements, 4, d}, of_keys, of_keys};

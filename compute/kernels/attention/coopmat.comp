@@ -22,7 +22,7 @@ layout(constant_id = 7) const uint SUBGROUP = 32;
 #define EACH_ELEMENT(e) [[unroll]] for (uint e = 0; e < tops.length(); ++e)
 
 // Small matrices are so many that unrolled loops would take a minute to compile. The compact form also sends every
-// subgroup through the same barriers.
+// subgroup through the same barriers: lavapipe 26.2.3 computes wrong results where their counts differ.
 #ifdef FORM_compact
 const bool SHORTCUTS = false;
 #define EACH(i, count) [[dont_unroll]] for (uint i = 0; i < (count); ++i)
