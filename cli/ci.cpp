@@ -48,6 +48,7 @@ void keep_gated_devices(Machine& machine, const Options& options) {
   const DeviceChoice& choice = options.probe.choice;
   const bool asked_for = !choice.drivers.empty() || !choice.device.empty() || manifests_from_environment();
   std::vector<std::string> found;
+  found.reserve(machine.devices.size());
   for (const LocalDevice& local : machine.devices) {
     found.push_back(printable(describe(local.device)));
   }

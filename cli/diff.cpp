@@ -17,6 +17,8 @@ namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostRows = 20;
+constexpr std::size_t kMostInconclusiveRows = 5;
+constexpr double kNoisy = 1.5;
 
 struct Options {
   std::string before;
@@ -63,8 +65,9 @@ std::string as_text(const Comparison& comparison, bool all) {
   std::string text;
   for (const ChangeList& list : kChangeLists) {
     const std::vector<Change>& changes = comparison.*list.changes;
+    const std::size_t most_minor = list.changes == &Comparison::inconclusive ? kMostInconclusiveRows : 0;
     const bool is_minor = list.changes == &Comparison::inconclusive || list.changes == &Comparison::not_compared;
-    const std::size_t most = is_minor ? 0 : kMostRows;
+    const std::size_t most = is_minor ? most_minor : kMostRows;
     Table table;
     for (const Change& change : std::span(changes).first(all ? changes.size() : std::min(changes.size(), most))) {
       table.push_back({change.subject, change.before, "->", change.after, change.detail});
@@ -92,6 +95,11 @@ Exit diff(const Options& options) {
     std::cout << (has_results
                       ? formatted("\nUnchanged: {}\n", comparison.same)
                       : formatted("\nCapabilities alone were compared: {} differ\n", comparison.capabilities.size()));
+  }
+  const double noise = std::max(timing_noise(before.results), timing_noise(after.results));
+  if (noise > kNoisy && !comparison.inconclusive.empty()) {
+    std::cerr << formatted(
+        "Rounds of one result lay up to {:.1f}x apart, so no smaller change counts. Was the machine busy?\n", noise);
   }
   const std::size_t compared = comparison.same + comparison.fixed.size() + comparison.faster.size() +
                                comparison.inconclusive.size() + comparison.outcomes.size() + comparison.traits.size();

@@ -10,6 +10,7 @@ namespace vkvet {
 namespace {
 
 constexpr std::ptrdiff_t kMostResets = 5;
+constexpr std::ptrdiff_t kMostResetsWithoutAPass = 2;
 
 bool uses(const Result& result, const std::string& feature) { return std::ranges::count(result.features, feature) > 0; }
 
@@ -54,7 +55,8 @@ std::optional<std::string> risk_within_run(const Result& planned, std::span<cons
     }
     resets += resets_gpu(lost.outcome) ? 1 : 0;
   }
-  if (resets >= kMostResets) {
+  const bool any_passed = std::ranges::count(so_far, Outcome::kPass, &Result::outcome) > 0;
+  if (resets >= (any_passed ? kMostResets : kMostResetsWithoutAPass)) {
     return formatted("the device was lost or hung {} times in this run", resets);
   }
   return std::nullopt;

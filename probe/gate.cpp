@@ -35,14 +35,14 @@ Standing standing_of(const Result& result, std::string_view expected) {
 }
 
 // Unlike `diff`, this holds a changed shader to its predecessor's results: a kernel change is gated too.
-Judgement judge(const Result& result, const Result* before, const Lists& lists) {
+Judgement judge(const Result& result, const Result* before, const Lists& lists, double noise) {
   const std::optional<std::string> listed = lists.is_flake(result.id()) ? "Flake" : lists.expected_status(result.id());
   if (listed || before == nullptr) {
     return {result, standing_of(result, listed.value_or("")), listed.value_or("")};
   }
   Judgement judgement{result, standing_of(result, is_flaky(*before) ? "Flake" : deqp_status(before->outcome)),
                       describe_outcome(*before)};
-  if (before->tuning == result.tuning && compare_speed(*before, result) == Speed::kSlower) {
+  if (before->tuning == result.tuning && compare_speed(*before, result, noise) == Speed::kSlower) {
     judgement.standing = Standing::kSlower;
     judgement.expected = format_microseconds(*before->median_us());
     judgement.result.detail = formatted("{}, {:.2f}x the time", format_microseconds(*result.median_us()),
@@ -95,9 +95,10 @@ Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, Gat
   for (const Result& result : baseline.results) {
     before[result.id()] = &result;
   }
+  const double noise = std::max(timing_noise(baseline.results), timing_noise(run.results));
   Gate gate{run, baseline.source};
   for (const Result& result : run.results) {
-    Judgement& judgement = gate.judgements.emplace_back(judge(result, before[result.id()], lists));
+    Judgement& judgement = gate.judgements.emplace_back(judge(result, before[result.id()], lists, noise));
     judgement.fails_gate = fails_gate(judgement.standing, rules);
   }
   if (const auto note = run.notes.find("incomplete"); note != run.notes.end()) {

@@ -32,7 +32,9 @@ Suite ProbeRequest::suite_kind() const {
 }
 
 Selection::Selection(const ProbeRequest& request) : beyond_limits_(request.beyond_limits) {
-  const std::vector<std::string> suite = suite_cases(request.suite_kind(), request.seed);
+  std::vector<std::string> suite = suite_cases(request.suite_kind(), request.seed);
+  // The simplest dispatch goes first, to tell a device that runs nothing from one that fails a hard kernel.
+  std::ranges::stable_partition(suite, [](const std::string& id) { return id == "canary"; });
   if (request.cases.empty()) {
     patterns_.push_back({suite, "*"});
   }

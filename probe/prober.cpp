@@ -1,6 +1,7 @@
 #include "probe/prober.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "probe/care.hpp"
 #include "probe/progress.hpp"
@@ -97,8 +98,9 @@ class Prober {
 
   void judge_all() {
     std::vector<Result> ahead;
-    std::ranges::copy_if(results(), std::back_inserter(ahead),
-                         [&](const Result& planned) { return entry().is_pending(planned) && !reason_to_skip(planned); });
+    std::ranges::copy_if(results(), std::back_inserter(ahead), [&](const Result& planned) {
+      return entry().is_pending(planned) && !reason_to_skip(planned);
+    });
     progress_.doing("compiling shaders");
     worker_.compile_ahead(ahead);
     for (std::size_t index = 0; index < results().size(); ++index) {
@@ -304,7 +306,7 @@ class Prober {
 
   Result attempt(const Job& job, const Result& planned) {
     if (const Seconds wait = device_.is_software() ? Seconds(0) : losses_.wait_needed(); wait > Seconds(0)) {
-      progress_.say(formatted("The GPU was reset twice within a minute: waiting {:.0f} s", wait.count()));
+      progress_.say(formatted("The GPU was reset twice within a minute: waiting {} s", std::ceil(wait.count())));
       progress_.doing("waiting after two resets");
       interruptible_sleep(wait);
     }

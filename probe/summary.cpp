@@ -1,6 +1,7 @@
 #include "probe/summary.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "probe/text_before.hpp"
 #include "quirks/comparison.hpp"
@@ -23,32 +24,72 @@ std::string each_result(const Run& run) {
   return terminal_table(table, "  ");
 }
 
-std::string by_kernel(const Run& run) {
-  std::map<std::string_view, std::vector<Result>> kernels;
-  for (const Result& result : run.results) {
-    kernels[text_before(result.case_id, '/')].push_back(result);
+// Words after a label, in lines that fit a terminal.
+std::string wrapped(std::string_view label, const std::vector<std::string>& words) {
+  constexpr std::size_t kWidth = 100;
+  std::string text;
+  std::string line = formatted("  {:8}", label);
+  for (const std::string& word : words) {
+    if (line.size() + word.size() >= kWidth) {
+      text += std::exchange(line, std::string(10, ' ')) + '\n';
+    }
+    line += concat(" ", printable(word), &word == &words.back() ? "" : ",");
   }
-  Table table;
-  for (const auto& [kernel, results] : kernels) {
-    table.push_back({std::string(kernel), count_outcomes(results)});
-  }
-  return terminal_table(table, "  ");
+  return words.empty() ? "" : text + line + '\n';
 }
 
-// The smallest failure of each kernel's variant stands for the others.
-std::vector<std::vector<const Result*>> failure_groups(const Run& run) {
-  std::map<std::string, std::vector<const Result*>> by_variant;
+std::string by_kernel(const Run& run) {
+  std::map<std::string_view, std::pair<int, int>> passes_and_failures;
   for (const Result& result : run.results) {
+    auto& [passes, failures] = passes_and_failures[text_before(result.case_id, '/')];
+    passes += result.outcome == Outcome::kPass ? 1 : 0;
+    failures += is_failure(result.outcome) ? 1 : 0;
+  }
+  std::vector<std::string> passed;
+  std::vector<std::string> failed;
+  std::vector<std::string> not_run;
+  for (const auto& [kernel, counts] : passes_and_failures) {
+    if (const auto [passes, failures] = counts; failures > 0) {
+      failed.push_back(formatted("{} ({} of {})", kernel, failures, passes + failures));
+    } else {
+      (passes > 0 ? passed : not_run).emplace_back(kernel);
+    }
+  }
+  return "Kernels\n" + wrapped("failed", failed) + wrapped("passed", passed) + wrapped("not run", not_run);
+}
+
+// Failures that look alike, each group with its smallest case first.
+std::vector<std::vector<const Result*>> failure_groups(const Run& run) {
+  std::map<std::string, std::vector<const Result*>> by_look;
+  for (const Result& result : run.results) {
+    // A wrong element's value differs from case to case, and so does whatever a dying driver says.
+    const std::string_view look =
+        text_before(result.mismatch ? result.case_id : result.detail, result.mismatch ? '/' : ':');
     if (is_failure(result.outcome)) {
-      by_variant[concat(text_before(result.case_id, '/'), "@", result.variant)].push_back(&result);
+      by_look[concat(to_string(result.outcome), look)].push_back(&result);
     }
   }
   std::vector<std::vector<const Result*>> groups;
-  for (auto& [name, group] : by_variant) {
+  for (auto& [look, group] : by_look) {
     std::ranges::stable_sort(group, {}, &Result::size);
     groups.push_back(group);
   }
   return groups;
+}
+
+// Legal, but a NaN out of a number is what ruins a model's output.
+std::string traits(const Run& run, bool all) {
+  std::set<std::string> shown;
+  for (const Result& result : run.results) {
+    for (const auto& [name, value] : result.traits) {
+      if (all || (value == "NaN" && !matches_glob("*NaN*", name) && !matches_glob("*inf*", name))) {
+        shown.insert(concat(name, ": ", value));
+      }
+    }
+  }
+  return shown.empty()
+             ? ""
+             : "\nLeft to the driver by the specification\n" + wrapped("traits", {shown.begin(), shown.end()});
 }
 
 std::string failures(const Run& run) {
@@ -57,11 +98,11 @@ std::string failures(const Run& run) {
   for (const auto& group : std::span(groups).first(std::min(groups.size(), kMostFailureRows))) {
     const Result& first = *group.front();
     text += formatted("  {}{}\n    {}: {}\n", first.id(),
-                      group.size() > 1 ? formatted(", and {} more of this variant", group.size() - 1) : "",
+                      group.size() > 1 ? formatted(", and {} more like it", group.size() - 1) : "",
                       describe_outcome(first), printable(first.detail));
   }
   if (groups.size() > kMostFailureRows) {
-    text += formatted("  and {} more variants; --json lists all\n", groups.size() - kMostFailureRows);
+    text += formatted("  and {} more kinds; --json lists all\n", groups.size() - kMostFailureRows);
   }
   return text;
 }
@@ -82,22 +123,20 @@ std::string skips(const Run& run) {
 }
 
 std::string verdicts(const Policy& policy) {
-  Table table;
+  std::string text;
   for (const Verdict verdict : {Verdict::kDeny, Verdict::kSlow, Verdict::kAllow, Verdict::kUnknown}) {
     const bool needs_reason = verdict == Verdict::kDeny || verdict == Verdict::kSlow;
     std::vector<std::string> names;
     for (const auto& [name, decision] : policy.features) {
       if (decision.verdict == verdict && needs_reason) {
-        table.push_back({std::string(to_string(verdict)), name + ": " + decision.reason});
+        text += formatted("  {:8} {}: {}\n", to_string(verdict), name, printable(decision.reason));
       } else if (decision.verdict == verdict) {
         names.push_back(name);
       }
     }
-    if (!names.empty()) {
-      table.push_back({std::string(to_string(verdict)), join(names)});
-    }
+    text += wrapped(to_string(verdict), names);
   }
-  return table.empty() ? "" : "\nFeatures\n" + terminal_table(table, "  ");
+  return text.empty() ? "" : "\nFeatures\n" + text;
 }
 
 std::string warnings(const Run& run) {
@@ -137,7 +176,7 @@ std::string terminal_summary(const Run& run, const Policy& policy) {
   std::string text = printable(describe(run.device, run.setup));
   text += formatted("\nRun {}: {}\n\n", run.id, count_outcomes(run.results));
   text += run.results.size() <= kMostListed ? each_result(run) : by_kernel(run) + failures(run) + skips(run);
-  return text + warnings(run) + verdicts(policy) + next_steps(run);
+  return text + traits(run, run.results.size() <= kMostListed) + warnings(run) + verdicts(policy) + next_steps(run);
 }
 
 }  // namespace vkvet

@@ -13,10 +13,12 @@
 namespace vkvet {
 namespace {
 
-// A driver that aborts usually says why just before.
+// A driver that aborts usually says why just before; LLVM then goes on to dump what it was compiling.
 std::string with_last_words(const std::string& sentence, std::string_view log) {
-  const std::string_view line = trimmed(log).substr(trimmed(log).rfind('\n') + 1);
-  return line.empty() ? sentence : formatted("{}: {}", sentence, printable(line.substr(0, 200)));
+  const std::size_t error = log.rfind("ERROR");
+  const std::string_view upto = trimmed(log.substr(0, error == std::string::npos ? error : log.find('\n', error)));
+  const std::string_view line = upto.substr(upto.rfind('\n') + 1);
+  return line.empty() ? sentence : formatted("{}: {}", sentence, printable(line.substr(0, 160)));
 }
 
 void explain_death(const Ending& ending, bool compiling, Seconds deadline, Result& result) {

@@ -15,7 +15,7 @@ constexpr std::string_view kAbsent = "absent";
 double least(const std::vector<double>& times) { return std::ranges::min(times); }
 double most(const std::vector<double>& times) { return std::ranges::max(times); }
 
-bool is_proven_slower(const Result& slow, const Result& fast) {
+bool is_proven_slower(const Result& slow, const Result& fast, double noise) {
   if (std::min(slow.rounds_us.size(), fast.rounds_us.size()) < kLeastRounds) {
     return false;
   }
@@ -26,7 +26,7 @@ bool is_proven_slower(const Result& slow, const Result& fast) {
   // Other work on the machine only ever adds time: it moves a median far more than the best sample.
   const bool best_agrees = slow.samples_us.empty() || fast.samples_us.empty() ||
                            least(slow.samples_us) > kLeastRatio * least(fast.samples_us);
-  return gap > std::max(kLeastRatio, scatter) && best_agrees;
+  return gap > std::max({kLeastRatio, scatter, noise}) && best_agrees;
 }
 
 std::vector<Change> changed_values(const Values& before, const Values& after) {
@@ -58,8 +58,8 @@ bool compare_traits(const Result& before, const Result& after, Comparison& compa
   return true;
 }
 
-bool compare_times(const Result& before, const Result& after, Comparison& comparison) {
-  const Speed speed = compare_speed(before, after);
+bool compare_times(const Result& before, const Result& after, double noise, Comparison& comparison) {
+  const Speed speed = compare_speed(before, after, noise);
   if (speed == Speed::kSame || before.median_us().value_or(0) <= 0 || after.median_us().value_or(0) <= 0) {
     return false;
   }
@@ -79,7 +79,7 @@ bool compare_times(const Result& before, const Result& after, Comparison& compar
   return true;
 }
 
-void compare_results(const Result& before, const Result& after, Comparison& comparison) {
+void compare_results(const Result& before, const Result& after, double noise, Comparison& comparison) {
   Change change{subject_of(after), describe_outcome(before), describe_outcome(after), after.detail};
   const bool both_supported = before.outcome != Outcome::kUnsupported && after.outcome != Outcome::kUnsupported;
   if (!was_measured(before) || !was_measured(after)) {
@@ -90,7 +90,7 @@ void compare_results(const Result& before, const Result& after, Comparison& comp
     comparison.not_compared.push_back(change);
   } else if (before.outcome == after.outcome) {
     const bool traits_changed = compare_traits(before, after, comparison);
-    const bool time_changed = compare_times(before, after, comparison);
+    const bool time_changed = compare_times(before, after, noise, comparison);
     comparison.same += traits_changed || time_changed ? 0 : 1;
   } else if (before.outcome == Outcome::kPass && is_failure(after.outcome)) {
     comparison.broken.push_back(change);
@@ -146,7 +146,18 @@ Values memory_values(const Capabilities& capabilities) {
 
 }  // namespace
 
-Speed compare_speed(const Result& before, const Result& after) {
+double timing_noise(std::span<const Result> results) {
+  std::vector<double> spreads;
+  for (const Result& result : results) {
+    if (result.rounds_us.size() > 1 && least(result.rounds_us) > 0) {
+      spreads.push_back(most(result.rounds_us) / least(result.rounds_us));
+    }
+  }
+  std::ranges::sort(spreads);
+  return spreads.empty() ? 1 : spreads[spreads.size() * 9 / 10];
+}
+
+Speed compare_speed(const Result& before, const Result& after, double noise) {
   const double old_time = before.median_us().value_or(0);
   const double new_time = after.median_us().value_or(0);
   if (old_time <= 0 || new_time <= 0) {
@@ -155,10 +166,10 @@ Speed compare_speed(const Result& before, const Result& after) {
   if (std::max(old_time, new_time) <= kLeastRatio * std::min(old_time, new_time)) {
     return Speed::kSame;
   }
-  if (is_proven_slower(after, before)) {
+  if (is_proven_slower(after, before, noise)) {
     return Speed::kSlower;
   }
-  return is_proven_slower(before, after) ? Speed::kFaster : Speed::kInconclusive;
+  return is_proven_slower(before, after, noise) ? Speed::kFaster : Speed::kInconclusive;
 }
 
 bool was_measured(const Result& result) {
@@ -178,13 +189,14 @@ std::string describe_outcome(const Result& result) {
 
 Comparison compare_runs(const Run& before, const Run& after) {
   Comparison comparison;
+  const double noise = std::max(timing_noise(before.results), timing_noise(after.results));
   std::map<std::string, const Result*> unmatched;
   for (const Result& result : before.results) {
     unmatched[subject_of(result)] = &result;
   }
   for (const Result& result : after.results) {
     if (const auto match = unmatched.extract(subject_of(result))) {
-      compare_results(*match.mapped(), result, comparison);
+      compare_results(*match.mapped(), result, noise, comparison);
     } else {
       comparison.not_compared.push_back(
           {subject_of(result), std::string(kAbsent), describe_outcome(result), "only in the second"});
@@ -195,6 +207,8 @@ Comparison compare_runs(const Run& before, const Run& after) {
   }
   std::ranges::stable_sort(comparison.slower, std::greater(), &Change::ratio);
   std::ranges::stable_sort(comparison.faster, std::less(), &Change::ratio);
+  std::ranges::stable_sort(comparison.inconclusive, std::greater(),
+                           [](const Change& change) { return std::max(*change.ratio, 1 / *change.ratio); });
   comparison.capabilities = compare_capabilities(before.capabilities, after.capabilities);
   return comparison;
 }

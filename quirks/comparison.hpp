@@ -15,9 +15,13 @@ enum class Speed { kSame, kSlower, kFaster, kInconclusive };
 inline constexpr std::size_t kLeastRounds = 3;
 inline constexpr double kLeastRatio = 1.1;
 
-// How `after` compares with `before`, by the medians of their rounds in fresh processes. The two may also be variants
-// of one case.
-Speed compare_speed(const Result& before, const Result& after);
+// How far the rounds of one result lie apart in a run, as a ratio that nine results in ten stay within: about 1.03 on
+// an idle GPU, and several times that on a busy machine. A result's own few rounds cannot tell this.
+double timing_noise(std::span<const Result> results);
+
+// How `after` compares with `before`, by the medians of their rounds in fresh processes. A change must also exceed
+// `noise`, the greater timing_noise() of their runs.
+Speed compare_speed(const Result& before, const Result& after, double noise = 1);
 
 // Whether the outcome says anything about the driver.
 bool was_measured(const Result& result);

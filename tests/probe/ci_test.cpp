@@ -172,6 +172,7 @@ TEST_F(Ci, ARegressionReachesTheOverviewAndAnotherMachinesLibrary) {
   EXPECT_EQ(regressed.json()["gates"][0]["new_failures"][0]["expected"], "pass");
   Client client(url);
   EXPECT_THAT(dump_json(client.get("/api/v1/changes")), HasSubstr(kProduct + "@coopmat"));
+  EXPECT_THAT(client.send("GET", "/").body, AllOf(HasSubstr("27.0.0"), HasSubstr("@coopmat")));
 
   sandbox.environment["VKVET_HOME"] = sandbox.path("user");
   EXPECT_EQ(verdict("coopmat"), "unknown");

@@ -59,6 +59,8 @@ TEST(Care, AfterALossAvoidsOnlyWhatSetTheLostVariantApart) {
 
 TEST(Care, StopsADeviceThatKeepsGettingLost) {
   std::vector so_far(4, on("k/1", "a", {}, Outcome::kTimeout));
+  EXPECT_THAT(risk_within_run(on("k/2", "b", {}), std::span(so_far).first(2)), Optional(HasSubstr("2 times")));
+  so_far.insert(so_far.begin(), on("k/0", "a", {}, Outcome::kPass));
   EXPECT_EQ(risk_within_run(on("k/2", "b", {}), so_far), std::nullopt);
   so_far.push_back(so_far.back());
   EXPECT_THAT(risk_within_run(on("k/2", "b", {}), so_far), Optional(HasSubstr("5 times")));

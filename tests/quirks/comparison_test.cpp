@@ -66,6 +66,14 @@ TEST(CompareRuns, SortsEachResultIntoItsList) {
   EXPECT_EQ(comparison.same, 1);
 }
 
+TEST(CompareRuns, TrustsNoChangeWithinTheNoiseOfTheOtherResults) {
+  const vkvet::Run before{.results = {timed({10, 10, 10})}};
+  vkvet::Run after{.results = {timed({20, 20, 20}), result("b", Outcome::kPass, {10, 10, 11})}};
+  EXPECT_THAT(compare_runs(before, after).slower, ElementsAre(about("a@v")));
+  after.results[1].rounds_us = {10, 18, 30};
+  EXPECT_THAT(compare_runs(before, after).slower, IsEmpty());
+}
+
 TEST(CompareRuns, DoesNotBlameADriverForAnotherShaderOrTuning) {
   const vkvet::Run before{.results = {timed({1, 1, 1})}};
   vkvet::Run after{.results = {timed({5, 5, 5})}};
