@@ -150,6 +150,16 @@ TEST_F(OnLavapipe, QuantisedAndExpertIndexedProductsPassInEveryLayoutAcrossSlice
   }
 }
 
+TEST_F(OnLavapipe, BlocksDecodeInsideTheCooperativeLoop) {
+  const Case parsed("matmul/a=q4_K/b=f32/m=35/n=9/k=512");
+  const auto tunings = parsed.variant("coopmat", capabilities_, false).tunings;
+  const auto whole_groups =
+      std::ranges::find_if(tunings, [](const Tuning& tile) { return tile.at("tile_k") % 32 == 0; });
+  ASSERT_NE(whole_groups, tunings.end());
+  const Result result = executor().run({.case_id = parsed.id(), .variant = "coopmat", .tuning = *whole_groups});
+  EXPECT_EQ(to_string(result.outcome), "pass") << result.detail;
+}
+
 TEST_F(OnLavapipe, MoreWorkgroupsThanOneDispatchMayHaveAreSplit) {
   ASSERT_EQ(capabilities_.limit("maxComputeWorkGroupCount[0]"), 65535);
   const Result result = executor().run({"matmul/a=f16/b=f16/m=1/n=1/k=1/batch=140000", "matvec", 1, {}, 0});

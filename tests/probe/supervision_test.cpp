@@ -189,6 +189,23 @@ TEST_F(Supervision, AFaultOnOneRunInTenIsNeverSafeAgain) {
   EXPECT_EQ(verdict("fp16"), "allow") << "its own kernel cleared it";
 }
 
+TEST_F(Supervision, AFaultInIntegerDotProductsDeniesThatFeatureAndNoOther) {
+  inject({{"at", "vkCreateComputePipelines"}, {"capability", kSpirvDotProduct}, {"do", "drop"}});
+  const std::string product = "matmul/a=q4_0/b=f32/m=35/n=2/k=288";
+  Words failed;
+  for (const Result& result : probe(cases({product})).results) {
+    if (result.case_id == product && is_failure(result.outcome)) {
+      failed.push_back(result.variant);
+    }
+  }
+  EXPECT_THAT(failed, testing::UnorderedElementsAre("int_dot", "matvec_int_dot"));
+  const Json features = policy().at("features");
+  for (const auto& [name, feature] : features.items()) {
+    EXPECT_EQ(feature.at("verdict") == "deny", name == "int_dot") << name << feature;
+  }
+  EXPECT_THAT(features.at("int8").at("verdict").get<std::string>(), testing::AnyOf("allow", "slow"));
+}
+
 TEST_F(Supervision, BadTimestampsGiveNoBadTimes) {
   for (const char* kind : {"wrap", "zero", "backwards", "absent"}) {
     simulate({{"timestamps", kind}});
