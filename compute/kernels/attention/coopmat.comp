@@ -13,6 +13,7 @@ layout(constant_id = 4) const uint SHAPE_M = 16;
 layout(constant_id = 5) const uint SHAPE_N = 16;
 layout(constant_id = 6) const uint SHAPE_K = 16;
 layout(constant_id = 7) const uint SUBGROUP = 32;
+layout(constant_id = 8) const uint BUFFERS = 2;  // With one, k and v take turns, which needs two more barriers.
 
 #define Left coopmat<f16, gl_ScopeSubgroup, SHAPE_M, SHAPE_K, gl_MatrixUseA>
 #define Right coopmat<f16, gl_ScopeSubgroup, SHAPE_K, SHAPE_N, gl_MatrixUseB>
@@ -36,6 +37,7 @@ const float MOST_RISE = 8;  // Of a score above its row's top.
 const uint PADDED = (D + 15) / 16 * 16;
 const uint ROW = PADDED / 8 + 1;  // In vectors. The odd one keeps rows in different banks.
 const uint LOADS = (KEYS * (PADDED / 8) + LANES - 1) / LANES;
+const uint VALUES = (BUFFERS - 1) * KEYS * ROW;
 const uint SCORES = KEYS / SHAPE_N;
 const uint COLUMNS = PADDED / SHAPE_N;
 
@@ -45,8 +47,7 @@ const uint DESK_ROW = STRIP / 8 + 1;
 const uint DESK_LOADS = (SHAPE_M * 4 + SUBGROUP - 1) / SUBGROUP;
 #define DESK (gl_SubgroupID * SHAPE_M * DESK_ROW)
 
-shared uvec4 keys[KEYS * ROW];
-shared uvec4 values[KEYS * ROW];
+shared uvec4 staged[BUFFERS * KEYS * ROW];  // A block of k and, from VALUES on, one of v.
 shared uvec4 desks[LANES / SUBGROUP * SHAPE_M * DESK_ROW];
 
 uvec4 fetched[LOADS];
@@ -66,12 +67,15 @@ Sums sums[COLUMNS];
     fetched[i] = vector < D / 8 ? tensor[(tile.first_key + key) * (D / 8) + vector] : uvec4(0); \
   }
 
-#define STASH(staged)                                                   \
-  EACH(i, LOADS) {                                                      \
-    const uint at = i * LANES + LANE;                                   \
-    if (KEYS * (PADDED / 8) % LANES == 0 || at < KEYS * (PADDED / 8)) { \
-      staged[at / (PADDED / 8) * ROW + at % (PADDED / 8)] = fetched[i]; \
-    }                                                                   \
+#define STASH(start)                                                            \
+  if (BUFFERS == 1) {                                                           \
+    barrier();                                                                  \
+  }                                                                             \
+  EACH(i, LOADS) {                                                              \
+    const uint at = i * LANES + LANE;                                           \
+    if (KEYS * (PADDED / 8) % LANES == 0 || at < KEYS * (PADDED / 8)) {         \
+      staged[start + at / (PADDED / 8) * ROW + at % (PADDED / 8)] = fetched[i]; \
+    }                                                                           \
   }
 
 uint first_row() { return gl_SubgroupID * SHAPE_M; }
@@ -121,7 +125,7 @@ void multiply_keys() {
   EACH(i, SCORES) { scores[i] = Sums(0); }
   EACH(step, PADDED / SHAPE_K) EACH(i, SCORES) {
     Right of_keys;
-    coopMatLoad(of_keys, keys, i * SHAPE_N * ROW + step * (SHAPE_K / 8), ROW, gl_CooperativeMatrixLayoutColumnMajor);
+    coopMatLoad(of_keys, staged, i * SHAPE_N * ROW + step * (SHAPE_K / 8), ROW, gl_CooperativeMatrixLayoutColumnMajor);
     scores[i] = coopMatMulAdd(queries[step], of_keys, scores[i]);
   }
 }
@@ -200,7 +204,7 @@ void multiply_values() {
   EACH(step, KEYS / SHAPE_K) {
     EACH(i, COLUMNS) {
       Right of_values;
-      coopMatLoad(of_values, values, step * SHAPE_K * ROW + i * (SHAPE_N / 8), ROW, BY_ROWS);
+      coopMatLoad(of_values, staged, VALUES + step * SHAPE_K * ROW + i * (SHAPE_N / 8), ROW, BY_ROWS);
       sums[i] = coopMatMulAdd(weights[step], of_values, sums[i]);
     }
     totals = coopMatMulAdd(weights[step], Right(1), totals);
@@ -246,7 +250,7 @@ void main() {
   EACH(i, COLUMNS) { sums[i] = Sums(0); }
 
   [[dont_unroll]] while (block < tile.end_block) {
-    STASH(keys)
+    STASH(0)
     FETCH(v, block)
     const bool biased = is_biased(tile, block);
     const uint next = visible_block(tile, block + 1);
@@ -262,7 +266,7 @@ void main() {
       weigh();
       narrow_weights();
     }
-    STASH(values)
+    STASH(VALUES)
     if (next < tile.end_block) {
       FETCH(k, next)
     }

@@ -161,14 +161,17 @@ Variant on_subgroups(const Attention& problem, const Capabilities& capabilities,
     tiles.push_back({subgroups * subgroup.size, subgroups * shape->m, keys, problem.sharing()});
   }
   variant.tunings = tunings(problem, capabilities, tiles, kCooperativeLanes);
+  const std::uint64_t most_shared = capabilities.limit("maxComputeSharedMemorySize").value_or(0);
   const std::string_view form = shape->k == 16 ? "unrolled" : "compact";
   variant.plan = [=, &problem](const Tuning& tuning) {
     const Tile tile = tile_of(tuning);
-    const auto row_bytes = static_cast<std::uint32_t>(round_up(problem.d, 16) * 2 + 16);
+    const auto block_bytes = static_cast<std::uint32_t>(tile.keys * (round_up(problem.d, 16) * 2 + 16));
+    const std::uint32_t desk_bytes = tile.rows * 80;
+    const std::uint32_t buffers = 2 * block_bytes + desk_bytes <= most_shared ? 2 : 1;
     Program program{.shader = formatted("attention/coopmat.{}", form),
                     .lanes = tile.lanes,
-                    .constants = {shape->m, shape->n, shape->k, subgroup.size},
-                    .shared_bytes = 2 * tile.keys * row_bytes + tile.lanes / subgroup.size * shape->m * 80};
+                    .constants = {shape->m, shape->n, shape->k, subgroup.size, buffers},
+                    .shared_bytes = buffers * block_bytes + desk_bytes};
     subgroup.apply_to(program);
     return attention_plan(problem, program, tuning);
   };

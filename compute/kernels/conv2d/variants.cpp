@@ -46,13 +46,14 @@ Plan Conv2d::plan(const Capabilities& capabilities, Operands operands, Program p
                    .rows_of_b = filters,
                    .batches = shape.images,
                    .batches_share_b = true};
-  if (operands == Operands::kAsGiven) {
-    program.shader = "matmul/tiles.windows." + weight_type;
+  const bool scalar = operands == Operands::kAsGiven;
+  program.shader = scalar ? "matmul/tiles.windows." + weight_type : "matmul/coopmat.windows.f32";
+  if (scalar || tuning.contains("direct")) {
+    program.constants.push_back(inputs[kWeights].element_bytes);
     part.a = plan.add(whole_input(kImages));
     part.b = plan.add(whole_input(kWeights));
     part.k = shape.taps * shape.channels;
   } else {
-    program.shader = "matmul/coopmat.windows.f32";
     part.a = interleaved(plan, *this, kImages, {x.size, y.size, x.padding, y.padding, shape.images});
     part.b = interleaved(plan, *this, kWeights, {x.window, y.window, 0, 0, filters});
     part.k = shape.taps * round_up(shape.channels, 8);
@@ -67,6 +68,12 @@ std::vector<Variant> Conv2d::variants(const Capabilities& capabilities) const {
   std::erase_if(all, [](const Variant& variant) {
     return variant.name != "portable" && variant.name != "coopmat" && !variant.name.starts_with("coopmat_sg");
   });
+  if (all.size() > 1) {
+    Variant direct = all[1];
+    direct.name += "_direct";
+    std::ranges::for_each(direct.tunings, [](Tuning& tuning) { tuning["direct"] = 1; });
+    all.push_back(std::move(direct));
+  }
   return all;
 }
 

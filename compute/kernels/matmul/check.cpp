@@ -137,7 +137,8 @@ class ErrorCheck : public Check {
     Reference reference(*problem_, data_);
     for (const auto [i, count] : runs_of(actual.size(), ceil_div(actual.size(), kSamples) | 1)) {
       const auto [expected, magnitude] = reference.at(first + i);
-      const double error = std::abs(actual[i] - expected) / magnitude;
+      const double error =
+          std::abs(actual[i] - expected) / std::max(magnitude, 0x1p-100);  // A window may hold only padding.
       if (std::isnan(error) || error > most_) {
         return wrong_value(first + i, expected, actual[i]);
       }

@@ -52,8 +52,18 @@ uint row_to_load(uint load) {
   return DEPTH >= 8 ? row : row / 8 * 8 + row % together * DEPTH + row % 8 / together;
 }
 
+#ifdef A_windows
+#include "conv2d/direct_tiles.glsl"
+#endif
+
 // Rows past the end repeat the last one; their sums are not stored.
 void fetch(Tile tile, uint at_k) {
+#ifdef A_windows
+  if (DIRECT != 0) {
+    fetch_directly(tile, at_k);
+    return;
+  }
+#endif
   const uint at = at_k / 8 + LANE % DEPTH;
   const bool inside = at < tile.end_k / 8;
 #ifdef QUANTISED
@@ -74,6 +84,12 @@ void stash(uint stage) {
   stash_blocks(stage);
 #else
   [[unroll]] for (uint i = 0; i < A_LOADS; ++i) {
+#ifdef A_windows
+    if (DIRECT != 0) {
+      stash_window(i, stage);
+      continue;
+    }
+#endif
     if (TILE_M * DEPTH % LANES == 0 || row_to_load(i) < TILE_M) {
       staged[row_to_load(i) * ROW + at] = next_a[i];
     }

@@ -1,0 +1,65 @@
+// Stages a cooperative product's tiles from the images and weights as they are given, which saves a small convolution
+// the dispatch that interleaves them. Neighbouring lanes take neighbouring windows.
+
+// The bytes of a weight, or 0 where the operands are interleaved.
+layout(constant_id = 29) const uint DIRECT = 0;
+
+layout(binding = 1) readonly buffer WeightWords { uint weight_words[]; };
+
+uvec4 narrowed(mat2x4 values) { return uvec4(pack_halves(values[0]), pack_halves(values[1])); }
+
+float weight_at(uint index) {
+  return DIRECT == 4 ? uintBitsToFloat(weight_words[index])
+                     : unpackHalf2x16(weight_words[index / 2] >> index % 2 * 16).x;
+}
+
+uvec4 eight_weights(uint row, uint column, uint end) {
+  const uint first = row * k + column;
+  if (WINDOW_X * WINDOW_Y * CHANNELS % 8 == 0) {
+    return column >= end ? uvec4(0)
+           : DIRECT == 2 ? b[first / 8]
+                         : narrowed(mat2x4(uintBitsToFloat(b[first / 4]), uintBitsToFloat(b[first / 4 + 1])));
+  }
+  mat2x4 values;
+  [[unroll]] for (uint i = 0; i < 8; ++i) { values[i / 4][i % 4] = column + i < end ? weight_at(first + i) : 0; }
+  return narrowed(values);
+}
+
+// The row of the tile, and the vector in it.
+uvec2 window_to_load(uint load) { return uvec2((load * LANES + LANE) % TILE_M, (load * LANES + LANE) / TILE_M); }
+
+void fetch_windows(Tile tile, uint at_k, uint load) {
+  const uint row = tile.a_rows + min(tile.m + window_to_load(load).x, m - 1);
+  mat2x4 values;
+  [[unroll]] for (uint i = 0; i < 8; ++i) {
+    const uint column = at_k + window_to_load(load).y * 8 + i;
+    const float value = window_element(row, min(column, k - 1));
+    values[i / 4][i % 4] = column < tile.end_k ? value : 0;
+  }
+  next_a[load] = narrowed(values);
+}
+
+void fetch_weights(Tile tile, uint at_k, uint load) {
+  next_b[load] = eight_weights(min(tile.n + row_to_load(load), n - 1), at_k + LANE % DEPTH * 8, tile.end_k);
+}
+
+// With small matrices a lane has so many loads that unrolling them would take seconds to compile.
+void fetch_directly(Tile tile, uint at_k) {
+  if (at_k >= tile.end_k) {
+    return;
+  }
+  if (SHAPE_K < 16) {
+    [[dont_unroll]] for (uint i = 0; i < A_LOADS; ++i) { fetch_windows(tile, at_k, i); }
+    [[dont_unroll]] for (uint i = 0; i < B_LOADS; ++i) { fetch_weights(tile, at_k, i); }
+  } else {
+    [[unroll]] for (uint i = 0; i < A_LOADS; ++i) { fetch_windows(tile, at_k, i); }
+    [[unroll]] for (uint i = 0; i < B_LOADS; ++i) { fetch_weights(tile, at_k, i); }
+  }
+}
+
+void stash_window(uint load, uint stage) {
+  const uvec2 place = window_to_load(load);
+  if (place.y < DEPTH) {
+    staged[place.x * ROW + stage * DEPTH + place.y] = next_a[load];
+  }
+}
