@@ -145,7 +145,7 @@ TEST_F(OnLavapipe, QuantisedAndExpertIndexedProductsPassInEveryLayoutAcrossSlice
   capabilities_.limits["maxStorageBufferRange"] = 40'000;
   Executor runner = executor();
   for (const char* id : {"matmul/a=q4_K/b=f32/m=75/n=2/k=1024", "matmul/a=bf16/b=f32/m=9/n=2/k=64",
-                         "matmul_id/a=q8_0/b=f32/m=131/n=21/k=96/experts=5/used=2/broadcast=1"}) {
+                         "matmul_id/a=q8_0/b=f32/m=131/n=5/k=96/experts=5/used=2/broadcast=1"}) {
     expect_every_variant_passes(runner, id);
   }
 }

@@ -21,7 +21,8 @@ class WindowProduct : public Matmul {
     }
   }
 
-  Plan plan(const Capabilities& capabilities, Operands operands, Program program, const Tuning& tuning) const override {
+  Plan plan(const Capabilities& capabilities, OperandForm operands, Program program,
+            const Tuning& tuning) const override {
     return of_->plan(capabilities, operands, std::move(program), tuning);
   }
 

@@ -32,7 +32,7 @@ std::size_t interleaved(Plan& plan, const Conv2d& problem, Conv2d::Input input, 
 
 }  // namespace
 
-Plan Conv2d::plan(const Capabilities& capabilities, Operands operands, Program program, const Tuning& tuning) const {
+Plan Conv2d::plan(const Capabilities& capabilities, OperandForm operands, Program program, const Tuning& tuning) const {
   const auto& [x, y, z] = shape.axes;
   program.constants.resize(kFirstWindowConstant - 1);
   for (const auto& [size, window, outputs, stride, padding, dilation] : {x, y}) {
@@ -46,7 +46,7 @@ Plan Conv2d::plan(const Capabilities& capabilities, Operands operands, Program p
                    .rows_of_b = filters,
                    .batches = shape.images,
                    .batches_share_b = true};
-  const bool scalar = operands == Operands::kAsGiven;
+  const bool scalar = operands == OperandForm::kAsGiven;
   program.shader = scalar ? "matmul/tiles.windows." + weight_type : "matmul/coopmat.windows.f32";
   if (scalar || tuning.contains("direct")) {
     program.constants.push_back(inputs[kWeights].element_bytes);

@@ -14,8 +14,6 @@
 #include "matmul/row_sums.glsl"
 
 layout(constant_id = 4) const uint PARTS = 1;  // 1 for bytes.
-layout(constant_id = 5) const bool PAIRS = false;
-#define IN_PAIRS PAIRS
 #include "matmul/blocks.glsl"
 
 #ifdef MATH_int

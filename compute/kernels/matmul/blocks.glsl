@@ -61,10 +61,8 @@ const uint BLOCK_HALVES = 17;
 #endif
 const bool HAS_OFFSETS = false;
 
-// A lane with a whole block loads two words at a time.
-#ifndef IN_PAIRS
-#define IN_PAIRS (PARTS == 1)
-#endif
+// Loading two words at a time costs a choice for each word. It pays only for a whole block of the longer kind.
+const bool IN_PAIRS = PARTS == 1 && BLOCK_HALVES > 9;
 layout(binding = 0) readonly buffer APairs { uvec2 a_pairs[]; };
 
 // Blocks start on any even byte, so loads overlap their neighbours, and after the last block the buffer's guard.

@@ -10,8 +10,8 @@ namespace {
 // The type of the matrices that are multiplied.
 std::string operand_type(const Matmul& problem) { return problem.types[0] == "bf16" ? "bf16" : "f16"; }
 
-Operands aligned_operands(const Matmul& problem) {
-  return operand_type(problem) == "bf16" ? Operands::kAlignedBf16 : Operands::kAlignedF16;
+OperandForm aligned_operands(const Matmul& problem) {
+  return operand_type(problem) == "bf16" ? OperandForm::kAlignedBf16 : OperandForm::kAlignedF16;
 }
 
 // Decoding a quantised a as each tile is staged saves a pass over memory, but is repeated for every tile along n.
@@ -81,8 +81,8 @@ Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, con
         .constants = {shape.m, shape.n, shape.k, tuning.at("blocks_m"), tuning.at("blocks_n"), tuning.at("stages")},
         .shared_bytes = shared_bytes(tuning)};
     subgroup.apply_to(program);
-    return product_plan(problem, capabilities, in_loop ? Operands::kBlocksAndF16 : aligned_operands(problem), program,
-                        tuning);
+    return product_plan(problem, capabilities, in_loop ? OperandForm::kBlocksAndF16 : aligned_operands(problem),
+                        program, tuning);
   };
   subgroup.apply_to(variant, capabilities);
   return variant;

@@ -13,7 +13,7 @@ constexpr std::size_t kExpertIndexedConstant = 15;
 
 class ExpertPlanner {
  public:
-  ExpertPlanner(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
+  ExpertPlanner(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
                 const Tuning& tuning)
       : problem_(&problem),
         capabilities_(&capabilities),
@@ -111,7 +111,7 @@ class ExpertPlanner {
 
 }  // namespace
 
-Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
+Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
                  const Tuning& tuning) {
   program.constants.resize(kExpertIndexedConstant - 1);
   program.constants.push_back(1);

@@ -10,11 +10,11 @@ constexpr std::uint64_t kByteGroupBytes = 48;
 
 }  // namespace
 
-OperandPlanner::OperandPlanner(const Matmul& problem, Operands operands, Plan& plan)
+OperandPlanner::OperandPlanner(const Matmul& problem, OperandForm operands, Plan& plan)
     : problem_(&problem),
       operands_(operands),
       plan_(&plan),
-      k_(operands == Operands::kAsGiven ? problem.k : round_up(problem.k, 8)) {}
+      k_(operands == OperandForm::kAsGiven ? problem.k : round_up(problem.k, 8)) {}
 
 OperandPlanner::Copy OperandPlanner::move_rows(std::string_view way, std::uint64_t length) {
   const std::uint64_t piece = length % 4 == 0 ? 4 : 1;
@@ -23,12 +23,12 @@ OperandPlanner::Copy OperandPlanner::move_rows(std::string_view way, std::uint64
 
 std::optional<OperandPlanner::Copy> OperandPlanner::conversion(std::size_t input) const {
   const std::string& type = problem_->types.at(input);
-  const bool keeps_blocks = operands_ == Operands::kBlocksAndF16 || operands_ == Operands::kBlocksAndBytes;
-  const std::string_view wanted = operands_ == Operands::kAlignedBf16 ? "bf16" : "f16";
-  if (operands_ == Operands::kAsGiven || (keeps_blocks && input == 0) || (type == wanted && k_ == problem_->k)) {
+  const bool keeps_blocks = operands_ == OperandForm::kBlocksAndF16 || operands_ == OperandForm::kBlocksAndBytes;
+  const std::string_view wanted = operands_ == OperandForm::kAlignedBf16 ? "bf16" : "f16";
+  if (operands_ == OperandForm::kAsGiven || (keeps_blocks && input == 0) || (type == wanted && k_ == problem_->k)) {
     return std::nullopt;
   }
-  if (operands_ == Operands::kBlocksAndBytes) {
+  if (operands_ == OperandForm::kBlocksAndBytes) {
     return Copy{"matmul/quantise", k_ / kGroupElements, kByteGroupBytes};
   }
   if (input == 0 && problem_->blocks != nullptr) {

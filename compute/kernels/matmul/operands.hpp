@@ -6,7 +6,7 @@
 
 namespace vkvet {
 
-enum class Operands {
+enum class OperandForm {
   kAsGiven,
   kAlignedF16,      // Both as f16, with k padded to a multiple of 8.
   kAlignedBf16,     // The same in bf16.
@@ -30,7 +30,7 @@ struct Sorting {
 // Adds to a plan, which like the problem must outlive it. Its slices are indices into that plan's.
 class OperandPlanner {
  public:
-  OperandPlanner(const Matmul& problem, Operands operands, Plan& plan);
+  OperandPlanner(const Matmul& problem, OperandForm operands, Plan& plan);
 
   // The length of a row as the shader sees it.
   std::uint64_t k() const { return k_; }
@@ -60,7 +60,7 @@ class OperandPlanner {
                 ProductStage stage);
 
   const Matmul* problem_;
-  Operands operands_;
+  OperandForm operands_;
   Plan* plan_;
   std::uint64_t k_;
   std::map<std::size_t, std::size_t> converted_;

@@ -7,7 +7,7 @@ namespace {
 
 class ProductPlanner {
  public:
-  ProductPlanner(const Matmul& problem, Operands operands, Program program, const Tuning& tuning)
+  ProductPlanner(const Matmul& problem, OperandForm operands, Program program, const Tuning& tuning)
       : problem_(&problem), operands_(problem, operands, plan_), program_(std::move(program)), tuning_(&tuning) {}
 
   // Slices hold whole batches where one fits, and otherwise rows of one batch.
@@ -57,6 +57,12 @@ std::uint64_t tiles_in(const Matmul& problem, const Tuning& tuning) {
   return problem.routing ? across * std::max(rows + tile_n / 2, tile_n) / tile_n : across * ceil_div(rows, tile_n);
 }
 
+// Each expert's rows are padded to whole tiles in memory, so a tile far wider than they are is not worth trying.
+bool is_mostly_padding(const Matmul& problem, const Tuning& tile, const std::vector<Tuning>& all) {
+  return problem.routing && tile.at("tile_n") > 3 * problem.rows_per_matrix() &&
+         std::ranges::any_of(all, [&](const Tuning& other) { return other.at("tile_n") < tile.at("tile_n"); });
+}
+
 // In multiplications on one processor. A tile pays for its loads as well as its area, and for a barrier at each step.
 // A device runs its tiles in waves; with only one, a processor idles at every barrier. Adding up parts costs a dispatch
 // and a pass over them.
@@ -102,13 +108,13 @@ void add_product(Plan& plan, const Program& program, const Tuning& tuning, const
   }
 }
 
-Plan product_plan(const Matmul& problem, const Capabilities& capabilities, Operands operands, Program program,
+Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
                   const Tuning& tuning) {
   program.constants.insert(program.constants.begin(), {tuning.at("tile_m"), tuning.at("tile_n"), tuning.at("tile_k")});
   return problem.plan(capabilities, operands, std::move(program), tuning);
 }
 
-Plan Matmul::plan(const Capabilities& capabilities, Operands operands, Program program, const Tuning& tuning) const {
+Plan Matmul::plan(const Capabilities& capabilities, OperandForm operands, Program program, const Tuning& tuning) const {
   if (routing) {
     return expert_plan(*this, capabilities, operands, std::move(program), tuning);
   }
@@ -130,6 +136,9 @@ std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& ca
   const std::uint64_t processors = std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
   std::multimap<double, Tuning> ranked;
   for (Tuning tuning : tiles) {
+    if (is_mostly_padding(problem, tuning, tiles)) {
+      continue;
+    }
     const std::uint64_t groups = tiles_in(problem, tuning);
     for (const std::uint32_t splits : {1, 2, 3, 4, 6, 8, 16, 32}) {
       if (splits == 1 || (!problem.routing && groups * splits <= 4 * processors && splits * kLeastSplit <= problem.k)) {

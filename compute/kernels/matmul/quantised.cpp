@@ -10,16 +10,14 @@ namespace vkvet {
 namespace {
 
 struct MatvecLayout {
-  std::uint32_t lanes, rows, parts, pairs = 0;
+  std::uint32_t lanes, rows, parts;
 };
 
 // Floats of b are dear to read, so more rows share them, and more lanes a group.
 std::vector<MatvecLayout> matvec_layouts(bool bytes, std::uint32_t columns) {
   if (bytes) {
-    return columns == 1
-               ? std::vector<MatvecLayout>{{128, 4, 1, 1}, {128, 4, 1},   {64, 2, 1, 1},
-                                           {128, 8, 1, 1}, {64, 4, 1, 1}, {32, 4, 1, 1}}
-               : std::vector<MatvecLayout>{{64, 4, 1, 1}, {64, 4, 1}, {32, 4, 1, 1}, {64, 8, 1, 1}, {128, 4, 1, 1}};
+    return columns == 1 ? std::vector<MatvecLayout>{{128, 4, 1}, {64, 2, 1}, {128, 8, 1}, {64, 4, 1}, {32, 4, 1}}
+                        : std::vector<MatvecLayout>{{64, 4, 1}, {32, 4, 1}, {64, 8, 1}, {128, 4, 1}};
   }
   return columns == 1 ? std::vector<MatvecLayout>{{128, 8, 2}, {128, 4, 2}, {256, 8, 2}, {64, 4, 2}, {64, 8, 2}}
                       : std::vector<MatvecLayout>{{64, 4, 2}, {128, 4, 2}, {64, 8, 4}, {128, 8, 4}, {32, 4, 2}};
@@ -32,10 +30,10 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem, bool bytes) {
   const auto most_rows = static_cast<std::uint32_t>(
       std::clamp<std::uint64_t>(std::bit_floor(problem.output.elements / columns / 256), 2, 32 / columns));
   std::vector<Tuning> all;
-  for (const auto [lanes, rows, parts, pairs] : matvec_layouts(bytes, columns)) {
-    const Tuning tuning = tile_tuning(
-        std::min(rows, most_rows), columns, kGroupElements,
-        {{"lanes", std::clamp(std::bit_ceil(groups * parts), 32U, lanes)}, {"parts", parts}, {"pairs", pairs}});
+  for (const auto [lanes, rows, parts] : matvec_layouts(bytes, columns)) {
+    const Tuning tuning =
+        tile_tuning(std::min(rows, most_rows), columns, kGroupElements,
+                    {{"lanes", std::clamp(std::bit_ceil(groups * parts), 32U, lanes)}, {"parts", parts}});
     if (std::ranges::find(all, tuning) == all.end()) {
       all.push_back(tuning);
     }
@@ -49,9 +47,8 @@ Variant matvec(const Matmul& problem, const Capabilities& capabilities, std::str
   const bool bytes = math == "int";
   const std::string shader = formatted("matmul/block_matvec.{}.{}.{}", problem.types[0], math, sum);
   const auto plan = [&problem, &capabilities, shader, bytes](const Tuning& tuning) {
-    return product_plan(
-        problem, capabilities, bytes ? Operands::kBlocksAndBytes : Operands::kAsGiven,
-        {shader, tuning.at("lanes"), {tuning.at("parts"), tuning.at("pairs")}, matvec_shared_bytes(tuning)}, tuning);
+    return product_plan(problem, capabilities, bytes ? OperandForm::kBlocksAndBytes : OperandForm::kAsGiven,
+                        {shader, tuning.at("lanes"), {tuning.at("parts")}, matvec_shared_bytes(tuning)}, tuning);
   };
   return {.name = std::move(name),
           .features = std::move(features),
@@ -82,7 +79,7 @@ std::uint32_t sharers(const Tuning& tile, std::uint32_t block_elements) {
 
 Variant int_dot(const Matmul& problem, const Capabilities& capabilities) {
   const auto plan = [&](const Tuning& tuning) {
-    return product_plan(problem, capabilities, Operands::kBlocksAndBytes,
+    return product_plan(problem, capabilities, OperandForm::kBlocksAndBytes,
                         {.shader = "matmul/int_dot." + problem.types[0],
                          .lanes = sharers(tuning, 1),
                          .constants = {tuning.at("blocks_m"), tuning.at("blocks_n")},
@@ -140,7 +137,7 @@ Variant coopmat_int8(const Matmul& problem, const Capabilities& capabilities) {
                     .constants = {shape.m, shape.n, shape.k, tuning.at("blocks_m"), tuning.at("blocks_n")},
                     .shared_bytes = shared_bytes(tuning, 2)};
     subgroup.apply_to(program);
-    return product_plan(problem, capabilities, Operands::kBlocksAndBytes, program, tuning);
+    return product_plan(problem, capabilities, OperandForm::kBlocksAndBytes, program, tuning);
   };
   subgroup.apply_to(variant, capabilities);
   return variant;
