@@ -119,12 +119,16 @@ void main() {
   [[unroll]] for (uint row = 0; row < ROWS; ++row) { sums[row] = vec4(0); }
   barrier();
 
-  for (uint block = visible_block(tile, tile.first_block); block < tile.end_block;
-       block = visible_block(tile, block + 1)) {
-    vec4 scores[FOURS];
-    score(tile, block, scores);
-    weigh(scores);
-    add_values(tile, block);
+  // Lavapipe 25.1 to 25.3 crashes in a loop like this that runs no times, unless it is skipped.
+  uint block = visible_block(tile, tile.first_block);
+  if (block < tile.end_block) {
+    do {
+      vec4 scores[FOURS];
+      score(tile, block, scores);
+      weigh(scores);
+      add_values(tile, block);
+      block = visible_block(tile, block + 1);
+    } while (block < tile.end_block);
   }
   store(tile);
 }
