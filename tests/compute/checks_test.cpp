@@ -56,6 +56,27 @@ TEST(Checks, AThousandCorruptionsAreEachLocated) {
   }
 }
 
+TEST(Checks, CooperativeSumsMayMissInTheLastPlaceButNotByATerm) {
+  const Case parsed("matmul/a=f32/b=f32/m=23/n=11/k=300");
+  const auto inspected = [&](const std::vector<float>& output, std::vector<std::string> features) {
+    const auto check = parsed.problem().check(kExact, {.features = std::move(features)});
+    Result result{.mismatch = check->inspect(0, std::as_bytes(std::span(output)))};
+    check->annotate(result);
+    return result;
+  };
+  auto output = product(parsed, kExact, 300);
+  EXPECT_THAT(inspected(output, {"coopmat"}).traits, testing::IsEmpty());
+  std::ranges::transform(output, output.begin(), [](float exact) { return exact - 0x1p-14F; });
+  EXPECT_EQ(inspected(output, {"coopmat"}).mismatch, std::nullopt);
+  EXPECT_THAT(inspected(output, {"coopmat"}).traits, testing::SizeIs(1));
+  EXPECT_NE(inspected(output, {}).mismatch, std::nullopt);
+  for (std::size_t index = 0; index < output.size(); index += 7) {
+    auto damaged = output;
+    damaged[index] += index % 2 == 0 ? 1 : NAN;
+    EXPECT_EQ(inspected(damaged, {"coopmat"}).mismatch.value_or(Mismatch{.index = -1}).index, index);
+  }
+}
+
 TEST(Checks, ElementsOnEitherSideOfTwoAndFourGibibytesAreLocated) {
   const Case parsed("im2col/dst=f32/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1");
   constexpr std::int64_t kRow = 256 * 9;

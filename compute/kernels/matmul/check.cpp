@@ -1,5 +1,7 @@
 #include <cmath>
+#include <map>
 #include <mutex>
+#include <numeric>
 
 #include "compute/kernels/host.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
@@ -13,6 +15,7 @@ class Reference {
   struct Sum {
     double value = 0;
     double magnitude = 0;  // Of all its terms.
+    double peak = 0;       // The largest magnitude of a partial sum.
   };
 
   Reference(const Matmul& problem, Data data) : problem_(&problem), data_(data), a_(problem.k), b_(problem.k) {}
@@ -26,6 +29,7 @@ class Reference {
       const double term = static_cast<double>(a_[i]) * b_[i];
       sum.value += term;
       sum.magnitude += std::abs(term);
+      sum.peak = std::max(sum.peak, std::abs(sum.value));
     }
     return sum;
   }
@@ -37,6 +41,79 @@ class Reference {
   std::vector<float> b_;
 };
 
+// Judges the rows of a cooperative product that are not exact. Vulkan promises no accuracy there, and RDNA3 does miss
+// sums of small integers in the last place. A row is recomputed and held to what rounding can explain. Later rows are
+// spared that if a projection on real weights shows errors of the size already seen, which keeps the time quadratic.
+class Leeway {
+ public:
+  Leeway(const Matmul& problem, Data data) : problem_(&problem), data_(data), weight_key_(stream_key(data.seed, 4)) {}
+
+  std::optional<Mismatch> judge(std::uint64_t first, std::span<const float> actual, std::span<const float> b) {
+    if (is_as_near_as_others(problem_->matrix_for(data_, first / problem_->m), actual, b)) {
+      return std::nullopt;
+    }
+    Reference reference(*problem_, data_);
+    double squares = 0;
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      const Reference::Sum expected = reference.at(first + i);
+      const double error = std::abs(actual[i] - expected.value);
+      if (std::isnan(error) || error > tolerance(expected)) {
+        return wrong_value(first + i, expected.value, actual[i]);
+      }
+      squares += error * error;
+    }
+    const std::scoped_lock lock(mutex_);
+    explained_ = std::max(explained_, kMargin * std::sqrt(squares));
+    return std::nullopt;
+  }
+
+  bool was_needed() const { return explained_ > 0; }
+
+ private:
+  // Errors project to about 1.6 times their norm.
+  static constexpr double kMargin = 8;
+
+  // Two ULP of the largest partial sum for each term. For f16 sums, also the 3/1024 that the conformance tests allow.
+  double tolerance(const Reference::Sum& sum) const {
+    return sum.peak * (static_cast<double>(problem_->k) * 0x1p-22 + (data_.kind == Data::Kind::kSparse ? 0x3p-10 : 0));
+  }
+
+  double weight(std::uint64_t i) const { return real_value<float>(mix(weight_key_ + static_cast<std::uint32_t>(i))); }
+
+  bool is_as_near_as_others(std::uint64_t matrix, std::span<const float> actual, std::span<const float> b) {
+    std::unique_lock lock(mutex_);
+    if (!was_needed()) {
+      return false;
+    }
+    const double most = explained_;
+    const std::vector<double>& projected = projection(matrix);
+    lock.unlock();
+    double difference = std::transform_reduce(projected.begin(), projected.end(), b.begin(), 0.0);
+    for (std::size_t i = 0; i < actual.size(); ++i) {
+      difference -= weight(i) * actual[i];
+    }
+    return std::abs(difference) < most;
+  }
+
+  const std::vector<double>& projection(std::uint64_t matrix) {
+    const auto [found, is_new] = projections_.try_emplace(matrix, problem_->k);
+    std::vector<double>& sums = found->second;
+    std::vector<float> a(is_new ? problem_->k : 0);
+    for (std::uint64_t i = 0; is_new && i < problem_->m; ++i) {
+      problem_->values(0, data_, matrix * problem_->m + i, a);
+      std::ranges::transform(sums, a, sums.begin(), [w = weight(i)](double sum, float x) { return sum + w * x; });
+    }
+    return sums;
+  }
+
+  const Matmul* problem_;
+  Data data_;
+  std::uint32_t weight_key_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, std::vector<double>> projections_;  // By matrix of a.
+  double explained_ = 0;
+};
+
 std::uint32_t as_word(float whole_number) {
   return static_cast<std::uint32_t>(static_cast<std::int32_t>(whole_number));
 }
@@ -46,11 +123,13 @@ std::uint32_t as_word(float whole_number) {
 // that fails is recomputed to find the element.
 class ExactCheck : public Check {
  public:
-  ExactCheck(const Matmul& problem, Data data)
+  ExactCheck(const Matmul& problem, Data data, bool may_round)
       : problem_(&problem),
         data_(data),
         weight_key_(stream_key(data.seed, 2)),
-        projected_(problem.batches * problem.k) {
+        projected_(problem.batches * problem.k),
+        may_round_(may_round),
+        leeway_(problem, data) {
     const std::uint64_t rows = problem.batches * problem.m;
     const auto runs = runs_of(rows, std::max(ceil_div(rows, host_threads()), ceil_div(1 << 18, problem.k)));
     parallel_for(runs.size(), [&](std::size_t i) { project(runs[i]); });
@@ -63,11 +142,20 @@ class ExactCheck : public Check {
       const auto actual = all.subspan(done, problem_->m);
       const std::uint64_t row = (first + done) / problem_->m;
       problem_->values(1, data_, problem_->b_row_for(row), b);
-      if (!holds(actual, b, &projected_[problem_->matrix_for(data_, row) * problem_->k])) {
-        return locate(first + done, actual);
+      if (holds(actual, b, &projected_[problem_->matrix_for(data_, row) * problem_->k])) {
+        continue;
+      }
+      if (auto wrong = may_round_ ? leeway_.judge(first + done, actual, b) : locate(first + done, actual)) {
+        return wrong;
       }
     }
     return std::nullopt;
+  }
+
+  void annotate(Result& result) const override {
+    if (leeway_.was_needed()) {
+      result.traits["cooperative sums of integers"] = "inexact";
+    }
   }
 
  private:
@@ -124,6 +212,8 @@ class ExactCheck : public Check {
   std::uint32_t weight_key_;
   std::mutex mutex_;
   std::vector<std::uint32_t> projected_;
+  bool may_round_;
+  Leeway leeway_;
 };
 
 // Measures the error on real-valued inputs, at a few elements of each run that it is shown.
@@ -136,7 +226,7 @@ class ErrorCheck : public Check {
     const auto actual = elements_of<float>(elements);
     Reference reference(*problem_, data_);
     for (const auto [i, count] : runs_of(actual.size(), ceil_div(actual.size(), kSamples) | 1)) {
-      const auto [expected, magnitude] = reference.at(first + i);
+      const auto [expected, magnitude, peak] = reference.at(first + i);
       const double error =
           std::abs(actual[i] - expected) / std::max(magnitude, 0x1p-100);  // A window may hold only padding.
       if (std::isnan(error) || error > most_) {
@@ -158,10 +248,14 @@ class ErrorCheck : public Check {
   double largest_ = 0;
 };
 
+bool uses(const Variant& variant, std::string_view feature) {
+  return std::ranges::count(variant.features, feature) > 0;
+}
+
 // Relative to the magnitude of all terms.
 double largest_error(std::uint64_t k, const Variant& variant) {
   // Vulkan promises no accuracy for cooperative matrices, so only an error as large as all the terms is wrong.
-  if (std::ranges::count(variant.features, "coopmat") > 0) {
+  if (uses(variant, "coopmat")) {
     return 1;
   }
   // In f32, a term is rounded at most k + 1 times in any order. Rounding b to bytes moves an element of at least 1/4 by
@@ -173,7 +267,7 @@ double largest_error(std::uint64_t k, const Variant& variant) {
 
 std::unique_ptr<Check> Matmul::check(Data data, const Variant& variant) const {
   if (data.kind != Data::Kind::kReal) {
-    return std::make_unique<ExactCheck>(*this, data);
+    return std::make_unique<ExactCheck>(*this, data, uses(variant, "coopmat") && !uses(variant, "int8"));
   }
   return std::make_unique<ErrorCheck>(*this, data, largest_error(k, variant));
 }
