@@ -6,6 +6,8 @@ namespace vkvet {
 namespace {
 
 constexpr std::uint64_t kMostRepeats = 1000;
+// What a submission may take on the host's clock beyond its work.
+constexpr double kLatencySeconds = 0.01;
 
 std::uint64_t groups_within(double seconds, double group_seconds, std::uint64_t most) {
   return static_cast<std::uint64_t>(std::clamp(seconds / group_seconds, 1.0, static_cast<double>(most)));
@@ -31,9 +33,11 @@ void Schedule::run_carefully(Pace& pace) {
     double group_seconds = kSubmissionSeconds;
     for (Interval piece{0, 1}; piece.first < step->groups;) {
       const Stopwatch on_host;
-      const double seconds = gpu_->submit([&](const Commands& commands) { step->record(commands, piece); });
-      pace.heartbeat();
+      const double reported = gpu_->submit([&](const Commands& commands) { step->record(commands, piece); });
       const bool first = piece.first == 0;
+      // Timestamps that run slow would lead to a watchdog. The host's time for the first piece may include compiling.
+      const double seconds = first ? reported : std::max(reported, on_host.seconds() / 2 - kLatencySeconds);
+      pace.heartbeat();
       const double measured = seconds / static_cast<double>(piece.count);
       group_seconds = std::min(group_seconds, measured);
       piece.first += piece.count;
@@ -94,12 +98,15 @@ double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, 
 std::vector<double> Schedule::time(double duration_s, Pace& pace, bool host_clock) const {
   constexpr std::size_t kSamples = 5;
   const std::vector<Submission> all = submissions();
+  const Stopwatch on_host;
   const double once = run(all, 1, pace, host_clock);
+  // Also by the host's clock, in case the timestamps run slow.
+  const std::uint64_t most_repeats = groups_within(4 * kSubmissionSeconds, on_host.seconds(), kMostRepeats);
   if (once >= duration_s) {
     return {once};
   }
   const double sample_s = std::min(duration_s / kSamples, kSubmissionSeconds / 2);
-  const auto repeats = static_cast<std::uint32_t>(all.size() == 1 ? groups_within(sample_s, once, kMostRepeats) : 1);
+  const auto repeats = static_cast<std::uint32_t>(all.size() == 1 ? groups_within(sample_s, once, most_repeats) : 1);
   std::vector<double> samples;
   for (const Stopwatch sampling;
        samples.size() < kSamples && (samples.size() < 2 || sampling.seconds() < 2 * duration_s);) {

@@ -132,6 +132,9 @@ std::uint32_t matvec_shared_bytes(const Tuning& tuning) {
 std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,
                                    const std::vector<Tuning>& tiles) {
   constexpr std::uint64_t kLeastSplit = 256;
+  // One workgroup cannot be cut into submissions, and with more terms it could outlast a watchdog.
+  constexpr std::uint64_t kLongestSplit = 1 << 17;
+  const std::uint64_t fewest = problem.routing ? 1 : std::bit_ceil(ceil_div(problem.k, kLongestSplit));
   // Only some drivers tell how many processors there are. The search corrects a wrong guess.
   const std::uint64_t processors = std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
   std::multimap<double, Tuning> ranked;
@@ -141,7 +144,8 @@ std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& ca
     }
     const std::uint64_t groups = tiles_in(problem, tuning);
     for (const std::uint32_t splits : {1, 2, 3, 4, 6, 8, 16, 32}) {
-      if (splits == 1 || (!problem.routing && groups * splits <= 4 * processors && splits * kLeastSplit <= problem.k)) {
+      const bool fills = !problem.routing && groups * splits <= 4 * processors && splits * kLeastSplit <= problem.k;
+      if (splits == fewest || (splits > fewest && fills)) {
         tuning["splits"] = splits;
         ranked.emplace(estimate(problem, processors, tuning), tuning);
       }
