@@ -132,6 +132,15 @@ void add_result(Evidence& evidence, const Result& result) {
                   std::max(result.attempts, result.failures), std::max(result.failures, 1U)});
 }
 
+// Beyond an advertised limit it is we who break the specification, so a failure there says nothing of the driver.
+bool is_our_fault(const Run& run, const Result& result) {
+  const auto exceeds = [&](std::string_view name) {
+    return result.size.bytes > run.capabilities.limit(name).value_or(result.size.bytes);
+  };
+  return is_failure(result.outcome) && run.notes.contains("beyond_limits") &&
+         (exceeds("maxStorageBufferRange") || exceeds("maxBufferSize"));
+}
+
 void add_engine_result(Evidence& evidence, const Result& result) {
   EngineNote& note = evidence.engines[concat(result.engine, " ", result.family)];
   note.when = evidence.last;
@@ -190,7 +199,7 @@ Evidence summarize(const Run& run) {
   Evidence evidence{{run.device, run.setup, read_by_policy(run.capabilities)}, when, when, when, run.id};
   for (const Result& result : run.results) {
     const bool keeps_cure = !result.engine.empty() && result.traits.contains(kCureTrait);
-    if (result.outcome == Outcome::kPass || is_failure(result.outcome) || keeps_cure) {
+    if ((result.outcome == Outcome::kPass || is_failure(result.outcome) || keeps_cure) && !is_our_fault(run, result)) {
       result.engine.empty() ? add_result(evidence, result) : add_engine_result(evidence, result);
     }
   }

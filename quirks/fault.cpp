@@ -71,7 +71,7 @@ class Blame {
                             return fails(other.second, case_id) && distinctive(family, other.second, case_id).empty();
                           });
     fault.blamed = suspects;
-    if (compared && suspects.size() == 1) {
+    if (compared && suspects.size() == 1 && !is_bystander(suspects.front(), family, variant)) {
       return;
     }
     std::erase_if(fault.blamed, [&](const std::string& feature) { return !small_kernel_convicts(feature); });
@@ -121,6 +121,15 @@ class Blame {
     return features;
   }
 
+  // Its small kernel passes, and the variant has a feature that none vouches for: f16 matrices that fail beside
+  // integer ones that pass do not convict fp16.
+  bool is_bystander(const std::string& feature, const FamilyEvidence& family, const VariantEvidence& variant) const {
+    const auto portable = family.find(kPortable);
+    return small_passes_.contains(feature) && std::ranges::any_of(variant.features, [&](const std::string& other) {
+             return !small_passes_.contains(other) && (portable == family.end() || !portable->second.uses(other));
+           });
+  }
+
   void note_small_kernel(const FamilyEvidence& family, const VariantEvidence& variant) {
     const auto cases = failed_cases_.find(&variant);
     if (cases == failed_cases_.end()) {
@@ -168,12 +177,11 @@ class Blame {
 
 std::string describe(const Fault& fault) {
   const Failure& failure = fault.failure;
-  return concat(
-      fault.id(), ": ", to_string(failure.outcome),
-      failure.attempts > 1
-          ? concat(" in ", std::to_string(failure.failures), " of ", std::to_string(failure.attempts), " tries")
-          : "",
-      failure.detail.empty() ? "" : concat(" (", failure.detail, ")"), ", run ", failure.run_id);
+  return concat(fault.id(), ": ", to_string(failure.outcome),
+                failure.attempts > 1 ? concat(" in ", std::to_string(failure.failures), " of ",
+                                              std::to_string(failure.attempts), " tries")
+                                     : "",
+                failure.detail.empty() ? "" : concat(" (", failure.detail, ")"), ", run ", failure.run_id);
 }
 
 std::vector<Fault> find_faults(const Evidence& evidence) {

@@ -254,10 +254,14 @@ Decision decide_variant(const Policy& policy, std::string_view family, std::stri
 }
 
 std::optional<std::string> reset_risk(const Policy& policy, const Result& planned) {
+  const auto uses_any = [&](const std::vector<std::string>& features) {
+    return std::ranges::find_first_of(planned.features, features) != planned.features.end();
+  };
+  // A suspect's own small kernel still runs, since it is what settles the blame.
   const auto lost = by_fault(policy, Verdict::kDeny, [&](const Fault& fault) {
     return (fault.failure.outcome == Outcome::kDeviceLost || fault.failure.outcome == Outcome::kTimeout) &&
-           ((fault.family == planned.family && fault.variant == planned.variant) ||
-            std::ranges::find_first_of(planned.features, fault.blamed) != planned.features.end());
+           ((fault.family == planned.family && fault.variant == planned.variant) || uses_any(fault.blamed) ||
+            (planned.decides.empty() && uses_any(fault.suspected)));
   });
   if (lost) {
     return concat("an earlier run lost or hung the device:  ", lost->reason);

@@ -115,6 +115,27 @@ TEST(Blame, AFailureWithNothingToCompareLeavesTheFeatureInDoubt) {
   EXPECT_EQ(picked(policy), "portable/allow");
 }
 
+TEST(Blame, HalfMatricesThatFailBesideOtherMatricesDoNotDenyFp16) {
+  const Policy policy = policy_after({simulated_run(
+      {kPlain.takes(9), kMatrix.takes(1), kHalfMatrix.ends(kWrong), small_kernel("fp16", {"fp16"}, kPass)})});
+  EXPECT_EQ(verdict_on(policy, "fp16"), "unknown/measured");
+  EXPECT_EQ(decide_variant(policy, "matmul", kHalfMatrix.name, {}).verdict, Verdict::kDeny);
+}
+
+TEST(Blame, TheSuspectsOfALostDeviceAreRiskyButTheirSmallKernelsAreNot) {
+  const Policy policy = policy_after({simulated_run({kPlain.takes(9), kHalfMatrix.ends(kDeviceLost)})});
+  EXPECT_NE(reset_risk(policy, kMatrix.ends(kSkipped)), std::nullopt);
+  EXPECT_EQ(reset_risk(policy, small_kernel("fp16", {"fp16"}, kSkipped)), std::nullopt);
+  EXPECT_EQ(reset_risk(policy, kVector.ends(kSkipped)), std::nullopt);
+}
+
+TEST(Blame, AFailureBeyondTheAdvertisedLimitsIsNotTheDrivers) {
+  vkvet::Run run = simulated_run({kPlain.takes(9), kPlain.ends(kWrong, {1U << 21}), kMatrix.ends(kWrong)});
+  run.notes["beyond_limits"] = "on request";
+  EXPECT_EQ(picked(policy_after({run})), "portable/allow");
+  EXPECT_EQ(verdict_on(policy_after({run}), "coopmat"), "deny/measured");
+}
+
 TEST(Blame, RunningOutOfMemoryBlamesNothing) {
   EXPECT_EQ(
       picked(policy_after({simulated_run({kPlain.takes(9), kMatrix.takes(1), kMatrix.ends(kOutOfMemory, {9000})})})),
