@@ -7,6 +7,7 @@
 #include "bench/kernels/ggml.hpp"
 #include "bench/kernels/ours.hpp"
 #include "bench/kernels/report.hpp"
+#include "bench/kernels/risk.hpp"
 #include "bench/kernels/shapes.hpp"
 #include "cli/device_options.hpp"
 #include "compute/kernels/case.hpp"
@@ -29,6 +30,7 @@ struct Options {
   std::optional<std::uint32_t> seed;
   std::size_t drawn = 30;
   double tuning_s = 1;
+  bool risky = false;
   std::filesystem::path json;
 };
 
@@ -147,7 +149,13 @@ class Benchmark {
 void run(Options options) {
   const LocalDevice device = find_devices(options.device).devices.front();
   const GpuLock lock(device);
+  const auto take_care = [&](std::span<const std::string> cases) {
+    if (!options.risky) {
+      refuse_risky_cases(device, cases);
+    }
+  };
   if (!options.tunings.empty()) {
+    take_care(options.tunings);
     Ours ours(device, 1, options.tuning_s);
     std::ranges::for_each(options.tunings,
                           [&](const std::string& id) { std::cout << ours.every_tuning(id) << std::flush; });
@@ -170,6 +178,8 @@ void run(Options options) {
   if (options.seed) {
     std::ranges::copy(drawn_cases(*options.seed, options.drawn), std::back_inserter(cases));
   }
+  take_care(cases);
+  std::ranges::for_each(options.verdicts, [&](const std::string& list) { take_care(case_lists().at(list)); });
   Benchmark benchmark(options, device);
   benchmark.compare(cases);
   benchmark.compare_without_coopmat2(listed);
@@ -199,6 +209,7 @@ int main(int argc, char** argv) try {
   app.add_option("--verdict", options.verdicts, "Time a verdict on these lists")->check(CLI::IsMember(lists));
   app.add_option("--tunings", options.tunings, "Only print the time of every tuning of these CASE or CASE@VARIANT");
   app.add_option("--tune", options.tuning_s, "Seconds to search each variant's tunings")->capture_default_str();
+  app.add_flag("--risky", options.risky, "Run even if a rule or an earlier probe says that a case resets the GPU");
   app.add_option("--json", options.json, "Write the figures to this file too");
   CLI11_PARSE(app, argc, argv);
   vkvet::run(options);

@@ -4,6 +4,7 @@
 
 #include "compute/kernels/case.hpp"
 #include "compute/kernels/catalog.hpp"
+#include "probe/care.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -22,7 +23,10 @@ Result Ours::run(const Result& planned, Job job) {
   job.case_id = planned.case_id;
   job.variant = planned.variant;
   job.seed = seed_;
-  return worker_.run(job, planned);
+  if (const auto risk = risk_within_run(planned, so_far_)) {
+    return {.case_id = planned.case_id, .variant = planned.variant, .detail = *risk};
+  }
+  return so_far_.emplace_back(worker_.run(job, planned));
 }
 
 std::optional<Result> Ours::fastest(const std::string& case_id, std::string_view without) {

@@ -32,6 +32,7 @@ class Ours {
   std::uint32_t seed_;
   double tuning_s_;
   std::set<std::string> failures_;
+  std::vector<Result> so_far_;
 };
 
 }  // namespace vkvet
