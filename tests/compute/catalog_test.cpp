@@ -79,6 +79,14 @@ TEST(Planning, AnAbsurdLimitInAReportIsRefusedAtOnce) {
   }
 }
 
+TEST(Planning, ExpertsAreSlicedUnlessThatTakesTooManyDispatches) {
+  const Capabilities limited{.limits = {{"maxStorageBufferRange", 1 << 27}}};
+  EXPECT_EQ(outcomes("matmul_id/a=q8_0/b=f32/m=8192/n=2/k=5120/experts=128/used=128", limited).at("portable"),
+            "skipped");
+  EXPECT_EQ(outcomes("matmul_id/a=f16/b=f32/m=65536/n=131072/k=1024/experts=64/used=8", limited).at("portable"),
+            "unsupported");
+}
+
 TEST(Planning, CooperativeVariantsFollowTheAdvertisedShapesAndSubgroupSizes) {
   const Capabilities eight_wide{
       .extensions = {"VK_KHR_cooperative_matrix"},

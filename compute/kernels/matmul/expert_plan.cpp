@@ -11,6 +11,9 @@ namespace {
 // The id of EXPERT_INDEXED in product.glsl.
 constexpr std::size_t kExpertIndexedConstant = 15;
 
+// Every run of tokens meets every slice of a, so without a bound a plan would grow with the square of the case.
+constexpr std::uint64_t kMostProducts = 1024;
+
 class ExpertPlanner {
  public:
   ExpertPlanner(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
@@ -44,17 +47,23 @@ class ExpertPlanner {
     return (pairs + std::min(pairs, problem_->batches) * (batch_rows_ - 1)) / batch_rows_;
   }
 
-  // All of them if not even one fits, and then the limits refuse the plan.
+  std::uint64_t experts_in_a_slice() const {
+    return std::max<std::uint64_t>(chunk_bytes(*capabilities_) / (problem_->m * operands_.row_bytes(0)), 1);
+  }
+
+  // All of them if no run fits that keeps the dispatches few, and then the limits refuse the plan.
   std::uint64_t tokens_in_a_slice() const {
     const std::uint64_t most_rows = chunk_bytes(*capabilities_) / std::max(operands_.row_bytes(1), problem_->m * 4);
     const auto fit = [&](std::uint64_t tokens) {
       return most_batches(tokens * problem_->routing->used) * batch_rows_ <= most_rows;
     };
-    std::uint64_t tokens = problem_->n;
-    while (fit(1) && !fit(tokens)) {
-      tokens = ceil_div(tokens, 2);
+    const std::uint64_t most_runs = kMostProducts / ceil_div(problem_->batches, experts_in_a_slice());
+    for (std::uint64_t runs = 1; runs <= most_runs; runs *= 2) {
+      if (const std::uint64_t tokens = ceil_div(problem_->n, runs); fit(tokens)) {
+        return tokens;
+      }
     }
-    return tokens;
+    return problem_->n;
   }
 
   void add_tokens(Interval tokens) {
@@ -89,8 +98,7 @@ class ExpertPlanner {
   // Where a needs several slices, each has a dispatch that passes over the batches of other experts.
   void multiply(const Batches& batches) {
     const std::uint64_t m = problem_->m;
-    const std::uint64_t together = chunk_bytes(*capabilities_) / (m * operands_.row_bytes(0));
-    for (const auto [first, count] : runs_of(problem_->batches, std::max<std::uint64_t>(together, 1))) {
+    for (const auto [first, count] : runs_of(problem_->batches, experts_in_a_slice())) {
       plan_.add(
           {program_,
            {operands_.prepared(0, {first * m, count * m}), batches.b, batches.c, batches.experts},

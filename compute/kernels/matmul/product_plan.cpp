@@ -73,7 +73,8 @@ double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& t
   const auto waves = static_cast<double>(ceil_div(tiles_in(problem, tuning) * splits, processors));
   const std::uint64_t step = tile_m * tile_n + 96 * (tile_m + tile_n) + (256 << 10) / tuning.at("tile_k");
   const std::uint64_t adding = splits == 1 ? 0 : (4 << 20) + 256 * splits * problem.output.elements / processors;
-  return std::max(waves, 1.25) * static_cast<double>(step * (problem.k / splits + 64)) + static_cast<double>(adding);
+  const std::uint64_t depth = problem.k / splits + 64;
+  return std::max(waves, 1.25) * static_cast<double>(step * depth) + static_cast<double>(adding);
 }
 
 }  // namespace
