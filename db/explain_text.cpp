@@ -68,7 +68,9 @@ std::string reported_text(const Json& reported) {
 }
 
 std::string request_text(const Json& missing) {
-  const auto lacks = [&](const char* what) { return std::find(missing.begin(), missing.end(), what) != missing.end(); };
+  const auto lacks = [&](std::string_view what) {
+    return std::ranges::count(missing.get<std::vector<std::string>>(), what) > 0;
+  };
   if (lacks("device")) {
     return "\n  The report names no device. Ask for the whole log and the output of `vulkaninfo`.\n";
   }

@@ -59,7 +59,9 @@ static Json write(const T& value) {
   if constexpr (Listed<T>) {
     Json object = Json::object();
     Fields<T>::list(value, [&](const char* key, const auto& field, bool required = false) {
-      if (Json written = write(field); required || !(written.empty() || written == "")) {
+      Json written = write(field);
+      const bool is_empty = written.is_string() ? written.get_ref<const std::string&>().empty() : written.empty();
+      if (required || !is_empty) {
         object[key] = std::move(written);
       }
     });

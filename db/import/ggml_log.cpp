@@ -131,6 +131,7 @@ class Log {
 
   void add_tests(std::string_view text) {
     for (GgmlTest& test : read_ggml_tests(text)) {
+      check_test_count(++test_count_);
       if ((!test.backend.empty() && !test.backend.starts_with("Vulkan")) || reports.size() > kMaxReportDevices) {
         continue;
       }
@@ -145,6 +146,7 @@ class Log {
   }
 
   std::map<std::string, std::size_t> backends_;  // The index in `reports`.
+  std::size_t test_count_ = 0;
 };
 
 // The first line that tells of a fault. An uncaught exception is named after "terminate called", which says less.

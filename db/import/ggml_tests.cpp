@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "db/import/lines.hpp"
+#include "quirks/error.hpp"
 #include "quirks/strings.hpp"
 
 namespace vkvet {
@@ -207,11 +208,19 @@ std::optional<Outcome> announced_fault(std::string_view line) {
   return sign != std::end(kSigns) ? std::optional(sign->second) : std::nullopt;
 }
 
+void check_test_count(std::size_t count) {
+  if (count > kMaxGgmlTests) {
+    throw InputError(
+        concat("it has more than the limit of ", std::to_string(kMaxGgmlTests), " cases of test-backend-ops"));
+  }
+}
+
 std::vector<GgmlTest> read_ggml_tests(std::string_view text) {
   const std::string stripped = strip_decoration(text);
   Reader reader;
   for (std::string_view rest = stripped; !rest.empty();) {
     reader.read(take_line(rest));
+    check_test_count(reader.tests.size());
   }
   return std::move(reader.tests);
 }

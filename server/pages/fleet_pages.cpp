@@ -5,6 +5,7 @@
 #include "db/fleet.hpp"
 #include "db/runs.hpp"
 #include "db/search.hpp"
+#include "quirks/text.hpp"
 #include "server/pages/pages.hpp"
 #include "server/routes.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 constexpr std::int64_t kLinesOnPage = 20;
 constexpr std::int64_t kLatestRuns = 8;
 constexpr std::int64_t kRowsOnPage = 50;
+constexpr std::size_t kMostExplained = 16;
 
 }  // namespace
 
@@ -46,7 +48,8 @@ Json runs_page(const Visit& visit) {
 
 Json search_page(const Visit& visit) {
   const std::int64_t offset = page_offset(visit.request);
-  const Search search{visit.request.text("q"), visit.request.flag("versions"), static_cast<std::size_t>(offset), kRowsOnPage};
+  const Search search{visit.request.text("q"), visit.request.flag("versions"), static_cast<std::size_t>(offset),
+                      kRowsOnPage};
   Json page = search_capabilities(visit.db, search, *visit.memos.search_index(visit.db));
   for (Json& hit : page["devices"]) {
     hit["probed"] = probed_build(visit.db, hit.at("key")).has_value();
@@ -64,7 +67,12 @@ Json explain_page(const Visit& visit) {
   if (const std::string id = request.text("case"); !id.empty()) {
     question.cases.push_back(id);
   }
-  return explain(read_reports(request.text("report")), question, visit.rules, visit.plan, &visit.db);
+  const FileContents contents = read_reports(request.text("report"));
+  if (contents.reports.size() + contents.runs.size() > kMostExplained) {
+    throw InputError(
+        formatted("this page shows at most {} devices or runs; `vkvet explain` takes more", kMostExplained));
+  }
+  return explain(contents, question, visit.rules, visit.plan, &visit.db);
 }
 
 }  // namespace vkvet

@@ -53,8 +53,7 @@ version = "24.1.0"
 
   static Json invented_rule(const Json& device) {
     const Json& rules = device.at("rules");
-    const auto found =
-        std::find_if(rules.begin(), rules.end(), [](const Json& rule) { return rule.at("name") == "invented"; });
+    const auto found = std::ranges::find_if(rules, [](const Json& rule) { return rule.at("name") == "invented"; });
     return found != rules.end() ? *found : Json();
   }
 

@@ -258,6 +258,7 @@ TEST(Readers, InputPastALimitIsRefused) {
   expect_refusal("\n" + std::string(kMaxLineBytes + 1, 'x'), "line 2");
   expect_refusal("{\"a\":" + std::string(100'000, '[') + "}", "nests deeper");
   expect_refusal(join(std::vector<std::string>(kMaxReportDevices + 1, "deviceName = X"), "\n"), "256 devices");
+  expect_refusal(join(std::vector<std::string_view>(kMaxGgmlTests + 1, "A(a=):OK"), "\n"), "200000 cases");
   expect_refusal("deviceName = " + std::string(2000, 'x'), "longer than the limit");
 }
 
