@@ -32,9 +32,12 @@ CLI::Validator seconds_from(double least) {
           ""};
 }
 
-void add_deadline(CLI::App& command, const std::string& name, Seconds& deadline, const std::string& help) {
-  command.add_option_function<double>(
-             name, [&deadline](double value) { deadline = Seconds(value); }, help)
+void add_deadline(CLI::App& command, const std::string& name, Seconds& deadline, bool& exact, const std::string& help) {
+  const auto set = [&deadline, &exact](double value) {
+    deadline = Seconds(value);
+    exact = true;
+  };
+  command.add_option_function<double>(name, set, help)
       ->type_name("SECONDS")
       ->default_str(formatted("{:g}", deadline.count()))
       ->check(seconds_from(0.1));
@@ -191,8 +194,9 @@ void add_probe_options(CLI::App& command, ProbeOptions& options) {
           "A tile or workgroup size to use, as a result's `tuning` names it; repeatable")
       ->type_name("NAME=NUMBER")
       ->allow_extra_args(false);
-  add_deadline(command, "--compile-timeout", options.settings.deadlines.compile, "How long one shader may compile");
-  add_deadline(command, "--run-timeout", options.settings.deadlines.run, "How long a case may go without progress");
+  Deadlines& deadlines = options.settings.deadlines;
+  add_deadline(command, "--compile-timeout", deadlines.compile, deadlines.exact, "How long one shader may compile");
+  add_deadline(command, "--run-timeout", deadlines.run, deadlines.exact, "How long a case may go without progress");
 }
 
 void check_writable(const fs::path& file) {

@@ -1,9 +1,12 @@
 #include "probe/worker.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
+#include <cstdlib>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <thread>
 
 #include "quirks/error.hpp"
 #include "quirks/setup.hpp"
@@ -115,7 +118,8 @@ std::optional<Result> Worker::try_job(const Job& job, const Result& planned) {
   bool compiling = false;
   Result result = planned;
   result.tuning = job.tuning;
-  auto deadline = after(deadlines_.run);
+  Seconds allowed = allowance(compiling);
+  auto deadline = after(allowed);
   while (const auto event = next_event(deadline)) {
     if (event->result && event->result->id() == planned.id()) {
       result = *event->result;
@@ -133,7 +137,8 @@ std::optional<Result> Worker::try_job(const Job& job, const Result& planned) {
     }
     begun = true;
     compiling = event->kind == "compile";
-    deadline = after(compiling ? deadlines_.compile : deadlines_.run);
+    allowed = allowance(compiling);
+    deadline = after(allowed);
   }
   const Ending ending = process_->finish(deadline);
   if (!begun && !last_result_.empty() && !ending.timed_out) {
@@ -142,8 +147,21 @@ std::optional<Result> Worker::try_job(const Job& job, const Result& planned) {
   }
   result.log = take_log();
   process_.reset();
-  explain_death(ending, compiling, compiling ? deadlines_.compile : deadlines_.run, result);
+  explain_death(ending, compiling, allowed, result);
   return result;
+}
+
+Seconds Worker::allowance(bool compiling) const {
+  const Seconds given = compiling ? deadlines_.compile : deadlines_.run;
+  // A hung GPU is not waiting for a core.
+  if (deadlines_.exact || !(compiling || device_.is_software())) {
+    return given;
+  }
+  constexpr double kMostStretch = 5;
+  double load = 0;
+  getloadavg(&load, 1);
+  const double stretch = std::clamp(load / std::max(1U, std::thread::hardware_concurrency()), 1.0, kMostStretch);
+  return (compiling ? given : given + deadlines_.compile) * std::floor(stretch);
 }
 
 std::string Worker::take_log() {

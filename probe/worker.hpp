@@ -10,6 +10,9 @@ namespace vkvet {
 struct Deadlines {
   Seconds compile{60};  // Also for opening the device.
   Seconds run{30};      // Also for closing it.
+  // Unless exact, they grow with the machine's load, and a software device, which compiles within its first dispatch,
+  // gets both for running.
+  bool exact = false;
 };
 
 // The device cannot be opened, which is no kernel's fault.
@@ -42,6 +45,7 @@ class Worker {
   const std::map<std::string, std::string>& notes() const { return notes_; }
 
  private:
+  Seconds allowance(bool compiling) const;
   std::string take_log();
   std::optional<Event> next_event(Clock::time_point deadline);
   // Empty if a process that had done other jobs was dead before it began this one.

@@ -125,7 +125,9 @@ TEST_F(Supervision, RunningOutOfMemoryAnywhereBlamesNothing) {
     for (std::uint64_t nth = 1; nth <= calls; ++nth) {
       inject({{"at", function}, {"nth", nth}, {"do", "out_of_memory"}});
       const vkvet::Run run = probe(product);
-      EXPECT_THAT(outcomes(run), testing::UnorderedElementsAre("out_of_memory", "pass")) << function << " " << nth;
+      // How many of some objects the worker needs depends on its threads.
+      const char* expected = nth == 1 || read_fault_log(log()).size() >= nth ? "out_of_memory" : "pass";
+      EXPECT_THAT(outcomes(run), testing::UnorderedElementsAre(expected, "pass")) << function << " " << nth;
       EXPECT_FALSE(run.notes.contains("teardown"));
     }
   }
