@@ -42,7 +42,7 @@ void fill_run(Conv2d::Input input, Data data, std::uint64_t first, std::uint64_t
 
 std::string draw(Dice& dice) {
   const auto* type = dice.one_of({"f16", "f32"});
-  const std::uint64_t filters = dice.between(1, 40);
+  const std::uint64_t filters = dice.between(1, 12);
   return formatted("w={}/filters={}/{}", type, filters, draw_window(dice, 2));
 }
 

@@ -30,6 +30,14 @@ std::size_t interleaved(Plan& plan, const Conv2d& problem, Conv2d::Input input, 
   return copy;
 }
 
+// A tile that the filters would not half fill is not worth compiling, unless it is the first choice.
+void drop_wide_tiles(std::vector<Tuning>& tunings, std::uint64_t filters) {
+  if (!tunings.empty() && tunings.front().contains("tile_n")) {
+    const std::uint64_t widest = std::max<std::uint64_t>(2 * filters - 1, tunings.front().at("tile_n"));
+    std::erase_if(tunings, [&](const Tuning& tuning) { return tuning.at("tile_n") > widest; });
+  }
+}
+
 }  // namespace
 
 Plan Conv2d::plan(const Capabilities& capabilities, OperandForm operands, Program program, const Tuning& tuning) const {
@@ -68,6 +76,9 @@ std::vector<Variant> Conv2d::variants(const Capabilities& capabilities) const {
   std::erase_if(all, [](const Variant& variant) {
     return variant.name != "portable" && variant.name != "coopmat" && !variant.name.starts_with("coopmat_sg");
   });
+  for (Variant& variant : all) {
+    drop_wide_tiles(variant.tunings, filters);
+  }
   if (all.size() > 1) {
     Variant direct = all[1];
     direct.name += "_direct";
