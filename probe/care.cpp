@@ -14,11 +14,23 @@ constexpr std::ptrdiff_t kMostResetsWithoutAPass = 2;
 
 bool uses(const Result& result, const std::string& feature) { return std::ranges::count(result.features, feature) > 0; }
 
+// The suspects whose own small kernel has not passed; all of them, if each has.
+std::vector<std::string> likeliest_suspects(const Result& lost, std::span<const Result> so_far) {
+  const std::vector<std::string> all = suspects(lost, so_far);
+  std::vector<std::string> left = all;
+  for (const Result& other : so_far) {
+    if (other.outcome == Outcome::kPass && uses(other, other.decides)) {
+      std::erase(left, other.decides);
+    }
+  }
+  return left.empty() ? all : left;
+}
+
 bool is_like(const Result& planned, const Result& lost, std::span<const Result> so_far) {
-  const std::vector<std::string> features = suspects(lost, so_far);
+  const std::vector<std::string> features = likeliest_suspects(lost, so_far);
   // A feature's own small kernel still runs: it is what decides among several suspects.
   if (!features.empty() && planned.decides.empty()) {
-    return std::ranges::all_of(features, [&](const std::string& feature) { return uses(planned, feature); });
+    return std::ranges::any_of(features, [&](const std::string& feature) { return uses(planned, feature); });
   }
   return planned.family == lost.family && planned.variant == lost.variant && planned.size.bytes >= lost.size.bytes;
 }

@@ -57,6 +57,15 @@ TEST(Care, AfterALossAvoidsOnlyWhatSetTheLostVariantApart) {
   EXPECT_EQ(risk_within_run(on("k/2", "half", {"fp16"}), so_far), std::nullopt);
 }
 
+TEST(Care, AvoidsEachOfSeveralSuspectsUntilItsSmallKernelPasses) {
+  std::vector so_far{on("k/1", "portable", {}, Outcome::kPass),
+                     on("k/1", "matrix", {"coopmat", "fp16"}, Outcome::kDeviceLost)};
+  EXPECT_NE(risk_within_run(on("k/2", "half", {"fp16"}), so_far), std::nullopt);
+  so_far.emplace_back(on("fp16", "feature", {"fp16"}, Outcome::kPass)).decides = "fp16";
+  EXPECT_EQ(risk_within_run(on("k/2", "half", {"fp16"}), so_far), std::nullopt);
+  EXPECT_NE(risk_within_run(on("k/2", "bytes", {"coopmat", "int8"}), so_far), std::nullopt);
+}
+
 TEST(Care, StopsADeviceThatKeepsGettingLost) {
   std::vector so_far(4, on("k/1", "a", {}, Outcome::kTimeout));
   EXPECT_THAT(risk_within_run(on("k/2", "b", {}), std::span(so_far).first(2)), Optional(HasSubstr("2 times")));
