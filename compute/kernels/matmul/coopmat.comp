@@ -120,6 +120,9 @@ void store_staged(uint start, Tile tile, uint first_m, uint first_n) {
   }
 }
 
+// Where one of a subgroup's matrices lies among them, along m and n.
+uvec2 place_of(uint block) { return uvec2(block % BLOCKS_M * SHAPE_M, block / BLOCKS_M * SHAPE_N); }
+
 void main() {
   const Tile tile = locate(GROUP);
   const uint across = TILE_M / (BLOCKS_M * SHAPE_M);
@@ -155,21 +158,23 @@ void main() {
   }
   barrier();
 
-  const uint first_m = tile.m + own_m;
-  const uint first_n = tile.n + own_n;
+  const uvec2 origin = uvec2(tile.m + own_m, tile.n + own_n);
+  uint left_to_store = 0;  // A bit for each matrix.
+  [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) {
+    const uvec2 at = origin + place_of(i);
 #ifndef SUM_f16only
-  // The start and the stride must be multiples of 16 bytes.
-  if ((tile.c | c_stride) % 4 == 0 && first_m + BLOCKS_M * SHAPE_M <= m && first_n + BLOCKS_N * SHAPE_N <= n) {
-    [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) {
-      const uint at = tile.c + (first_n + i / BLOCKS_M * SHAPE_N) * c_stride + first_m + i % BLOCKS_M * SHAPE_M;
-      coopMatStore(Wide(sums[i]), c, at, c_stride, gl_CooperativeMatrixLayoutRowMajor);
+    // The start and the stride must be multiples of 16 bytes.
+    if ((tile.c | c_stride) % 4 == 0 && at.x + SHAPE_M <= m && at.y + SHAPE_N <= n) {
+      coopMatStore(Wide(sums[i]), c, tile.c + at.y * c_stride + at.x, c_stride, gl_CooperativeMatrixLayoutRowMajor);
+      continue;
     }
-    return;
-  }
 #endif
+    left_to_store |= uint(at.x < m && at.y < n) << i;
+  }
   // Constant indices keep the sums in registers, and one copy of the rest keeps the shader quick to compile.
   const uint start = gl_SubgroupID * (SHAPE_M * SHAPE_N / PER_VECTOR);
-  [[dont_unroll]] for (uint block = 0; block < BLOCKS_N * BLOCKS_M; ++block) {
+  [[dont_unroll]] for (; left_to_store != 0; left_to_store &= left_to_store - 1) {
+    const uint block = findLSB(left_to_store);
     Sums chosen = sums[0];
     [[unroll]] for (uint i = 1; i < BLOCKS_N * BLOCKS_M; ++i) {
       if (i == block) {
@@ -178,7 +183,8 @@ void main() {
     }
     coopMatStore(chosen, staged, start, SHAPE_M / PER_VECTOR, gl_CooperativeMatrixLayoutRowMajor);
     subgroupBarrier();
-    store_staged(start, tile, first_m + block % BLOCKS_M * SHAPE_M, first_n + block / BLOCKS_M * SHAPE_N);
+    const uvec2 at = origin + place_of(block);
+    store_staged(start, tile, at.x, at.y);
     subgroupBarrier();
   }
 }
