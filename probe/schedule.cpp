@@ -10,8 +10,8 @@ namespace {
 
 // In the order of Suite.
 constexpr std::array<SuitePace, 3> kGpuPaces{{
-    {.total_s = 4, .budget_s = 3, .timing_s = 0.002, .tune_s = 0, .round_cost_s = 0.1},
-    {.total_s = 38, .budget_s = 10, .timing_s = 0.005, .tune_s = 4, .round_cost_s = 0.5},
+    {.total_s = 3, .budget_s = 3, .timing_s = 0.002, .tune_s = 0, .round_cost_s = 0.1},
+    {.total_s = 34, .budget_s = 10, .timing_s = 0.005, .tune_s = 4, .round_cost_s = 0.5},
     {.total_s = 600, .budget_s = 60, .timing_s = 0.03, .tune_s = 60, .round_cost_s = 10, .uses = 3},
 }};
 constexpr std::array<SuitePace, 3> kSoftwarePaces{{
