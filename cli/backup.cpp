@@ -38,7 +38,8 @@ Action declare(CLI::App& app) {
   return [options] { return back_up(*options); };
 }
 
-const Verb kBackup("backup", "Copy history.db consistently, also while a server runs", "vkvet backup history-monday.db", declare);
+const Verb kBackup("backup", "Copy history.db consistently, also while a server runs", "vkvet backup history-monday.db",
+                   declare);
 
 }  // namespace
 }  // namespace vkvet

@@ -35,7 +35,8 @@ SnapshotContents verified(const Client& client, const fs::path& file) {
   try {
     return verify_snapshot(file);
   } catch (const InputError& error) {
-    throw InputError(formatted("what {} sent is no policy that this vkvet can use, so nothing changed: {}", client.url(), error.what()));
+    throw InputError(formatted("what {} sent is no policy that this vkvet can use, so nothing changed: {}",
+                               client.url(), error.what()));
   }
 }
 
@@ -45,7 +46,8 @@ bool fetch(Client& client, const fs::path& pulled) {
   const std::string note = fs::exists(note_file) ? read_file(note_file, 1 << 16) : "";
   const std::string prefix = note_prefix(client, pulled);
   const Scratch download{temporary_beside(pulled)};
-  const auto etag = client.download("/policy.db", download.path, note.starts_with(prefix) ? note.substr(prefix.size()) : "");
+  const auto etag =
+      client.download("/policy.db", download.path, note.starts_with(prefix) ? note.substr(prefix.size()) : "");
   if (etag) {
     verified(client, download.path);
     replace_file(download.path, pulled);
@@ -62,9 +64,10 @@ Exit pull(const Options& options) {
   const bool changed = fetch(client, pulled);
   refresh_policy(history);
   const auto [rules, builds] = verified(client, pulled);
-  std::cout << (options.json ? dump_json({{"changed", changed}, {"rules", rules}, {"builds", builds}}, 2)
-                             : formatted("{} the server's policy (rules: {}, driver builds: {}), merged with this machine's.",
-                                         changed ? "Pulled" : "Already had", rules, builds))
+  std::cout << (options.json
+                    ? dump_json({{"changed", changed}, {"rules", rules}, {"builds", builds}}, 2)
+                    : formatted("{} the server's policy (rules: {}, driver builds: {}), merged with this machine's.",
+                                changed ? "Pulled" : "Already had", rules, builds))
             << '\n';
   return Exit::kDone;
 }

@@ -46,7 +46,8 @@ std::vector<std::string> retract_here(const Options& options) {
 }
 
 std::vector<std::string> retract_on_server(const Options& options) {
-  const std::string what = options.run.empty() ? "tokens/" + url_encoded(options.token) : "runs/" + url_encoded(options.run);
+  const std::string what =
+      options.run.empty() ? "tokens/" + url_encoded(options.token) : "runs/" + url_encoded(options.run);
   try {
     return Client(options.server)
         .post(formatted("/api/v1/{}/retract?reason={}", what, url_encoded(options.reason)), "")
@@ -66,7 +67,8 @@ Exit retract(const Options& options) {
   } else if (ids.empty()) {
     std::cout << (options.undo ? "That run is not retracted.\n" : "Nothing was left to retract.\n");
   } else {
-    std::cout << (options.undo ? "Counts again: " : "Out of policy, and still on record: ") << printable(join(ids)) << '\n';
+    std::cout << (options.undo ? "Counts again: " : "Out of policy, and still on record: ") << printable(join(ids))
+              << '\n';
   }
   return Exit::kDone;
 }
@@ -74,10 +76,14 @@ Exit retract(const Options& options) {
 Action declare(CLI::App& app) {
   auto options = std::make_shared<Options>();
   auto* run = app.add_option("run", options->run, "The run's id, or the start of it");
-  auto* token = app.add_option("--token", options->token, "Retract all runs that the token of this name uploaded")->excludes(run);
+  auto* token =
+      app.add_option("--token", options->token, "Retract all runs that the token of this name uploaded")->excludes(run);
   auto* reason = app.add_option("--reason", options->reason, "Why, for the record");
   auto* server = app.add_option("--server", options->server, "Retract on this server, with the token in VKVET_TOKEN");
-  app.add_flag("--undo", options->undo, "Let a retracted run count again")->excludes(token)->excludes(reason)->excludes(server);
+  app.add_flag("--undo", options->undo, "Let a retracted run count again")
+      ->excludes(token)
+      ->excludes(reason)
+      ->excludes(server);
   app.add_flag("--json", options->json, "Print JSON");
   return [options] { return retract(*options); };
 }

@@ -30,14 +30,19 @@ void list(History& history, const Options& options) {
   Json items = Json::array();
   Table table{{"NAME", "ROLE", "RUNS", "CREATED", "REVOKED"}};
   for (const Token& token : list_tokens(history.read())) {
-    items.push_back({{"name", token.name}, {"admin", token.admin}, {"runs", token.runs}, {"created", token.created}, {"revoked", token.revoked}});
+    items.push_back({{"name", token.name},
+                     {"admin", token.admin},
+                     {"runs", token.runs},
+                     {"created", token.created},
+                     {"revoked", token.revoked}});
     table.push_back({token.name, token.admin ? "admin" : "runner", std::to_string(token.runs), token.created,
                      token.revoked.value_or("-")});
   }
   if (options.json) {
     std::cout << dump_json({{"tokens", items}}, 2) << '\n';
   } else {
-    std::cout << (items.empty() ? "There are no tokens. `vkvet token create NAME` makes one.\n" : terminal_table(table));
+    std::cout << (items.empty() ? "There are no tokens. `vkvet token create NAME` makes one.\n"
+                                : terminal_table(table));
   }
 }
 

@@ -18,6 +18,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <numeric>
 #include <optional>
 #include <ranges>
@@ -28,7 +29,6 @@
 #include <unordered_map>
 #include <variant>
 #include <vector>
-#include <nlohmann/json.hpp>
 
 // Never called. It has the parser and the serialiser instantiated here, once.
 inline std::string vkvet_instantiate_json(std::string_view text) {

@@ -19,8 +19,8 @@ std::vector<ResultPoint> read_points(Query rows) {
   std::vector<ResultPoint> points;
   while (rows.next()) {
     points.push_back({rows.text(0), rows.optional_text(1), rows.text(2), rows.text(3),
-                      static_cast<std::size_t>(rows.integer(4)), rows.text(5), rows.real(6), rows.real(7),
-                      rows.real(8), rows.text(9)});
+                      static_cast<std::size_t>(rows.integer(4)), rows.text(5), rows.real(6), rows.real(7), rows.real(8),
+                      rows.text(9)});
   }
   return points;
 }
@@ -98,26 +98,28 @@ std::vector<LineChanges> list_line_changes(Connection& db, std::int64_t limit, s
 std::vector<ResultPoint> result_across_versions(Connection& db, std::string_view line, std::string_view result_id) {
   // As in merge_runs(), a failure outlasts a later pass of the same shader.
   return read_points(db.query(
-      formatted("SELECT * FROM (SELECT {}, row_number() OVER (PARTITION BY b.device, shader ORDER BY n.failed DESC) AS place, "
-                "  max(r.started || r.id) OVER (PARTITION BY b.device, shader) = "
-                "  max(r.started || r.id) OVER (PARTITION BY b.device) AS newest_shader, version_order, first_run "
-                "  FROM builds b CROSS JOIN devices d ON d.row = b.device "
-                "  CROSS JOIN newest_results n ON n.device = b.device AND n.test = (SELECT row FROM tests WHERE name = ?2) "
-                "  CROSS JOIN results x USING (run, test, position) CROSS JOIN runs r ON r.row = n.run WHERE b.line = ?1) "
-                "WHERE place = 1 AND newest_shader ORDER BY version_order, first_run, key DESC",
-                kPointColumns),
+      formatted(
+          "SELECT * FROM (SELECT {}, row_number() OVER (PARTITION BY b.device, shader ORDER BY n.failed DESC) AS "
+          "place, "
+          "  max(r.started || r.id) OVER (PARTITION BY b.device, shader) = "
+          "  max(r.started || r.id) OVER (PARTITION BY b.device) AS newest_shader, version_order, first_run "
+          "  FROM builds b CROSS JOIN devices d ON d.row = b.device "
+          "  CROSS JOIN newest_results n ON n.device = b.device AND n.test = (SELECT row FROM tests WHERE name = ?2) "
+          "  CROSS JOIN results x USING (run, test, position) CROSS JOIN runs r ON r.row = n.run WHERE b.line = ?1) "
+          "WHERE place = 1 AND newest_shader ORDER BY version_order, first_run, key DESC",
+          kPointColumns),
       {line, result_id}));
 }
 
 std::vector<ResultPoint> result_across_runs(Connection& db, const Build& build, std::string_view result_id,
                                             std::int64_t runs) {
-  return read_points(db.query(
-      formatted("SELECT {} FROM (SELECT * FROM runs WHERE device = ?1 AND retracted IS NULL "
-                "  ORDER BY started DESC, id DESC LIMIT ?3) r CROSS JOIN devices d ON d.row = r.device "
-                "CROSS JOIN results x ON x.run = r.row AND x.test = (SELECT row FROM tests WHERE name = ?2) "
-                "ORDER BY r.started DESC, r.id DESC",
-                kPointColumns),
-      {build.row, result_id, runs}));
+  return read_points(
+      db.query(formatted("SELECT {} FROM (SELECT * FROM runs WHERE device = ?1 AND retracted IS NULL "
+                         "  ORDER BY started DESC, id DESC LIMIT ?3) r CROSS JOIN devices d ON d.row = r.device "
+                         "CROSS JOIN results x ON x.run = r.row AND x.test = (SELECT row FROM tests WHERE name = ?2) "
+                         "ORDER BY r.started DESC, r.id DESC",
+                         kPointColumns),
+               {build.row, result_id, runs}));
 }
 
 void to_json(Json& json, const Build& build) {
@@ -126,19 +128,23 @@ void to_json(Json& json, const Build& build) {
 }
 
 void to_json(Json& json, const ResultPoint& point) {
-  json = {{"build", point.build},         {"version", point.version}, {"run", point.run},
-          {"started", point.started},     {"outcome", point.outcome}, {"position", point.position},
-          {"median_us", point.median_us}, {"low_us", point.low_us},   {"high_us", point.high_us}, {"shader_hash", point.shader_hash}};
+  json = {{"build", point.build},
+          {"version", point.version},
+          {"run", point.run},
+          {"started", point.started},
+          {"outcome", point.outcome},
+          {"position", point.position},
+          {"median_us", point.median_us},
+          {"low_us", point.low_us},
+          {"high_us", point.high_us},
+          {"shader_hash", point.shader_hash}};
 }
 
 void to_json(Json& json, const LineChanges& line) {
   const auto side = [](const StoredDevice& build) { return Json{{"key", build.key}, {"device", build.device}}; };
-  json = {{"line", line.line},
-          {"setup", line.newest.setup},
-          {"newest", side(line.newest)},
-          {"previous", line.previous ? side(*line.previous) : Json()},
-          {"last_run", line.last_run},
-          {"changes", Json::parse(line.changes)}};
+  json = {{"line", line.line},           {"setup", line.newest.setup},
+          {"newest", side(line.newest)}, {"previous", line.previous ? side(*line.previous) : Json()},
+          {"last_run", line.last_run},   {"changes", Json::parse(line.changes)}};
 }
 
 }  // namespace vkvet

@@ -121,7 +121,7 @@ std::vector<RunSummary> list_runs(Connection& db, const RunFilter& filter) {
   for (const auto& [value, condition] :
        {std::pair{&filter.build, " AND r.device = (SELECT row FROM devices WHERE key = ?1)"},
         {&filter.model, " AND model = ?2"},
-{&filter.line, " AND r.device IN (SELECT device FROM builds WHERE line = ?10)"},
+        {&filter.line, " AND r.device IN (SELECT device FROM builds WHERE line = ?10)"},
         {&filter.driver, " AND (SELECT driver FROM devices WHERE row = r.device) = ?3"},
         {&filter.version, " AND (SELECT version FROM devices WHERE row = r.device) = ?4"},
         {&filter.suite, " AND suite = ?5"},

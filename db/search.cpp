@@ -38,11 +38,13 @@ void add_hits(Hits& found, std::span<const Entry> model, const std::vector<Searc
   const Entry* newest = nullptr;
   bool is_listed = false;
   for (const Entry& entry : model) {
-    if (!std::ranges::all_of(terms, [&](const SearchTerm& term) { return term.word.empty() || fits_word(entry, term); })) {
+    if (!std::ranges::all_of(terms,
+                             [&](const SearchTerm& term) { return term.word.empty() || fits_word(entry, term); })) {
       continue;
     }
     newest = newest != nullptr ? newest : &entry;
-    if (!std::ranges::all_of(terms, [&](const SearchTerm& term) { return !term.word.empty() || term.holds[entry.row]; })) {
+    if (!std::ranges::all_of(terms,
+                             [&](const SearchTerm& term) { return !term.word.empty() || term.holds[entry.row]; })) {
       continue;
     }
     ++found.matching_builds;
@@ -91,7 +93,8 @@ SearchIndex load_search_index(Connection& db) {
     }
     index.models.back().push_back({row, lower_case(device.blob(2)), device.text(3), device.text(4)});
   }
-  std::ranges::stable_sort(index.models, {}, [](const auto& entries) -> std::string_view { return entries.front().name; });
+  std::ranges::stable_sort(index.models, {},
+                           [](const auto& entries) -> std::string_view { return entries.front().name; });
   return index;
 }
 
@@ -99,7 +102,9 @@ std::int64_t reports_generation(Connection& db) {
   return db.integer("SELECT (SELECT count(*) FROM reports) + coalesce(max(row), 0) FROM devices").value_or(0);
 }
 
-Json search_capabilities(Connection& db, const Search& search) { return search_capabilities(db, search, load_search_index(db)); }
+Json search_capabilities(Connection& db, const Search& search) {
+  return search_capabilities(db, search, load_search_index(db));
+}
 
 Json search_capabilities(Connection& db, const Search& search, const SearchIndex& index) {
   const std::vector<SearchTerm> terms = read_search_terms(db, search.terms, index.rows);

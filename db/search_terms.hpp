@@ -15,7 +15,7 @@ struct SearchTerm {
   std::string meaning;      // How it was read, for the user.
   std::string word;         // If not empty, a part of the name or version, or the driver, in lower case; otherwise:
   std::vector<bool> holds;  // For each row of `devices`.
-  bool is_driver = false;  // Whether the word is a driver's name.
+  bool is_driver = false;   // Whether the word is a driver's name.
   std::string limit;        // If the term is about a limit, its name and values.
   DeviceValues values;
 };

@@ -29,7 +29,9 @@ std::string sha256(std::string_view secret) {
   return hexadecimal(digest);
 }
 
-bool is_name_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) || c == '-' || c == '_' || c == '.'; }
+bool is_name_character(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) || c == '-' || c == '_' || c == '.';
+}
 
 Token read_token(const Query& row) {
   return {row.integer(0), row.text(1), row.integer(2) != 0, row.text(3), row.optional_text(4), row.integer(5)};

@@ -27,7 +27,9 @@ bool is_utc_time(std::string_view text) {
   if (!std::ranges::equal(text, std::string_view("0000-00-00T00:00:00Z"), fits)) {
     return false;
   }
-  const auto number = [&](std::size_t at, std::size_t digits = 2) { return std::stoi(std::string(text.substr(at, digits))); };
+  const auto number = [&](std::size_t at, std::size_t digits = 2) {
+    return std::stoi(std::string(text.substr(at, digits)));
+  };
   return (std::chrono::year(number(0, 4)) / number(5) / number(8)).ok() && number(11) < 24 && number(14) < 60 &&
          number(17) <= 60;
 }

@@ -17,12 +17,11 @@ std::span<const std::string_view> architecture_names();
 std::vector<std::string_view> possible_architectures(const Device& device, const Capabilities& capabilities);
 
 // The names in Capabilities::limits that it reads.
-inline constexpr std::string_view kArchitectureLimits[]{
-    "minSubgroupSize",
-    "maxSubgroupSize",
-    "wavefrontsPerSimd",
-    "shaderWarpsPerSM",
-    "integerDotProduct4x8BitPackedSignedAccelerated",
-    "integerDotProduct4x8BitPackedMixedSignednessAccelerated"};
+inline constexpr std::string_view kArchitectureLimits[]{"minSubgroupSize",
+                                                        "maxSubgroupSize",
+                                                        "wavefrontsPerSimd",
+                                                        "shaderWarpsPerSM",
+                                                        "integerDotProduct4x8BitPackedSignedAccelerated",
+                                                        "integerDotProduct4x8BitPackedMixedSignednessAccelerated"};
 
 }  // namespace vkvet

@@ -16,9 +16,8 @@ Limits tightest_caps(const Policy& policy) {
   for (const auto& [rule, state, reason] : policy.rules) {
     for (const auto& [name, value] : rule.effect.cap) {
       const auto kept = caps.find(name);
-      if (state == RuleState::kApplies &&
-          (kept == caps.end() || source_of(rule) > kept->second.source ||
-           (source_of(rule) == kept->second.source && value < kept->second.value))) {
+      if (state == RuleState::kApplies && (kept == caps.end() || source_of(rule) > kept->second.source ||
+                                           (source_of(rule) == kept->second.source && value < kept->second.value))) {
         caps[name] = {value, source_of(rule), cite(rule)};
       }
     }

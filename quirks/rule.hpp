@@ -47,9 +47,13 @@ struct Match {
 };
 
 // The limits that a rule may cap. The first five are Vulkan's.
-inline constexpr std::array<std::string_view, 7> kCappableLimits{
-    "maxBufferSize",  "maxMemoryAllocationSize", "maxStorageBufferRange", "maxComputeSharedMemorySize",
-    "maxComputeWorkGroupInvocations", "submission_ms", "submission_flops"};
+inline constexpr std::array<std::string_view, 7> kCappableLimits{"maxBufferSize",
+                                                                 "maxMemoryAllocationSize",
+                                                                 "maxStorageBufferRange",
+                                                                 "maxComputeSharedMemorySize",
+                                                                 "maxComputeWorkGroupInvocations",
+                                                                 "submission_ms",
+                                                                 "submission_flops"};
 
 struct Effect {
   std::vector<std::string> deny;           // Names from kFeatures.
@@ -75,8 +79,8 @@ struct Rule {
   Match match;
   std::vector<Match> exceptions;
   Effect effect;
-  std::string case_id;               // The reproducing case, as CASE or CASE@VARIANT. Without one nothing lifts the rule.
-  double min_speedup = 0;            // On that case, of what the rule denies over the best without. Zero: any speed.
+  std::string case_id;     // The reproducing case, as CASE or CASE@VARIANT. Without one nothing lifts the rule.
+  double min_speedup = 0;  // On that case, of what the rule denies over the best without. Zero: any speed.
   std::vector<std::string> affects;  // Globs of the ids, ours or an engine's, whose failure this rule may explain.
   bool resets_gpu = false;
 

@@ -10,7 +10,8 @@ namespace {
 Response search(Service& service, const Request& request) {
   const std::int64_t offset = page_offset(request);
   const std::int64_t limit = page_size(request);
-  const Search wanted{request.text("q"), request.flag("versions"), static_cast<std::size_t>(offset), static_cast<std::size_t>(limit)};
+  const Search wanted{request.text("q"), request.flag("versions"), static_cast<std::size_t>(offset),
+                      static_cast<std::size_t>(limit)};
   const Transaction db = service.history.read();
   Json found = search_capabilities(db, wanted, *service.memos.search_index(db));
   found["next"] =

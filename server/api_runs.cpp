@@ -95,9 +95,9 @@ Response results_response(const Request& request, const std::vector<Result>& res
   std::int64_t to_skip = page_offset(request);
   Json items = Json::array();
   for (const Result& result : results) {
-    const bool wanted =
-        (outcome.empty() || (outcome == "failed" ? is_failure(result.outcome) : outcome == to_string(result.outcome))) &&
-        (glob.empty() || matches_glob(glob, result.case_id) || matches_glob(glob, result.id()));
+    const bool wanted = (outcome.empty() ||
+                         (outcome == "failed" ? is_failure(result.outcome) : outcome == to_string(result.outcome))) &&
+                        (glob.empty() || matches_glob(glob, result.case_id) || matches_glob(glob, result.id()));
     if (wanted && --to_skip < 0 && std::cmp_less_equal(items.size(), size)) {
       items.push_back(result);
     }
@@ -107,11 +107,22 @@ Response results_response(const Request& request, const std::vector<Result>& res
 
 std::vector<Route> run_routes() {
   return {{.method = "POST", .path = "/api/v1/runs", .handler = upload, .needs_token = true},
-          {"GET", "/api/v1/runs", list, {"device", "model", "line", "driver", "version", "suite", "token", "retracted", "after", "limit"}},
+          {"GET",
+           "/api/v1/runs",
+           list,
+           {"device", "model", "line", "driver", "version", "suite", "token", "retracted", "after", "limit"}},
           {"GET", "/api/v1/runs/{run}", show},
           {"GET", "/api/v1/runs/{run}/results", results, {"outcome", "case", "offset", "limit"}},
-          {.method = "POST", .path = "/api/v1/runs/{run}/retract", .handler = retract, .query = {"reason"}, .needs_token = true},
-          {.method = "POST", .path = "/api/v1/tokens/{token}/retract", .handler = retract_token, .query = {"reason"}, .needs_token = true}};
+          {.method = "POST",
+           .path = "/api/v1/runs/{run}/retract",
+           .handler = retract,
+           .query = {"reason"},
+           .needs_token = true},
+          {.method = "POST",
+           .path = "/api/v1/tokens/{token}/retract",
+           .handler = retract_token,
+           .query = {"reason"},
+           .needs_token = true}};
 }
 
 }  // namespace vkvet

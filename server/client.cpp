@@ -93,9 +93,9 @@ struct Client::Transport {
     };
     const httplib::Result result = client.send(request);
     if (!result) {
-      throw ServerAway(formatted("no answer from {}: {}", url.origin,
-                                 result.error() == httplib::Error::Canceled ? "its reply is too large"
-                                                                            : httplib::to_string(result.error())));
+      throw ServerAway(formatted(
+          "no answer from {}: {}", url.origin,
+          result.error() == httplib::Error::Canceled ? "its reply is too large" : httplib::to_string(result.error())));
     }
     response.status = result->status;
     response.type = result->get_header_value("Content-Type");
@@ -175,8 +175,8 @@ std::optional<std::string> Client::download(const std::string& path, const std::
 }
 
 std::optional<Run> fetch_baseline(Client& client, const Run& run) {
-  const Json page = client.get(formatted("/api/v1/runs?limit=2&line={}&suite={}", lineage_key(run.device, run.setup),
-                                         url_encoded(run.suite)));
+  const Json page = client.get(
+      formatted("/api/v1/runs?limit=2&line={}&suite={}", lineage_key(run.device, run.setup), url_encoded(run.suite)));
   for (const Json& listed : page.at("runs")) {
     if (const auto id = listed.at("id").get<std::string>(); id != run.id) {
       return read_runs_document(client.get("/api/v1/runs/" + url_encoded(id))).at(0);

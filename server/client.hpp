@@ -31,14 +31,16 @@ class Client {
   const std::string& url() const { return url_; }
 
   // Whatever the server replies. Of the reply's headers only "ETag" is kept. `path` is already encoded.
-  Response send(std::string_view method, const std::string& path, std::string body = "", const HttpFields& headers = {});
+  Response send(std::string_view method, const std::string& path, std::string body = "",
+                const HttpFields& headers = {});
 
   // These throw ServerAway for a 5xx too, and HttpError with the server's reason for any other refusal.
   Json get(const std::string& path);
   Json post(const std::string& path, std::string body);
 
   // Writes the body to `file` and returns its ETag; or returns nothing, if the server's is `etag`.
-  std::optional<std::string> download(const std::string& path, const std::filesystem::path& file, const std::string& etag);
+  std::optional<std::string> download(const std::string& path, const std::filesystem::path& file,
+                                      const std::string& etag);
 
  private:
   struct Transport;

@@ -34,7 +34,7 @@ using HttpFields = std::multimap<std::string, std::string, std::less<>>;
 struct Request {
   std::string method;
   std::string path;       // Decoded.
-  HttpFields query;  // Decoded.
+  HttpFields query;       // Decoded.
   HttpFields parameters;  // Those of the route's path, then the query, then a form's fields.
   HttpFields headers;     // Names are in lower case.
   std::string body;

@@ -36,7 +36,8 @@ std::string Metrics::text() const {
       requests += formatted("vkvet_requests_total{{{},status=\"{}\"}} {}\n", label, status, count);
     }
     for (std::size_t i = 0; i < kBounds.size(); ++i) {
-      times += formatted("vkvet_request_seconds_bucket{{{},le=\"{}\"}} {}\n", label, kBounds.at(i), counts.within.at(i));
+      times +=
+          formatted("vkvet_request_seconds_bucket{{{},le=\"{}\"}} {}\n", label, kBounds.at(i), counts.within.at(i));
     }
     times += formatted("vkvet_request_seconds_bucket{{{},le=\"+Inf\"}} {}\n", label, counts.count);
     times += formatted("vkvet_request_seconds_sum{{{}}} {}\n", label, counts.seconds);

@@ -105,7 +105,8 @@ std::uint64_t chunk_bytes(const Capabilities& capabilities) {
   constexpr std::uint64_t kGuaranteedBuffer = (1 << 30) - (1 << 20);
   constexpr std::uint64_t kGuaranteedBinding = 1 << 27;
   constexpr std::uint64_t kLeast = 1 << 14;  // A report may claim any limit, even 0.
-  return std::clamp(capabilities.limit("maxStorageBufferRange").value_or(kGuaranteedBinding), kLeast, kGuaranteedBuffer);
+  return std::clamp(capabilities.limit("maxStorageBufferRange").value_or(kGuaranteedBinding), kLeast,
+                    kGuaranteedBuffer);
 }
 
 std::vector<Interval> runs_of(std::uint64_t total, std::uint64_t most) {

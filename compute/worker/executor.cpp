@@ -66,7 +66,12 @@ class Executor::Survey : public Instruments {
 };
 
 Executor::Executor(const Gpu& gpu, Capabilities capabilities, Announce announce, Tamper tamper)
-    : gpu_(&gpu), capabilities_(std::move(capabilities)), announce_(std::move(announce)), tamper_(std::move(tamper)), pipelines_(gpu, *capabilities_.limit("maxStorageBufferRange")), canary_(gpu, pipelines_) {}
+    : gpu_(&gpu),
+      capabilities_(std::move(capabilities)),
+      announce_(std::move(announce)),
+      tamper_(std::move(tamper)),
+      pipelines_(gpu, *capabilities_.limit("maxStorageBufferRange")),
+      canary_(gpu, pipelines_) {}
 
 void Executor::open(const std::string& case_id) {
   if (!case_ || case_->id() != case_id) {

@@ -44,8 +44,7 @@ void Pipelines::compile(std::span<const Plan> plans, Pace& pace) {
   }
   const std::vector<Program> programs(missing.begin(), missing.end());
   std::vector<std::shared_ptr<Pipeline>> fresh(programs.size());
-  pace.compile(
-      [&] { parallel_for(programs.size(), [&](std::size_t i) { fresh[i] = gpu_->compile(programs[i]); }); });
+  pace.compile([&] { parallel_for(programs.size(), [&](std::size_t i) { fresh[i] = gpu_->compile(programs[i]); }); });
   for (std::size_t i = 0; i < programs.size(); ++i) {
     compiled_[programs[i]] = fresh[i];
   }

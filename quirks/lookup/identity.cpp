@@ -65,7 +65,8 @@ vkvet_device to_c_device(const Device& device, const Capabilities& capabilities)
   vkvet_device c{
       .vendor_id = device.vendor_id.value_or(0),
       .device_id = device.device_id.value_or(0),
-      .device_type = static_cast<std::uint32_t>((std::ranges::find(kTypes, device.type.value_or("")) - kTypes.begin()) % kTypes.size()),
+      .device_type = static_cast<std::uint32_t>((std::ranges::find(kTypes, device.type.value_or("")) - kTypes.begin()) %
+                                                kTypes.size()),
       .api_version = device.api_version.value_or(0),
       .driver_version = device.driver_version.value_or(0),
       .driver_id = device.driver_id.value_or(0),

@@ -67,7 +67,8 @@ typedef struct vkvet_capability {
 
 #define VKVET_MAX_CAPABILITIES 64
 
-/* A GPU under one driver build, as Vulkan reports it. The library adds the OS and the driver's environment variables. */
+/* A GPU under one driver build, as Vulkan reports it. The library adds the OS and the driver's environment variables.
+ */
 typedef struct vkvet_device {
   uint32_t vendor_id; /* These seven are from VkPhysicalDeviceProperties. */
   uint32_t device_id;
@@ -80,7 +81,8 @@ typedef struct vkvet_device {
   char driver_info[256];
   uint8_t driver_uuid[16]; /* From VkPhysicalDeviceIDProperties. */
   /* Features and limits by the names of their members, such as "shaderFloat16" or "minSubgroupSize". They tell what is
-   * unsupported, and the architecture that rules ask about. Those left out are taken from the probe, if there was one. */
+   * unsupported, and the architecture that rules ask about. Those left out are taken from the probe, if there was one.
+   */
   uint32_t capability_count;
   vkvet_capability capabilities[VKVET_MAX_CAPABILITIES];
 } vkvet_device;

@@ -132,7 +132,8 @@ struct SnapshotWriter::State {
 
   void hand_faults_down(const std::string& lineage) {
     std::vector<Fault> inherited;
-    const auto rows = query("SELECT build, inherited FROM builds WHERE lineage = ? ORDER BY position, build", {lineage});
+    const auto rows =
+        query("SELECT build, inherited FROM builds WHERE lineage = ? ORDER BY position, build", {lineage});
     for (const auto& row : rows) {
       if (const std::string bytes = encode_faults(inherited); bytes != row[1]) {
         query("UPDATE builds SET inherited = ? WHERE build = ?", {bytes, row[0]});
@@ -175,8 +176,9 @@ void SnapshotWriter::set_rules(std::span<const Rule> rules) { state_->put_rules(
 void SnapshotWriter::put(const Evidence& evidence) {
   const auto& [device, setup, capabilities] = evidence.subject;
   const std::string lineage = lineage_key(device, setup);
-  state_->query("REPLACE INTO builds VALUES(?, ?, ?, ?, ?)",
-                {evidence.key(), lineage, build_position(device, evidence.first), encode_faults({}), encode_evidence(evidence)});
+  state_->query(
+      "REPLACE INTO builds VALUES(?, ?, ?, ?, ?)",
+      {evidence.key(), lineage, build_position(device, evidence.first), encode_faults({}), encode_evidence(evidence)});
   state_->changed_lineages.insert(lineage);
 }
 

@@ -170,7 +170,7 @@ TEST_F(OnLavapipe, ACaseBeyondTheBudgetOrTheMemoryIsSkippedWithTheReason) {
   const Result slow = executor().run({"matmul/a=f32/b=f32/m=2048/n=2048/k=1024", "portable", 1, 0.05});
   EXPECT_EQ(to_string(slow.outcome), "skipped");
   EXPECT_THAT(slow.detail, HasSubstr("too slow"));
-  const Result large = executor().run({"im2col/dst=f32/in=2048x2048x256x1/k=7x7/s=1/p=3/d=1", "chunked"});
+  const Result large = executor().run({"im2col/dst=f32/in=4096x4096x1x1/k=64x64/s=1/p=0/d=1", "chunked", 1, 1});
   EXPECT_EQ(to_string(large.outcome), "skipped");
   EXPECT_THAT(large.detail, HasSubstr("half of the free device memory"));
 }

@@ -51,8 +51,8 @@ Finished Sandbox::run(const std::vector<std::string>& command, std::string_view 
   options.redirect.err.type = reproc::redirect::pipe;
   options.stop.first = {reproc::stop::wait, reproc::infinite};
   Finished finished;
-  const auto [exit_code, error] =
-      reproc::run(with_environment(command), options, reproc::sink::string(finished.out), reproc::sink::string(finished.err));
+  const auto [exit_code, error] = reproc::run(with_environment(command), options, reproc::sink::string(finished.out),
+                                              reproc::sink::string(finished.err));
   if (error) {
     throw std::system_error(error, command.front());
   }

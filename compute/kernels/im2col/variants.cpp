@@ -96,8 +96,8 @@ std::vector<Tuning> tunings(std::uint64_t row_units, std::uint32_t width) {
   // Narrow units need wider tiles to write as much at once, and short rows need no wide ones.
   const std::uint32_t scale = 16 / shared_unit_bytes(width);
   const auto widest = static_cast<std::uint32_t>(std::bit_ceil(row_units));
-  for (const auto& [lanes, height, units] : std::initializer_list<std::array<std::uint32_t, 3>>{
-           {128, 64, 8}, {256, 64, 16}, {256, 128, 8}, {128, 32, 8}}) {
+  for (const auto& [lanes, height, units] :
+       std::initializer_list<std::array<std::uint32_t, 3>>{{128, 64, 8}, {256, 64, 16}, {256, 128, 8}, {128, 32, 8}}) {
     const Tuning tuning{
         {"lanes", lanes}, {"positions", height}, {"units", std::max(std::min(units * scale, widest), lanes / 32)}};
     if (std::ranges::find(all, tuning) == all.end()) {

@@ -21,8 +21,8 @@ layout(binding = 2) writeonly buffer CElements { float c[]; };
 // The masks change nothing, but tell the compiler that it may load 16 bytes at once.
 #define MULTIPLY(clamp, from)                                                                                \
   {                                                                                                          \
-    coopmat<OPERAND, gl_ScopeWorkgroup, TILE_N, TILE_K, gl_MatrixUseA> of_b;                                     \
-    coopmat<OPERAND, gl_ScopeWorkgroup, TILE_K, TILE_M, gl_MatrixUseB> of_a;                                     \
+    coopmat<OPERAND, gl_ScopeWorkgroup, TILE_N, TILE_K, gl_MatrixUseA> of_b;                                 \
+    coopmat<OPERAND, gl_ScopeWorkgroup, TILE_K, TILE_M, gl_MatrixUseB> of_a;                                 \
     coopMatLoadTensorNV(of_b, b, tile.b_rows * length,                                                       \
                         sliceTensorLayoutNV(MATRIX(clamp, n, length), tile.n, TILE_N, (from) & ~7, TILE_K)); \
     coopMatLoadTensorNV(of_a, a, tile.a_rows * length,                                                       \

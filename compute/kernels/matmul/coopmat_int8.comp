@@ -26,10 +26,10 @@ const uint STEPS = 32 / SHAPE_K;
 Words sums[BLOCKS_N * BLOCKS_M];
 
 // A stride of 0 repeats the factors of a's rows down a matrix, and those of b's rows across one.
-#define LOAD_FACTORS(both, row, order)                               \
-  coopMatLoad(both[0], factors, depth * ROWS + (row), 0, order);     \
-  both[1] = both[0];                                                 \
-  if (HAS_OFFSETS) {                                                 \
+#define LOAD_FACTORS(both, row, order)                                       \
+  coopMatLoad(both[0], factors, depth* ROWS + (row), 0, order);              \
+  both[1] = both[0];                                                         \
+  if (HAS_OFFSETS) {                                                         \
     coopMatLoad(both[1], factors, (DEPTH + depth) * ROWS + (row), 0, order); \
   }
 
@@ -73,7 +73,8 @@ void store(Words words, Tile tile, uint first_m, uint first_n) {
   subgroupBarrier();
   for (uint i = gl_SubgroupInvocationID; i < SHAPE_M * SHAPE_N; i += gl_SubgroupSize) {
     if (first_m + i % SHAPE_M < m && first_n + i / SHAPE_M < n) {
-      c[tile.c + (first_n + i / SHAPE_M) * c_stride + first_m + i % SHAPE_M] = intBitsToFloat(bytes[start + i / 2][i % 2]);
+      c[tile.c + (first_n + i / SHAPE_M) * c_stride + first_m + i % SHAPE_M] =
+          intBitsToFloat(bytes[start + i / 2][i % 2]);
     }
   }
   subgroupBarrier();

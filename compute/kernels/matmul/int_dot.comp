@@ -1,5 +1,6 @@
 #version 460
-// The product of a quantised a and a b rounded to bytes, by packed integer dot products. Each lane holds a block of sums.
+// The product of a quantised a and a b rounded to bytes, by packed integer dot products. Each lane holds a block of
+// sums.
 //! A: q4_0 q8_0 q4_K
 #extension GL_EXT_integer_dot_product : require
 #include "matmul/product.glsl"
