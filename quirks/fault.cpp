@@ -201,6 +201,20 @@ std::vector<Fault> find_faults(const Evidence& evidence) {
   return faults;
 }
 
+std::vector<Fault> find_hangs(const Evidence& evidence) {
+  std::vector<Fault> hangs;
+  for (const auto& [family, variants] : evidence.families) {
+    for (const auto& [name, variant] : variants) {
+      for (const Failure& timeout : variant.timeouts) {
+        if (const Pass* pass = variant.find_pass(timeout.case_id); pass == nullptr || pass->when < timeout.when) {
+          hangs.push_back({family, name, timeout});
+        }
+      }
+    }
+  }
+  return hangs;
+}
+
 std::vector<Fault> still_inherited(std::span<const Fault> inherited, const Evidence& evidence) {
   std::vector<Fault> remaining;
   std::ranges::copy_if(inherited, std::back_inserter(remaining), [&](const Fault& fault) {

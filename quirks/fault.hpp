@@ -26,6 +26,9 @@ std::string describe(const Fault& fault);
 // The build's own faults.
 std::vector<Fault> find_faults(const Evidence& evidence);
 
+// The timeouts, even single ones, of cases that have not passed since.
+std::vector<Fault> find_hangs(const Evidence& evidence);
+
 // Those of `inherited` whose case and variant this build has neither passed nor failed itself.
 std::vector<Fault> still_inherited(std::span<const Fault> inherited, const Evidence& evidence);
 

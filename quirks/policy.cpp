@@ -181,6 +181,7 @@ Policy derive_policy(const Subject& subject, std::span<const Rule> rules, const 
   policy.subject.capabilities.features.insert(probed.features.begin(), probed.features.end());
   policy.subject.capabilities.limits.insert(probed.limits.begin(), probed.limits.end());
   policy.faults = find_faults(evidence);
+  policy.hangs = find_hangs(evidence);
   policy.inherited = still_inherited(inherited, evidence);
   for (const Feature& feature : kFeatures) {
     if (!is_advertised(feature, policy.subject.capabilities).value_or(true)) {
@@ -264,7 +265,12 @@ std::optional<std::string> reset_risk(const Policy& policy, const Result& planne
             (planned.decides.empty() && uses_any(fault.suspected)));
   });
   if (lost) {
-    return concat("an earlier run lost or hung the device:  ", lost->reason);
+    return concat("an earlier run lost or hung the device: ", lost->reason);
+  }
+  for (const Fault& hang : policy.hangs) {
+    if (hang.family == planned.family && hang.variant == planned.variant) {
+      return concat("an earlier run hung the device: ", describe(hang));
+    }
   }
   // A rule that only may apply counts here: a skip costs less than a reset.
   for (const auto& [rule, state, reason] : policy.rules) {

@@ -57,6 +57,14 @@ TEST(Verdicts, ATimeoutCountsOnlyWhenItRecurs) {
   EXPECT_EQ(verdict_on(policy_after({simulated_run(results), simulated_run(results, 2)}), "coopmat"), "deny/measured");
 }
 
+TEST(Verdicts, OneTimeoutMakesAVariantRiskyUntilItPasses) {
+  std::vector runs{simulated_run({kPlain.takes(9), kMatrix.ends(kTimeout)})};
+  EXPECT_THAT(reset_risk(policy_after(runs), kMatrix.ends(kSkipped)), testing::Optional(HasSubstr("hung")));
+  EXPECT_EQ(reset_risk(policy_after(runs), kPlain.ends(kSkipped)), std::nullopt);
+  runs.push_back(simulated_run({kMatrix.takes(1)}, 2));
+  EXPECT_EQ(reset_risk(policy_after(runs), kMatrix.ends(kSkipped)), std::nullopt);
+}
+
 TEST(Verdicts, SlowMeansConfirmedSlowerAtEverySize) {
   std::vector results{kPlain.takes(5), kMatrix.takes(9), kPlain.takes(50, {9000}), kMatrix.takes(90, {9000})};
   EXPECT_EQ(verdict_on(policy_after({simulated_run(results)}), "coopmat"), "slow/measured");
