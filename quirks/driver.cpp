@@ -163,7 +163,7 @@ std::optional<Version> mesa_version(std::uint32_t raw, std::string_view info) {
 std::optional<Version> nvidia_version(std::uint32_t raw, std::string_view info) {
   Numbers numbers{raw >> 22, (raw >> 14) & 0xff, (raw >> 6) & 0xff, raw & 0x3f};
   // The minor number of a long-lived branch outgrows its 8 bits, and in 470.256 spills into the major one.
-  const auto stated = parse_version(info);
+  auto stated = parse_version(info);
   if (stated && (raw == 0 || (stated->numbers[1] > 0xff && (stated->numbers[1] & 0xff) == numbers[1] &&
                               numbers[0] - stated->numbers[0] <= 1))) {
     numbers = stated->numbers;

@@ -74,7 +74,8 @@ std::string format_bytes(std::uint64_t bytes) {
   static constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto amount = static_cast<double>(bytes);
   std::size_t unit = 0;
-  for (; amount >= 1024; amount /= 1024) {
+  while (amount >= 1024) {
+    amount /= 1024;
     ++unit;
   }
   return concat(chars(amount, std::chars_format::general, 4), " ", kUnits.at(unit));

@@ -128,9 +128,9 @@ Gpu::State::State(std::uint32_t index) : found(describe(instance, index)), physi
 
   // One layout serves every shader.
   bindings = std::min(kMostBindings, limits.maxPerStageDescriptorStorageBuffers);
-  std::vector<vk::DescriptorSetLayoutBinding> slots;
+  std::vector<vk::DescriptorSetLayoutBinding> slots(bindings);
   for (std::uint32_t i = 0; i < bindings; ++i) {
-    slots.push_back({i, vk::DescriptorType::eStorageBuffer, 1, vk::ShaderStageFlagBits::eCompute});
+    slots[i] = {i, vk::DescriptorType::eStorageBuffer, 1, vk::ShaderStageFlagBits::eCompute};
   }
   set_layout = device.createDescriptorSetLayout({.bindingCount = bindings, .pBindings = slots.data()});
   const vk::PushConstantRange constants{vk::ShaderStageFlagBits::eCompute, 0, kPushConstantBytes};
@@ -161,9 +161,9 @@ std::shared_ptr<Pipeline> Gpu::compile(const Program& program) const try {
   const auto module = state_->device.createShaderModule({.codeSize = code.size_bytes(), .pCode = code.data()});
   std::vector<std::uint32_t> values{program.lanes};
   values.insert(values.end(), program.constants.begin(), program.constants.end());
-  std::vector<vk::SpecializationMapEntry> entries;
+  std::vector<vk::SpecializationMapEntry> entries(values.size());
   for (std::uint32_t id = 0; id < values.size(); ++id) {
-    entries.push_back({id, id * 4, 4});
+    entries[id] = {id, id * 4, 4};
   }
   const vk::SpecializationInfo constants{static_cast<std::uint32_t>(entries.size()), entries.data(), values.size() * 4,
                                          values.data()};

@@ -133,6 +133,7 @@ FoundDevice describe(const Instance& instance, std::uint32_t index) {
 std::vector<FoundDevice> list_devices() {
   const Instance instance;
   std::vector<FoundDevice> found;
+  found.reserve(instance.devices.size());
   for (std::uint32_t index = 0; index < instance.devices.size(); ++index) {
     found.push_back(describe(instance, index));
   }

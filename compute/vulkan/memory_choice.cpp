@@ -44,6 +44,7 @@ std::uint32_t choose_memory_type(std::span<const MemoryType> types, std::uint32_
     }
   }
   std::vector<std::string> existing;
+  existing.reserve(types.size());
   for (std::uint32_t i = 0; i < types.size(); ++i) {
     existing.push_back(describe_memory_type(types, i) + ((allowed >> i & 1) != 0 ? "" : ", not for this buffer"));
   }

@@ -44,12 +44,14 @@ void Canary::raise_clocks(const Schedule& load, Pace& pace) {
   }
   const auto glance = [&] { return std::ranges::min(yardstick_->time(kGlanceSeconds, pace)); };
   double seconds = glance();
-  for (const Stopwatch warming; seconds > kTolerance * best_seconds_; seconds = glance()) {
+  const Stopwatch warming;
+  while (seconds > kTolerance * best_seconds_) {
     if (warming.seconds() > kPatienceSeconds) {
       best_seconds_ = seconds;
       return;
     }
     load.time(kBurstSeconds, pace);
+    seconds = glance();
   }
   best_seconds_ = std::min(best_seconds_, seconds);
 }

@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <cctype>
+#include <utility>
 
 #include "quirks/strings.hpp"
 
@@ -108,7 +109,7 @@ void Database::check_header() {
   if (number("PRAGMA application_id") != kPolicyApplicationId) {
     throw FormatError(number("PRAGMA page_count") == 0 ? Kind::kNoDatabase : Kind::kForeign, "it is not a policy file");
   }
-  if (const auto version = number("PRAGMA user_version"); version > kPolicyFormatVersion) {
+  if (const auto version = number("PRAGMA user_version"); std::cmp_greater(version, kPolicyFormatVersion)) {
     throw FormatError(Kind::kNewer, concat("it is in format ", std::to_string(version), ", and this vkvet reads up to ",
                                            std::to_string(kPolicyFormatVersion), ": upgrade it"));
   }

@@ -9,6 +9,10 @@ target_compile_options(lookup_example PRIVATE -pedantic)
 target_link_libraries(lookup_example PRIVATE vkvet::lookup Vulkan::Loader)
 add_dependencies(policy_test lookup_example)
 
+# Only so that the lint knows how to compile it.
+add_library(lookup_consumer OBJECT EXCLUDE_FROM_ALL consumer/consumer.c)
+target_link_libraries(lookup_consumer PRIVATE vkvet::lookup)
+
 foreach(route IN ITEMS find_package pkg-config FetchContent)
   add_test(NAME Consumer.PicksAKernelThrough_${route}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/build.sh ${route} ${PROJECT_BINARY_DIR})

@@ -122,6 +122,9 @@ Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, cons
   }
   Variant variant = cooperative(problem, "coopmat2", sums);
   variant.features.emplace_back("coopmat2");
+  if (std::ranges::count(problem.features, "storage16") == 0) {
+    variant.features.emplace_back("storage16");  // For the narrowed operands.
+  }
   variant.tunings = ranked_tunings(problem, capabilities, tiles);
   const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
