@@ -160,6 +160,11 @@ TEST_F(OnLavapipe, BlocksDecodeInsideTheCooperativeLoop) {
   EXPECT_EQ(to_string(result.outcome), "pass") << result.detail;
 }
 
+TEST_F(OnLavapipe, ATileWhoseSubgroupsEndDifferentlyIsWhole) {
+  const Result result = executor().run({"matmul/a=f16/b=f16/m=300/n=299/k=40", "coopmat", 1, {}, 0});
+  EXPECT_EQ(to_string(result.outcome), "pass") << result.detail;
+}
+
 TEST_F(OnLavapipe, MoreWorkgroupsThanOneDispatchMayHaveAreSplit) {
   ASSERT_EQ(capabilities_.limit("maxComputeWorkGroupCount[0]"), 65535);
   const Result result = executor().run({"matmul/a=f16/b=f16/m=1/n=1/k=1/batch=140000", "matvec", 1, {}, 0});

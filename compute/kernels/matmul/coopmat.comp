@@ -159,32 +159,42 @@ void main() {
   barrier();
 
   const uvec2 origin = uvec2(tile.m + own_m, tile.n + own_n);
-  uint left_to_store = 0;  // A bit for each matrix.
+  const bool aligned = (tile.c | c_stride) % 4 == 0;  // A matrix is stored at multiples of 16 bytes.
+  uint left_to_store = 0;                             // A bit for each matrix.
   [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) {
     const uvec2 at = origin + place_of(i);
 #ifndef SUM_f16only
-    // The start and the stride must be multiples of 16 bytes.
-    if ((tile.c | c_stride) % 4 == 0 && at.x + SHAPE_M <= m && at.y + SHAPE_N <= n) {
+    if (aligned && at.x + SHAPE_M <= m && at.y + SHAPE_N <= n) {
       coopMatStore(Wide(sums[i]), c, tile.c + at.y * c_stride + at.x, c_stride, gl_CooperativeMatrixLayoutRowMajor);
       continue;
     }
 #endif
     left_to_store |= uint(at.x < m && at.y < n) << i;
   }
-  // Constant indices keep the sums in registers, and one copy of the rest keeps the shader quick to compile.
+#ifndef SUM_f16only
+  if (aligned && tile.m + TILE_M <= m && tile.n + TILE_N <= n) {
+    return;
+  }
+#endif
+  // Constant indices keep the sums in registers, and one copy of the rest keeps the shader quick to compile. All
+  // subgroups pass the same barriers, since lavapipe 26.2 abandons those that would pass more than another.
   const uint start = gl_SubgroupID * (SHAPE_M * SHAPE_N / PER_VECTOR);
-  [[dont_unroll]] for (; left_to_store != 0; left_to_store &= left_to_store - 1) {
-    const uint block = findLSB(left_to_store);
-    Sums chosen = sums[0];
-    [[unroll]] for (uint i = 1; i < BLOCKS_N * BLOCKS_M; ++i) {
-      if (i == block) {
-        chosen = sums[i];
+  [[dont_unroll]] for (uint block = 0; block < BLOCKS_N * BLOCKS_M; ++block) {
+    const bool is_left = (left_to_store >> block & 1) != 0;
+    if (is_left) {
+      Sums chosen = sums[0];
+      [[unroll]] for (uint i = 1; i < BLOCKS_N * BLOCKS_M; ++i) {
+        if (i == block) {
+          chosen = sums[i];
+        }
       }
+      coopMatStore(chosen, staged, start, SHAPE_M / PER_VECTOR, gl_CooperativeMatrixLayoutRowMajor);
     }
-    coopMatStore(chosen, staged, start, SHAPE_M / PER_VECTOR, gl_CooperativeMatrixLayoutRowMajor);
     subgroupBarrier();
-    const uvec2 at = origin + place_of(block);
-    store_staged(start, tile, at.x, at.y);
+    if (is_left) {
+      const uvec2 at = origin + place_of(block);
+      store_staged(start, tile, at.x, at.y);
+    }
     subgroupBarrier();
   }
 }
