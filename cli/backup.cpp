@@ -25,7 +25,8 @@ Exit back_up(const Options& options) {
   History(data_folder()).backup(options.file);
   const std::uintmax_t bytes = std::filesystem::file_size(options.file);
   std::cout << (options.json ? dump_json({{"file", options.file}, {"bytes", bytes}}, 2)
-                             : formatted("Wrote {} ({}). To restore, make it the history.db of an empty data folder.",
+                             : formatted("Wrote {} ({}). To restore, make it the history.db of an empty data folder, "
+                                         "and run `vkvet policy`.",
                                          options.file, format_bytes(bytes)))
             << '\n';
   return Exit::kDone;
@@ -33,7 +34,7 @@ Exit back_up(const Options& options) {
 
 Action declare(CLI::App& app) {
   auto options = std::make_shared<Options>();
-  app.add_option("file", options->file, "Where to put the copy; a file that is there is replaced")->required();
+  app.add_option("file", options->file, "Where to put the copy; only an earlier backup is replaced")->required();
   app.add_flag("--json", options->json, "Print JSON");
   return [options] { return back_up(*options); };
 }

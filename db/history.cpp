@@ -67,6 +67,14 @@ void migrate(Connection& db, std::int64_t from) {
   db.script(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kHistoryVersion));
 }
 
+bool is_history(const fs::path& file) {
+  try {
+    return Connection(file).integer("PRAGMA application_id") == kApplicationId;
+  } catch (const SQLite::Exception&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 Transaction::Transaction(History& history, std::unique_ptr<Connection> connection, std::unique_lock<std::mutex> writing)
@@ -174,6 +182,9 @@ void History::backup(const fs::path& file) {
   }
   if (fs::is_directory(target) || fs::is_other(target)) {
     throw InputError(formatted("{} is not a regular file", file.string()));
+  }
+  if (fs::exists(target) && !fs::is_empty(target) && !is_history(target)) {
+    throw InputError(formatted("{} is not an earlier backup, so it is not replaced", file.string()));
   }
   const fs::path copy = temporary_beside(target);
   try {

@@ -258,6 +258,14 @@ TEST(History, ManyMayCreateItAtOnce) {
   EXPECT_EQ(list_runs(History(sandbox.home()).read(), {}).size(), 8);
 }
 
+TEST_F(HistoryTest, ABackupReplacesOnlyAnEarlierBackup) {
+  history.backup(sandbox.path("nightly.db"));
+  EXPECT_NO_THROW(history.backup(sandbox.path("nightly.db")));
+  const std::string notes = sandbox.write("notes.txt", "mine");
+  EXPECT_THROW(history.backup(notes), InputError);
+  EXPECT_EQ(read_file(notes, 100), "mine");
+}
+
 TEST_F(HistoryTest, ABackupNeverReplacesTheHistory) {
   EXPECT_THROW(history.backup(sandbox.home() / "history.db"), InputError);
   EXPECT_THROW(history.backup(sandbox.home() / "../home/history.db-wal"), InputError);
