@@ -2,8 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <cstring>
+#include <iostream>
 
 #include "cli/verb.hpp"
+#include "db/history.hpp"
 #include "quirks/error.hpp"
 #include "quirks/files.hpp"
 #include "quirks/layer/name.hpp"
@@ -35,6 +37,9 @@ void switch_layer_on() {
   }
   const std::filesystem::path policy = std::filesystem::absolute(current_policy_file());
   local_policy({});  // Throws if the file is missing, damaged or newer.
+  if (!History::exists(data_folder())) {
+    std::cerr << "vkvet: this machine was never probed, so nothing measured here applies; run `vkvet probe` first\n";
+  }
   setenv("VKVET_POLICY", policy.c_str(), 1);
   // The loader ignores the second variable when the first is set.
   put_first(std::getenv("VK_LAYER_PATH") != nullptr ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", folder.string());

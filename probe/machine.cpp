@@ -87,7 +87,8 @@ std::vector<Listing> search(Seconds time_limit) {
 }
 
 [[noreturn]] void throw_no_device(const std::vector<Listing>& listings) {
-  std::string message = listings.empty() ? "no Vulkan device: no driver manifest was found" : "no Vulkan device:";
+  std::string message =
+      listings.empty() ? "no Vulkan device: no driver manifest was found; name one with --driver" : "no Vulkan device:";
   for (const Listing& listing : listings) {
     message += formatted("\n  {}: {}", listing.manifest.string(), listing.why_none);
   }

@@ -56,7 +56,7 @@ TEST_F(Exec, ChangesNothingWhereNothingIsDenied) {
   add_rule("deny = ['coopmat', 'fp16']\ncap = { maxBufferSize = 0x1000000 }", "radv");
   const Finished under = exec(inquirer);
   EXPECT_EQ(under.out, sandbox.run({inquirer}).out);
-  EXPECT_EQ(under.err, "");
+  EXPECT_THAT(under.err, testing::MatchesRegex("[^\n]*never probed[^\n]*\n"));
   EXPECT_THAT(answers_of(under).at("dispatch_is_the_drivers"), ElementsAre(1));
 }
 
