@@ -24,6 +24,7 @@ build:
 requirements:
   build:
     - clangxx 22.*
+    - libgcc-devel_linux-64 15.*
     - libstdcxx-devel_linux-64 15.*
     - sysroot_linux-64 2.28.*
     - cmake
