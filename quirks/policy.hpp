@@ -82,7 +82,7 @@ struct Policy {
   std::vector<RuleStatus> rules;
   std::vector<Fault> faults;
   std::vector<Fault> inherited;
-  std::vector<Fault> hangs;  // They deny nothing until they recur, but may have reset the GPU.
+  std::vector<Fault> hangs;         // They deny nothing until they recur, but may have reset the GPU.
   std::vector<std::string> advice;  // From other engines' tests.
   // Settings that made those tests pass, as NAME=VALUE, each with its reason.
   std::map<std::string, std::string> cures;
