@@ -64,14 +64,6 @@ void Plan::add(Dispatch dispatch) {
   dispatches.insert(place, std::move(dispatch));
 }
 
-std::uint64_t Plan::device_bytes() const {
-  std::uint64_t total = 0;
-  for (const Slice& slice : slices) {
-    total += slice.memory_bytes();
-  }
-  return total;
-}
-
 std::optional<std::string> exceeded_limit(const Plan& plan, const Capabilities& capabilities, bool beyond_limits) {
   Limits limits(capabilities);
   // Without maintenance4 there is no maxBufferSize, and the allocation's limit stands in.

@@ -102,8 +102,6 @@ struct Plan {
   std::size_t add(const Slice& slice);
   std::size_t add_scratch(std::uint64_t bytes);
   void add(Dispatch dispatch);
-
-  std::uint64_t device_bytes() const;
 };
 
 // Which advertised limit forbids the plan, if one does. `beyond_limits` lets buffers and bindings have any size.
