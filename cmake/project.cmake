@@ -22,6 +22,13 @@ add_link_options(LINKER:--gc-sections,--as-needed)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 include_directories(${PROJECT_SOURCE_DIR})
 
+set(VKVET_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+if(VKVET_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
+  add_compile_options(-fsanitize=${VKVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${VKVET_SANITIZE})
+endif()
+
 # vkvet_library(NAME LINKS...): a static library of the .cpp files in the current folder.
 function(vkvet_library name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
