@@ -25,8 +25,12 @@ include_directories(${PROJECT_SOURCE_DIR})
 set(VKVET_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 if(VKVET_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -DNDEBUG -D_GLIBCXX_ASSERTIONS")
-  add_compile_options(-fsanitize=${VKVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
-  add_link_options(-fsanitize=${VKVET_SANITIZE})
+  foreach(language IN ITEMS C CXX)
+    string(APPEND CMAKE_${language}_FLAGS " -fsanitize=${VKVET_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer")
+  endforeach()
+else()
+  # A sanitizer's runtime is in the program, so its libraries have undefined symbols.
+  add_link_options(LINKER:--no-undefined)
 endif()
 
 # vkvet_library(NAME LINKS...): a static library of the .cpp files in the current folder.

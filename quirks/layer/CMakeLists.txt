@@ -10,7 +10,7 @@ function(vkvet_layer name description manifest_folder)
   target_link_libraries(${target} PRIVATE vkvet_layer_chain)
   # A layer is loaded into other people's programs: it brings its own C++ runtime and shows them one symbol.
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--version-script=${exports}
-                      LINKER:-z,nodelete LINKER:--no-undefined)
+                      LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
   file(RELATIVE_PATH library_path ${manifest_folder} ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib${target}.so)
   configure_file(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/manifest.json.in ${manifest_folder}/${target}.json @ONLY)

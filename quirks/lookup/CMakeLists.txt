@@ -36,8 +36,7 @@ set_target_properties(vkvet_lookup PROPERTIES OUTPUT_NAME vkvet EXPORT_NAME look
 if(MINGW)
   target_link_options(vkvet_lookup PRIVATE -static)
 elseif(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF)
-  target_link_options(vkvet_lookup PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections LINKER:--no-undefined
-                     
+  target_link_options(vkvet_lookup PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
                       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endif()
 
