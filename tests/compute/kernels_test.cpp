@@ -160,6 +160,23 @@ TEST_F(OnLavapipe, BlocksDecodeInsideTheCooperativeLoop) {
   EXPECT_EQ(to_string(result.outcome), "pass") << result.detail;
 }
 
+TEST_F(OnLavapipe, BIsStreamedAndOperandsAreNarrowedInsideTheCooperativeLoop) {
+  Executor runner = executor();
+  for (const auto& [id, keys] : std::map<std::string, std::vector<std::string>>{
+           {"matmul/a=f32/b=f32/m=70/n=45/k=264/batch=3", {"ahead", "narrow_a"}},
+           {"matmul/a=f16/b=f16/m=36/n=261/k=523", {"ahead"}},
+           {"matmul/a=f32/b=f32/m=68/n=45/k=72/batch=2", {"narrow_a", "narrow_b"}}}) {
+    const auto tunings = Case(id).variant("coopmat", capabilities_, false).tunings;
+    const auto wanted = std::ranges::find_if(tunings, [&](const Tuning& tile) {
+      return std::ranges::all_of(keys, [&](const std::string& key) { return tile.contains(key); });
+    });
+    ASSERT_NE(wanted, tunings.end()) << id;
+    const Result result = runner.run({.case_id = id, .variant = "coopmat", .timing_s = 0, .tuning = *wanted});
+    EXPECT_EQ(to_string(result.outcome), "pass") << id << result.detail;
+    EXPECT_EQ(result.tuning, *wanted);
+  }
+}
+
 TEST_F(OnLavapipe, ATileWhoseSubgroupsEndDifferentlyIsWhole) {
   const Result result = executor().run({"matmul/a=f16/b=f16/m=300/n=299/k=40", "coopmat", 1, {}, 0});
   EXPECT_EQ(to_string(result.outcome), "pass") << result.detail;

@@ -1,6 +1,7 @@
 #include "compute/kernels/conv2d/conv2d.hpp"
 
 #include "compute/kernels/host.hpp"
+#include "compute/kernels/matmul/operands.hpp"
 
 namespace vkvet {
 namespace {
@@ -21,10 +22,12 @@ class WindowProduct : public Matmul {
     }
   }
 
-  Plan plan(const Capabilities& capabilities, OperandForm operands, Program program,
+  Plan plan(const Capabilities& capabilities, OperandForms operands, Program program,
             const Tuning& tuning) const override {
     return of_->plan(capabilities, operands, std::move(program), tuning);
   }
+
+  bool has_plain_operands() const override { return false; }
 
  private:
   const Conv2d* of_;

@@ -22,7 +22,7 @@ class Conv2d : public Problem {
   void filter_values(Data data, std::uint64_t filter, std::span<float> all) const;
 
   // Runs one of the product's programs on windows.
-  Plan plan(const Capabilities& capabilities, OperandForm operands, Program program, const Tuning& tuning) const;
+  Plan plan(const Capabilities& capabilities, OperandForms operands, Program program, const Tuning& tuning) const;
 
   std::string weight_type;
   std::uint64_t filters;

@@ -6,23 +6,9 @@ layout(constant_id = 29) const uint DIRECT = 0;
 
 layout(binding = 1) readonly buffer WeightWords { uint weight_words[]; };
 
-uvec4 narrowed(mat2x4 values) { return uvec4(pack_halves(values[0]), pack_halves(values[1])); }
-
 float weight_at(uint index) {
   return DIRECT == 4 ? uintBitsToFloat(weight_words[index])
                      : unpackHalf2x16(weight_words[index / 2] >> index % 2 * 16).x;
-}
-
-uvec4 eight_weights(uint row, uint column, uint end) {
-  const uint first = row * k + column;
-  if (WINDOW_X * WINDOW_Y * CHANNELS % 8 == 0) {
-    return column >= end ? uvec4(0)
-           : DIRECT == 2 ? b[first / 8]
-                         : narrowed(mat2x4(uintBitsToFloat(b[first / 4]), uintBitsToFloat(b[first / 4 + 1])));
-  }
-  mat2x4 values;
-  [[unroll]] for (uint i = 0; i < 8; ++i) { values[i / 4][i % 4] = column + i < end ? weight_at(first + i) : 0; }
-  return narrowed(values);
 }
 
 // The row of the tile, and the vector in it.
@@ -30,17 +16,26 @@ uvec2 window_to_load(uint load) { return uvec2((load * LANES + LANE) % TILE_M, (
 
 void fetch_windows(Tile tile, uint at_k, uint load) {
   const uint row = tile.a_rows + min(tile.m + window_to_load(load).x, m - 1);
-  mat2x4 values;
-  [[unroll]] for (uint i = 0; i < 8; ++i) {
+  [[unroll]] for (uint i = 0; i < 4 * A_PARTS; ++i) {
     const uint column = at_k + window_to_load(load).y * 8 + i;
     const float value = window_element(row, min(column, k - 1));
-    values[i / 4][i % 4] = column < tile.end_k ? value : 0;
+    next_a[load * A_PARTS + i / 4][i % 4] = floatBitsToUint(column < tile.end_k ? value : 0);
   }
-  next_a[load] = narrowed(values);
 }
 
+// Filters whose length is no multiple of 8 are fetched as floats, one at a time.
 void fetch_weights(Tile tile, uint at_k, uint load) {
-  next_b[load] = eight_weights(min(tile.n + row_to_load(load), n - 1), at_k + LANE % DEPTH * 8, tile.end_k);
+  const uint column = at_k + LANE % DEPTH * 8;
+  const uint first = min(tile.n + row_to_load(load), n - 1) * k + column;
+  if (WINDOW_X * WINDOW_Y * CHANNELS % 8 == 0) {
+    [[unroll]] for (uint i = 0; i < B_PARTS; ++i) {
+      next_b[load * B_PARTS + i] = column < tile.end_k ? b[first / 8 * B_PARTS + i] : uvec4(0);
+    }
+  } else {
+    [[unroll]] for (uint i = 0; i < 4 * B_PARTS; ++i) {
+      next_b[load * B_PARTS + i / 4][i % 4] = floatBitsToUint(column + i < tile.end_k ? weight_at(first + i) : 0);
+    }
+  }
 }
 
 // With small matrices a lane has so many loads that unrolling them would take seconds to compile.
@@ -60,6 +55,6 @@ void fetch_directly(Tile tile, uint at_k) {
 void stash_window(uint load, uint stage) {
   const uvec2 place = window_to_load(load);
   if (place.y < DEPTH) {
-    staged[place.x * ROW + stage * DEPTH + place.y] = next_a[load];
+    staged[place.x * ROW + stage * DEPTH + place.y] = FETCHED(next_a, A_PARTS, load);
   }
 }

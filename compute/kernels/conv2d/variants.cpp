@@ -7,6 +7,8 @@ namespace {
 
 // The constants of windows.glsl come after those of any product.
 constexpr std::size_t kFirstWindowConstant = 16;
+// The id of A_PARTS in coopmat.comp, which B_PARTS follows.
+constexpr std::size_t kPartsConstant = 10;
 
 struct Planes {
   std::uint64_t width;
@@ -40,7 +42,8 @@ void drop_wide_tiles(std::vector<Tuning>& tunings, std::uint64_t filters) {
 
 }  // namespace
 
-Plan Conv2d::plan(const Capabilities& capabilities, OperandForm operands, Program program, const Tuning& tuning) const {
+Plan Conv2d::plan(const Capabilities& capabilities, OperandForms operands, Program program,
+                  const Tuning& tuning) const {
   const auto& [x, y, z] = shape.axes;
   program.constants.resize(kFirstWindowConstant - 1);
   for (const auto& [size, window, outputs, stride, padding, dilation] : {x, y}) {
@@ -54,10 +57,14 @@ Plan Conv2d::plan(const Capabilities& capabilities, OperandForm operands, Progra
                    .rows_of_b = filters,
                    .batches = shape.images,
                    .batches_share_b = true};
-  const bool scalar = operands == OperandForm::kAsGiven;
+  const bool scalar = operands.a == OperandForm::kAsGiven;
   program.shader = scalar ? "matmul/tiles.windows." + weight_type : "matmul/coopmat.windows.f32";
   if (scalar || tuning.contains("direct")) {
     program.constants.push_back(inputs[kWeights].element_bytes);
+    if (!scalar) {
+      program.constants.at(kPartsConstant - 1) = 2;
+      program.constants.at(kPartsConstant) = weight_type == "f32" || shape.taps * shape.channels % 8 != 0 ? 2 : 1;
+    }
     part.a = plan.add(whole_input(kImages));
     part.b = plan.add(whole_input(kWeights));
     part.k = shape.taps * shape.channels;

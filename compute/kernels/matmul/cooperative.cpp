@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "compute/kernels/matmul/khr_tiles.hpp"
 #include "compute/kernels/matmul/product_plan.hpp"
 #include "compute/kernels/subgroups.hpp"
 #include "quirks/text.hpp"
@@ -10,8 +11,9 @@ namespace {
 // The type of the matrices that are multiplied.
 std::string operand_type(const Matmul& problem) { return problem.types[0] == "bf16" ? "bf16" : "f16"; }
 
-OperandForm aligned_operands(const Matmul& problem) {
-  return operand_type(problem) == "bf16" ? OperandForm::kAlignedBf16 : OperandForm::kAlignedF16;
+OperandForms aligned_operands(const Matmul& problem) {
+  const OperandForm form = operand_type(problem) == "bf16" ? OperandForm::kBf16 : OperandForm::kF16;
+  return {form, form};
 }
 
 // Decoding a quantised a as each tile is staged saves a pass over memory, but is repeated for every tile along n.
@@ -29,60 +31,28 @@ Variant cooperative(const Matmul& problem, const std::string& name, const std::s
               f16_sums || problem.types[0] != operand_type(problem) || problem.types[1] != operand_type(problem)};
 }
 
-// Sizes count in matrices of the device's shape, so that the same list suits every shape.
-std::vector<Tuning> khr_tiles(const CoopmatShape& shape) {
-  struct Layout {
-    std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages;
-  };
-  std::vector<Tuning> tiles;
-  for (const Layout& layout : std::initializer_list<Layout>{{4, 4, 2, 2, 4, 1},
-                                                            {4, 4, 2, 2, 2, 2},
-                                                            {2, 4, 4, 1, 4, 1},
-                                                            {2, 3, 4, 2, 4, 1},
-                                                            {2, 2, 2, 2, 4, 2},
-                                                            {2, 2, 4, 1, 4, 2},
-                                                            {1, 1, 4, 1, 8, 2},
-                                                            {1, 1, 2, 1, 2, 1}}) {
-    tiles.push_back(
-        tile_tuning(layout.blocks_m * layout.subgroups_m * shape.n, layout.blocks_n * layout.subgroups_n * shape.m,
-                    layout.steps * shape.k,
-                    {{"blocks_m", layout.blocks_m}, {"blocks_n", layout.blocks_n}, {"stages", layout.stages}}));
-  }
-  return tiles;
-}
-
 Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
                     const SubgroupChoice& subgroup) {
-  const auto subgroups = [shape](const Tuning& tuning) {
-    return tuning.at("tile_m") * tuning.at("tile_n") /
-           (tuning.at("blocks_m") * tuning.at("blocks_n") * shape.m * shape.n);
-  };
-  const auto shared_bytes = [](const Tuning& tuning) {
-    return (tuning.at("tile_m") + tuning.at("tile_n")) * (tuning.at("stages") * tuning.at("tile_k") + 8) * 2;
-  };
-  std::vector<Tuning> tiles = khr_tiles(shape);
-  // Lanes load whole rows of a tile, and at the end each subgroup passes one matrix through shared memory.
-  std::erase_if(tiles, [&](const Tuning& tile) {
-    return subgroups(tile) * subgroup.size % (tile.at("tile_k") / 8) != 0 ||
-           subgroups(tile) * shape.m * shape.n * 4 > shared_bytes(tile);
-  });
-  // f16 sums are stored fastest as f32 matrices, which need a shape of their own.
-  const bool widens = std::ranges::any_of(subgroup_shapes(capabilities, shape.a, "f32"), [&](const CoopmatShape& wide) {
-    return wide.m == shape.m && wide.n == shape.n;
-  });
-  const std::string sums = widens ? shape.c : "f16only";
   Variant variant = cooperative(problem, "coopmat", shape.c);
-  variant.tunings = ranked_tunings(problem, capabilities, tiles);
+  variant.tunings = ranked_tunings(problem, capabilities, khr_tiles(problem, shape, subgroup.size));
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    const bool in_loop = decodes_in_loop(problem, tuning);
-    Program program{
-        .shader = formatted("matmul/coopmat.{}.{}", in_loop ? problem.types[0] : shape.a, sums),
-        .lanes = subgroups(tuning) * subgroup.size,
-        .constants = {shape.m, shape.n, shape.k, tuning.at("blocks_m"), tuning.at("blocks_n"), tuning.at("stages")},
-        .shared_bytes = shared_bytes(tuning)};
+    const auto size = [&](const char* name) { return tuning.contains(name) ? tuning.at(name) : 0; };
+    const bool decodes = decodes_in_loop(problem, tuning);
+    OperandForms operands = aligned_operands(problem);
+    operands.a = decodes || size("narrow_a") != 0 ? OperandForm::kAsGiven : operands.a;
+    operands.b = size("narrow_b") != 0 ? OperandForm::kAsGiven : operands.b;
+    if (size("ahead") != 0) {
+      operands.block_rows = shape.m;
+      operands.block_k = shape.k;
+    }
+    const std::uint32_t shared_bytes = khr_shared_bytes(tuning, shape);
+    Program program{.shader = formatted("matmul/coopmat.{}.{}", decodes ? problem.types[0] : shape.a, shape.c),
+                    .lanes = khr_subgroups(tuning, shape) * subgroup.size,
+                    .constants = {shape.m, shape.n, shape.k, size("blocks_m"), size("blocks_n"), size("stages"),
+                                  1 + size("narrow_a"), 1 + size("narrow_b"), size("ahead"), shared_bytes / 16},
+                    .shared_bytes = shared_bytes};
     subgroup.apply_to(program);
-    return product_plan(problem, capabilities, in_loop ? OperandForm::kBlocksAndF16 : aligned_operands(problem),
-                        program, tuning);
+    return product_plan(problem, capabilities, operands, program, tuning);
   };
   subgroup.apply_to(variant, capabilities);
   return variant;

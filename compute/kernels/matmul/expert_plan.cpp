@@ -16,7 +16,7 @@ constexpr std::uint64_t kMostProducts = 1024;
 
 class ExpertPlanner {
  public:
-  ExpertPlanner(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
+  ExpertPlanner(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                 const Tuning& tuning)
       : problem_(&problem),
         capabilities_(&capabilities),
@@ -119,7 +119,7 @@ class ExpertPlanner {
 
 }  // namespace
 
-Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
+Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                  const Tuning& tuning) {
   program.constants.resize(kExpertIndexedConstant - 1);
   program.constants.push_back(1);

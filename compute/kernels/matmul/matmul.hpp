@@ -7,7 +7,7 @@
 
 namespace vkvet {
 
-enum class OperandForm;
+struct OperandForms;
 
 // 1 or 2 in magnitude, so that no product of two exceeds 4.
 constexpr float exact_value(std::uint32_t noise) { return std::bit_cast<float>((noise & 0x80800000U) + (127U << 23)); }
@@ -33,8 +33,11 @@ class Matmul : public Problem {
   virtual void values(std::size_t input, Data data, std::uint64_t row, std::span<float> all) const;
 
   // Runs a program, which has all its constants, on the operands.
-  virtual Plan plan(const Capabilities& capabilities, OperandForm operands, Program program,
+  virtual Plan plan(const Capabilities& capabilities, OperandForms operands, Program program,
                     const Tuning& tuning) const;
+
+  // Whether a shader may read the inputs' rows as they lie. Otherwise the plan gathers them.
+  virtual bool has_plain_operands() const { return !routing; }
 
   // Which matrix of a, and which row of b, make a row of c.
   std::uint64_t matrix_for(Data data, std::uint64_t row) const;

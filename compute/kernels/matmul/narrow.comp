@@ -1,40 +1,54 @@
 #version 460
-// Copies an operand to 16-bit floats, with each row padded with zeros to a multiple of 8.
+// Copies an operand to 16-bit floats, with each row padded with zeros to a multiple of 8. It may also cut it into
+// blocks, each whole in memory, for streamed_b.glsl.
 //! A: f16 bf16 f32
 //! TO: f16 bf16
 #include "matmul/rows.glsl"
 
 #include "matmul/element_of_a.glsl"
-layout(binding = 0) readonly buffer Quads { vec4 quads[]; };
-layout(binding = 1) writeonly buffer Narrowed { uvec4 narrowed[]; };
+#include "matmul/narrowing.glsl"
 
-uvec2 pack(vec4 values) {
-#ifdef TO_f16
-  return pack_halves(values);
-#else
-  const uvec4 bits = floatBitsToUint(values);
-  const uvec4 nearest = (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16;
-  return nearest.xz | nearest.yw << 16;
+// A block's rows, and the vectors in each. Blocks follow each other along k.
+layout(constant_id = 1) const uint BLOCK_ROWS = 1;
+layout(constant_id = 2) const uint BLOCK_VECTORS = 1;
+
+layout(binding = 0) readonly buffer Vectors { uvec4 vectors[]; };
+layout(binding = 1) writeonly buffer Copy { uvec4 copy[]; };
+
+// The row that a piece comes from, and which vector of it. A batch's last row repeats to fill its last blocks.
+uvec2 source_of(uint piece) {
+  const uint blocks_along_k = ceil_div(k, 8 * BLOCK_VECTORS);
+  const uint block = piece / (BLOCK_ROWS * BLOCK_VECTORS);
+  const uint row = block / blocks_along_k * BLOCK_ROWS + piece / BLOCK_VECTORS % BLOCK_ROWS;
+  const uint vector = block % blocks_along_k * BLOCK_VECTORS + piece % BLOCK_VECTORS;
+  if (BLOCK_ROWS == 1) {
+    return uvec2(row, vector);
+  }
+  const uint padded_rows = ceil_div(batch_rows, BLOCK_ROWS) * BLOCK_ROWS;
+  return uvec2(row / padded_rows * batch_rows + min(row % padded_rows, batch_rows - 1), vector);
+}
+
+uvec4 narrowed_vector(uint row, uint vector) {
+  if (k % 8 == 0 && vector < k / 8) {
+    const uint at = row * (k / 8) + vector;
+#ifdef A_f32
+    return narrowed(vectors[2 * at], vectors[2 * at + 1]);
+#elif defined(A_bf16) == defined(TO_bf16)
+    return vectors[at];
 #endif
+  }
+  mat2x4 values;
+  [[unroll]] for (uint i = 0; i < 8; ++i) {
+    values[i / 4][i % 4] = vector * 8 + i < k ? element_of_a(row * k + vector * 8 + i) : 0.0;
+  }
+  return uvec4(narrowed(values[0]), narrowed(values[1]));
 }
 
 void main() {
   const uint piece = GROUP * LANES + LANE;
-  uint from;
-  if (!find_piece(piece, ceil_div(k, 8), from)) {
-    return;
+  uint unsorted;
+  if (find_piece(piece, ceil_div(k, 8), unsorted)) {
+    const uvec2 source = source_of(unsorted);
+    copy[piece] = narrowed_vector(source.x, source.y);
   }
-#ifdef A_f32
-  if (k % 8 == 0) {
-    narrowed[piece] = uvec4(pack(quads[2 * from]), pack(quads[2 * from + 1]));
-    return;
-  }
-#endif
-  const uint row = from / ceil_div(k, 8);
-  const uint first = from % ceil_div(k, 8) * 8;
-  mat2x4 values;
-  [[unroll]] for (uint j = 0; j < 8; ++j) {
-    values[j / 4][j % 4] = first + j < k ? element_of_a(row * k + first + j) : 0.0;
-  }
-  narrowed[piece] = uvec4(pack(values[0]), pack(values[1]));
 }

@@ -10,11 +10,12 @@ constexpr std::uint64_t kByteGroupBytes = 48;
 
 }  // namespace
 
-OperandPlanner::OperandPlanner(const Matmul& problem, OperandForm operands, Plan& plan)
+OperandPlanner::OperandPlanner(const Matmul& problem, OperandForms operands, Plan& plan)
     : problem_(&problem),
       operands_(operands),
       plan_(&plan),
-      k_(operands == OperandForm::kAsGiven ? problem.k : round_up(problem.k, 8)) {}
+      k_(operands.a == OperandForm::kAsGiven && operands.b == OperandForm::kAsGiven ? problem.k
+                                                                                    : round_up(problem.k, 8)) {}
 
 OperandPlanner::Copy OperandPlanner::move_rows(std::string_view way, std::uint64_t length) {
   const std::uint64_t piece = length % 4 == 0 ? 4 : 1;
@@ -23,18 +24,22 @@ OperandPlanner::Copy OperandPlanner::move_rows(std::string_view way, std::uint64
 
 std::optional<OperandPlanner::Copy> OperandPlanner::conversion(std::size_t input) const {
   const std::string& type = problem_->types.at(input);
-  const bool keeps_blocks = operands_ == OperandForm::kBlocksAndF16 || operands_ == OperandForm::kBlocksAndBytes;
-  const std::string_view wanted = operands_ == OperandForm::kAlignedBf16 ? "bf16" : "f16";
-  if (operands_ == OperandForm::kAsGiven || (keeps_blocks && input == 0) || (type == wanted && k_ == problem_->k)) {
+  const OperandForm form = input == 0 ? operands_.a : operands_.b;
+  const std::string_view wanted = form == OperandForm::kBf16 ? "bf16" : "f16";
+  const std::string narrow = formatted("matmul/narrow.{}.{}", type, wanted);
+  if (input == 1 && operands_.block_rows != 0) {
+    return Copy{narrow, round_up(k_, operands_.block_k) / 8, 16, {operands_.block_rows, operands_.block_k / 8}};
+  }
+  if (form == OperandForm::kAsGiven || (form != OperandForm::kBytes && type == wanted && k_ == problem_->k)) {
     return std::nullopt;
   }
-  if (operands_ == OperandForm::kBlocksAndBytes) {
+  if (form == OperandForm::kBytes) {
     return Copy{"matmul/quantise", k_ / kGroupElements, kByteGroupBytes};
   }
   if (input == 0 && problem_->blocks != nullptr) {
     return Copy{"matmul/dequantise." + type, k_ / 16, 32};
   }
-  return Copy{formatted("matmul/narrow.{}.{}", type, wanted), k_ / 8, 16};
+  return Copy{narrow, k_ / 8, 16};
 }
 
 std::uint64_t OperandPlanner::row_bytes(std::size_t input) const {
@@ -51,9 +56,9 @@ std::size_t OperandPlanner::given(std::size_t input, Interval rows) {
 void OperandPlanner::dispatch(const Copy& how, std::size_t source, std::size_t target, std::uint64_t length,
                               const Sorting& sorting, ProductStage stage) {
   const std::uint64_t pieces = sorting.rows * how.row_pieces;
-  plan_->add({{how.shader, kCopyLanes},
+  plan_->add({{how.shader, kCopyLanes, how.constants},
               {source, target, sorting.order},
-              words(length, pieces, sorting.pairs, sorting.repeats),
+              words(length, pieces, sorting.pairs, sorting.repeats, sorting.batch_rows),
               ceil_div(pieces, kCopyLanes),
               stage});
 }
@@ -71,8 +76,11 @@ std::size_t OperandPlanner::prepared(std::size_t input, Interval rows) {
     return source;
   }
   if (!converted_.contains(source)) {
+    const std::uint64_t batch_rows = std::min(rows.count, problem_->n);
+    const std::uint64_t padded =
+        how->constants.empty() ? rows.count : rows.count / batch_rows * round_up(batch_rows, operands_.block_rows);
     // With no pairs the order is not read, but its binding still needs a buffer.
-    converted_[source] = copy(*how, source, {.order = source, .rows = rows.count, .pairs = 0, .repeats = 1});
+    converted_[source] = copy(*how, source, {source, padded, 0, 1, batch_rows});
   }
   return converted_[source];
 }

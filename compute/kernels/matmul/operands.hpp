@@ -6,12 +6,15 @@
 
 namespace vkvet {
 
-enum class OperandForm {
-  kAsGiven,
-  kAlignedF16,      // Both as f16, with k padded to a multiple of 8.
-  kAlignedBf16,     // The same in bf16.
-  kBlocksAndF16,    // A quantised a as it is, and b as f16.
-  kBlocksAndBytes,  // A quantised a as it is, and b rounded to bytes.
+// With any form but kAsGiven, k is padded to a multiple of 8.
+enum class OperandForm { kAsGiven, kF16, kBf16, kBytes };
+
+struct OperandForms {
+  OperandForm a = OperandForm::kAsGiven;
+  OperandForm b = OperandForm::kAsGiven;
+  // Unless they are 0, b is cut into blocks of this many rows and elements, each whole in memory.
+  std::uint32_t block_rows = 0;
+  std::uint32_t block_k = 0;
 };
 
 enum ProductStage { kRoute, kPrepare, kMultiply, kFinish };
@@ -24,20 +27,22 @@ struct Sorting {
   std::size_t order;  // The slice with each row's pair.
   std::uint64_t rows;
   std::uint64_t pairs;
-  std::uint64_t repeats;  // How many pairs share an unsorted row.
+  std::uint64_t repeats;         // How many pairs share an unsorted row.
+  std::uint64_t batch_rows = 0;  // For blocks: the rows that a batch has before it is padded.
 };
 
 // Adds to a plan, which like the problem must outlive it. Its slices are indices into that plan's.
 class OperandPlanner {
  public:
-  OperandPlanner(const Matmul& problem, OperandForm operands, Plan& plan);
+  OperandPlanner(const Matmul& problem, OperandForms operands, Plan& plan);
 
   // The length of a row as the shader sees it.
   std::uint64_t k() const { return k_; }
   // The most that a row takes, as given or as prepared.
   std::uint64_t row_bytes(std::size_t input) const;
 
-  // A slice with these rows, prepared only once however often they are asked for.
+  // A slice with these rows, prepared only once however often they are asked for. They are whole batches, or lie in
+  // one.
   std::size_t prepared(std::size_t input, Interval rows);
   // A slice with these rows of b, prepared and sorted.
   std::size_t gathered(Interval rows, const Sorting& sorting);
@@ -49,7 +54,8 @@ class OperandPlanner {
   struct Copy {
     std::string shader;
     std::uint64_t row_pieces;
-    std::uint64_t piece_bytes;  // As written.
+    std::uint64_t piece_bytes;               // As written.
+    std::vector<std::uint32_t> constants{};  // Those of narrow.comp, if it cuts blocks.
   };
 
   static Copy move_rows(std::string_view way, std::uint64_t length);
@@ -60,7 +66,7 @@ class OperandPlanner {
                 ProductStage stage);
 
   const Matmul* problem_;
-  OperandForm operands_;
+  OperandForms operands_;
   Plan* plan_;
   std::uint64_t k_;
   std::map<std::size_t, std::size_t> converted_;

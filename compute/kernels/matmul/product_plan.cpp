@@ -7,7 +7,7 @@ namespace {
 
 class ProductPlanner {
  public:
-  ProductPlanner(const Matmul& problem, OperandForm operands, Program program, const Tuning& tuning)
+  ProductPlanner(const Matmul& problem, OperandForms operands, Program program, const Tuning& tuning)
       : problem_(&problem), operands_(problem, operands, plan_), program_(std::move(program)), tuning_(&tuning) {}
 
   // Slices hold whole batches where one fits, and otherwise rows of one batch.
@@ -63,18 +63,28 @@ bool is_mostly_padding(const Matmul& problem, const Tuning& tile, const std::vec
          std::ranges::any_of(all, [&](const Tuning& other) { return other.at("tile_n") < tile.at("tile_n"); });
 }
 
+// The elements that a pass before the product converts, as far as that depends on the tuning.
+std::uint64_t converted_elements(const Matmul& problem, const Tuning& tuning) {
+  const bool of_a = problem.types[0] == "f32" && !tuning.contains("narrow_a");
+  const bool of_b = (problem.types[1] == "f32" && !tuning.contains("narrow_b")) || tuning.contains("ahead");
+  return ((of_a ? problem.m : 0) + (of_b ? problem.n : 0)) * problem.k * problem.batches;
+}
+
 // In multiplications on one processor. A tile pays for its loads as well as its area, and for a barrier at each step.
-// A device runs its tiles in waves; with only one, a processor idles at every barrier. Adding up parts costs a dispatch
-// and a pass over them.
+// A device runs its tiles in waves. Converting operands and adding up parts each cost a dispatch and a pass over
+// memory. The weights were fitted to the times of every tuning of 44 products on one GPU.
 double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& tuning) {
-  const std::uint64_t tile_m = tuning.at("tile_m");
-  const std::uint64_t tile_n = tuning.at("tile_n");
+  const auto loads = [&](const char* rows, const char* narrows) {
+    return tuning.at(rows) * (tuning.contains(narrows) ? 160 : 88);
+  };
+  const auto pass = [&](std::uint64_t cost) { return cost == 0 ? 0 : (8 << 20) + cost / processors; };
   const std::uint64_t splits = tuning.at("splits");
   const auto waves = static_cast<double>(ceil_div(tiles_in(problem, tuning) * splits, processors));
-  const std::uint64_t step = tile_m * tile_n + 96 * (tile_m + tile_n) + (256 << 10) / tuning.at("tile_k");
-  const std::uint64_t adding = splits == 1 ? 0 : (4 << 20) + 256 * splits * problem.output.elements / processors;
-  const std::uint64_t depth = problem.k / splits + 64;
-  return std::max(waves, 1.25) * static_cast<double>(step * depth) + static_cast<double>(adding);
+  const std::uint64_t step = tuning.at("tile_m") * tuning.at("tile_n") + loads("tile_m", "narrow_a") +
+                             loads("tile_n", "narrow_b") + (128 << 10) / tuning.at("tile_k");
+  const std::uint64_t passes =
+      pass(245 * converted_elements(problem, tuning)) + pass(splits == 1 ? 0 : 465 * splits * problem.output.elements);
+  return waves * static_cast<double>(step * (problem.k / splits + 36)) + static_cast<double>(passes);
 }
 
 }  // namespace
@@ -109,13 +119,14 @@ void add_product(Plan& plan, const Program& program, const Tuning& tuning, const
   }
 }
 
-Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
+Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                   const Tuning& tuning) {
   program.constants.insert(program.constants.begin(), {tuning.at("tile_m"), tuning.at("tile_n"), tuning.at("tile_k")});
   return problem.plan(capabilities, operands, std::move(program), tuning);
 }
 
-Plan Matmul::plan(const Capabilities& capabilities, OperandForm operands, Program program, const Tuning& tuning) const {
+Plan Matmul::plan(const Capabilities& capabilities, OperandForms operands, Program program,
+                  const Tuning& tuning) const {
   if (routing) {
     return expert_plan(*this, capabilities, operands, std::move(program), tuning);
   }

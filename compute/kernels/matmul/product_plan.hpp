@@ -10,7 +10,7 @@ namespace vkvet {
 Tuning tile_tuning(std::uint32_t tile_m, std::uint32_t tile_n, std::uint32_t tile_k, Tuning more = {});
 
 // The program's constants follow the tile's three, which are added here.
-Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
+Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                   const Tuning& tuning);
 
 // One dispatch's share of a product. a and b are slices of the plan.
@@ -30,7 +30,7 @@ void add_product(Plan& plan, const Program& program, const Tuning& tuning, const
                  std::uint64_t most_bytes);
 
 // What product_plan does for an expert-indexed product, once it has added those constants.
-Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForm operands, Program program,
+Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                  const Tuning& tuning);
 
 // The "tile_n" of a mat-vec, and what row_sums.glsl needs for a tuning with "lanes".

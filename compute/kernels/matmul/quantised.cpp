@@ -47,7 +47,7 @@ Variant matvec(const Matmul& problem, const Capabilities& capabilities, std::str
   const bool bytes = math == "int";
   const std::string shader = formatted("matmul/block_matvec.{}.{}.{}", problem.types[0], math, sum);
   const auto plan = [&problem, &capabilities, shader, bytes](const Tuning& tuning) {
-    return product_plan(problem, capabilities, bytes ? OperandForm::kBlocksAndBytes : OperandForm::kAsGiven,
+    return product_plan(problem, capabilities, {.b = bytes ? OperandForm::kBytes : OperandForm::kAsGiven},
                         {shader, tuning.at("lanes"), {tuning.at("parts")}, matvec_shared_bytes(tuning)}, tuning);
   };
   return {.name = std::move(name),
@@ -79,7 +79,7 @@ std::uint32_t sharers(const Tuning& tile, std::uint32_t block_elements) {
 
 Variant int_dot(const Matmul& problem, const Capabilities& capabilities) {
   const auto plan = [&](const Tuning& tuning) {
-    return product_plan(problem, capabilities, OperandForm::kBlocksAndBytes,
+    return product_plan(problem, capabilities, {.b = OperandForm::kBytes},
                         {.shader = "matmul/int_dot." + problem.types[0],
                          .lanes = sharers(tuning, 1),
                          .constants = {tuning.at("blocks_m"), tuning.at("blocks_n")},
@@ -137,7 +137,7 @@ Variant coopmat_int8(const Matmul& problem, const Capabilities& capabilities) {
                     .constants = {shape.m, shape.n, shape.k, tuning.at("blocks_m"), tuning.at("blocks_n")},
                     .shared_bytes = shared_bytes(tuning, 2)};
     subgroup.apply_to(program);
-    return product_plan(problem, capabilities, OperandForm::kBlocksAndBytes, program, tuning);
+    return product_plan(problem, capabilities, {.b = OperandForm::kBytes}, program, tuning);
   };
   subgroup.apply_to(variant, capabilities);
   return variant;

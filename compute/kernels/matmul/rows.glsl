@@ -4,9 +4,10 @@
 layout(push_constant) uniform Arguments {
   uint first_group;
   uint k;
-  uint pieces;   // In all rows together. A lane copies one.
-  uint pairs;    // How many pairs of a token and an expert there are, or 0 if the rows keep their order.
-  uint repeats;  // How many pairs share a row of b.
+  uint pieces;      // In all rows together. A lane copies one.
+  uint pairs;       // How many pairs of a token and an expert there are, or 0 if the rows keep their order.
+  uint repeats;     // How many pairs share a row of b.
+  uint batch_rows;  // For blocks: the rows that a batch has before it is padded.
 };
 
 // The pair in each sorted row: see route.comp.

@@ -16,7 +16,7 @@ Variant portable(const Matmul& problem, const Capabilities& capabilities) {
   const auto plan = [&](const Tuning& tuning) {
     const std::uint32_t m = tuning.at("tile_m");
     const std::uint32_t n = tuning.at("tile_n");
-    return product_plan(problem, capabilities, OperandForm::kAsGiven,
+    return product_plan(problem, capabilities, {},
                         {.shader = formatted("matmul/tiles.{}.{}", problem.types[0], problem.types[1]),
                          .lanes = m * n / (16 * tuning.at("quads_m") * tuning.at("quads_n")),
                          .constants = {tuning.at("quads_m"), tuning.at("quads_n")},
@@ -49,7 +49,7 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem) {
 
 Variant matvec(const Matmul& problem, const Capabilities& capabilities, bool subgroups) {
   const auto plan = [&problem, &capabilities, subgroups](const Tuning& tuning) {
-    return product_plan(problem, capabilities, OperandForm::kAsGiven,
+    return product_plan(problem, capabilities, {},
                         {.shader = formatted("matmul/matvec.{}.{}.{}", problem.types[0], problem.types[1],
                                              subgroups ? "subgroup" : "shared"),
                          .lanes = tuning.at("lanes"),
