@@ -30,6 +30,7 @@ dependencies:
   - openssl=3.6.5
   - pugixml=1.15
   - reproc-cpp=14.2.8.post0
+  - simdjson=4.6.11
   - simdutf=8.2.0
   - spdlog=1.17.0
   - sqlitecpp=3.3.3

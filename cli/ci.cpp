@@ -108,9 +108,7 @@ Baseline baseline_for(const LocalDevice& local, History& history, std::optional<
   std::string whence;
   try {
     if (kind == "server") {
-      const auto run = fetch_baseline(
-          *client,
-          {.suite = options.probe.request.suite, .device = local.device, .setup = current_setup(local.device)});
+      const auto run = fetch_baseline(*client, options.probe.request.suite, local.device, current_setup(local.device));
       Baseline baseline = run ? baseline_from({&*run, 1}) : Baseline();
       baseline.source += ", from the server";
       return baseline;
@@ -194,7 +192,12 @@ void publish(const Options& options, const GateReport& report, Json document) {
 }
 
 Exit gate(const Options& options) {
-  std::ranges::for_each(std::array{options.junit, options.markdown, options.html}, check_writable);
+  try {
+    std::ranges::for_each(std::array{options.junit, options.markdown, options.html}, check_writable);
+  } catch (const InputError& error) {
+    std::cerr << "vkvet: " << error.what() << '\n';
+    return options.bisect ? kBisectAbort : Exit::kBadInput;
+  }
   GateReport report;
   Json document = runs_document({});
   bool bad_input = false;

@@ -12,7 +12,6 @@
 #include "probe/gpu_lock.hpp"
 #include "quirks/error.hpp"
 #include "quirks/files.hpp"
-#include "quirks/layer/name.hpp"
 #include "quirks/run_json.hpp"
 #include "quirks/setup.hpp"
 #include "quirks/snapshot/snapshot.hpp"
@@ -34,29 +33,17 @@ struct Examined {
   bool complete = true;
 };
 
-// The layer would hide faults, and their absence would be recorded as the driver's own.
-void refuse_policy_layer() {
-  for (const char* variable : {"VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_ENABLE"}) {
-    if (const char* layers = std::getenv(variable);
-        layers != nullptr && std::string_view(layers).find(kPolicyLayer) != std::string_view::npos) {
-      throw InputError(formatted("doctor must see the driver as it is, but {} turns {} on", variable, kPolicyLayer));
-    }
-  }
-}
-
 CaseHistory case_history(History& history, const Run& run) {
+  Policy policy = recorded_policy(history, {run.device, run.setup, run.capabilities});
   const Transaction db = history.read();
   std::vector<Run> earlier;
   for (const RunSummary& summary : list_runs(db, {.build = build_key(run.device, run.setup), .suite = run.suite})) {
     earlier.push_back(load_run_row(db, summary.row));
   }
-  return {local_policy({run.device, run.setup, run.capabilities}), unsettled_cases(earlier)};
+  return {std::move(policy), unsettled_cases(earlier)};
 }
 
-bool ran_any(const Run& run) {
-  return std::ranges::any_of(
-      run.results, [](const Result& result) { return result.outcome == Outcome::kPass || is_failure(result.outcome); });
-}
+bool ran_any(const Run& run) { return std::ranges::any_of(run.results, is_verdict, &Result::outcome); }
 
 // Whatever stops it, what was found until then is stored. Returns false after a signal.
 bool examine_and_store(History& history, const LocalDevice& device, const DoctorSettings& settings,
@@ -67,8 +54,9 @@ bool examine_and_store(History& history, const LocalDevice& device, const Doctor
           .setup = current_setup(device.device),
           .capabilities = device.capabilities};
   bool interrupted = false;
+  std::optional<GpuLock> lock;
   try {
-    const GpuLock lock(device);
+    lock.emplace(device);
     run.started = utc_now();
     examine(device, settings, case_history(history, run), run);
     if (!ran_any(run)) {

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <map>
+#include <ranges>
 
 #include "cli/verb.hpp"
 #include "quirks/error.hpp"
@@ -29,6 +30,10 @@ Exit dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty() && error.get_name() == "ExtrasError") {
+      throw InputError(
+          formatted("there is no verb '{}'; there are {}", printable(argv[1]), join(std::views::keys(verbs()))));
+    }
     return app.exit(error) == 0 ? Exit::kDone : Exit::kBadInput;
   }
   if (app.get_subcommands().empty()) {

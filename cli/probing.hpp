@@ -18,8 +18,8 @@ struct ProbeOptions {
 
 void add_probe_options(CLI::App& command, ProbeOptions& options);
 
-// Throws now what writing the file after a long probe would throw. An empty name is no file.
-void check_writable(const std::filesystem::path& file);
+// Throws InputError under the policy layer: what it hides would be recorded as the driver's own.
+void refuse_policy_layer();
 
 // The devices of the options, once their cases are known to be well formed.
 Machine find_devices_to_probe(const ProbeOptions& options);

@@ -53,10 +53,15 @@ std::vector<Run> newest_runs_until_failure(const std::string& id) {
   return runs;
 }
 
+// No case id. Those of the small kernels have no slash.
+bool is_bare_word(const std::string& word) {
+  return word.find('/') == std::string::npos && std::ranges::count(suite_cases(Suite::kQuick, 0), word) == 0;
+}
+
 std::pair<Run, Result> choose(const Options& options) {
   const std::size_t at = options.id.find('@');
-  const bool names_run = at == std::string::npos && options.run.empty() &&
-                         (options.id.find('/') == std::string::npos || fs::exists(options.id));
+  const bool names_run =
+      at == std::string::npos && options.run.empty() && (is_bare_word(options.id) || fs::exists(options.id));
   const std::string id =
       names_run ? "" : describe_case(options.id.substr(0, at)).id + options.id.substr(std::min(at, options.id.size()));
   const std::string& run_name = names_run ? options.id : options.run;
@@ -109,7 +114,8 @@ Exit repro(const Options& options) {
 
 Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
-  command.add_option("ID", options->id, "CASE@VARIANT; or a case or a run, for its first failure")->required();
+  command.add_option("ID", options->id, "CASE@VARIANT or a case, for its newest failure; a run, for its first")
+      ->required();
   command.add_option("--run", options->run, "Take it from this run, version or file instead of the newest failure");
   command.add_option("--output", options->output, "The folder to create")->type_name("FOLDER");
   command.add_flag("--json", options->json, "Print JSON");

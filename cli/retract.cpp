@@ -5,6 +5,7 @@
 #include "cli/verb.hpp"
 #include "db/policy_store.hpp"
 #include "db/runs.hpp"
+#include "db/tokens.hpp"
 #include "quirks/files.hpp"
 #include "quirks/table.hpp"
 #include "quirks/text.hpp"
@@ -58,6 +59,9 @@ std::vector<std::string> retract_on_server(const Options& options) {
 }
 
 Exit retract(const Options& options) {
+  if (holds_secret(options.token)) {
+    throw InputError("--token takes a token's name, not its secret: `vkvet token list` shows the names");
+  }
   if (options.run.empty() && options.token.empty()) {
     throw InputError("name a run, or a token with --token");
   }

@@ -104,25 +104,23 @@ Exit run_case(const Options& options) {
     result = risk ? Result{.detail = concat("it may reset the GPU; --risky runs it: ", *risk)}
                   : compute(local, variant, choice.decision.verdict == Verdict::kAllow ? answer.tuning : "");
   }
-  const Json report{{"device", local.device},
-                    {"description", describe(local.device, policy.subject.setup)},
-                    {"case", info.id},
-                    {"variant", choice.variant},
-                    {"features", result.features},
-                    {"verdict", to_string(choice.decision.verdict)},
-                    {"source", to_string(choice.decision.source)},
-                    {"reason", choice.decision.reason},
-                    {"denied", refused_variants(policy, planned)},
-                    {"tuning", result.tuning},
-                    {"outcome", result.outcome},
-                    {"detail", result.detail},
-                    {"median_us", result.median_us()}};
+  Json report{{"device", local.device},
+              {"description", describe(local.device, policy.subject.setup)},
+              {"case", info.id},
+              {"variant", choice.variant},
+              {"features", result.features},
+              {"denied", refused_variants(policy, planned)},
+              {"tuning", result.tuning},
+              {"outcome", result.outcome},
+              {"detail", result.detail},
+              {"median_us", result.median_us()}};
+  report.update(decision_json(choice.decision));
   if (options.json) {
     std::cout << dump_json(report, 2) << '\n';
   } else {
     print_text(report, result);
   }
-  return attempted && (result.outcome == Outcome::kPass || is_failure(result.outcome)) ? Exit::kDone : Exit::kCannotRun;
+  return attempted && is_verdict(result.outcome) ? Exit::kDone : Exit::kCannotRun;
 }
 
 Action declare(CLI::App& command) {

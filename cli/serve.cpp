@@ -85,7 +85,8 @@ Action declare(CLI::App& app) {
   app.add_option("--key", options->key, "Its private key, as PEM")->needs(certificate);
   certificate->needs("--key");
   app.add_option("--allow-host", options->allowed_hosts, "A name that clients may use, such as a proxy's");
-  app.add_flag("!--quiet", options->log_requests, "Log only the requests that the server failed");
+  app.add_flag_callback(
+      "--quiet", [options] { options->log_requests = false; }, "Log only the requests that the server failed");
   return [options] { return serve(*options); };
 }
 

@@ -47,7 +47,8 @@ std::vector<Run> runs_named(const std::string& word) {
     return runs_in_file(word);
   }
   if (word.empty() || !History::exists(data_folder())) {
-    throw InputError(formatted("\"{}\" is no file, and names nothing in {}", printable(word), data_folder().string()));
+    throw InputError(formatted("\"{}\" is no file, and names nothing in {}: run `vkvet probe` on each driver first",
+                               printable(word), data_folder().string()));
   }
   History history(data_folder());
   return runs_in_history(history.read(), word);

@@ -6,7 +6,7 @@ add_custom_target(vkvet-installable DEPENDS vkvet vkvet-worker vkvet_lookup VkLa
 install(TARGETS vkvet vkvet-worker RUNTIME DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/lib/vkvet/libvulkan.so.1 DESTINATION lib/vkvet)
 install(FILES server/vkvet.service DESTINATION share/vkvet)
-install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/vkvet)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/vkvet)
 install(DIRECTORY docs DESTINATION share/doc/vkvet)
 set_target_properties(vkvet PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 set_target_properties(vkvet_lookup VkLayer_vkvet_policy PROPERTIES INSTALL_RPATH $ORIGIN)

@@ -54,12 +54,17 @@ std::vector<Build> list_builds(Connection& db, const BuildFilter& filter) {
   return builds;
 }
 
+std::optional<Build> probed_build(Connection& db, const std::string& key) {
+  std::vector<Build> builds = key.empty() ? std::vector<Build>() : list_builds(db, {.key = key});
+  return builds.empty() ? std::nullopt : std::optional(std::move(builds.front()));
+}
+
 Build find_build(Connection& db, std::string_view key) {
-  auto builds = key.empty() ? std::vector<Build>() : list_builds(db, {.key = std::string(key)});
-  if (builds.empty()) {
+  auto build = probed_build(db, std::string(key));
+  if (!build) {
     throw NotFound(formatted("no measured device has the key {:.80}", key));
   }
-  return std::move(builds.front());
+  return std::move(*build);
 }
 
 std::optional<Build> previous_build(Connection& db, const Build& build) {
@@ -68,15 +73,16 @@ std::optional<Build> previous_build(Connection& db, const Build& build) {
   return line.end() - self > 1 ? std::optional(*std::next(self)) : std::nullopt;
 }
 
-Run standing_results(Connection& db, const Build& build) {
+Run standing_results(Connection& db, const Build& build, const Run* at_hand) {
   std::vector<Run> runs;
   for (Query rows = db.query(
-           "SELECT row FROM runs WHERE row IN (SELECT run FROM newest_results WHERE device = ?1 UNION SELECT * FROM "
+           "SELECT row, id FROM runs WHERE row IN (SELECT run FROM newest_results WHERE device = ?1 UNION SELECT * "
+           "FROM "
            "  (SELECT row FROM runs WHERE device = ?1 AND retracted IS NULL ORDER BY started DESC, id DESC LIMIT 1)) "
            "ORDER BY started, id",
            {build.row});
        rows.next();) {
-    runs.push_back(load_run_row(db, rows.integer(0)));
+    runs.push_back(at_hand != nullptr && at_hand->id == rows.text(1) ? *at_hand : load_run_row(db, rows.integer(0)));
   }
   return runs.size() == 1 ? std::move(runs.front()) : merge_runs(runs);
 }

@@ -33,14 +33,18 @@ struct BuildFilter {
 // By name, and within a line the newest driver first.
 std::vector<Build> list_builds(Connection& db, const BuildFilter& filter = {});
 
-// Throws NotFound.
+// Empty for a device that was only reported, or is unknown.
+std::optional<Build> probed_build(Connection& db, const std::string& key);
+
+// The same, but throws NotFound.
 Build find_build(Connection& db, std::string_view key);
 
 // The build of the same line with the next older driver.
 std::optional<Build> previous_build(Connection& db, const Build& build);
 
 // merge_runs() of a build's runs, without reading those that it would drop. Builds are compared by this.
-Run standing_results(Connection& db, const Build& build);
+// `at_hand` is a stored run that need not be read again.
+Run standing_results(Connection& db, const Build& build, const Run* at_hand = nullptr);
 
 // What changed with the newest driver of a line. It is kept up to date as runs arrive.
 struct LineChanges {

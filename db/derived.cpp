@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/builds.hpp"
+#include "db/policy_store.hpp"
 #include "db/runs.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/evidence.hpp"
@@ -76,13 +77,8 @@ void save_evidence(Connection& db, std::int64_t device_row, const Evidence& evid
              {device_row, evidence.last == 0 ? std::nullopt : std::optional(Blob{bytes})});
 }
 
-Evidence load_evidence(Connection& db, std::int64_t device_row) {
-  Query row = db.query("SELECT summary FROM evidence WHERE device = ? AND summary IS NOT NULL", {device_row});
-  return row.next() ? decode_evidence(row.blob(0)) : Evidence();
-}
-
 // Compares the newest two builds of the line again, unless the one that changed is older than both.
-void update_line(Connection& db, const std::string& line, std::int64_t changed_row) {
+void update_line(Connection& db, const std::string& line, std::int64_t changed_row, const Run* at_hand = nullptr) {
   const std::vector<Build> newest = list_builds(db, {.line = line, .limit = 2});
   if (newest.empty()) {
     db.execute("DELETE FROM lines WHERE line = ?", {line});
@@ -91,7 +87,8 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
   } else if (changed_row == newest[0].row || changed_row == newest[1].row ||
              !db.integer("SELECT 1 FROM lines WHERE line = ? AND newest = ? AND previous = ?",
                          {line, newest[0].row, newest[1].row})) {
-    const Comparison changes = compare_runs(standing_results(db, newest[1]), standing_results(db, newest[0]));
+    const Comparison changes =
+        compare_runs(standing_results(db, newest[1], at_hand), standing_results(db, newest[0], at_hand));
     db.execute("REPLACE INTO lines VALUES (?, ?, ?, ?)",
                {line, newest[0].row, newest[1].row, dump_json(abridge(changes))});
   }
@@ -103,11 +100,11 @@ void derive_from_run(Connection& db, std::int64_t device_row, std::int64_t run_r
   add_results(db, run_row, run);
   fold_into_build(db, device_row, run_row, run);
   if (has_ids(run.device)) {
-    Evidence evidence = load_evidence(db, device_row);
+    Evidence evidence = build_evidence(db, device_row).value_or(Evidence());
     merge(evidence, summarize(run));
     save_evidence(db, device_row, evidence);
   }
-  update_line(db, line_key(db, device_row), device_row);
+  update_line(db, line_key(db, device_row), device_row, &run);
 }
 
 void rederive_build(Connection& db, std::int64_t device_row) {

@@ -30,11 +30,6 @@ std::int64_t line_generation(Connection& db, std::string_view line) {
       .value_or(0);
 }
 
-std::optional<Evidence> build_evidence(Connection& db, const Build& build) {
-  Query row = db.query("SELECT summary FROM evidence WHERE device = ? AND summary IS NOT NULL", {build.row});
-  return row.next() ? std::optional(decode_evidence(row.blob(0))) : std::nullopt;
-}
-
 std::vector<Device> newest_devices(Connection& db) {
   std::vector<Device> devices;
   for (Query rows = db.query("SELECT row, max(version_order) FROM devices GROUP BY model"); rows.next();) {
@@ -59,8 +54,8 @@ ComparedSide compared_side(Connection& db, const std::string& name) {
   if (!row) {
     return {load_run(db, name), true};
   }
-  if (const std::vector<Build> builds = list_builds(db, {.key = name}); !builds.empty()) {
-    return {standing_results(db, builds.front())};
+  if (const auto build = probed_build(db, name)) {
+    return {standing_results(db, *build)};
   }
   return {{.device = load_device(db, *row).device, .capabilities = load_capabilities(db, *row).capabilities}};
 }

@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "db/builds.hpp"
-#include "quirks/evidence.hpp"
 
 namespace vkvet {
 
@@ -15,9 +14,6 @@ Json fleet_totals(Connection& db);
 
 // Changes whenever the evidence of a build in the line does.
 std::int64_t line_generation(Connection& db, std::string_view line);
-
-// Empty for a build whose runs have no device ids.
-std::optional<Evidence> build_evidence(Connection& db, const Build& build);
 
 // For each GPU and driver, probed or only reported, the device with the newest version.
 std::vector<Device> newest_devices(Connection& db);

@@ -67,9 +67,12 @@ void migrate(Connection& db, std::int64_t from) {
   db.script(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kHistoryVersion));
 }
 
-bool is_history(const fs::path& file) {
+// A history that has been in use is in WAL mode, and a backup is not.
+bool is_backup(const fs::path& file) {
   try {
-    return Connection(file).integer("PRAGMA application_id") == kApplicationId;
+    Connection db(file);
+    return db.integer("PRAGMA application_id") == kApplicationId &&
+           db.integer("SELECT journal_mode = 'wal' FROM pragma_journal_mode") == 0;
   } catch (const SQLite::Exception&) {
     return false;
   }
@@ -183,7 +186,7 @@ void History::backup(const fs::path& file) {
   if (fs::is_directory(target) || fs::is_other(target)) {
     throw InputError(formatted("{} is not a regular file", file.string()));
   }
-  if (fs::exists(target) && !fs::is_empty(target) && !is_history(target)) {
+  if (fs::exists(target) && !fs::is_empty(target) && !is_backup(target)) {
     throw InputError(formatted("{} is not an earlier backup, so it is not replaced", file.string()));
   }
   const fs::path copy = temporary_beside(target);

@@ -72,6 +72,11 @@ fs::path refresh(History& history, std::string_view name, const Sources& sources
 
 }  // namespace
 
+std::optional<Evidence> build_evidence(Connection& db, std::int64_t device_row) {
+  Query row = db.query("SELECT summary FROM evidence WHERE device = ? AND summary IS NOT NULL", {device_row});
+  return row.next() ? std::optional(decode_evidence(row.blob(0))) : std::nullopt;
+}
+
 std::vector<Evidence> lineage_evidence(Connection& db, const Device& device, const Setup& setup) {
   std::vector<Evidence> builds;
   for (Query rows = db.query("SELECT summary FROM builds JOIN evidence USING (device) WHERE line = ?",
@@ -89,18 +94,31 @@ void for_each_evidence(Connection& db, const std::function<void(Evidence)>& visi
   }
 }
 
-Policy build_policy(Connection& db, const Build& build, std::span<const Rule> rules) {
+Inheritance line_inheritance(Connection& db, const Build& build) {
   const std::vector<Evidence> builds = lineage_evidence(db, build.device, build.setup);
-  const auto own = std::ranges::find(builds, build.key, [](const Evidence& evidence) {
-    return build_key(evidence.subject.device, evidence.subject.setup);
-  });
-  return derive_policy_among(own == builds.end() ? Subject{build.device, build.setup} : own->subject, rules, builds);
+  Inheritance inheritance;
+  std::vector<Fault> inherited;
+  for (const Evidence* each : lineage_of({build.device, build.setup}, builds)) {
+    inherited = faults_handed_on(inheritance[each->key()] = inherited, *each);
+  }
+  return inheritance;
+}
+
+Policy build_policy(Connection& db, const Build& build, std::span<const Rule> rules, const Inheritance& inheritance) {
+  const auto own = build_evidence(db, build.row);
+  return own ? derive_policy(own->subject, rules, *own, inheritance.at(own->key()))
+             : derive_policy({build.device, build.setup}, rules);
 }
 
 void refresh_policy(History& history) {
   const std::vector<Rule> rules = load_rules(history.folder());
   const fs::path pulled = pulled_policy_file(history.folder());
   refresh(history, "policy.db", {rules, fs::exists(pulled) ? pulled : fs::path()});
+}
+
+Policy recorded_policy(History& history, const Subject& subject) {
+  refresh_policy(history);
+  return policy_from(history.folder() / "policy.db", subject);
 }
 
 fs::path publish_policy(History& history, std::span<const Rule> rules) {

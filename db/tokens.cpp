@@ -12,15 +12,9 @@
 namespace vkvet {
 namespace {
 
-using Bytes = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
+constexpr std::string_view kSecretPrefix = "vkvet_";
 
-std::string hexadecimal(const Bytes& bytes) {
-  std::string text;
-  for (const unsigned char byte : bytes) {
-    text += format_digits(byte, 2, 16);
-  }
-  return text;
-}
+using Bytes = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
 
 // A secret has 256 random bits, so a fast hash with no salt is enough.
 std::string sha256(std::string_view secret) {
@@ -39,6 +33,11 @@ Token read_token(const Query& row) {
 
 }  // namespace
 
+bool holds_secret(std::string_view text) {
+  const std::size_t at = text.find(kSecretPrefix);
+  return at != std::string_view::npos && text.size() - at >= kSecretPrefix.size() + 2 * sizeof(Bytes);
+}
+
 std::string create_token(Connection& db, std::string_view name, bool admin) {
   if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, is_name_character)) {
     throw InputError("a token's name must be 1 to 64 letters, digits, dots, hyphens or underscores");
@@ -47,7 +46,7 @@ std::string create_token(Connection& db, std::string_view name, bool admin) {
   if (RAND_bytes(random.data(), random.size()) != 1) {
     throw std::runtime_error("the system gave no random bytes for the token");
   }
-  std::string secret = "vkvet_" + hexadecimal(random);
+  std::string secret = concat(kSecretPrefix, hexadecimal(random));
   if (db.execute("INSERT INTO tokens VALUES (NULL, ?, ?, ?, strftime('%FT%TZ'), NULL) ON CONFLICT DO NOTHING",
                  {name, sha256(secret), admin}) == 0) {
     throw Conflict(formatted("a token named {} exists, or once did: choose another name", name));

@@ -19,6 +19,9 @@ struct Token {
 // Returns the secret. Throws Conflict if the name is taken, also by a revoked token, whose runs still carry it.
 std::string create_token(Connection& db, std::string_view name, bool admin = false);
 
+// Whether the text seems to hold a secret, which must then be neither logged nor put into a URL.
+bool holds_secret(std::string_view text);
+
 // By name.
 std::vector<Token> list_tokens(Connection& db);
 

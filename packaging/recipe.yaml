@@ -43,6 +43,7 @@ requirements:
     - nlohmann_json >=3.12
     - openssl
     - pugixml
+    - simdjson
     - simdutf
     - spdlog
     - sqlitecpp

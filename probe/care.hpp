@@ -10,11 +10,6 @@
 
 namespace vkvet {
 
-// A lost device, or a hang, which a GPU's kernel driver ends with a reset.
-constexpr bool resets_gpu(Outcome outcome) { return outcome == Outcome::kDeviceLost || outcome == Outcome::kTimeout; }
-
-inline constexpr std::string_view kWentDown = "it was in flight when the machine went down";
-
 // The features that set a failed variant apart from those that passed its case; none if none passed.
 std::vector<std::string> suspects(const Result& failed, std::span<const Result> so_far);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <regex>
 
-#include "probe/text_before.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/decode.hpp"
 #include "quirks/error.hpp"

@@ -11,15 +11,13 @@
 namespace vkvet {
 namespace {
 
-bool gave_verdict(const Result& result) { return result.outcome == Outcome::kPass || is_failure(result.outcome); }
-
 // `expected` is a deqp-runner status, "Flake", or empty.
 Standing standing_of(const Result& result, std::string_view expected) {
   const bool failure_expected = expected == "Fail" || expected == "Crash" || expected == "Timeout";
   if (result.outcome == Outcome::kUnsupported && (failure_expected || expected == "Pass")) {
     return Standing::kLostSupport;
   }
-  if (!gave_verdict(result)) {
+  if (!is_verdict(result.outcome)) {
     return Standing::kNotRun;
   }
   if (result.outcome == Outcome::kPass) {
@@ -56,6 +54,12 @@ bool fails_gate(Standing standing, GateRules rules) {
     return !rules.only_worse;
   }
   return standing == Standing::kSlower ? rules.timing : standing < Standing::kSlower;
+}
+
+// Whether a pass has given way to something that is no verdict, and may be the very change that the gate is for.
+bool hides_a_change(const Result& result, const Result* before, GateRules rules) {
+  return before != nullptr && before->outcome == Outcome::kPass &&
+         (result.outcome == Outcome::kOutOfMemory || (rules.timing && result.detail.starts_with(kTooSlow)));
 }
 
 }  // namespace
@@ -100,10 +104,13 @@ Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, Gat
   for (const Result& result : run.results) {
     Judgement& judgement = gate.judgements.emplace_back(judge(result, before[result.id()], lists, noise));
     judgement.fails_gate = fails_gate(judgement.standing, rules);
+    if (gate.incomplete.empty() && hides_a_change(result, before[result.id()], rules)) {
+      gate.incomplete = formatted("{} passed before, and did not run now: {}", result.id(), result.detail);
+    }
   }
   if (const auto note = run.notes.find("incomplete"); note != run.notes.end()) {
     gate.incomplete = note->second;
-  } else if (std::ranges::none_of(run.results, gave_verdict)) {
+  } else if (std::ranges::none_of(run.results, is_verdict, &Result::outcome)) {
     gate.incomplete = "no case ran";
   }
   return gate;

@@ -24,8 +24,7 @@ Descriptor open_for_all_users(const std::filesystem::path& path) {
   return file;
 }
 
-}  // namespace
-
+// Names the hardware, whichever driver reaches it: by its PCI address where the driver tells it.
 std::string gpu_key(const LocalDevice& device) {
   const auto part = [&](std::string_view name) { return device.capabilities.limit(name).value_or(0); };
   if (device.capabilities.has("VK_EXT_pci_bus_info") && device.capabilities.limit("pciBus")) {
@@ -34,6 +33,8 @@ std::string gpu_key(const LocalDevice& device) {
   }
   return content_hash(device.uuid);
 }
+
+}  // namespace
 
 GpuLock::GpuLock(const LocalDevice& device) {
   const auto path = std::filesystem::temp_directory_path() / formatted("vkvet-{}.lock", gpu_key(device));

@@ -5,9 +5,6 @@
 
 namespace vkvet {
 
-// Names the hardware, whichever driver reaches it: by its PCI address where the driver tells it.
-std::string gpu_key(const LocalDevice& device);
-
 // Keeps other vkvet processes off a GPU, since they would spoil the timings and share the blame for a reset. The lock
 // is a file in the temporary folder, for all users and data folders, and the kernel frees it however its owner ends.
 class GpuLock {

@@ -95,7 +95,23 @@ bool JournalEntry::is_pending(const Result& result) const {
   return result.outcome == Outcome::kSkipped && !seconds.contains(result.id());
 }
 
-bool JournalEntry::went_down() const { return !in_flight.empty() && boot != this_boot(); }
+bool JournalEntry::went_down() const { return !in_flight.empty() && !boot.empty() && boot != this_boot(); }
+
+std::optional<Result> JournalEntry::hang() const {
+  const auto found = std::ranges::find(run.results, in_flight, &Result::id);
+  if (!went_down() || found == run.results.end()) {
+    return std::nullopt;
+  }
+  Result result = *found;
+  result.outcome = Outcome::kTimeout;
+  result.detail = "it was in flight when the machine went down";
+  result.attempts += is_pending(*found) ? 0 : 1;
+  ++result.failures;
+  result.samples_us.clear();
+  result.rounds_us.clear();
+  result.findings.clear();
+  return result;
+}
 
 std::string JournalEntry::interruption() const {
   if (in_flight.empty()) {
@@ -113,8 +129,11 @@ std::optional<Run> JournalEntry::run_so_far() const {
   }
   Run partial = run;
   partial.notes["incomplete"] = "the probe was interrupted" + (in_flight.empty() ? "" : " in " + in_flight);
+  const auto hung = hang();
   for (Result& result : partial.results) {
-    if (is_pending(result)) {
+    if (hung && result.id() == in_flight) {
+      result = *hung;
+    } else if (is_pending(result)) {
       result.detail =
           result.id() == in_flight ? "in flight when the probe was interrupted" : "the probe was interrupted";
     }
@@ -183,6 +202,10 @@ void Journal::start(std::size_t entry, const std::string& result_id) {
   if (fdatasync(file_.get()) != 0) {
     throw_cannot_write(path_);
   }
+}
+
+void Journal::note_stop(std::size_t entry) {
+  take({.entry = static_cast<std::uint32_t>(entry), .started = entries_.at(entry).in_flight});
 }
 
 void Journal::record(std::size_t entry, const Result& result, double seconds) {

@@ -14,12 +14,15 @@ struct JournalEntry {
   Run run;                                // Has every planned result; has an id once it is finished.
   std::map<std::string, double> seconds;  // How long each result that is done took, by id.
   std::string in_flight;                  // The result that was started and did not come back.
-  std::string boot;                       // The kernel's id for the boot in which it was started.
+  std::string boot;  // The kernel's id for the boot in which it started; empty after an orderly stop.
 
   bool is_finished() const { return !run.id.empty(); }
   bool is_pending(const Result& result) const;
   // Whether the machine was restarted with `in_flight` running, which may have been the cause.
   bool went_down() const;
+  // The result in flight as a hang, if the machine went down. A single one denies nothing, but is not run again
+  // unasked.
+  std::optional<Result> hang() const;
   // A sentence that names the result in flight; empty if there is none.
   std::string interruption() const;
   // The run as it stands, with the reason on each result that is pending. Empty if nothing was started.
@@ -47,6 +50,8 @@ class Journal {
   // Replaces the result with this id, or adds one.
   void record(std::size_t entry, const Result& result, double seconds);
   void note(std::size_t entry, const std::map<std::string, std::string>& notes);
+  // The probe stops on a signal, so the result in flight is not to blame for a later restart.
+  void note_stop(std::size_t entry);
   // Gives the run its id.
   void finish(std::size_t entry);
 

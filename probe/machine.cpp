@@ -5,7 +5,6 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "probe/text_before.hpp"
 #include "quirks/driver.hpp"
 #include "quirks/error.hpp"
 #include "quirks/files.hpp"
@@ -141,11 +140,9 @@ Machine find_devices(const DeviceChoice& choice) {
 }
 
 bool is_chosen(const Device& device, const std::string& choice) {
-  const auto same_letter = [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); };
-  const std::string ids = formatted("{:04x}:{:04x}", device.vendor_id.value_or(0), device.device_id.value_or(0));
-  return !std::ranges::search(device.name, choice, same_letter).empty() ||
-         std::ranges::equal(driver_name(device).value_or(""), choice, same_letter) ||
-         std::ranges::equal(ids, choice, same_letter);
+  const std::string wanted = lower_case(choice);
+  return lower_case(device.name).find(wanted) != std::string::npos || driver_name(device) == wanted ||
+         formatted("{:04x}:{:04x}", device.vendor_id.value_or(0), device.device_id.value_or(0)) == wanted;
 }
 
 Environment driver_environment(const fs::path& manifest) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "probe/text_before.hpp"
 #include "quirks/error.hpp"
 #include "quirks/table.hpp"
 #include "quirks/text.hpp"

@@ -14,14 +14,13 @@ namespace vkvet {
 namespace {
 
 constexpr std::uint32_t kAttempts = 5;
-constexpr std::size_t kMostSamples = 32;
 constexpr int kMostShrinkingTries = 60;
 // A GPU that is being reset may refuse to open for some seconds.
 constexpr std::array<Seconds, 3> kWaitsToReopen{Seconds(0.5), Seconds(2), Seconds(5)};
 
 // Adds another attempt to a result. A failure outlasts any number of passes.
 void add_attempt(Result& result, const Result& attempt) {
-  if (attempt.outcome != Outcome::kPass && !is_failure(attempt.outcome)) {
+  if (!is_verdict(attempt.outcome)) {
     return;
   }
   const std::uint32_t attempts = result.attempts + 1;
@@ -38,19 +37,9 @@ void add_attempt(Result& result, const Result& attempt) {
   result.failures = failures;
 }
 
-// Gives a pass its first round, and thins its samples evenly by rank.
 void begin_rounds(Result& result) {
-  std::vector<double>& samples = result.samples_us;
-  if (samples.empty()) {
-    return;
-  }
-  result.rounds_us = {median(samples)};
-  if (samples.size() > kMostSamples) {
-    std::ranges::sort(samples);
-    for (std::size_t rank = 0; rank < kMostSamples; ++rank) {
-      samples[rank] = samples[rank * (samples.size() - 1) / (kMostSamples - 1)];
-    }
-    samples.resize(kMostSamples);
+  if (!result.samples_us.empty()) {
+    result.rounds_us = {median(result.samples_us)};
   }
 }
 
@@ -67,14 +56,15 @@ class Prober {
         worker_(device, settings.deadlines) {}
 
   void run() {
-    progress_.say(formatted("Probing {}: {} results", describe(device_.device), results().size()));
+    progress_.say(formatted("Probing {}: {}", describe(device_.device), count_of(results().size(), "result")));
     progress_.doing("opening the device");
     worker_.open();
-    if (entry().went_down() && !settings_.risky) {
-      took_machine_down_ = entry().in_flight;
-    }
+    const auto hang = entry().hang();
     if (!entry().in_flight.empty()) {
       journal_.note(entry_, {{"resumed", entry().interruption()}});
+    }
+    if (hang && !settings_.risky) {
+      journal_.record(entry_, *hang, 0);
     }
     journal_.note(entry_, worker_.notes());
     try {
@@ -285,9 +275,7 @@ class Prober {
       return reason;
     }
     auto risk = risk_within_run(planned, results());
-    if (planned.id() == took_machine_down_) {
-      risk = kWentDown;
-    } else if (!risk && settings_.reset_risk) {
+    if (!risk && settings_.reset_risk) {
       risk = settings_.reset_risk(planned);
     }
     return risk ? std::optional(*risk + "; --risky runs it") : std::nullopt;
@@ -362,7 +350,6 @@ class Prober {
   Progress progress_;
   Clock::time_point began_ = Clock::now();
   std::string stage_;
-  std::string took_machine_down_;
   double attempt_s_ = 0;  // How long the last attempt took.
 };
 

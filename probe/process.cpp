@@ -14,7 +14,6 @@
 #include <cstring>
 #include <thread>
 
-#include "probe/text_before.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {

@@ -8,7 +8,6 @@
 #include <nlohmann/json.hpp>
 
 #include "compute/kernels/catalog.hpp"
-#include "probe/text_before.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/driver.hpp"
 #include "quirks/error.hpp"

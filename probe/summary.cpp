@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "probe/text_before.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/setup.hpp"
 #include "quirks/table.hpp"

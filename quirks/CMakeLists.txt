@@ -1,4 +1,5 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_package(simdjson REQUIRED)
 find_package(simdutf REQUIRED)
 find_package(tomlplusplus REQUIRED)
 
@@ -10,7 +11,7 @@ list(REMOVE_ITEM sources ${shared_sources})
 add_library(vkvet_quirks STATIC ${sources})
 target_link_libraries(vkvet_quirks PUBLIC vkvet_lookup_static nlohmann_json::nlohmann_json)
 target_include_directories(vkvet_quirks SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(vkvet_quirks PRIVATE simdutf::simdutf tomlplusplus::tomlplusplus)
+target_link_libraries(vkvet_quirks PRIVATE simdjson::simdjson simdutf::simdutf tomlplusplus::tomlplusplus)
 
 file(GLOB rules CONFIGURE_DEPENDS rules/*.toml)
 vkvet_embed(vkvet_quirks embedded_rules ${CMAKE_CURRENT_SOURCE_DIR}/rules ${rules})

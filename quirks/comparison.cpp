@@ -92,7 +92,7 @@ void compare_results(const Result& before, const Result& after, double noise, Co
     const bool traits_changed = compare_traits(before, after, comparison);
     const bool time_changed = compare_times(before, after, noise, comparison);
     comparison.same += traits_changed || time_changed ? 0 : 1;
-  } else if (before.outcome == Outcome::kPass && is_failure(after.outcome)) {
+  } else if (!is_failure(before.outcome) && is_failure(after.outcome)) {
     comparison.broken.push_back(change);
   } else if (is_failure(before.outcome) && after.outcome == Outcome::kPass) {
     comparison.fixed.push_back(change);
@@ -209,7 +209,9 @@ Comparison compare_runs(const Run& before, const Run& after) {
   std::ranges::stable_sort(comparison.faster, std::less(), &Change::ratio);
   std::ranges::stable_sort(comparison.inconclusive, std::greater(),
                            [](const Change& change) { return std::max(*change.ratio, 1 / *change.ratio); });
-  comparison.capabilities = compare_capabilities(before.capabilities, after.capabilities);
+  if (before.capabilities != after.capabilities) {
+    comparison.capabilities = compare_capabilities(before.capabilities, after.capabilities);
+  }
   return comparison;
 }
 

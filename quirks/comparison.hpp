@@ -11,9 +11,8 @@ namespace vkvet {
 
 enum class Speed { kSame, kSlower, kFaster, kInconclusive };
 
-// A real change needs this many rounds on each side, and this ratio between the sides' nearest rounds.
+// A real change needs this many rounds on each side, and kLeastRatio between the sides' nearest rounds.
 inline constexpr std::size_t kLeastRounds = 3;
-inline constexpr double kLeastRatio = 1.1;
 
 // How far the rounds of one result lie apart in a run, as a ratio that nine results in ten stay within: about 1.03 on
 // an idle GPU, and several times that on a busy machine. A result's own few rounds cannot tell this.
@@ -44,7 +43,7 @@ struct Change {
 };
 
 struct Comparison {
-  std::vector<Change> broken;        // Passed, and now fails.
+  std::vector<Change> broken;        // Passed or was not advertised, and now fails.
   std::vector<Change> fixed;         // Failed, and now passes.
   std::vector<Change> slower;        // The largest change first.
   std::vector<Change> faster;        // The same.

@@ -1,18 +1,23 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace vkvet {
+
+// In the order of VkPhysicalDeviceType.
+inline constexpr std::array<std::string_view, 5> kDeviceTypes{"other", "integrated", "discrete", "virtual", "cpu"};
 
 // A GPU as seen through one driver build. What a report does not say is empty.
 struct Device {
   std::string name;
   std::optional<std::uint32_t> vendor_id;
   std::optional<std::uint32_t> device_id;
-  std::optional<std::string> type;  // "discrete", "integrated", "virtual", "cpu" or "other".
+  std::optional<std::string> type;  // One of kDeviceTypes.
   std::optional<std::uint32_t> api_version;
   std::optional<std::uint32_t> driver_id;       // A VkDriverId.
   std::optional<std::uint32_t> driver_version;  // As the driver packs it; see driver.hpp.

@@ -115,7 +115,7 @@ void merge_finding(Evidence& into, const std::string& key, const Finding& findin
 
 void add_result(Evidence& evidence, const Result& result) {
   const Stamp when = evidence.last;
-  const std::string family = result.family.empty() ? result.case_id.substr(0, result.case_id.find('/')) : result.family;
+  const std::string family(result.family.empty() ? text_before(result.case_id, '/') : result.family);
   VariantEvidence& variant = evidence.families[family][result.variant];
   merge_traits(variant, {when, result.features, result.decides, result.reduced_precision});
   if (result.outcome == Outcome::kPass && result.failures == 0) {
@@ -130,15 +130,6 @@ void add_result(Evidence& evidence, const Result& result) {
       .push_back({when, result.case_id, evidence.described_by, shader_of(result),
                   is_failure(result.outcome) ? result.outcome : Outcome::kWrong, shortened(result.detail),
                   std::max(result.attempts, result.failures), std::max(result.failures, 1U)});
-}
-
-// Beyond an advertised limit it is we who break the specification, so a failure there says nothing of the driver.
-bool is_our_fault(const Run& run, const Result& result) {
-  const auto exceeds = [&](std::string_view name) {
-    return result.size.bytes > run.capabilities.limit(name).value_or(result.size.bytes);
-  };
-  return is_failure(result.outcome) && run.notes.contains("beyond_limits") &&
-         (exceeds("maxStorageBufferRange") || exceeds("maxBufferSize"));
 }
 
 void add_engine_result(Evidence& evidence, const Result& result) {
@@ -197,9 +188,14 @@ const Pass* VariantEvidence::find_pass(std::string_view case_id) const {
 Evidence summarize(const Run& run) {
   const Stamp when = parse_stamp(run.started);
   Evidence evidence{{run.device, run.setup, read_by_policy(run.capabilities)}, when, when, when, run.id};
+  // Beyond an advertised limit it is we who break the specification. Neither that result nor a later one in the same
+  // process says anything of the driver.
+  if (run.notes.contains("beyond_limits")) {
+    return evidence;
+  }
   for (const Result& result : run.results) {
     const bool keeps_cure = !result.engine.empty() && result.traits.contains(kCureTrait);
-    if ((result.outcome == Outcome::kPass || is_failure(result.outcome) || keeps_cure) && !is_our_fault(run, result)) {
+    if (is_verdict(result.outcome) || keeps_cure) {
       result.engine.empty() ? add_result(evidence, result) : add_engine_result(evidence, result);
     }
   }

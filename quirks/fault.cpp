@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "quirks/strings.hpp"
 
@@ -173,6 +174,19 @@ class Blame {
   std::set<std::string> small_passes_;
 };
 
+// A case that is run alone fails with no rival to set its features apart. That must not clear them.
+void keep_blame(std::span<Fault> faults, std::span<const Fault> inherited) {
+  std::map<std::string, const Fault*> older;
+  for (const Fault& fault : inherited) {
+    older[fault.id()] = &fault;
+  }
+  for (Fault& fault : faults) {
+    if (const auto same = older.find(fault.id()); same != older.end() && fault.blamed.empty()) {
+      fault.blamed = same->second->blamed;
+    }
+  }
+}
+
 }  // namespace
 
 std::string describe(const Fault& fault) {
@@ -184,7 +198,7 @@ std::string describe(const Fault& fault) {
                 failure.detail.empty() ? "" : concat(" (", failure.detail, ")"), ", run ", failure.run_id);
 }
 
-std::vector<Fault> find_faults(const Evidence& evidence) {
+std::vector<Fault> find_faults(const Evidence& evidence, std::span<const Fault> inherited) {
   const auto version = driver_version(evidence.subject.device);
   std::vector<Fault> faults;
   for (const auto& [family, variants] : evidence.families) {
@@ -198,6 +212,7 @@ std::vector<Fault> find_faults(const Evidence& evidence) {
     const Blame blame(evidence, faults);
     std::ranges::for_each(faults, [&](Fault& fault) { blame.assign(fault); });
   }
+  keep_blame(faults, inherited);
   return faults;
 }
 
@@ -210,6 +225,13 @@ std::vector<Fault> find_hangs(const Evidence& evidence) {
           hangs.push_back({family, name, timeout});
         }
       }
+    }
+  }
+  if (!hangs.empty()) {
+    const Blame blame(evidence, hangs);
+    for (Fault& hang : hangs) {
+      blame.assign(hang);
+      std::ranges::move(std::exchange(hang.blamed, {}), std::back_inserter(hang.suspected));
     }
   }
   return hangs;
@@ -230,7 +252,7 @@ std::vector<Fault> still_inherited(std::span<const Fault> inherited, const Evide
 }
 
 std::vector<Fault> faults_handed_on(std::span<const Fault> inherited, const Evidence& evidence) {
-  std::vector<Fault> faults = find_faults(evidence);
+  std::vector<Fault> faults = find_faults(evidence, inherited);
   std::ranges::move(still_inherited(inherited, evidence), std::back_inserter(faults));
   return faults;
 }

@@ -23,10 +23,10 @@ struct Fault {
 // "matmul/...@coopmat: crash in 2 of 3 tries (the detail)".
 std::string describe(const Fault& fault);
 
-// The build's own faults.
-std::vector<Fault> find_faults(const Evidence& evidence);
+// The build's own faults. One that blames no feature keeps the blame of the same fault among `inherited`.
+std::vector<Fault> find_faults(const Evidence& evidence, std::span<const Fault> inherited = {});
 
-// The timeouts, even single ones, of cases that have not passed since.
+// The timeouts, even single ones, of cases that have not passed since. They suspect features, and blame none.
 std::vector<Fault> find_hangs(const Evidence& evidence);
 
 // Those of `inherited` whose case and variant this build has neither passed nor failed itself.

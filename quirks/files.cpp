@@ -58,6 +58,18 @@ std::string read_file(const fs::path& path, std::size_t most_bytes) {
   return content;
 }
 
+void check_writable(const fs::path& file) {
+  if (file.empty() || fs::is_other(file)) {
+    return;
+  }
+  if (fs::is_directory(file)) {
+    throw InputError(formatted("cannot write {}: it is a folder", file.string()));
+  }
+  if (access(fs::weakly_canonical(fs::absolute(file)).parent_path().c_str(), W_OK | X_OK) != 0) {
+    throw InputError(formatted("cannot write {}: {}", file.string(), std::generic_category().message(errno)));
+  }
+}
+
 void write_file(const fs::path& path, std::string_view content) {
   // A terminal, a pipe or /dev/null is written to, not replaced.
   const bool in_place = fs::is_other(path);

@@ -15,6 +15,9 @@ std::filesystem::path install_folder();
 // The bytes of a file, or of standard input for "-". Throws InputError if unreadable or longer than `most_bytes`.
 std::string read_file(const std::filesystem::path& path, std::size_t most_bytes);
 
+// Throws now what writing the file after a long job would throw. An empty name is no file.
+void check_writable(const std::filesystem::path& file);
+
 // Leaves the old file or the whole new one, also after a power loss.
 void write_file(const std::filesystem::path& path, std::string_view content);
 

@@ -15,7 +15,6 @@ struct GgmlTest {
   // `skipped` where the output holds no verdict: in the modes `perf` and `support`, and where it stops short.
   Outcome outcome = Outcome::kSkipped;
   std::string detail;
-  std::optional<double> time_us;  // In the mode `perf`, which checks nothing.
 
   std::string name() const { return op + "(" + params + ")"; }
 

@@ -87,11 +87,26 @@ static Json write(const T& value) {
   }
 }
 
-template <class T>
-static void read(const Json& json, T& value);
+// A reader takes a Json, or anything else that has these three functions and is_object(), is_array() and is_null().
+inline const Json& scalar_of(const Json& json) { return json; }
+
+inline const Json* member_of(const Json& object, std::string_view key) {
+  const auto found = object.find(key);
+  return found != object.end() ? &*found : nullptr;
+}
+
+// `visit` gets a key and its value, or for an array an empty key.
+void for_each_item(const Json& json, auto visit) {
+  for (auto item = json.begin(); item != json.end(); ++item) {
+    visit(json.is_object() ? std::string_view(item.key()) : "", *item);
+  }
+}
 
 template <class T>
-static void read_at(std::string_view place, const Json& json, T& value) {
+static void read(const auto& json, T& value);
+
+template <class T>
+static void read_at(std::string_view place, const auto& json, T& value) {
   try {
     read(json, value);
   } catch (BadJsonValue& error) {
@@ -119,11 +134,11 @@ static void read_scalar(const Json& json, T& value) {
 }
 
 template <class T>
-static void read(const Json& json, T& value) {
+static void read(const auto& json, T& value) {
   if constexpr (Listed<T>) {
     expect(json.is_object(), "an object");
-    Fields<T>::list(value, [&](const char* key, auto& field, bool required = false) {
-      if (const auto found = json.find(key); found != json.end() && !found->is_null()) {
+    Fields<T>::list(value, [&](std::string_view key, auto& field, bool required = false) {
+      if (const auto found = member_of(json, key); found && !found->is_null()) {
         read_at(key, *found, field);
       } else if (required) {
         read_at(key, Json(), field);
@@ -135,18 +150,18 @@ static void read(const Json& json, T& value) {
     }
   } else if constexpr (Map<T>) {
     expect(json.is_object(), "an object");
-    for (const auto& [key, item] : json.get_ref<const Json::object_t&>()) {
-      read_at(key, item, value[key]);
-    }
+    for_each_item(json,
+                  [&](std::string_view key, const auto& item) { read_at(key, item, value[std::string(key)] = {}); });
   } else if constexpr (Sequence<T>) {
     expect(json.is_array(), "an array");
-    for (std::size_t index = 0; index < json.size(); ++index) {
+    std::size_t index = 0;
+    for_each_item(json, [&](std::string_view, const auto& given) {
       typename T::value_type item{};
-      read_at(std::to_string(index), json[index], item);
+      read_at(std::to_string(index++), given, item);
       value.insert(value.end(), std::move(item));
-    }
+    });
   } else {
-    read_scalar(json, value);
+    read_scalar(scalar_of(json), value);
   }
 }
 
@@ -154,7 +169,7 @@ static void read(const Json& json, T& value) {
 
 // Throws InputError, which names the bad value's path.
 template <class T>
-static T read_json(const Json& json) {
+static T read_json(const auto& json) {
   try {
     T value{};
     json_fields::read(json, value);

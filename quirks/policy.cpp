@@ -11,9 +11,6 @@
 namespace vkvet {
 namespace {
 
-// A difference in time below this is not called real.
-constexpr double kSlowerFactor = 1.1;
-
 bool lists(const std::vector<std::string>& names, std::string_view name) { return std::ranges::count(names, name) > 0; }
 
 // The first of this build's faults, or else of the inherited ones, that `concerns` holds for.
@@ -26,6 +23,17 @@ std::optional<Decision> by_fault(const Policy& policy, Verdict verdict, auto con
                     concat("on driver ", older->driver_version, ", ", describe(*older), "; it has not passed since")};
   }
   return std::nullopt;
+}
+
+// A single hang denies nothing, but what it concerns is not known to be safe.
+std::optional<Decision> by_hang(const Policy& policy, auto concerns) {
+  const auto hang = std::ranges::find_if(policy.hangs, concerns);
+  if (hang == policy.hangs.end()) {
+    return std::nullopt;
+  }
+  return Decision{
+      Verdict::kUnknown, Source::kMeasured,
+      concat("it hung once: ", describe(*hang), "; to retest it: vkvet probe --risky --case ", hang->failure.case_id)};
 }
 
 // A denial by the first rule or override that applies and that `denies` holds for.
@@ -46,7 +54,7 @@ struct Contest {
 
 bool is_confirmed_slower(const Contest& contest) {
   return contest.without->high_ns != 0 && contest.with->low_ns > contest.without->high_ns &&
-         static_cast<double>(contest.with->median_ns) > kSlowerFactor * static_cast<double>(contest.without->median_ns);
+         static_cast<double>(contest.with->median_ns) > kLeastRatio * static_cast<double>(contest.without->median_ns);
 }
 
 using Rivals = std::vector<const VariantEvidence*>;
@@ -117,8 +125,7 @@ Decision by_passes(const Policy& policy, const Evidence& evidence, std::string_v
             concat("correct, but slower than going without at every size measured: ", time(contest->with), " against ",
                    time(contest->without), " on ", contest->with->case_id)};
   }
-  return {Verdict::kAllow, Source::kMeasured,
-          concat(std::to_string(passes), passes == 1 ? " result" : " results", " with it passed on this driver build")};
+  return {Verdict::kAllow, Source::kMeasured, count_of(passes, "result") + " with it passed on this driver build"};
 }
 
 Decision decide_feature(const Policy& policy, const Evidence& evidence, std::string_view feature) {
@@ -140,6 +147,9 @@ Decision decide_feature(const Policy& policy, const Evidence& evidence, std::str
     doubt->reason.insert(0, "it may be the cause of a failure: ");
     return *doubt;
   }
+  if (auto doubt = by_hang(policy, [&](const Fault& hang) { return lists(hang.suspected, feature); })) {
+    return *doubt;
+  }
   Decision decision = by_passes(policy, evidence, feature);
   for (const auto& [rule, state, reason] : policy.rules) {
     if (denies(rule)) {
@@ -156,7 +166,9 @@ void decide_variants(Policy& policy, const Evidence& evidence) {
     for (const auto& [name, variant] : variants) {
       Decision decision = decide_variant(policy, family_name, name, variant.features);
       if (decision.verdict == Verdict::kUnknown && !variant.passes.empty()) {
-        decision = {Verdict::kAllow, Source::kMeasured, "passed on this driver build"};
+        decision = by_hang(policy, [&](const Fault& hang) {
+                     return hang.family == family_name && hang.variant == name;
+                   }).value_or(Decision{Verdict::kAllow, Source::kMeasured, "passed on this driver build"});
       }
       family.variants.push_back({name, variant.features, variant.reduced_precision, std::move(decision)});
     }
@@ -180,7 +192,7 @@ Policy derive_policy(const Subject& subject, std::span<const Rule> rules, const 
   const Capabilities& probed = evidence.subject.capabilities;
   policy.subject.capabilities.features.insert(probed.features.begin(), probed.features.end());
   policy.subject.capabilities.limits.insert(probed.limits.begin(), probed.limits.end());
-  policy.faults = find_faults(evidence);
+  policy.faults = find_faults(evidence, inherited);
   policy.hangs = find_hangs(evidence);
   policy.inherited = still_inherited(inherited, evidence);
   for (const Feature& feature : kFeatures) {
@@ -260,7 +272,7 @@ std::optional<std::string> reset_risk(const Policy& policy, const Result& planne
   };
   // A suspect's own small kernel still runs, since it is what settles the blame.
   const auto lost = by_fault(policy, Verdict::kDeny, [&](const Fault& fault) {
-    return (fault.failure.outcome == Outcome::kDeviceLost || fault.failure.outcome == Outcome::kTimeout) &&
+    return resets_gpu(fault.failure.outcome) &&
            ((fault.family == planned.family && fault.variant == planned.variant) || uses_any(fault.blamed) ||
             (planned.decides.empty() && uses_any(fault.suspected)));
   });

@@ -47,8 +47,9 @@ struct VariantPolicy {
   std::string name;
   std::vector<std::string> features;
   bool reduced_precision = false;
-  Decision decision;           // An "allow" holds only for the sizes that it covers.
-  std::vector<Size> verified;  // The passes that no other covers, the most bytes first.
+  Decision decision;                             // An "allow" holds only for the sizes that it covers.
+  std::vector<Size> verified;                    // The passes that no other covers, the most bytes first.
+  std::vector<std::pair<Size, Tuning>> tunings;  // Of its passes, the fewest bytes first.
 
   bool covers(Size size) const;
 };
@@ -57,6 +58,7 @@ struct RankedVariant {
   std::size_t variant = 0;      // An index into FamilyPolicy::variants.
   std::uint64_t median_ns = 0;  // Zero if it was not timed at this size.
   Tuning tuning;
+  Size tuned_on;
   std::string reason;
 };
 
@@ -108,7 +110,7 @@ struct Pick {
   Source source = Source::kDefault;
   const char* variant = nullptr;
   const char* reason = "";
-  const RankedVariant* ranked = nullptr;  // Only for kAllow.
+  const char* tuning = "";  // Only for kAllow: one that passed at this size or more.
 };
 
 // The fastest allowed variant that was verified at this size. Never a denied one. Does not allocate.

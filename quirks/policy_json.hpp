@@ -3,22 +3,12 @@
 // A policy as `policy`, `explain` and the server show it.
 
 #include "quirks/json.hpp"
-#include "quirks/policy.hpp"
+#include "quirks/policy_case.hpp"
 
 namespace vkvet {
 
-// The variants of one case, as planned_results() lists them for the policy's device. Not empty.
-using PlannedCase = std::vector<Result>;
-
-struct CaseChoice {
-  std::optional<std::string> variant;
-  Decision decision;
-};
-
-// `picked` if it is verified and the device can run it. Otherwise the plainest variant that the device can run and the
-// policy does not deny, as "unknown".
-CaseChoice fit_to_plan(const Policy& policy, const PlannedCase& planned, const CaseChoice& picked,
-                       bool allow_reduced_precision);
+// {"verdict", "source", "reason"}.
+Json decision_json(const Decision& decision);
 
 // One item of "devices": {"device", "setup", "probed", "features", "limits", "rules", "failures", "advice", "families",
 // "cases"}.

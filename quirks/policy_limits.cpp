@@ -1,5 +1,8 @@
 // Limits: what is advertised, what was verified or measured, and what rules and overrides cap.
 
+#include <algorithm>
+#include <set>
+
 #include "quirks/policy_parts.hpp"
 #include "quirks/strings.hpp"
 
@@ -43,12 +46,38 @@ void prefer_subgroup_size(Limits& limits, const Policy& policy) {
   }
 }
 
+void keep_larger(std::map<std::string, Finding>& findings, const char* name, const Finding& finding) {
+  if (finding.value != 0 && finding.value > findings[name].value) {
+    findings[name] = finding;
+  }
+}
+
 }  // namespace
+
+std::map<std::string, Finding> standing_findings(const Policy& policy, const Evidence& evidence) {
+  std::set<std::string> failed;
+  std::ranges::transform(policy.faults, std::inserter(failed, failed.end()), &Fault::id);
+  std::map<std::string, Finding> findings = evidence.findings;
+  std::erase_if(findings, [&](const auto& finding) { return failed.contains(finding.second.result_id); });
+  if (findings.size() != evidence.findings.size()) {
+    for (const auto& [family, variants] : evidence.families) {
+      for (const auto& [name, variant] : variants) {
+        for (const Pass& pass : variant.passes) {
+          if (const std::string id = concat(pass.case_id, "@", name); !failed.contains(id)) {
+            keep_larger(findings, "buffer_bytes", {.value = pass.buffer_bytes, .result_id = id});
+            keep_larger(findings, "binding_bytes", {.value = pass.binding_bytes, .result_id = id});
+          }
+        }
+      }
+    }
+  }
+  return findings;
+}
 
 Limits derive_limits(const Policy& policy, const Evidence& evidence) {
   const Capabilities& capabilities = policy.subject.capabilities;
   Limits limits;
-  for (const auto& [name, finding] : evidence.findings) {
+  for (const auto& [name, finding] : standing_findings(policy, evidence)) {
     limits[name] = {finding.value, Source::kMeasured,
                     concat(name.ends_with("_bytes") ? "the largest verified, by " : "measured on ", finding.result_id)};
   }

@@ -8,6 +8,10 @@ namespace vkvet {
 
 std::vector<RuleStatus> judge_rules(const Policy& policy, std::span<const Rule> rules, const Evidence& evidence);
 
+// The evidence's findings, less those of results that have a standing fault. The next largest buffer and binding step
+// in.
+std::map<std::string, Finding> standing_findings(const Policy& policy, const Evidence& evidence);
+
 std::map<std::string, Limit, std::less<>> derive_limits(const Policy& policy, const Evidence& evidence);
 
 // Fills in the verified sizes and the rankings of a family whose variants are decided.

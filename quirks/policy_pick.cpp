@@ -53,7 +53,7 @@ Ranking rank_size(std::span<const Entry> entries, const FamilyPolicy& family, st
   for (std::size_t i = tallies.size(); i-- > 0;) {
     const auto& [variant, cases, total_ns, pass] = tallies[i];
     RankedVariant& ranked = ranking.variants[i];
-    ranked = {variant, cases != 0 ? total_ns / cases : 0, pass->tuning};
+    ranked = {variant, cases != 0 ? total_ns / cases : 0, pass->tuning, pass->size};
     if (cases == 0) {
       ranked.reason = concat("verified at this size or more, but not timed on the nearest case, ", ranking.case_id);
       continue;
@@ -100,6 +100,15 @@ std::size_t nearest(std::span<const std::uint64_t> places, std::uint64_t place) 
   return best % (1U << kIndexBits);
 }
 
+// That of the nearest pass if it is large enough, and otherwise of the smallest that is. Null if there is none.
+const Tuning* verified_tuning(const RankedVariant& ranked, const VariantPolicy& variant, Size size) {
+  if (ranked.tuned_on.covers(size)) {
+    return &ranked.tuning;
+  }
+  const auto found = std::ranges::find_if(variant.tunings, [&](const auto& pass) { return pass.first.covers(size); });
+  return found != variant.tunings.end() ? &found->second : nullptr;
+}
+
 Pick unverified(const char* variant) {
   return {Verdict::kUnknown, Source::kDefault, variant,
           "no variant was verified at this size on this driver build; this is the plainest that is not denied"};
@@ -142,8 +151,7 @@ Pick fall_back(const Policy& policy, std::string_view name, std::span<const Vari
 }  // namespace
 
 bool VariantPolicy::covers(Size size) const {
-  return std::ranges::any_of(verified,
-                             [&](Size pass) { return size.bytes <= pass.bytes && size.columns <= pass.columns; });
+  return std::ranges::any_of(verified, [&](Size pass) { return pass.covers(size); });
 }
 
 void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy) {
@@ -160,6 +168,10 @@ void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const P
     }
   }
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.pass->size; });
+
+  for (const auto& [pass, variant] : entries) {
+    family.variants[variant].tunings.emplace_back(pass->size, pass->tuning);
+  }
 
   std::vector<const Pass*> largest(family.variants.size());
   std::ranges::for_each(entries.rbegin(), entries.rend(), [&](const Entry& entry) {
@@ -187,8 +199,11 @@ Pick pick_in_family(const Policy& policy, const NamedFamily& family, Size size, 
   if (!rankings.empty()) {
     for (const RankedVariant& ranked : rankings[nearest(places, place_of(size))].variants) {
       const VariantPolicy& variant = variants[ranked.variant];
-      if ((allow_reduced_precision || !variant.reduced_precision) && variant.covers(size)) {
-        return {Verdict::kAllow, Source::kMeasured, variant.name.c_str(), ranked.reason.c_str(), &ranked};
+      if (variant.reduced_precision && !allow_reduced_precision) {
+        continue;
+      }
+      if (const Tuning* tuning = verified_tuning(ranked, variant, size)) {
+        return {Verdict::kAllow, Source::kMeasured, variant.name.c_str(), ranked.reason.c_str(), tuning->c_str()};
       }
     }
   }

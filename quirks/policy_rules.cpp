@@ -52,9 +52,7 @@ std::string untried_effect(const Rule& rule, const Retest& tried, const Policy& 
                                    {"maxMemoryAllocationSize", "buffer_bytes"},
                                    {"maxStorageBufferRange", "binding_bytes"}}) {
     const auto cap = rule.effect.cap.find(limit);
-    const auto verified = evidence.findings.find(key);
-    if (cap != rule.effect.cap.end() &&
-        (verified == evidence.findings.end() || verified->second.value <= cap->second)) {
+    if (cap != rule.effect.cap.end() && standing_findings(policy, evidence)[key].value <= cap->second) {
       return concat("more than ", format_bytes(cap->second), " at once");
     }
   }

@@ -31,10 +31,23 @@ constexpr std::string_view to_string(Outcome outcome) { return kOutcomeNames.at(
 // Whether the outcome is evidence against the driver. Running out of memory is not.
 constexpr bool is_failure(Outcome outcome) { return outcome > Outcome::kPass && outcome < Outcome::kOutOfMemory; }
 
+constexpr bool is_verdict(Outcome outcome) { return outcome == Outcome::kPass || is_failure(outcome); }
+
+// A lost device, or a hang, which a GPU's kernel driver ends with a reset.
+constexpr bool resets_gpu(Outcome outcome) { return outcome == Outcome::kDeviceLost || outcome == Outcome::kTimeout; }
+
+// Two times whose ratio is below this are not said to differ.
+inline constexpr double kLeastRatio = 1.1;
+
+// How the detail of a result starts that was skipped for its time.
+inline constexpr std::string_view kTooSlow = "too slow here";
+
 // How large a case is. A pass speaks only for cases of its family that are no larger in either respect.
 struct Size {
   std::uint64_t bytes = 0;    // Of the largest tensor.
   std::uint64_t columns = 1;  // Vectors handled at once: n of a product, the queries of attention; otherwise 1.
+
+  bool covers(Size other) const { return other.bytes <= bytes && other.columns <= columns; }
 
   auto operator<=>(const Size&) const = default;
 };

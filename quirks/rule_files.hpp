@@ -17,7 +17,6 @@ inline constexpr std::string_view kSystems[]{"linux", "windows", "macos", "andro
 struct RuleExample {
   Subject subject;
   bool matches = false;
-  std::uint32_t line = 0;
 };
 
 struct RuleFile {

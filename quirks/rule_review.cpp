@@ -36,7 +36,7 @@ std::vector<std::string> unexpected_passes(const Rule& rule, const Policy& polic
 std::string in_quotes(std::string_view text) { return dump_json(printable(text)); }
 
 std::string_view kind_of(Outcome outcome) {
-  if (outcome == Outcome::kDeviceLost || outcome == Outcome::kTimeout) {
+  if (resets_gpu(outcome)) {
     return "device_lost";
   }
   return outcome == Outcome::kWrong ? "wrong" : "crash";

@@ -1,10 +1,11 @@
 #include "quirks/run_json.hpp"
 
 #include <algorithm>
-#include <ctime>
+#include <chrono>
 
 #include "quirks/driver.hpp"
 #include "quirks/error.hpp"
+#include "quirks/fast_json.hpp"
 #include "quirks/run_fields.hpp"
 #include "quirks/text.hpp"
 
@@ -88,11 +89,18 @@ Json runs_document(std::span<const Run> runs) {
 
 std::vector<Run> read_runs_document(const Json& document) { return read_json<Document>(document).runs; }
 
+std::vector<Run> parse_runs_document(const std::string& text) {
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  if (parser.allocate(text.size(), kMaxJsonDepth) != simdjson::SUCCESS ||
+      parser.parse(text).get(root) != simdjson::SUCCESS) {
+    return read_runs_document(parse_json(text));  // Which says what is wrong, and where.
+  }
+  return read_json<Document>(FastJson{root}).runs;
+}
+
 std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
+  return formatted("{:%FT%TZ}", std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now()));
 }
 
 std::string make_run_id(const Run& run) { return content_hash(dump_json(run)); }

@@ -79,30 +79,42 @@ bool is_our_layer(std::string_view filter) {
   return matches_glob("*vkvet*", lower) && matches_glob(lower, "vk_layer_vkvet_policy");
 }
 
+// The explicit layers that the environment enables.
+std::set<std::string> named_layers() {
+  std::set<std::string> layers;
+  for (const std::string_view assignment : environment()) {
+    for (const auto& [start, separator] :
+         {std::pair{std::string_view("VK_INSTANCE_LAYERS="), kListSeparator}, {"VK_LOADER_LAYERS_ENABLE=", ','}}) {
+      for (const auto layer : split(assignment.starts_with(start) ? assignment.substr(start.size()) : "", separator)) {
+        layers.emplace(layer);
+      }
+    }
+  }
+  layers.erase("");
+  return layers;
+}
+
 }  // namespace
 
 Setup current_setup(const Device& device) {
   const std::string driver = driver_name(device).value_or("");
   Setup setup;
-  std::set<std::string> layers;
   for (const std::string_view assignment : environment()) {
-    const std::string_view name = assignment.substr(0, assignment.find('='));
+    const std::string_view name = text_before(assignment, '=');
     const std::string_view value = assignment.substr(std::min(assignment.size(), name.size() + 1));
-    if (name == "VK_INSTANCE_LAYERS" || name == "VK_LOADER_LAYERS_ENABLE") {
-      for (const auto layer : split(value, name == "VK_INSTANCE_LAYERS" ? kListSeparator : ',')) {
-        if (!layer.empty() && !is_our_layer(layer)) {
-          layers.emplace(layer);
-        }
-      }
-    } else if (!value.empty() && is_variable_of(driver, name)) {
+    if (!value.empty() && is_variable_of(driver, name)) {
       setup.emplace(name, value);
     }
   }
+  std::set<std::string> layers = named_layers();
+  std::erase_if(layers, is_our_layer);
   if (!layers.empty()) {
     setup["layers"] = join(layers, ",");
   }
   return setup;
 }
+
+bool policy_layer_is_on() { return std::ranges::any_of(named_layers(), is_our_layer); }
 
 std::string describe(const Device& device, const Setup& setup) {
   std::string text = describe(device) + (setup.empty() ? "" : " with");

@@ -70,6 +70,18 @@ std::string format_digits(std::uint64_t value, std::size_t width, int base) {
   return digits.insert(0, width - std::min(width, digits.size()), '0');
 }
 
+std::string hexadecimal(std::span<const std::uint8_t> bytes) {
+  std::string digits;
+  for (const std::uint8_t byte : bytes) {
+    digits += format_digits(byte, 2, 16);
+  }
+  return digits;
+}
+
+std::string count_of(std::size_t count, std::string_view noun) {
+  return concat(std::to_string(count), " ", noun, count == 1 ? "" : "s");
+}
+
 std::string format_bytes(std::uint64_t bytes) {
   static constexpr std::array kUnits{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   auto amount = static_cast<double>(bytes);

@@ -3,6 +3,7 @@
 // The text helpers that the lookup library shares. They need no std::format: for that, see text.hpp.
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,6 +32,11 @@ std::string join(const Strings& parts, std::string_view separator = ", ") {
 // The pieces point into `text`. Empty pieces are kept.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+// All of `text` if it has no separator.
+constexpr std::string_view text_before(std::string_view text, char separator) {
+  return text.substr(0, text.find(separator));
+}
+
 // ASCII letters only.
 std::string lower_case(std::string_view text);
 
@@ -44,6 +50,12 @@ std::string printable(std::string_view text);
 
 // Lower-case digits, with zeros in front up to `width`.
 std::string format_digits(std::uint64_t value, std::size_t width, int base = 10);
+
+// Two lower-case digits for each byte.
+std::string hexadecimal(std::span<const std::uint8_t> bytes);
+
+// "1 case", "2 cases".
+std::string count_of(std::size_t count, std::string_view noun);
 
 // "512 B", "4.5 GiB".
 std::string format_bytes(std::uint64_t bytes);

@@ -25,13 +25,4 @@ std::string terminal_table(const Table& table, std::string_view indent) {
   return text;
 }
 
-std::string shell_quoted(std::string_view word) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("@%+=:,./_-").find(c) != std::string::npos;
-  };
-  const bool plain = !word.empty() && std::ranges::all_of(word, is_plain);
-  return plain ? std::string(word) : concat("'", join(split(word, '\''), R"('\'')"), "'");
-}
-
 }  // namespace vkvet

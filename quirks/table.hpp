@@ -13,7 +13,4 @@ using Table = std::vector<std::vector<std::string>>;
 // Aligned columns for a terminal, each line starting with `indent`.
 std::string terminal_table(const Table& table, std::string_view indent = "");
 
-// One word for a POSIX shell, quoted if it needs to be.
-std::string shell_quoted(std::string_view word);
-
 }  // namespace vkvet

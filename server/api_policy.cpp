@@ -49,7 +49,7 @@ Response policy_file(Service& service, const Request& request) {
 
 Response device_policy(Service& service, const Request& request) {
   const Transaction db = service.history.read();
-  return json_response(policy_json(build_policy(db, find_build(db, request.text("device")), service.rules)));
+  return json_response(policy_json(*service.memos.policy(db, find_build(db, request.text("device")), service.rules)));
 }
 
 Response asked_policy(Service& service, const Request& request) {

@@ -11,7 +11,7 @@ namespace vkvet {
 namespace {
 
 Response upload(Service& service, const Request& request) {
-  const std::vector<Run> runs = read_runs_document(parse_json(decode_text(request.body)));
+  const std::vector<Run> runs = parse_runs_document(decode_text(request.body));
   if (runs.empty()) {
     throw InputError("the document holds no run");
   }

@@ -174,15 +174,15 @@ std::optional<std::string> Client::download(const std::string& path, const std::
   return response.status == 304 ? std::nullopt : std::optional(response.headers["ETag"]);
 }
 
-std::optional<Run> fetch_baseline(Client& client, const Run& run) {
-  const Json page = client.get(
-      formatted("/api/v1/runs?limit=2&line={}&suite={}", lineage_key(run.device, run.setup), url_encoded(run.suite)));
-  for (const Json& listed : page.at("runs")) {
-    if (const auto id = listed.at("id").get<std::string>(); id != run.id) {
-      return read_runs_document(client.get("/api/v1/runs/" + url_encoded(id))).at(0);
-    }
+std::optional<Run> fetch_baseline(Client& client, std::string_view suite, const Device& device, const Setup& setup) {
+  const Json listed =
+      client.get(formatted("/api/v1/runs?limit=1&line={}&suite={}", lineage_key(device, setup), url_encoded(suite)))
+          .at("runs");
+  if (listed.empty()) {
+    return std::nullopt;
   }
-  return std::nullopt;
+  return read_runs_document(client.get("/api/v1/runs/" + url_encoded(listed.front().at("id").get<std::string>())))
+      .at(0);
 }
 
 }  // namespace vkvet

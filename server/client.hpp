@@ -51,7 +51,7 @@ class Client {
   std::unique_ptr<Transport> transport_;
 };
 
-// The server's newest run, other than `run` itself, of the same suite on the same GPU model, OS and set-up.
-std::optional<Run> fetch_baseline(Client& client, const Run& run);
+// The server's newest run of the suite on the same GPU model, OS and set-up.
+std::optional<Run> fetch_baseline(Client& client, std::string_view suite, const Device& device, const Setup& setup);
 
 }  // namespace vkvet

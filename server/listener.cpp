@@ -240,7 +240,7 @@ class Listener::Server : public httplib::Server {
         return true;
       });
       if (!whole) {
-        throw InputError("the body was cut short, or came too slowly");
+        throw HttpError(408, "the body was cut short, or came too slowly");
       }
       if (exchange->route->takes_form) {
         read_form(request);
@@ -260,8 +260,9 @@ class Listener::Server : public httplib::Server {
     service_.metrics.count_request(done.route ? concat(done.route->method, " ", done.route->path) : "none", done.status,
                                    took.count());
     // No query and no header, where a client may have put its secret.
-    const std::string line = formatted("{} {} {} {:.200} {} {:.1f} ms", peer, request.token ? request.token->name : "-",
-                                       request.method, request.path, done.status, took.count() * 1e3);
+    const std::string line = formatted(
+        "{} {} {} {:.200} {} {:.1f} ms", peer, request.token ? request.token->name : "-", request.method,
+        holds_secret(request.path) ? "(a path with a secret)" : request.path, done.status, took.count() * 1e3);
     if (!done.failure.empty()) {
       log_error(concat(line, " ", done.failure));
     } else if (options_.log_requests) {

@@ -8,8 +8,9 @@
 #include <string>
 
 #include "db/capabilities.hpp"
+#include "db/fleet.hpp"
+#include "db/policy_store.hpp"
 #include "db/search.hpp"
-#include "quirks/policy.hpp"
 
 namespace vkvet {
 
@@ -58,11 +59,20 @@ struct Reach {
 // What is too slow to derive for every request. The server's rules do not change while it runs.
 struct Memos {
   Memo<Policy> policies{96};
+  Memo<Inheritance> inheritance{1024};
   Memo<StoredCapabilities> capabilities{64};
   Memo<std::map<std::string, RuleState>> rule_states{1024};
   Memo<Json> transitions{96};
   Memo<std::vector<Reach>> reach{1};
   Memo<SearchIndex> index{1};
+
+  std::shared_ptr<const Policy> policy(Connection& db, const Build& build, std::span<const Rule> rules) {
+    const std::int64_t generation = line_generation(db, build.line);
+    return policies.get(build.key, generation, [&] {
+      return build_policy(db, build, rules,
+                          *inheritance.get(build.line, generation, [&] { return line_inheritance(db, build); }));
+    });
+  }
 
   std::shared_ptr<const SearchIndex> search_index(Connection& db) {
     return index.get("", reports_generation(db), [&] { return load_search_index(db); });

@@ -12,7 +12,7 @@ function(vkvet_tests name)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE vkvet_test_support GTest::gmock_main rapidcheck ${ARGN})
   gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+                       PROPERTIES LABELS ${name} TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
 endfunction()
 
 vkvet_add_folders(${CMAKE_CURRENT_SOURCE_DIR})

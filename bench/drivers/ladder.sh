@@ -5,12 +5,8 @@
 #
 # The drivers come from conda-forge and are kept in the cache folder. The runs go to vkvet's data folder.
 set -euo pipefail
-vkvet=${VKVET:-$(dirname "$(readlink -f "$0")")/../../run}
-drivers=${XDG_CACHE_HOME:-$HOME/.cache}/vkvet/lavapipe
-conda=$(command -v micromamba || command -v mamba || command -v conda) || {
-  echo "ladder: micromamba, mamba or conda is needed" >&2
-  exit 3
-}
+root=$(dirname "$(readlink -f "$0")")/../..
+vkvet=${VKVET:-$root/run}
 
 versions=()
 while [ $# -gt 0 ] && [ "$1" != -- ]; do
@@ -22,21 +18,12 @@ done
 options=("${@:2}")
 [ ${#options[@]} -gt 0 ] || options=(--suite quick)
 
-install() {
-  # Lavapipe has had a package of its own since 26.1.
-  local package=mesa-lavapipe
-  case $1 in 2[0-5].* | 26.0.*) package=mesalib ;; esac
-  rm -rf "${drivers:?}/$1"
-  "$conda" create --quiet --yes --prefix "$drivers/$1" --override-channels --channel conda-forge "$package=$1" >&2
-  touch "$drivers/$1/installed"
-}
-
 runs=$(mktemp -d)
 trap 'rm -r "$runs"' EXIT
 previous=
 for version in "${versions[@]}"; do
-  [ -e "$drivers/$version/installed" ] || install "$version"
-  "$vkvet" probe --driver "$drivers/$version"/share/vulkan/icd.d/lvp_icd*.json --output "$runs/$version.json" "${options[@]}"
+  manifest=$("$root/tests/support/lavapipe.sh" "$version")
+  "$vkvet" probe --driver "$manifest" --output "$runs/$version.json" "${options[@]}"
   if [ -n "$previous" ]; then
     echo
     # A regression is what the ladder is there to show, and a step may have nothing to compare.

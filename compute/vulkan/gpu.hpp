@@ -7,7 +7,8 @@
 #include <system_error>
 
 #include "compute/kernels/instruments.hpp"
-#include "compute/worker/protocol.hpp"
+#include "compute/vulkan/found_device.hpp"
+#include "quirks/result.hpp"
 
 namespace vkvet {
 

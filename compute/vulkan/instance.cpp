@@ -8,14 +8,6 @@
 namespace vkvet {
 namespace {
 
-std::string hexadecimal(std::span<const std::uint8_t> bytes) {
-  std::string digits;
-  for (const std::uint8_t byte : bytes) {
-    digits += formatted("{:02x}", byte);
-  }
-  return digits;
-}
-
 std::string name_of(vk::ComponentTypeKHR type) {
   static constexpr std::array kCore{"f16", "f32", "f64", "s8", "s16", "s32", "s64", "u8", "u16", "u32", "u64"};
   switch (type) {
@@ -104,14 +96,13 @@ Instance::Instance() {
 }
 
 FoundDevice describe(const Instance& instance, std::uint32_t index) {
-  static constexpr std::array kTypes{"other", "integrated", "discrete", "virtual", "cpu"};
   const vk::raii::PhysicalDevice& physical = instance.devices.at(index);
   const auto basics = physical.getProperties();
   FoundDevice found{.index = index,
                     .device = {.name = basics.deviceName.data(),
                                .vendor_id = basics.vendorID,
                                .device_id = basics.deviceID,
-                               .type = kTypes.at(static_cast<std::size_t>(basics.deviceType)),
+                               .type = std::string(kDeviceTypes.at(static_cast<std::size_t>(basics.deviceType))),
                                .api_version = basics.apiVersion,
                                .driver_version = basics.driverVersion,
                                .pipeline_cache_uuid = hexadecimal(basics.pipelineCacheUUID)},

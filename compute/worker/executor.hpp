@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compute/worker/canary.hpp"
+#include "compute/worker/protocol.hpp"
 
 namespace vkvet {
 

@@ -16,10 +16,9 @@ void Pace::heartbeat() {
 void Pace::expect(double remaining_s) const {
   const double total = seconds() - compile_s_ - excused_s_ + remaining_s;
   if (budget_s_ && total > *budget_s_) {
-    throw JobEnded(
-        Outcome::kSkipped,
-        formatted("too slow here: it would take {} or more, and the suite allows {}; name the case to run it",
-                  format_microseconds(total * 1e6), format_microseconds(*budget_s_ * 1e6)));
+    throw JobEnded(Outcome::kSkipped,
+                   formatted("{}: it would take {} or more, and the suite allows {}; name the case to run it", kTooSlow,
+                             format_microseconds(total * 1e6), format_microseconds(*budget_s_ * 1e6)));
   }
 }
 

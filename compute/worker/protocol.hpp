@@ -8,19 +8,11 @@
 // Whatever the driver prints goes to standard error. The worker ends with its input or its parent. It also ends after
 // a `device_lost` result, so the next job needs a new one. Its own failures end it with a `fatal` event.
 
-#include "quirks/capabilities.hpp"
-#include "quirks/device.hpp"
+#include "compute/vulkan/found_device.hpp"
 #include "quirks/json.hpp"
 #include "quirks/result.hpp"
 
 namespace vkvet {
-
-struct FoundDevice {
-  std::uint32_t index = 0;
-  std::string uuid;  // Tells twin GPUs apart within one probe. Never stored.
-  Device device;
-  Capabilities capabilities;
-};
 
 struct Job {
   std::string case_id;

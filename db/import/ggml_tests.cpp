@@ -15,11 +15,6 @@ constexpr std::string_view kNotChecked = "ggml did not check this case's result"
 constexpr std::size_t kMostDetail = 300;
 constexpr std::size_t kMostColumns = 64;
 
-std::optional<double> positive_number(std::string_view text) {
-  const double number = std::strtod(std::string(text).c_str(), nullptr);
-  return number > 0 ? std::optional(number) : std::nullopt;
-}
-
 void conclude(GgmlTest& test, Outcome outcome, std::string_view detail) {
   test.outcome = outcome;
   test.detail = trimmed(detail).substr(0, kMostDetail);
@@ -38,11 +33,8 @@ bool read_verdict(GgmlTest& test, std::string_view before, std::string_view text
     conclude(test, Outcome::kPass, "");
   } else if (text.starts_with("not supported") || text == "NOT SUPPORTED") {
     conclude(test, Outcome::kUnsupported, "ggml does not support this case on the device");
-  } else if (text == "SUPPORTED") {
+  } else if (text == "SUPPORTED" || text.find(" runs - ") != std::string_view::npos) {
     conclude(test, Outcome::kSkipped, kNotChecked);
-  } else if (const std::size_t time = text.find(" runs - "); time != std::string_view::npos) {
-    conclude(test, Outcome::kSkipped, kNotChecked);
-    test.time_us = positive_number(text.substr(time + 8));
   } else {
     return false;
   }
@@ -171,7 +163,6 @@ class Reader {
       conclude(test, Outcome::kSkipped, kNoVerdict);
     } else if (lower_case(field("test_mode").value_or("")) != "test") {
       conclude(test, Outcome::kSkipped, kNotChecked);
-      test.time_us = positive_number(field("time_us").value_or(""));
     } else if (!error->empty() || is_false("passed")) {
       conclude_failure(test, concat(before, *error));
     } else {

@@ -77,10 +77,9 @@ void ReportBuilder::feature(std::string_view name, bool supported) {
 }
 
 bool ReportBuilder::identity_number(std::string_view name, std::uint32_t value) {
-  static constexpr std::array kTypes{"other", "integrated", "discrete", "virtual", "cpu"};
   Device& device = report_.device;
   if (name == "deviceType") {
-    return value >= kTypes.size() || keep_first(device.type, kTypes.at(value));
+    return value >= kDeviceTypes.size() || keep_first(device.type, std::string(kDeviceTypes.at(value)));
   }
   if (name == "driverID") {
     return value == 0 || keep_first(device.driver_id, value);  // Zero is a structure that the driver left unfilled.

@@ -159,7 +159,7 @@ class Doctor {
       skip(name, reason);
     }
     if (const std::size_t failed = count(operation.name, is_failure); failed > 0) {
-      progress_.say(formatted("{}: {} of {} cases failed", operation.name, failed, operation.cases.size()));
+      progress_.say(formatted("{}: {} of {} failed", operation.name, failed, count_of(operation.cases.size(), "case")));
     }
   }
 
@@ -265,7 +265,7 @@ class Doctor {
     }
     if (!outcomes.empty()) {
       run_.notes[kCheckNote] =
-          formatted("{} of {} cases of {} pass", count_passes(outcomes), names.size(), join(operations));
+          formatted("{} of {} of {} pass", count_passes(outcomes), count_of(names.size(), "case"), join(operations));
     }
   }
 
@@ -287,7 +287,7 @@ Unsettled unsettled_cases(std::span<const Run> runs) {
   Unsettled newest;
   for (const Run& run : runs) {
     for (const Result& result : run.results) {
-      if (result.engine == kGgmlEngine && (result.outcome == Outcome::kPass || is_failure(result.outcome))) {
+      if (result.engine == kGgmlEngine && is_verdict(result.outcome)) {
         newest.try_emplace(result.case_id, result);
       }
     }

@@ -12,18 +12,7 @@
 namespace vkvet {
 namespace {
 
-// In the order of VkPhysicalDeviceType.
-constexpr std::array<std::string_view, 5> kTypes{"other", "integrated", "discrete", "virtual", "cpu"};
-
 std::string from_chars(std::span<const char> text) { return {text.begin(), std::ranges::find(text, '\0')}; }
-
-std::string from_uuid(std::span<const std::uint8_t> uuid) {
-  std::string digits;
-  for (const std::uint8_t byte : uuid) {
-    digits += format_digits(byte, 2, 16);
-  }
-  return digits;
-}
 
 void to_uuid(const std::string& digits, std::span<std::uint8_t> uuid) {
   for (std::size_t i = 0; i < std::min(uuid.size(), digits.size() / 2); ++i) {
@@ -38,13 +27,13 @@ Subject to_subject(const vkvet_device& device) {
       .name = from_chars(device.name),
       .vendor_id = device.vendor_id,
       .device_id = device.device_id,
-      .type = std::string(kTypes.at(device.device_type < kTypes.size() ? device.device_type : 0)),
+      .type = std::string(kDeviceTypes.at(device.device_type < kDeviceTypes.size() ? device.device_type : 0)),
       .api_version = device.api_version,
       .driver_id = device.driver_id,
       .driver_version = device.driver_version,
       .driver_info = from_chars(device.driver_info),
-      .driver_uuid = from_uuid(device.driver_uuid),
-      .pipeline_cache_uuid = from_uuid(device.pipeline_cache_uuid),
+      .driver_uuid = hexadecimal(device.driver_uuid),
+      .pipeline_cache_uuid = hexadecimal(device.pipeline_cache_uuid),
   }};
   describe_host(subject.device);
   subject.setup = current_setup(subject.device);
@@ -65,8 +54,8 @@ vkvet_device to_c_device(const Device& device, const Capabilities& capabilities)
   vkvet_device c{
       .vendor_id = device.vendor_id.value_or(0),
       .device_id = device.device_id.value_or(0),
-      .device_type = static_cast<std::uint32_t>((std::ranges::find(kTypes, device.type.value_or("")) - kTypes.begin()) %
-                                                kTypes.size()),
+      .device_type = static_cast<std::uint32_t>(
+          (std::ranges::find(kDeviceTypes, device.type.value_or("")) - kDeviceTypes.begin()) % kDeviceTypes.size()),
       .api_version = device.api_version.value_or(0),
       .driver_version = device.driver_version.value_or(0),
       .driver_id = device.driver_id.value_or(0),

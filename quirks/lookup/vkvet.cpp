@@ -122,8 +122,7 @@ vkvet_choice vkvet_pick(const vkvet_policy* policy, const char* family, uint64_t
   }
   const vkvet::Pick pick =
       policy->pick(or_empty(family), {bytes, columns}, (flags & VKVET_PICK_REDUCED_PRECISION) != 0);
-  return {to_c(pick.verdict, pick.source, pick.reason), pick.variant,
-          pick.ranked != nullptr ? pick.ranked->tuning.c_str() : ""};
+  return {to_c(pick.verdict, pick.source, pick.reason), pick.variant, pick.tuning};
 }
 
 uint32_t vkvet_tuning(const vkvet_choice* choice, const char* name, uint32_t otherwise) {

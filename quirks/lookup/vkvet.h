@@ -107,7 +107,7 @@ typedef struct vkvet_choice {
    * VKVET_DENY: there is no safe variant, and `variant` is NULL. */
   vkvet_decision decision;
   const char* variant;
-  const char* tuning; /* The sizes that it was fastest with, as "tile_m=64,tile_n=32". Never NULL. */
+  const char* tuning; /* Sizes that passed on a case this large, as "tile_m=64,tile_n=32". Never NULL. */
 } vkvet_choice;
 
 /* For vkvet_pick: the caller accepts an f16 accumulator or narrowed operands. */

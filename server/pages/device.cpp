@@ -5,6 +5,7 @@
 #include "db/fleet.hpp"
 #include "db/policy_store.hpp"
 #include "db/runs.hpp"
+#include "quirks/policy_json.hpp"
 #include "quirks/run_json.hpp"
 #include "quirks/text.hpp"
 #include "quirks/transitions.hpp"
@@ -96,11 +97,8 @@ Json kernels_json(const Policy& policy) {
         const char* picked = pick_variant(policy, name, ranking.size).variant;
         return variant.decision.verdict == Verdict::kAllow && picked != nullptr && variant.name == picked;
       };
-      variants.push_back({{"name", variant.name},
-                          {"verdict", to_string(variant.decision.verdict)},
-                          {"source", to_string(variant.decision.source)},
-                          {"reason", variant.decision.reason},
-                          {"picked_at", std::ranges::count_if(family.rankings, is_picked)}});
+      variants.emplace_back(decision_json(variant.decision))
+          .update({{"name", variant.name}, {"picked_at", std::ranges::count_if(family.rankings, is_picked)}});
     }
     kernels.push_back({{"family", name}, {"sizes", family.rankings.size()}, {"variants", variants}});
   }

@@ -2,6 +2,7 @@
 
 #include "db/search.hpp"
 #include "quirks/feature.hpp"
+#include "quirks/policy_json.hpp"
 #include "quirks/text.hpp"
 #include "server/pages/pages.hpp"
 #include "server/routes.hpp"
@@ -40,11 +41,10 @@ std::vector<StoredDevice> chosen_devices(const Visit& visit) {
 
 // A device that was never probed has no results to show; its own page names the rules.
 Json cell_json(const Column& column, const Decision& decision, std::string_view results_filter) {
-  return {{"verdict", to_string(decision.verdict)},
-          {"source", to_string(decision.source)},
-          {"reason", decision.reason},
-          {"evidence", column.policy->probed != 0 ? concat("/results?device=", column.device.key, results_filter)
-                                                  : concat("/device?key=", column.device.key)}};
+  Json cell = decision_json(decision);
+  cell["evidence"] = column.policy->probed != 0 ? concat("/results?device=", column.device.key, results_filter)
+                                                : concat("/device?key=", column.device.key);
+  return cell;
 }
 
 class Rows {
@@ -84,7 +84,7 @@ Variants measured_variants(std::span<const Column> columns) {
   return all;
 }
 
-std::string kernel_of(const std::string& family) { return family.substr(0, family.find('/')); }
+std::string kernel_of(const std::string& family) { return std::string(text_before(family, '/')); }
 
 }  // namespace
 

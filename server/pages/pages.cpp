@@ -94,11 +94,6 @@ std::vector<Route> page_routes() {
   return routes;
 }
 
-std::optional<Build> probed_build(Connection& db, const std::string& key) {
-  std::vector<Build> builds = key.empty() ? std::vector<Build>() : list_builds(db, {.key = key});
-  return builds.empty() ? std::nullopt : std::optional(std::move(builds.front()));
-}
-
 std::shared_ptr<const StoredCapabilities> capabilities_of(const Visit& visit, const StoredDevice& device) {
   return visit.memos.capabilities.get(device.key, reports_generation(visit.db),
                                       [&] { return load_capabilities(visit.db, device.row); });
@@ -106,8 +101,7 @@ std::shared_ptr<const StoredCapabilities> capabilities_of(const Visit& visit, co
 
 std::shared_ptr<const Policy> policy_of(const Visit& visit, const StoredDevice& device) {
   if (const std::optional<Build> build = probed_build(visit.db, device.key)) {
-    return visit.memos.policies.get(build->key, line_generation(visit.db, build->line),
-                                    [&] { return build_policy(visit.db, *build, visit.rules); });
+    return visit.memos.policy(visit.db, *build, visit.rules);
   }
   const Subject subject{device.device, device.setup, capabilities_of(visit, device)->capabilities};
   return std::make_shared<const Policy>(

@@ -31,8 +31,6 @@ Json explain_page(const Visit& visit);
 
 // The rest is what the pages share.
 
-std::optional<Build> probed_build(Connection& db, const std::string& key);
-
 std::shared_ptr<const StoredCapabilities> capabilities_of(const Visit& visit, const StoredDevice& device);
 
 // From the measurements of the build and its line; for a device that was only reported, from the rules alone.

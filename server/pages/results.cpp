@@ -5,6 +5,7 @@
 #include "db/errors.hpp"
 #include "db/runs.hpp"
 #include "quirks/comparison.hpp"
+#include "quirks/policy_json.hpp"
 #include "quirks/reproduction.hpp"
 #include "quirks/run_json.hpp"
 #include "quirks/text.hpp"
@@ -102,10 +103,7 @@ Json family_json(std::span<const Case> cases, std::string_view source) {
 Json decisions_json(const Request& request, const Policy& policy) {
   Json decisions = Json::array();
   const auto add = [&](std::string_view name, const Decision& decision) {
-    decisions.push_back({{"name", name},
-                         {"verdict", to_string(decision.verdict)},
-                         {"source", to_string(decision.source)},
-                         {"reason", decision.reason}});
+    decisions.emplace_back(decision_json(decision))["name"] = name;
   };
   if (const auto feature = policy.features.find(request.text("feature")); feature != policy.features.end()) {
     add(feature->first, feature->second);

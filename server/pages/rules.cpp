@@ -12,7 +12,8 @@ constexpr std::size_t kMostNamed = 6;
 
 // A rule's state needs the build's own evidence alone, which is far less to read than its line's.
 std::map<std::string, RuleState> rule_states(const Visit& visit, const Build& build) {
-  const Evidence evidence = build_evidence(visit.db, build).value_or(Evidence{.subject = {build.device, build.setup}});
+  const Evidence evidence =
+      build_evidence(visit.db, build.row).value_or(Evidence{.subject = {build.device, build.setup}});
   std::map<std::string, RuleState> states;
   for (const RuleStatus& status : derive_policy(evidence.subject, visit.rules, evidence).rules) {
     states[status.rule.name] = status.state;

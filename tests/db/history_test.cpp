@@ -269,6 +269,10 @@ TEST_F(HistoryTest, ABackupReplacesOnlyAnEarlierBackup) {
 TEST_F(HistoryTest, ABackupNeverReplacesTheHistory) {
   EXPECT_THROW(history.backup(sandbox.home() / "history.db"), InputError);
   EXPECT_THROW(history.backup(sandbox.home() / "../home/history.db-wal"), InputError);
+  {
+    const History other(sandbox.path("other"));
+  }
+  EXPECT_THROW(history.backup(sandbox.path("other/history.db")), InputError);
 }
 
 }  // namespace

@@ -178,7 +178,6 @@ TEST(GgmlTests, NoCutThroughAFailureMakesItAPass) {
 TEST(GgmlTests, ATimedCaseIsNotAPass) {
   const auto tests = read_ggml_tests("  ADD(type=f32):   8190 runs -     3.26 us/run -  48 kB/run - 14.04 GB/s\n");
   ASSERT_THAT(outcomes(tests), ElementsAre(kSkipped));
-  EXPECT_EQ(tests[0].time_us, 3.26);
 }
 
 TEST(GgmlTests, CasesBecomeOursWhereAnIdCanExpressThem) {

@@ -53,7 +53,7 @@ TEST(Verdicts, ALaterPassOfAChangedShaderClearsAFailure) {
 
 TEST(Verdicts, ATimeoutCountsOnlyWhenItRecurs) {
   const std::vector results{kPlain.takes(9), kMatrix.ends(kTimeout)};
-  EXPECT_EQ(verdict_on(policy_after({simulated_run(results), simulated_run(results)}), "coopmat"), "unknown/default");
+  EXPECT_EQ(verdict_on(policy_after({simulated_run(results), simulated_run(results)}), "coopmat"), "unknown/measured");
   EXPECT_EQ(verdict_on(policy_after({simulated_run(results), simulated_run(results, 2)}), "coopmat"), "deny/measured");
 }
 
@@ -63,6 +63,14 @@ TEST(Verdicts, OneTimeoutMakesAVariantRiskyUntilItPasses) {
   EXPECT_EQ(reset_risk(policy_after(runs), kPlain.ends(kSkipped)), std::nullopt);
   runs.push_back(simulated_run({kMatrix.takes(1)}, 2));
   EXPECT_EQ(reset_risk(policy_after(runs), kMatrix.ends(kSkipped)), std::nullopt);
+}
+
+TEST(Verdicts, AVariantThatHungOnceIsNeitherAllowedNorPicked) {
+  const Policy policy = policy_after(
+      {simulated_run({kPlain.takes(9), kMatrix.ends(kTimeout), kPlain.takes(90, {9000}), kMatrix.takes(1, {9000})})});
+  EXPECT_EQ(verdict_on(policy, "coopmat"), "unknown/measured");
+  EXPECT_THAT(policy.features.at("coopmat").reason, HasSubstr("--risky"));
+  EXPECT_EQ(picked(policy, {9000}), "portable/allow");
 }
 
 TEST(Verdicts, SlowMeansConfirmedSlowerAtEverySize) {
@@ -137,11 +145,31 @@ TEST(Blame, TheSuspectsOfALostDeviceAreRiskyButTheirSmallKernelsAreNot) {
   EXPECT_EQ(reset_risk(policy, kVector.ends(kSkipped)), std::nullopt);
 }
 
-TEST(Blame, AFailureBeyondTheAdvertisedLimitsIsNotTheDrivers) {
-  vkvet::Run run = simulated_run({kPlain.takes(9), kPlain.ends(kWrong, {1U << 21}), kMatrix.ends(kWrong)});
+TEST(Blame, ARunBeyondTheAdvertisedLimitsDecidesNothing) {
+  vkvet::Run run = simulated_run({kPlain.ends(kWrong), kMatrix.takes(1)}, 2);
   run.notes["beyond_limits"] = "on request";
-  EXPECT_EQ(picked(policy_after({run})), "portable/allow");
-  EXPECT_EQ(verdict_on(policy_after({run}), "coopmat"), "deny/measured");
+  const Policy policy = policy_after({simulated_run({kPlain.takes(9)}), run});
+  EXPECT_EQ(picked(policy), "portable/allow");
+  EXPECT_EQ(verdict_on(policy, "coopmat"), "unknown/default");
+}
+
+TEST(Blame, FailingAloneOnANewerDriverKeepsTheFeatureDenied) {
+  const std::vector runs{simulated_run({kPlain.takes(9), kMatrix.ends(kDeviceLost)}),
+                         simulated_run({kMatrix.ends(kDeviceLost)}, 2, simulated_gpu(2))};
+  EXPECT_EQ(verdict_on(policy_after(runs, {}, simulated_gpu(2)), "coopmat"), "deny/measured");
+  EXPECT_EQ(verdict_on(policy_after(runs, {}, simulated_gpu(3)), "coopmat"), "deny/inherited");
+}
+
+TEST(Blame, ABufferThatLaterFailedIsNotVerified) {
+  const auto using_bytes = [](std::uint64_t bytes) {
+    Result result = kPlain.takes(9, {bytes});
+    result.findings["buffer_bytes"] = bytes;
+    return result;
+  };
+  std::vector runs{simulated_run({using_bytes(1000), using_bytes(9000)})};
+  EXPECT_EQ(policy_after(runs).limits.at("buffer_bytes").value, 9000);
+  runs.push_back(simulated_run({kPlain.ends(kWrong, {9000})}, 2));
+  EXPECT_EQ(policy_after(runs).limits.at("buffer_bytes").value, 1000);
 }
 
 TEST(Blame, RunningOutOfMemoryBlamesNothing) {
@@ -214,7 +242,15 @@ TEST(Picking, RanksPerSizeAndNeverBeyondWhatPassed) {
   EXPECT_EQ(picked(policy, {64001, 1}), "vector/allow");
   const Pick pick = pick_variant(policy, "matmul", {64000, 64});
   EXPECT_STREQ(pick.reason, "the fastest verified: 20.0 us on matmul/64000x64, against 90.0 us for portable");
-  EXPECT_EQ(pick.ranked->tuning, "tile=64");
+  EXPECT_STREQ(pick.tuning, "tile=64");
+}
+
+TEST(Picking, ATuningWasVerifiedAtThePickedSizeOrMore) {
+  Result large = kPlain.takes(90, {90000});
+  large.tuning = {{"tile", 128}};
+  const Policy policy = policy_after({simulated_run({kPlain.takes(9), large})});
+  EXPECT_STREQ(pick_variant(policy, "matmul", {1000}).tuning, "tile=64");
+  EXPECT_STREQ(pick_variant(policy, "matmul", {1001}).tuning, "tile=128");
 }
 
 TEST(Picking, EveryMeasuredSizeGetsItsOwnWinner) {

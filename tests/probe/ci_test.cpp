@@ -43,6 +43,18 @@ TEST(Gate, FailsOnlyOnWhatIsNew) {
   EXPECT_EQ(judged(result("a", kPass), result("a", kOutOfMemory)), std::pair(Standing::kNotRun, false));
 }
 
+TEST(Gate, IsIncompleteWhereAPassNowRunsOutOfMemoryOrOfTime) {
+  const auto verdict = [](const Result& now, GateRules rules) {
+    return std::string(
+        judge_run({.results = {now, result("b", kPass)}}, {.results = {result("a", kPass)}}, {}, rules).verdict());
+  };
+  Result slow = result("a", kSkipped);
+  slow.detail = kTooSlow;
+  EXPECT_EQ(verdict(result("a", kOutOfMemory), {}), "incomplete");
+  EXPECT_EQ(verdict(slow, {.timing = true}), "incomplete");
+  EXPECT_EQ(verdict(slow, {}), "passed");
+}
+
 TEST(Gate, HoldsAChangedShaderToItsOldResults) {
   Result changed = result("a", kWrong);
   changed.shader_hash = "new";
@@ -155,32 +167,54 @@ TEST_F(Ci, SpeaksGitBisectsExitCodes) {
   EXPECT_EQ(ci({"--bisect", "--fails", "missing.txt"}).exit_code, 128);
 }
 
-TEST_F(Ci, ARegressionReachesTheOverviewAndAnotherMachinesLibrary) {
-  sandbox.environment["VKVET_HOME"] = sandbox.path("server");
-  sandbox.environment["VKVET_TOKEN"] = make_token(sandbox);
-  std::optional<ServerProcess> server(sandbox);
-  const std::string url = server->url();
-  const Words to_server{"--to", url, "--baseline", "server"};
+// Gates the driver of the sandbox, then the one that `update` brings, and follows the failure through a server.
+class WholeLoop : public Ci {
+ protected:
+  void expect_regression(const std::function<void()>& update, const std::string& version) {
+    sandbox.environment["VKVET_HOME"] = sandbox.path("server");
+    sandbox.environment["VKVET_TOKEN"] = make_token(sandbox);
+    ServerProcess server(sandbox);
+    const std::string url = server.url();
+    const Words to_server{"--to", url, "--baseline", "server"};
 
-  sandbox.environment["VKVET_HOME"] = sandbox.path("first");
-  EXPECT_EQ(ci(to_server).exit_code, 0);
+    sandbox.environment["VKVET_HOME"] = sandbox.path("first");
+    EXPECT_EQ(ci(to_server).exit_code, 0);
 
-  break_coopmat();
-  sandbox.environment["VKVET_HOME"] = sandbox.path("second");
-  const Finished regressed = ci(to_server);
-  EXPECT_EQ(regressed.exit_code, 1);
-  EXPECT_EQ(regressed.json()["gates"][0]["new_failures"][0]["expected"], "pass");
-  Client client(url);
-  EXPECT_THAT(dump_json(client.get("/api/v1/changes")), HasSubstr(kProduct + "@coopmat"));
-  EXPECT_THAT(client.send("GET", "/").body, AllOf(HasSubstr("27.0.0"), HasSubstr("@coopmat")));
+    update();
+    sandbox.environment["VKVET_HOME"] = sandbox.path("second");
+    const Finished regressed = ci(to_server);
+    EXPECT_EQ(regressed.exit_code, 1);
+    EXPECT_EQ(regressed.json()["gates"][0]["new_failures"][0]["id"], kProduct + "@coopmat");
+    Client client(url);
+    EXPECT_THAT(dump_json(client.get("/api/v1/changes")), HasSubstr(kProduct + "@coopmat"));
+    EXPECT_THAT(client.send("GET", "/").body, AllOf(HasSubstr(version), HasSubstr("@coopmat")));
 
-  sandbox.environment["VKVET_HOME"] = sandbox.path("user");
-  EXPECT_EQ(verdict("coopmat"), "unknown");
-  ASSERT_EQ(sandbox.vkvet({"pull", url}).exit_code, 0);
-  EXPECT_EQ(verdict("coopmat"), "deny");
-  const Json ran = sandbox.vkvet({"run", kProduct, "--json"}).json();
-  EXPECT_EQ(ran["variant"], "portable");
-  EXPECT_EQ(ran["outcome"], "pass");
+    sandbox.environment["VKVET_HOME"] = sandbox.path("user");
+    EXPECT_EQ(verdict("coopmat"), "unknown");
+    ASSERT_EQ(sandbox.vkvet({"pull", url}).exit_code, 0);
+    EXPECT_EQ(verdict("coopmat"), "deny");
+    const Json ran = sandbox.vkvet({"run", kProduct, "--json"}).json();
+    EXPECT_EQ(ran["variant"], "portable");
+    EXPECT_EQ(ran["outcome"], "pass");
+  }
+};
+
+TEST_F(WholeLoop, ASimulatedRegressionReachesTheOverviewAndAnotherMachinesLibrary) {
+  expect_regression([this] { break_coopmat(); }, "27.0.0");
+}
+
+// At this vector width lavapipe 25.3.5 works, and 26.2.3 advertises cooperative matrices and crashes on them.
+TEST_F(WholeLoop, ARealRegressionBetweenTwoLavapipesDoesToo) {
+  sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "512";
+  if (probe(cases({kProduct + "@coopmat"})).results.at(0).outcome != kCrash) {
+    GTEST_SKIP() << "lavapipe does not crash on this processor";
+  }
+  const Finished installed = sandbox.run({VKVET_SOURCE "/tests/support/lavapipe.sh", "25.3.5"});
+  if (installed.exit_code != 0) {
+    GTEST_SKIP() << "the older lavapipe cannot be installed: " << installed.err;
+  }
+  sandbox.environment["VK_DRIVER_FILES"] = trimmed(installed.out);
+  expect_regression([this] { sandbox.environment["VK_DRIVER_FILES"] = lavapipe_manifest(); }, "26.2.3");
 }
 
 // Nothing is injected here: this lavapipe does crash on cooperative matrices at that width.

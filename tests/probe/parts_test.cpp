@@ -134,8 +134,11 @@ TEST(Journal, SurvivesATornLineAndKnowsARestart) {
   EXPECT_EQ(journals[0].request().seed, 7);
   EXPECT_TRUE(entry.went_down());
   EXPECT_THAT(entry.interruption(), StartsWith("b@v was in flight"));
-  EXPECT_THAT(outcomes(*entry.run_so_far()), ElementsAre("pass", "skipped"));
+  EXPECT_THAT(outcomes(*entry.run_so_far()), ElementsAre("pass", "timeout"));
   EXPECT_THAT(Journal::abandoned(sandbox.home()), IsEmpty()) << "it has an owner again";
+
+  journals[0].note_stop(0);
+  EXPECT_THAT(outcomes(*entry.run_so_far()), ElementsAre("pass", "skipped"));
 
   journals[0].record(0, on("b", "v", {}, Outcome::kWrong), 1);
   journals.clear();

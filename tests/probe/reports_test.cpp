@@ -42,7 +42,12 @@ TEST_F(Replay, AnA750ThatIsLostAtTwoColumnsLosesCoopmatAndIsResetOnce) {
   inject({{"at", "vkCmdDispatch"}, {"capability", kSpirvCoopmat}, {"words", {{kWordN, 2, UINT32_MAX}}}, {"do", "lose"}},
          {{"identity", arc("A750", 0x56a1, 24, 3, 1)}});
   const auto product = [](int n) { return formatted("matmul/a=f16/b=f32/m=16/n={}/k=256", n); };
-  const vkvet::Run run = probe(cases({product(1), product(2), product(3) + "@coopmat"}));
+  const Words products = cases({product(1), product(2), product(3) + "@coopmat"});
+  EXPECT_THAT(outcomes(probe(products)), Not(Contains("device_lost"))) << "the shipped rule spares it";
+
+  sandbox.write("home/overrides.toml",
+                "[[override]]\nreason = 'Test'\nignore_rules = ['anv-a750-coopmat-device-lost']");
+  const vkvet::Run run = probe(products);
   EXPECT_EQ(run.results.front().outcome, Outcome::kPass);
   EXPECT_THAT(outcomes(run), Contains("device_lost").Times(1));
   EXPECT_THAT(std::ranges::find(run.results, product(3), &Result::case_id)->detail, HasSubstr("--risky"));

@@ -245,8 +245,25 @@ TEST_F(Supervision, AfterARebootResumeSparesTheCaseThatWasInFlight) {
   const Finished resumed = sandbox.vkvet({"probe", "--resume", "--json"});
   EXPECT_THAT(resumed.err, HasSubstr(kProduct + "@coopmat was in flight"));
   const vkvet::Run run = read_runs_document(resumed.json()).at(0);
-  ASSERT_THAT(outcomes(run), ElementsAre("pass", "skipped", "pass"));
-  EXPECT_THAT(run.results[1].detail, AllOf(HasSubstr("went down"), HasSubstr("--risky")));
+  ASSERT_THAT(outcomes(run), ElementsAre("pass", "timeout", "pass"));
+  EXPECT_THAT(run.results[1].detail, HasSubstr("went down"));
+}
+
+TEST_F(Supervision, NoLaterProbeRunsWhatTookTheMachineDownEvenWithoutItsPolicyFile) {
+  signal_in_second_case("KILL");
+  ASSERT_EQ(sandbox.run({"sh", "-c", R"(sed -i 's/"boot":"/&before-/' home/journals/*.jsonl)"}).exit_code, 0);
+  probe(cases({kAdd}));
+  std::filesystem::remove(sandbox.home() / "policy.db");
+  sandbox.environment["VKVET_POLICY"] = install_folder() / "share/vkvet/policy.db";
+  EXPECT_THAT(probe(cases({kProduct + "@coopmat", kAdd})).results,
+              testing::Contains(testing::Field(&Result::detail, AllOf(HasSubstr("went down"), HasSubstr("--risky")))));
+}
+
+TEST_F(Supervision, AProbeIsRefusedUnderThePolicyLayer) {
+  sandbox.environment["VK_LOADER_LAYERS_ENABLE"] = "*vkvet*";
+  const Finished refused = sandbox.vkvet(Words{"probe"} + cases({kAdd}));
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_THAT(refused.err, HasSubstr("would hide"));
 }
 
 TEST_F(Supervision, AKillAtAnyMomentLeavesOneWholeRunOrNone) {

@@ -83,13 +83,13 @@ TEST_F(Fleet, ARefusedRunIsSetAsideAndABadTokenLosesNothing) {
   EXPECT_THAT(deliver(client, runner.home()).refused, testing::IsEmpty());
 }
 
-TEST_F(Fleet, TheBaselineIsTheNewestOtherRunOfTheLine) {
+TEST_F(Fleet, TheBaselineIsTheNewestRunOfTheLineAndSuite) {
   const auto older = upload({.driver = 1, .serial = 1});
-  const auto own = upload({.driver = 2, .serial = 2});
-  const auto alone = upload({.gpu = 1, .serial = 3});
+  const auto newer = upload({.driver = 2, .serial = 2});
+  upload({.gpu = 1, .serial = 3});
   Client client(url);
-  EXPECT_EQ(fetch_baseline(client, own), older);
-  EXPECT_EQ(fetch_baseline(client, alone), std::nullopt);
+  EXPECT_EQ(fetch_baseline(client, older.suite, older.device, {}), newer);
+  EXPECT_EQ(fetch_baseline(client, "quick", older.device, {}), std::nullopt);
 }
 
 TEST_F(Fleet, PullLosesNoLocalMeasurementAndLaterProbesLoseNothingPulled) {

@@ -1,21 +1,16 @@
-#include "probe/gate_reports.hpp"
+// The reports in HTML and JUnit XML.
 
 #include <algorithm>
 #include <pugixml.hpp>
 #include <sstream>
 
-#include "probe/summary.hpp"
+#include "probe/gate_parts.hpp"
 #include "quirks/comparison.hpp"
 #include "quirks/reproduction.hpp"
-#include "quirks/setup.hpp"
-#include "quirks/table.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {
-
-// GitHub refuses a job summary over 1 MiB, and nobody reads that far.
-constexpr std::size_t kMostRows = 40;
 
 constexpr std::string_view kHtmlHead = R"(<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -37,74 +32,6 @@ td:nth-child(2), td:nth-child(3) { white-space: nowrap }
 .incomplete { color: light-dark(#855a00, #e8b94f) }
 </style></head>
 )";
-
-struct Section {
-  std::string title;
-  bool fails_gate = false;
-  std::vector<const Judgement*> rows;
-};
-
-// Those that are not empty, up to `last`.
-std::vector<Section> sections_of(const Gate& gate, Standing last) {
-  std::map<Standing, std::vector<const Judgement*>> by_standing;
-  for (const Judgement& judged : gate.judgements) {
-    by_standing[judged.standing].push_back(&judged);
-  }
-  std::vector<Section> sections;
-  for (const auto& [standing, rows] : by_standing) {
-    if (standing <= last) {
-      sections.push_back({formatted("{}: {}", kStandingNames.at(static_cast<std::size_t>(standing)).title, rows.size()),
-                          rows.front()->fails_gate, rows});
-    }
-  }
-  return sections;
-}
-
-const std::vector<std::string> kColumns{"Result", "Outcome", "Expected", "Detail"};
-
-std::vector<std::string> cells_of(const Judgement& judged) {
-  const Result& result = judged.result;
-  const auto time = result.median_us();
-  return {result.id(), describe_outcome(result), judged.expected.empty() ? "-" : judged.expected,
-          result.detail.empty() && time ? format_microseconds(*time) : result.detail};
-}
-
-Table first_rows(const Section& section) {
-  Table table{kColumns};
-  std::ranges::transform(std::span(section.rows).first(std::min(section.rows.size(), kMostRows)),
-                         std::back_inserter(table), [](const Judgement* judged) { return cells_of(*judged); });
-  return table;
-}
-
-std::string rows_left(const Section& section) {
-  return section.rows.size() > kMostRows ? formatted("and {} more\n", section.rows.size() - kMostRows) : "";
-}
-
-std::string with_symbol(std::string_view verdict) {
-  const std::string_view not_passed = verdict == "failed" ? "✗ " : "? ";
-  return concat(verdict == "passed" ? "✓ " : not_passed, verdict);
-}
-
-std::string title_of(const Gate& gate) { return describe(gate.run.device, gate.run.setup); }
-
-std::vector<std::string> facts_of(const Gate& gate) {
-  std::vector<std::string> facts{formatted("Run {}: {}", gate.run.id, count_outcomes(gate.run.results)),
-                                 "Baseline: " + gate.baseline};
-  if (!gate.incomplete.empty()) {
-    facts.push_back("Incomplete: " + gate.incomplete);
-  }
-  return facts;
-}
-
-// Character references end markup, links, mentions and table cells alike.
-std::string markdown_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : printable(text)) {
-    const bool is_markup = std::string_view(R"(\`*_[]<>|&~#!$)").find(c) != std::string::npos;
-    escaped += is_markup ? formatted("&#{};", int{c}) : std::string(1, c);
-  }
-  return escaped;
-}
 
 // XML allows neither most control characters nor U+FFFE and U+FFFF, not even as references.
 std::string xml_text(std::string_view text) {
@@ -194,52 +121,6 @@ std::string saved(const pugi::xml_document& document, unsigned format) {
 }
 
 }  // namespace
-
-std::string_view GateReport::verdict() const {
-  const auto any_is = [&](std::string_view verdict) { return std::ranges::count(gates, verdict, &Gate::verdict) > 0; };
-  if (any_is("failed")) {
-    return "failed";
-  }
-  return gates.empty() || !problem.empty() || any_is("incomplete") ? "incomplete" : "passed";
-}
-
-std::string terminal_report(const GateReport& report) {
-  std::string text;
-  for (const Gate& gate : report.gates) {
-    text += formatted("\n{}: {}\n", printable(title_of(gate)), gate.verdict());
-    for (const std::string& fact : facts_of(gate)) {
-      text += printable(fact) + '\n';
-    }
-    for (const Section& section : sections_of(gate, Standing::kKnownFlake)) {
-      const bool is_news = section.rows.front()->standing <= Standing::kSlower;
-      text += concat("\n", section.title, "\n",
-                     is_news ? terminal_table(first_rows(section), "  ") + rows_left(section) : "");
-    }
-  }
-  return formatted("{}\nGate: {}\n", text, report.verdict());
-}
-
-std::string markdown_report(const GateReport& report) {
-  std::string text = formatted("## vkvet ci: {}\n", with_symbol(report.verdict()));
-  text += report.problem.empty() ? "" : concat("\nCould not run: ", markdown_text(report.problem), "\n");
-  for (const Gate& gate : report.gates) {
-    text += formatted("\n### {}: {}\n\n", markdown_text(title_of(gate)), with_symbol(gate.verdict()));
-    for (const std::string& fact : facts_of(gate)) {
-      text += concat("- ", markdown_text(fact), "\n");
-    }
-    for (const Section& section : sections_of(gate, Standing::kKnownFlake)) {
-      text += concat("\n#### ", section.title, "\n\n");
-      Table table = first_rows(section);
-      table.insert(table.begin() + 1, std::vector<std::string>(kColumns.size(), "---"));
-      for (std::vector<std::string>& row : table) {
-        std::ranges::transform(row, row.begin(), markdown_text);
-        text += concat("| ", join(row, " | "), " |\n");
-      }
-      text += rows_left(section).empty() ? "" : "\n" + rows_left(section);
-    }
-  }
-  return text;
-}
 
 std::string html_report(const GateReport& report) {
   pugi::xml_document document;
