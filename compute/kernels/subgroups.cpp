@@ -47,6 +47,11 @@ std::vector<SubgroupChoice> subgroup_choices(const Capabilities& capabilities) {
   return choices;
 }
 
+std::optional<std::uint32_t> narrow_subgroup(const Capabilities& capabilities) {
+  const std::uint64_t size = capabilities.limit("subgroupSize").value_or(0);
+  return size == 4 || size == 8 || size == 16 ? std::optional(static_cast<std::uint32_t>(size)) : std::nullopt;
+}
+
 std::vector<CoopmatShape> subgroup_shapes(const Capabilities& capabilities, std::string_view operands,
                                           std::string_view sums) {
   std::vector<CoopmatShape> shapes;

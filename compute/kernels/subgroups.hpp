@@ -20,6 +20,9 @@ struct SubgroupChoice {
 // Each size that a compute shader may require, the usual one first. Never empty.
 std::vector<SubgroupChoice> subgroup_choices(const Capabilities& capabilities);
 
+// The usual size if it is from 4 to 16, as on a CPU. There a workgroup of one subgroup may be the fastest.
+std::optional<std::uint32_t> narrow_subgroup(const Capabilities& capabilities);
+
 // The advertised KHR shapes with these operands and sums, the largest first.
 std::vector<CoopmatShape> subgroup_shapes(const Capabilities& capabilities, std::string_view operands,
                                           std::string_view sums);

@@ -12,6 +12,7 @@
 layout(constant_id = 1) const uint POSITIONS = 64;  // The tile's height, a multiple of READERS.
 layout(constant_id = 2) const uint UNITS = 16;      // Its width, in units that are stored at once.
 layout(constant_id = 3) const bool HAS_DEPTH = false;
+layout(constant_id = 4) const bool DIRECT = false;  // Passes by shared memory, which is slow where it is emulated.
 
 const uint READERS = 32;  // Lanes that read neighbouring positions.
 const uint PER_READER = POSITIONS / READERS;
@@ -94,23 +95,40 @@ uvec4 with_index(uvec3 at, uint channel) {
   return uvec4(at, ((channel * z.size + at.z) * y.size + at.y) * x.size + at.x);
 }
 
-void main() {
-  const uint tiles_across = ceil_div(end_unit - first_unit, UNITS);
-  const uint top = first_position + GROUP / tiles_across * POSITIONS;
-  const uint left = first_unit + GROUP % tiles_across * UNITS;
+uvec4 origin_of(uint position) {
+  const uvec4 at = split(position, uvec3(x.outputs, y.outputs, z.outputs));
+  const uvec3 corner = at.xyz * uvec3(x.stride, y.stride, z.stride) - uvec3(x.padding, y.padding, z.padding);
+  return with_index(corner, at.w * channels) - uvec4(0, 0, 0, source_start);
+}
 
+uvec4 tap_of(uint column) {
+  const uvec4 at = split(column, uvec3(x.window, y.window, z.window));
+  return with_index(at.xyz * uvec3(x.dilation, y.dilation, z.dilation), at.w);
+}
+
+float element_at(uvec4 at) {
+  return all(lessThan(uvec3(at.xy, HAS_DEPTH ? at.z : 0), uvec3(x.size, y.size, z.size))) ? SOURCE(at.w) : 0.0;
+}
+
+// A lane keeps its columns, and goes down the positions.
+void copy_directly(uint top, uint unit) {
+  uvec4 own[WIDTH];
+  [[unroll]] for (uint i = 0; i < WIDTH; ++i) { own[i] = tap_of(unit * WIDTH + i); }
+  for (uint position = top; position < min(top + POSITIONS, end_position); ++position) {
+    const uvec4 origin = origin_of(position);
+    float values[WIDTH];
+    [[unroll]] for (uint i = 0; i < WIDTH; ++i) { values[i] = element_at(origin + own[i]); }
+    TARGET(position - target_start, unit) = Stored(PACK(values));
+  }
+}
+
+void copy_through_tile(uint top, uint left) {
   for (uint i = LANE; i < POSITIONS + UNITS * WIDTH; i += LANES) {
     if (i < POSITIONS) {
-      const uvec4 at = split(top + i, uvec3(x.outputs, y.outputs, z.outputs));
-      uvec4 origin = with_index(at.xyz * uvec3(x.stride, y.stride, z.stride) - uvec3(x.padding, y.padding, z.padding),
-                                at.w * channels);
-      origin.w -= source_start;
-      origins[i] = top + i < end_position ? origin : OUTSIDE;
+      origins[i] = top + i < end_position ? origin_of(top + i) : OUTSIDE;
     } else {
       const uint column = left * WIDTH + i - POSITIONS;
-      const uvec4 at = split(column, uvec3(x.window, y.window, z.window));
-      const uvec4 tap = with_index(at.xyz * uvec3(x.dilation, y.dilation, z.dilation), at.w);
-      taps[i - POSITIONS] = column < end_unit * WIDTH ? tap : OUTSIDE;
+      taps[i - POSITIONS] = column < end_unit * WIDTH ? tap_of(column) : OUTSIDE;
     }
   }
   barrier();
@@ -122,11 +140,7 @@ void main() {
     float values[PER_READER][WIDTH];
     [[unroll]] for (uint i = 0; i < WIDTH; ++i) {
       const uvec4 tap = taps[unit * WIDTH + i];
-      [[unroll]] for (uint p = 0; p < PER_READER; ++p) {
-        const uvec4 at = mine[p] + tap;
-        const bool inside = all(lessThan(uvec3(at.xy, HAS_DEPTH ? at.z : 0), uvec3(x.size, y.size, z.size)));
-        values[p][i] = inside ? SOURCE(at.w) : 0.0;
-      }
+      [[unroll]] for (uint p = 0; p < PER_READER; ++p) { values[p][i] = element_at(mine[p] + tap); }
     }
     [[unroll]] for (uint p = 0; p < PER_READER; ++p) {
       tile[(p * READERS + LANE % READERS) * (UNITS + 1) + unit] = PACK(values[p]);
@@ -140,5 +154,16 @@ void main() {
     if (top + row < end_position && left + unit < end_unit) {
       TARGET(top + row - target_start, left + unit) = Stored(tile[row * (UNITS + 1) + unit]);
     }
+  }
+}
+
+void main() {
+  const uint tiles_across = ceil_div(end_unit - first_unit, UNITS);
+  const uint top = first_position + GROUP / tiles_across * POSITIONS;
+  const uint left = first_unit + GROUP % tiles_across * UNITS;
+  if (!DIRECT) {
+    copy_through_tile(top, left);
+  } else if (left + LANE < end_unit) {
+    copy_directly(top, left + LANE);
   }
 }

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "compute/kernels/im2col/im2col.hpp"
+#include "compute/kernels/subgroups.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -56,7 +57,7 @@ Plan plan_for(const Im2col& problem, const Cuts& cuts, bool by_address, const Tu
   const Program program{
       .shader = formatted("im2col/im2col.{}x{}.{}", problem.type, width, by_address ? "address" : "bound"),
       .lanes = tuning.at("lanes"),
-      .constants = words(height, units, shape.axes[2].size + shape.axes[2].padding > 1),
+      .constants = words(height, units, shape.axes[2].size + shape.axes[2].padding > 1, tuning.contains("direct")),
       .shared_bytes = (height + units * width) * 16 + height * (units + 1) * shared_unit_bytes(width),
       .by_address = by_address};
   std::vector<std::uint32_t> geometry;
@@ -91,8 +92,11 @@ Plan plan_for(const Im2col& problem, const Cuts& cuts, bool by_address, const Tu
   return plan;
 }
 
-std::vector<Tuning> tunings(std::uint64_t row_units, std::uint32_t width) {
+std::vector<Tuning> tunings(std::uint64_t row_units, std::uint32_t width, const Capabilities& capabilities) {
   std::vector<Tuning> all;
+  if (const auto lanes = narrow_subgroup(capabilities)) {
+    all.push_back({{"lanes", *lanes}, {"positions", 64}, {"units", *lanes}, {"direct", 1}});
+  }
   // Narrow units need wider tiles to write as much at once, and short rows need no wide ones.
   const std::uint32_t scale = 16 / shared_unit_bytes(width);
   const auto widest = static_cast<std::uint32_t>(std::bit_ceil(row_units));
@@ -110,11 +114,11 @@ std::vector<Tuning> tunings(std::uint64_t row_units, std::uint32_t width) {
 }  // namespace
 
 std::vector<Variant> Im2col::variants(const Capabilities& capabilities) const {
-  const auto variant = [this](std::string name, Cuts cuts, bool by_address) -> Variant {
+  const auto variant = [this, &capabilities](std::string name, Cuts cuts, bool by_address) -> Variant {
     const std::uint32_t width = unit_width(*this, cuts);
     return {.name = std::move(name),
             .plan = [=, this](const Tuning& tuning) { return plan_for(*this, cuts, by_address, tuning); },
-            .tunings = tunings(row_length() / width, width)};
+            .tunings = tunings(row_length() / width, width, capabilities)};
   };
   Variant address = variant("address", no_cuts(shape), true);
   address.features = {"buffer_address"};

@@ -23,13 +23,16 @@ std::vector<MatvecLayout> matvec_layouts(bool bytes, std::uint32_t columns) {
                       : std::vector<MatvecLayout>{{64, 4, 2}, {128, 4, 2}, {64, 8, 4}, {128, 8, 4}, {32, 4, 2}};
 }
 
-std::vector<Tuning> matvec_tunings(const Matmul& problem, bool bytes) {
+std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& capabilities, bool bytes) {
   const std::uint32_t columns = matvec_columns(problem);
   const auto groups = static_cast<std::uint32_t>(problem.k / kGroupElements);
   // Fewer rows in a workgroup where there would be too few workgroups, or too many sums for the registers.
   const auto most_rows = static_cast<std::uint32_t>(
       std::clamp<std::uint64_t>(std::bit_floor(problem.output.elements / columns / 256), 2, 32 / columns));
   std::vector<Tuning> all;
+  if (const auto lanes = narrow_subgroup(capabilities)) {
+    all.push_back(tile_tuning(std::max(8 / columns, 2U), columns, kGroupElements, {{"lanes", *lanes}, {"parts", 1}}));
+  }
   for (const auto [lanes, rows, parts] : matvec_layouts(bytes, columns)) {
     const Tuning tuning =
         tile_tuning(std::min(rows, most_rows), columns, kGroupElements,
@@ -53,7 +56,7 @@ Variant matvec(const Matmul& problem, const Capabilities& capabilities, std::str
   return {.name = std::move(name),
           .features = std::move(features),
           .plan = plan,
-          .tunings = matvec_tunings(problem, bytes),
+          .tunings = matvec_tunings(problem, capabilities, bytes),
           .checked_on = math == "f16" ? Data::Kind::kSparse : Data::Kind::kExact,
           .reduced_precision = math != "f32"};
 }

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "compute/kernels/matmul/product_plan.hpp"
+#include "compute/kernels/subgroups.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -31,10 +32,13 @@ Variant portable(const Matmul& problem, const Capabilities& capabilities) {
       .checked_on = Data::Kind::kExact};
 }
 
-std::vector<Tuning> matvec_tunings(const Matmul& problem) {
+std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& capabilities) {
   const std::uint32_t columns = matvec_columns(problem);
   const auto most_lanes = static_cast<std::uint32_t>(std::max<std::uint64_t>(std::bit_ceil(problem.k / 8), 32));
   std::vector<Tuning> all;
+  if (const auto lanes = narrow_subgroup(capabilities)) {
+    all.push_back(tile_tuning(std::max(8 / columns, 2U), columns, 8, {{"lanes", *lanes}}));
+  }
   // More columns make b dearer to read, so more rows share it.
   using Sizes = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
   for (const auto& [lanes, rows] : columns == 1 ? Sizes{{256, 2}, {128, 2}, {128, 4}, {64, 2}, {32, 4}, {64, 4}}
@@ -60,7 +64,7 @@ Variant matvec(const Matmul& problem, const Capabilities& capabilities, bool sub
   return {.name = subgroups ? "matvec_subgroup" : "matvec",
           .features = subgroups ? std::vector<std::string>{"subgroup_arithmetic"} : std::vector<std::string>{},
           .plan = plan,
-          .tunings = matvec_tunings(problem),
+          .tunings = matvec_tunings(problem, capabilities),
           .checked_on = Data::Kind::kExact};
 }
 
