@@ -77,8 +77,13 @@ void save_evidence(Connection& db, std::int64_t device_row, const Evidence& evid
              {device_row, evidence.last == 0 ? std::nullopt : std::optional(Blob{bytes})});
 }
 
+std::optional<std::int64_t> generation_of(Connection& db, std::int64_t device_row) {
+  return db.integer("SELECT generation FROM evidence WHERE device = ?", {device_row});
+}
+
 // Compares the newest two builds of the line again, unless the one that changed is older than both.
-void update_line(Connection& db, const std::string& line, std::int64_t changed_row, const Run* at_hand = nullptr) {
+void update_line(Connection& db, const std::string& line, std::int64_t changed_row, const Run* at_hand = nullptr,
+                 const Counterpart& counterpart = {}) {
   const std::vector<Build> newest = list_builds(db, {.line = line, .limit = 2});
   if (newest.empty()) {
     db.execute("DELETE FROM lines WHERE line = ?", {line});
@@ -87,8 +92,15 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
   } else if (changed_row == newest[0].row || changed_row == newest[1].row ||
              !db.integer("SELECT 1 FROM lines WHERE line = ? AND newest = ? AND previous = ?",
                          {line, newest[0].row, newest[1].row})) {
-    const Comparison changes =
-        compare_runs(standing_results(db, newest[1], at_hand), standing_results(db, newest[0], at_hand));
+    const auto side = [&](const Build& build, Run& storage) -> const Run& {
+      if (counterpart.device_row == build.row && counterpart.generation == generation_of(db, build.row)) {
+        return counterpart.results;
+      }
+      return storage = standing_results(db, build, at_hand);
+    };
+    Run before;
+    Run after;
+    const Comparison changes = compare_runs(side(newest[1], before), side(newest[0], after));
     db.execute("REPLACE INTO lines VALUES (?, ?, ?, ?)",
                {line, newest[0].row, newest[1].row, dump_json(abridge(changes))});
   }
@@ -96,7 +108,17 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
 
 }  // namespace
 
-void derive_from_run(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run) {
+Counterpart read_counterpart(Connection& db, const Run& run) {
+  for (const Build& build : list_builds(db, {.line = lineage_key(run.device, run.setup), .limit = 2})) {
+    if (build.key != build_key(run.device, run.setup)) {
+      return {build.row, generation_of(db, build.row), standing_results(db, build)};
+    }
+  }
+  return {};
+}
+
+void derive_from_run(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run,
+                     const Counterpart& counterpart) {
   add_results(db, run_row, run);
   fold_into_build(db, device_row, run_row, run);
   if (has_ids(run.device)) {
@@ -104,7 +126,7 @@ void derive_from_run(Connection& db, std::int64_t device_row, std::int64_t run_r
     merge(evidence, summarize(run));
     save_evidence(db, device_row, evidence);
   }
-  update_line(db, line_key(db, device_row), device_row, &run);
+  update_line(db, line_key(db, device_row), device_row, &run, counterpart);
 }
 
 void rederive_build(Connection& db, std::int64_t device_row) {

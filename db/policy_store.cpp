@@ -19,14 +19,15 @@ std::int64_t current_generation(Connection& db) {
 struct Sources {
   std::span<const Rule> rules;
   fs::path pulled;  // Empty if there is none.
+  bool keeps_spare = false;
 
   std::string fingerprint() const { return content_hash(file_fingerprint(pulled) + encode_rules(rules)); }
 };
 
 // Puts in the builds that changed after generation `since`, or all if that is empty. Returns the generation reached.
 std::int64_t write_snapshot(History& history, const fs::path& file, const Sources& sources,
-                            std::optional<std::int64_t> since) {
-  SnapshotWriter writer(file, since ? SnapshotWriter::Start::kFromFile : SnapshotWriter::Start::kEmpty);
+                            std::optional<std::int64_t> since, SnapshotWriter::Start start) {
+  SnapshotWriter writer(file, since ? start : SnapshotWriter::Start::kEmpty);
   const bool whole = writer.started_empty();
   writer.set_rules(sources.rules);
   // Read only now that other writers of the file wait, so that older evidence never replaces newer.
@@ -49,7 +50,7 @@ std::int64_t write_snapshot(History& history, const fs::path& file, const Source
   if (whole && !sources.pulled.empty()) {
     writer.merge_file(sources.pulled);
   }
-  writer.commit();
+  writer.commit(sources.keeps_spare);
   return generation;
 }
 
@@ -58,13 +59,23 @@ std::int64_t write_snapshot(History& history, const fs::path& file, const Source
 fs::path refresh(History& history, std::string_view name, const Sources& sources) {
   fs::path file = history.folder() / name;
   const std::string from = sources.fingerprint();
-  const auto written = history.read()->integer("SELECT generation FROM policy_files WHERE name = ? AND fingerprint = ?",
-                                               {name, from + file_fingerprint(file)});
+  const auto generation_of = [&](const fs::path& path) {
+    return history.read()->integer("SELECT generation FROM policy_files WHERE name = ? AND fingerprint = ?",
+                                   {path.filename().string(), from + file_fingerprint(path)});
+  };
+  const std::string replaced = from + file_fingerprint(file);
+  const auto written = generation_of(file);
   if (written != current_generation(history.read())) {
-    const std::int64_t generation = write_snapshot(history, file, sources, written);
+    const auto spare = written ? generation_of(spare_of(file)) : std::nullopt;
+    const std::int64_t generation =
+        write_snapshot(history, file, sources, spare ? spare : written,
+                       spare ? SnapshotWriter::Start::kFromSpare : SnapshotWriter::Start::kFromFile);
     const std::string fingerprint = from + file_fingerprint(file);
     Transaction db = history.write();
     db->execute("REPLACE INTO policy_files VALUES (?, ?, ?)", {name, generation, fingerprint});
+    if (written && sources.keeps_spare) {
+      db->execute("REPLACE INTO policy_files VALUES (?, ?, ?)", {spare_of(name).string(), written, replaced});
+    }
     db.commit();
   }
   return file;
@@ -122,7 +133,7 @@ Policy recorded_policy(History& history, const Subject& subject) {
 }
 
 fs::path publish_policy(History& history, std::span<const Rule> rules) {
-  return refresh(history, "served.db", {rules});
+  return refresh(history, "served.db", {.rules = rules, .keeps_spare = true});
 }
 
 fs::path pulled_policy_file(const fs::path& folder) { return folder / "pulled.db"; }

@@ -34,6 +34,7 @@ Policy recorded_policy(History& history, const Subject& subject);
 
 // Like refresh_policy(), for the file that a server gives out, which holds these rules and the history's evidence
 // alone.
+// It costs only as much as has changed, since a file that was replaced is used again: read it under a shared flock().
 std::filesystem::path publish_policy(History& history, std::span<const Rule> rules);
 
 // Where `pull` keeps a server's policy file, which refresh_policy() merges with the history.

@@ -57,8 +57,7 @@ struct VariantPolicy {
 struct RankedVariant {
   std::size_t variant = 0;      // An index into FamilyPolicy::variants.
   std::uint64_t median_ns = 0;  // Zero if it was not timed at this size.
-  Tuning tuning;
-  Size tuned_on;
+  std::size_t pass = 0;         // An index into VariantPolicy::tunings.
   std::string reason;
 };
 

@@ -67,7 +67,7 @@ Json family_json(const FamilyPolicy& family) {
         variants.push_back(
             {{"variant", family.variants[ranked.variant].name},
              {"median_us", ranked.median_ns != 0 ? Json(static_cast<double>(ranked.median_ns) / 1e3) : Json()},
-             {"tuning", parse_tuning(ranked.tuning)}});
+             {"tuning", parse_tuning(family.variants[ranked.variant].tunings[ranked.pass].second)}});
       }
     }
     json["rankings"].push_back({{"case", ranking.case_id}, {"size", size_json(ranking.size)}, {"variants", variants}});

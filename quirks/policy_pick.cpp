@@ -16,6 +16,7 @@ constexpr std::uint64_t kNoLimit = std::numeric_limits<std::uint64_t>::max();
 struct Entry {
   const Pass* pass = nullptr;
   std::size_t variant = 0;
+  std::size_t index = 0;  // Among the variant's tunings.
 };
 
 std::uint64_t limit_of(const Policy& policy, std::string_view name) {
@@ -24,24 +25,25 @@ std::uint64_t limit_of(const Policy& policy, std::string_view name) {
 }
 
 // Ranks the passes of one size. Cases of different shapes may share it: then the sum of their times counts.
-Ranking rank_size(std::span<const Entry> entries, const FamilyPolicy& family, std::span<const Pass* const> largest) {
+Ranking rank_size(std::span<const Entry> entries, const FamilyPolicy& family, std::span<const Entry* const> largest) {
   struct Tally {
     std::size_t variant = 0;
     std::uint64_t cases = 0;
     std::uint64_t total_ns = 0;
-    const Pass* pass = nullptr;
+    const Entry* entry = nullptr;
   };
   std::vector<Tally> tallies(family.variants.size());
-  for (const auto& [pass, variant] : entries) {
-    tallies[variant].cases += pass->median_ns != 0 ? 1 : 0;
-    tallies[variant].total_ns += pass->median_ns;
-    tallies[variant].pass = pass;
+  for (const Entry& entry : entries) {
+    Tally& tally = tallies[entry.variant];
+    tally.cases += entry.pass->median_ns != 0 ? 1 : 0;
+    tally.total_ns += entry.pass->median_ns;
+    tally.entry = &entry;
   }
   for (std::size_t i = 0; i < tallies.size(); ++i) {
     tallies[i].variant = i;
-    tallies[i].pass = tallies[i].pass != nullptr ? tallies[i].pass : largest[i];
+    tallies[i].entry = tallies[i].entry != nullptr ? tallies[i].entry : largest[i];
   }
-  std::erase_if(tallies, [](const Tally& tally) { return tally.pass == nullptr; });
+  std::erase_if(tallies, [](const Tally& tally) { return tally.entry == nullptr; });
   std::ranges::sort(tallies, {}, [&](const Tally& tally) {
     return std::tuple(kNoLimit - tally.cases, tally.total_ns, family.variants[tally.variant].name != kPortable,
                       tally.variant);
@@ -51,15 +53,15 @@ Ranking rank_size(std::span<const Entry> entries, const FamilyPolicy& family, st
   ranking.variants.resize(tallies.size());
   std::string runner_up;
   for (std::size_t i = tallies.size(); i-- > 0;) {
-    const auto& [variant, cases, total_ns, pass] = tallies[i];
+    const auto& [variant, cases, total_ns, entry] = tallies[i];
     RankedVariant& ranked = ranking.variants[i];
-    ranked = {variant, cases != 0 ? total_ns / cases : 0, pass->tuning, pass->size};
+    ranked = {variant, cases != 0 ? total_ns / cases : 0, entry->index};
     if (cases == 0) {
       ranked.reason = concat("verified at this size or more, but not timed on the nearest case, ", ranking.case_id);
       continue;
     }
     const std::string time = format_microseconds(static_cast<double>(ranked.median_ns) / 1e3);
-    ranked.reason = concat("the fastest verified: ", time, cases > 1 ? " on average on " : " on ", pass->case_id,
+    ranked.reason = concat("the fastest verified: ", time, cases > 1 ? " on average on " : " on ", entry->pass->case_id,
                            cases > 1 ? " and others of its size" : "", runner_up);
     runner_up = concat(", against ", time, " for ", family.variants[variant].name);
   }
@@ -100,13 +102,13 @@ std::size_t nearest(std::span<const std::uint64_t> places, std::uint64_t place) 
   return best % (1U << kIndexBits);
 }
 
-// That of the nearest pass if it is large enough, and otherwise of the smallest that is. Null if there is none.
-const Tuning* verified_tuning(const RankedVariant& ranked, const VariantPolicy& variant, Size size) {
-  if (ranked.tuned_on.covers(size)) {
-    return &ranked.tuning;
+// That of the first pass from `start` on that is large enough. The variant must cover the size.
+const char* verified_tuning(const VariantPolicy& variant, std::size_t start, Size size) {
+  std::size_t pass = start;
+  while (!variant.tunings[pass].first.covers(size)) {
+    pass = pass + 1 < variant.tunings.size() ? pass + 1 : 0;
   }
-  const auto found = std::ranges::find_if(variant.tunings, [&](const auto& pass) { return pass.first.covers(size); });
-  return found != variant.tunings.end() ? &found->second : nullptr;
+  return variant.tunings[pass].second.c_str();
 }
 
 Pick unverified(const char* variant) {
@@ -169,14 +171,15 @@ void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const P
   }
   std::ranges::stable_sort(entries, {}, [](const Entry& entry) { return entry.pass->size; });
 
-  for (const auto& [pass, variant] : entries) {
+  for (auto& [pass, variant, index] : entries) {
+    index = family.variants[variant].tunings.size();
     family.variants[variant].tunings.emplace_back(pass->size, pass->tuning);
   }
 
-  std::vector<const Pass*> largest(family.variants.size());
+  std::vector<const Entry*> largest(family.variants.size());
   std::ranges::for_each(entries.rbegin(), entries.rend(), [&](const Entry& entry) {
     if (VariantPolicy& variant = family.variants[entry.variant]; !variant.covers(entry.pass->size)) {
-      largest[entry.variant] = variant.verified.empty() ? entry.pass : largest[entry.variant];
+      largest[entry.variant] = variant.verified.empty() ? &entry : largest[entry.variant];
       variant.verified.push_back(entry.pass->size);
     }
   });
@@ -199,11 +202,9 @@ Pick pick_in_family(const Policy& policy, const NamedFamily& family, Size size, 
   if (!rankings.empty()) {
     for (const RankedVariant& ranked : rankings[nearest(places, place_of(size))].variants) {
       const VariantPolicy& variant = variants[ranked.variant];
-      if (variant.reduced_precision && !allow_reduced_precision) {
-        continue;
-      }
-      if (const Tuning* tuning = verified_tuning(ranked, variant, size)) {
-        return {Verdict::kAllow, Source::kMeasured, variant.name.c_str(), ranked.reason.c_str(), tuning->c_str()};
+      if ((allow_reduced_precision || !variant.reduced_precision) && variant.covers(size)) {
+        return {Verdict::kAllow, Source::kMeasured, variant.name.c_str(), ranked.reason.c_str(),
+                verified_tuning(variant, ranked.pass, size)};
       }
     }
   }

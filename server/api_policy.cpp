@@ -1,3 +1,5 @@
+#include <sys/file.h>
+
 #include <nlohmann/json.hpp>
 
 #include "db/builds.hpp"
@@ -41,6 +43,9 @@ Response policy_file(Service& service, const Request& request) {
     throw std::system_error(errno, std::generic_category(), "cannot read the policy file");
   }
   response.file.reset(file, std::fclose);
+  if (flock(fileno(file), LOCK_SH) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot lock the policy file");
+  }
   // Not `path`, which another server on this folder may have replaced by now.
   const std::string opened = formatted("/proc/self/fd/{}", fileno(file));
   response.file_bytes = std::filesystem::file_size(opened);

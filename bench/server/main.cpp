@@ -25,6 +25,9 @@ struct Options {
   int soak = 0;
 };
 
+// After each tenth, this many runs are uploaded one at a time.
+constexpr std::uint32_t kLoneRuns = 7;
+
 void say(const std::string& line) { std::cout << line << '\n' << std::flush; }
 
 void in_threads(int count, const std::function<void()>& work) {
@@ -41,7 +44,7 @@ class Bench {
   }
 
   void fill() {
-    say("\n  results   results/s   policy.db after one more run");
+    say("\n  results   results/s   one more upload with the refresh of policy.db, and its size");
     for (std::size_t tenth = 1; tenth <= 10; ++tenth) {
       const std::uint32_t first = runs_;
       const auto end = static_cast<std::uint32_t>(options_.results / options_.per_run * tenth / 10);
@@ -49,18 +52,24 @@ class Bench {
         std::atomic<std::uint32_t> next = first;
         in_threads(4, [&] {
           Client client(server_.url(), token_);
-          for (std::uint32_t serial = next++; serial + 1 < end; serial = next++) {
+          for (std::uint32_t serial = next++; serial + kLoneRuns < end; serial = next++) {
             client.post("/api/v1/runs", fleet_.document(serial));
           }
         });
         client_.send("HEAD", "/policy.db");
       });
-      client_.post("/api/v1/runs", fleet_.document(end - 1));
-      const double refresh = seconds_of([&] { client_.send("HEAD", "/policy.db"); });
+      std::vector<double> lone;
+      for (std::uint32_t serial = end - kLoneRuns; serial < end; ++serial) {
+        const std::string body = fleet_.document(serial);
+        lone.push_back(seconds_of([&] {
+          client_.post("/api/v1/runs", body);
+          client_.send("HEAD", "/policy.db");
+        }));
+      }
       runs_ = end;
       say(formatted("{:9}   {:9.0f}   {:.0f} ms, {}", end * options_.per_run,
-                    static_cast<double>((end - first - 1) * options_.per_run) / seconds, refresh * 1e3,
-                    size_of("served.db")));
+                    static_cast<double>((end - first - kLoneRuns) * options_.per_run) / seconds,
+                    percentile(lone, 0.5) * 1e3, size_of("served.db")));
     }
     say(formatted("history.db {}; the server's peak memory {}", size_of("history.db"), memory("VmHWM")));
   }
@@ -186,8 +195,8 @@ int measure(int argc, char** argv) {
   app.add_option("--crowd", options.crowd, "Then upload this many runs twice each, from 32 clients, while 32 read");
   app.add_option("--soak", options.soak, "Then keep a mixed load for this many seconds, and back up under it");
   CLI11_PARSE(app, argc, argv);
-  if (options.results < 20 * options.per_run) {
-    throw std::runtime_error("--results must fill 20 runs at least");
+  if (options.results < 100 * options.per_run) {
+    throw std::runtime_error("--results must fill 100 runs at least");
   }
   Bench bench(options);
   bench.fill();

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "quirks/files.hpp"
 #include "quirks/lookup/reader.hpp"
@@ -55,10 +55,10 @@ void scan(Database& database, const std::function<void(const Database::Row&)>& v
 bool can_build_on(const fs::path& path, SnapshotWriter::Start start) {
   try {
     Database database(path, Database::Mode::kSnapshot);
-    if (start == SnapshotWriter::Start::kFromFile) {
+    if (start != SnapshotWriter::Start::kEmpty) {
       scan(database, [](const Database::Row& row) { std::for_each_n(row.begin(), 2, check_sealed); });
     }
-    return start == SnapshotWriter::Start::kFromFile;
+    return start != SnapshotWriter::Start::kEmpty;
   } catch (const FormatError& error) {
     if (error.kind == Kind::kMissing || error.kind == Kind::kNoDatabase || error.kind == Kind::kDamaged) {
       return false;
@@ -80,6 +80,9 @@ struct SnapshotWriter::State {
   State& operator=(const State&) = delete;
 
   ~State() {
+    if (spare_lock >= 0) {
+      close(spare_lock);
+    }
     if (lock >= 0) {
       draft.reset();
       unlink(draft_path.c_str());
@@ -96,6 +99,21 @@ struct SnapshotWriter::State {
         throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
       }
     }
+  }
+
+  bool take_spare() {
+    const fs::path spare = spare_of(path);
+    spare_lock = open(spare.c_str(), O_RDONLY | O_CLOEXEC);
+    if (spare_lock < 0 || flock(spare_lock, LOCK_EX | LOCK_NB) != 0 || fs::hard_link_count(spare) != 1) {
+      return false;
+    }
+    fs::rename(spare, draft_path);
+    return true;
+  }
+
+  void note_change(const std::string& lineage, const std::string& position) {
+    std::string& oldest = oldest_changes.try_emplace(lineage, position).first->second;
+    oldest = std::min(oldest, position);
   }
 
   std::vector<Database::Row> query(const std::string& sql, std::initializer_list<std::string_view> values = {}) {
@@ -130,10 +148,17 @@ struct SnapshotWriter::State {
     put_rules("effective", rules);
   }
 
-  void hand_faults_down(const std::string& lineage) {
+  // From the last build before `position` on, whose own inheritance stands.
+  void hand_faults_down(const std::string& lineage, const std::string& position) {
+    const auto rows = query(
+        "SELECT build, inherited, position FROM builds WHERE lineage = ?1 AND position >= "
+        "coalesce((SELECT max(position) FROM builds WHERE lineage = ?1 AND position < ?2), ?2) ORDER BY position, "
+        "build",
+        {lineage, position});
     std::vector<Fault> inherited;
-    const auto rows =
-        query("SELECT build, inherited FROM builds WHERE lineage = ? ORDER BY position, build", {lineage});
+    if (!rows.empty() && rows[0][2] < position) {
+      inherited = decode_faults(rows[0][1]);
+    }
     for (const auto& row : rows) {
       if (const std::string bytes = encode_faults(inherited); bytes != row[1]) {
         query("UPDATE builds SET inherited = ? WHERE build = ?", {bytes, row[0]});
@@ -147,16 +172,18 @@ struct SnapshotWriter::State {
   fs::path path;
   fs::path draft_path;
   int lock = -1;
+  int spare_lock = -1;
   std::optional<Database> draft;
   bool started_empty = true;
-  std::set<std::string> changed_lineages;
+  std::map<std::string, std::string> oldest_changes;  // A position, by lineage.
 };
 
 SnapshotWriter::SnapshotWriter(const fs::path& path, Start start) : state_(std::make_unique<State>(path)) {
   state_->wait_for_lock();
-  state_->started_empty = !naming_errors(path, [&] { return can_build_on(path, start); });
   fs::remove(state_->draft_path);
-  if (!state_->started_empty) {
+  const bool has_spare = start == Start::kFromSpare && state_->take_spare();
+  state_->started_empty = !has_spare && !naming_errors(path, [&] { return can_build_on(path, start); });
+  if (!has_spare && !state_->started_empty) {
     fs::copy_file(path, state_->draft_path);
     fs::permissions(state_->draft_path, fs::perms::owner_write, fs::perm_options::add);
   }
@@ -176,15 +203,16 @@ void SnapshotWriter::set_rules(std::span<const Rule> rules) { state_->put_rules(
 void SnapshotWriter::put(const Evidence& evidence) {
   const auto& [device, setup, capabilities] = evidence.subject;
   const std::string lineage = lineage_key(device, setup);
-  state_->query(
-      "REPLACE INTO builds VALUES(?, ?, ?, ?, ?)",
-      {evidence.key(), lineage, build_position(device, evidence.first), encode_faults({}), encode_evidence(evidence)});
-  state_->changed_lineages.insert(lineage);
+  const std::string position = build_position(device, evidence.first);
+  erase(evidence.key());  // Its position may have changed.
+  state_->query("INSERT INTO builds VALUES(?, ?, ?, ?, ?)",
+                {evidence.key(), lineage, position, encode_faults({}), encode_evidence(evidence)});
+  state_->note_change(lineage, position);
 }
 
 void SnapshotWriter::erase(const std::string& build_key) {
-  for (const auto& row : state_->query("DELETE FROM builds WHERE build = ? RETURNING lineage", {build_key})) {
-    state_->changed_lineages.insert(row[0]);
+  for (const auto& row : state_->query("DELETE FROM builds WHERE build = ? RETURNING lineage, position", {build_key})) {
+    state_->note_change(row[0], row[1]);
   }
 }
 
@@ -214,15 +242,21 @@ void SnapshotWriter::add(const Evidence& evidence) {
   put(merged);
 }
 
-void SnapshotWriter::commit() {
+void SnapshotWriter::commit(bool keep_spare) {
   state_->combine_rules();
-  for (const std::string& lineage : state_->changed_lineages) {
-    state_->hand_faults_down(lineage);
+  for (const auto& [lineage, position] : state_->oldest_changes) {
+    state_->hand_faults_down(lineage, position);
   }
   state_->query("COMMIT");
   state_->draft.reset();
+  fs::remove(spare_of(state_->path));
+  if (std::error_code no_links; keep_spare && !state_->started_empty) {
+    fs::create_hard_link(state_->path, spare_of(state_->path), no_links);
+  }
   replace_file(state_->draft_path, state_->path);
 }
+
+fs::path spare_of(const fs::path& path) { return path.string() + ".spare"; }
 
 SnapshotContents verify_snapshot(const fs::path& path, const std::function<void(const Evidence&)>& visit) {
   return naming_errors(path, [&] {

@@ -15,7 +15,10 @@ namespace vkvet {
 // with an InputError.
 class SnapshotWriter {
  public:
-  enum class Start { kFromFile, kEmpty };
+  // Copying and checking a file costs as much as it is large. kFromSpare instead edits the one that an earlier commit
+  // replaced, which the caller must know to be whole, and bring up to date. While a reader holds that one with a
+  // shared flock(), it is kFromFile.
+  enum class Start { kFromFile, kEmpty, kFromSpare };
 
   explicit SnapshotWriter(const std::filesystem::path& path, Start start = Start::kFromFile);
   ~SnapshotWriter();
@@ -40,7 +43,8 @@ class SnapshotWriter {
   void merge_build(const std::filesystem::path& other, const std::string& build_key);
 
   // Brings inherited failures up to date in the lineages that changed, and replaces the file durably. The last call.
-  void commit();
+  // `keep_spare` keeps the replaced file, at spare_of(). It is only for a file whose readers all lock it.
+  void commit(bool keep_spare = false);
 
  private:
   void add(const Evidence& evidence);
@@ -48,6 +52,8 @@ class SnapshotWriter {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+std::filesystem::path spare_of(const std::filesystem::path& path);
 
 struct SnapshotContents {
   std::size_t rules = 0;

@@ -2,6 +2,8 @@
 #include <set>
 
 #include "db/runs.hpp"
+#include "quirks/files.hpp"
+#include "quirks/snapshot/snapshot.hpp"
 #include "quirks/text.hpp"
 #include "tests/server/fixture.hpp"
 
@@ -184,6 +186,23 @@ TEST_F(Api, ThePolicyFileKeepsItsTagUntilSomethingChanges) {
   EXPECT_EQ(fetch(tag).status, 304);
   upload({});
   EXPECT_EQ(fetch(tag).status, 200);
+}
+
+TEST_F(Api, ThePolicyFileHasEveryUploadAndADownloadInProgressNeverChanges) {
+  const auto path_of = [](const Response& download) {
+    return formatted("/proc/self/fd/{}", fileno(download.file.get()));
+  };
+  upload({.driver = 9});
+  const Response slow = get("/policy.db");
+  const std::string bytes = read_file(path_of(slow), 1 << 24);
+  for (std::uint32_t driver = 1; driver <= 6; ++driver) {
+    upload({.driver = driver, .serial = driver, .matrix_fails = driver % 2 == 1});
+    const std::string copy = sandbox.write("copy.db", read_file(path_of(get("/policy.db")), 1 << 24));
+    EXPECT_EQ(verify_snapshot(copy).builds, driver + 1);
+    const Policy unprobed = policy_from(copy, {SyntheticRun{.driver = 8}.make().device});
+    EXPECT_EQ(unprobed.inherited.empty(), driver % 2 == 0) << driver;
+  }
+  EXPECT_EQ(read_file(path_of(slow), 1 << 24), bytes);
 }
 
 TEST_F(Api, BadBodiesAreRefusedAndStoreNothing) {
