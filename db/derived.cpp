@@ -16,13 +16,16 @@ namespace {
 constexpr std::array<std::string_view, 4> kAbridgedLists{"broken", "fixed", "slower", "faster"};
 constexpr std::size_t kAbridgedChanges = 3;
 
-std::int64_t test_row(Connection& db, const Result& result) {
-  const std::string name = subject_of(result);
-  const auto row = db.integer("SELECT row FROM tests WHERE name = ?", {name});
-  return row ? *row : *db.integer("INSERT INTO tests (name) VALUES (?) RETURNING row", {name});
+std::optional<std::int64_t> find_test(Connection& db, const Result& result) {
+  return db.integer("SELECT row FROM tests WHERE name = ?", {subject_of(result)});
 }
 
-void add_results(Connection& db, std::int64_t run_row, const Run& run) {
+std::int64_t test_row(Connection& db, const Result& result, std::optional<std::int64_t> known) {
+  const auto row = known ? known : find_test(db, result);
+  return row ? *row : *db.integer("INSERT INTO tests (name) VALUES (?) RETURNING row", {subject_of(result)});
+}
+
+void add_results(Connection& db, std::int64_t run_row, const Run& run, const Groundwork& groundwork) {
   for (std::size_t position = 0; const Result& result : run.results) {
     const auto median = result.median_us();
     std::optional<double> low;
@@ -33,9 +36,9 @@ void add_results(Connection& db, std::int64_t run_row, const Run& run) {
       low = least;
       high = greatest;
     }
-    db.execute(
-        "INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        {run_row, test_row(db, result), position++, to_string(result.outcome), result.shader_hash, median, low, high});
+    const std::int64_t test = test_row(db, result, groundwork.tests.at(position));
+    db.execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+               {run_row, test, position++, to_string(result.outcome), result.shader_hash, median, low, high});
   }
 }
 
@@ -83,7 +86,7 @@ std::optional<std::int64_t> generation_of(Connection& db, std::int64_t device_ro
 
 // Compares the newest two builds of the line again, unless the one that changed is older than both.
 void update_line(Connection& db, const std::string& line, std::int64_t changed_row, const Run* at_hand = nullptr,
-                 const Counterpart& counterpart = {}) {
+                 const Groundwork& groundwork = {}) {
   const std::vector<Build> newest = list_builds(db, {.line = line, .limit = 2});
   if (newest.empty()) {
     db.execute("DELETE FROM lines WHERE line = ?", {line});
@@ -93,8 +96,8 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
              !db.integer("SELECT 1 FROM lines WHERE line = ? AND newest = ? AND previous = ?",
                          {line, newest[0].row, newest[1].row})) {
     const auto side = [&](const Build& build, Run& storage) -> const Run& {
-      if (counterpart.device_row == build.row && counterpart.generation == generation_of(db, build.row)) {
-        return counterpart.results;
+      if (groundwork.other_row == build.row && groundwork.other_generation == generation_of(db, build.row)) {
+        return groundwork.other;
       }
       return storage = standing_results(db, build, at_hand);
     };
@@ -108,25 +111,32 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
 
 }  // namespace
 
-Counterpart read_counterpart(Connection& db, const Run& run) {
-  for (const Build& build : list_builds(db, {.line = lineage_key(run.device, run.setup), .limit = 2})) {
-    if (build.key != build_key(run.device, run.setup)) {
-      return {build.row, generation_of(db, build.row), standing_results(db, build)};
-    }
+Groundwork lay_groundwork(Connection& db, const Run& run) {
+  Groundwork groundwork{summarize(run)};
+  for (const Result& result : run.results) {
+    groundwork.tests.push_back(find_test(db, result));
   }
-  return {};
+  const std::vector<Build> newest = list_builds(db, {.line = lineage_key(run.device, run.setup), .limit = 2});
+  const auto other =
+      std::ranges::find_if(newest, [&](const Build& build) { return build.key != groundwork.summary.key(); });
+  if (other != newest.end()) {
+    groundwork.other_row = other->row;
+    groundwork.other_generation = generation_of(db, other->row);
+    groundwork.other = standing_results(db, *other);
+  }
+  return groundwork;
 }
 
 void derive_from_run(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run,
-                     const Counterpart& counterpart) {
-  add_results(db, run_row, run);
+                     const Groundwork& groundwork) {
+  add_results(db, run_row, run, groundwork);
   fold_into_build(db, device_row, run_row, run);
   if (has_ids(run.device)) {
     Evidence evidence = build_evidence(db, device_row).value_or(Evidence());
-    merge(evidence, summarize(run));
+    merge(evidence, groundwork.summary);
     save_evidence(db, device_row, evidence);
   }
-  update_line(db, line_key(db, device_row), device_row, &run, counterpart);
+  update_line(db, line_key(db, device_row), device_row, &run, groundwork);
 }
 
 void rederive_build(Connection& db, std::int64_t device_row) {

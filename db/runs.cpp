@@ -35,7 +35,7 @@ std::string stored_body(const Run& run) {
 }
 
 bool store_body(Connection& db, const Run& run, std::string_view body, std::optional<std::int64_t> token,
-                const Counterpart& counterpart = {}) {
+                const Groundwork* groundwork = nullptr) {
   if (const auto row = db.integer("SELECT row FROM runs WHERE id = ?", {run.id})) {
     if (!db.integer("SELECT 1 FROM run_bodies WHERE run = ? AND body = ?", {row, Blob{body}}) &&
         !same_content(load_run_row(db, *row), run)) {
@@ -51,7 +51,11 @@ bool store_body(Connection& db, const Run& run, std::string_view body, std::opti
        std::ranges::count(run.results, Outcome::kPass, &Result::outcome),
        std::ranges::count_if(run.results, is_failure, &Result::outcome)});
   db.execute("INSERT INTO run_bodies VALUES (?, ?)", {row, Blob{body}});
-  derive_from_run(db, device, row, run, counterpart);
+  if (groundwork != nullptr) {
+    derive_from_run(db, device, row, run, *groundwork);
+  } else {
+    derive_from_run(db, device, row, run, lay_groundwork(db, run));
+  }
   if (run.setup.empty()) {
     store_probed_capabilities(db, device, run.capabilities);
   }
@@ -82,11 +86,11 @@ std::size_t store_runs(History& history, std::span<const Run> runs, std::optiona
   // Before the transaction, which other writers wait for.
   std::vector<std::string> bodies(runs.size());
   std::ranges::transform(runs, bodies.begin(), stored_body);
-  const Counterpart counterpart = runs.empty() ? Counterpart() : read_counterpart(history.read(), runs.front());
+  const Groundwork first = runs.empty() ? Groundwork() : lay_groundwork(history.read(), runs.front());
   Transaction db = history.write();
   std::size_t added = 0;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    added += store_body(db, runs[i], bodies[i], token, counterpart) ? 1 : 0;
+    added += store_body(db, runs[i], bodies[i], token, i == 0 ? &first : nullptr) ? 1 : 0;
   }
   db.commit();
   return added;
