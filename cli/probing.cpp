@@ -100,7 +100,7 @@ Probed work_through(History& history, Journal& journal, const Machine& machine, 
       probed.complete = false;
     } catch (const Interrupted&) {
       interrupted = true;
-      if (lock) {
+      if (lock && !entry.went_down()) {
         journal.note_stop(index);
       }
     }

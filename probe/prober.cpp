@@ -59,12 +59,11 @@ class Prober {
     progress_.say(formatted("Probing {}: {}", describe(device_.device), count_of(results().size(), "result")));
     progress_.doing("opening the device");
     worker_.open();
-    const auto hang = entry().hang();
     if (!entry().in_flight.empty()) {
       journal_.note(entry_, {{"resumed", entry().interruption()}});
     }
-    if (hang && !settings_.risky) {
-      journal_.record(entry_, *hang, 0);
+    if (hang_ && !settings_.risky) {
+      journal_.record(entry_, *hang_, 0);
     }
     journal_.note(entry_, worker_.notes());
     try {
@@ -275,7 +274,9 @@ class Prober {
       return reason;
     }
     auto risk = risk_within_run(planned, results());
-    if (!risk && settings_.reset_risk) {
+    if (hang_ && planned.family == hang_->family && planned.variant == hang_->variant) {
+      risk = concat(hang_->id(), ": ", hang_->detail);
+    } else if (!risk && settings_.reset_risk) {
       risk = settings_.reset_risk(planned);
     }
     return risk ? std::optional(*risk + "; --risky runs it") : std::nullopt;
@@ -350,7 +351,8 @@ class Prober {
   Progress progress_;
   Clock::time_point began_ = Clock::now();
   std::string stage_;
-  double attempt_s_ = 0;  // How long the last attempt took.
+  std::optional<Result> hang_ = entry().hang();  // What a resumed probe was running when the machine went down.
+  double attempt_s_ = 0;                         // How long the last attempt took.
 };
 
 }  // namespace

@@ -221,7 +221,7 @@ std::vector<Fault> find_hangs(const Evidence& evidence) {
   for (const auto& [family, variants] : evidence.families) {
     for (const auto& [name, variant] : variants) {
       for (const Failure& timeout : variant.timeouts) {
-        if (const Pass* pass = variant.find_pass(timeout.case_id); pass == nullptr || pass->when < timeout.when) {
+        if (const Pass* pass = variant.find_pass(timeout.case_id); pass == nullptr || pass->when <= timeout.when) {
           hangs.push_back({family, name, timeout});
         }
       }

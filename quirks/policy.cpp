@@ -165,10 +165,11 @@ void decide_variants(Policy& policy, const Evidence& evidence) {
     FamilyPolicy family;
     for (const auto& [name, variant] : variants) {
       Decision decision = decide_variant(policy, family_name, name, variant.features);
-      if (decision.verdict == Verdict::kUnknown && !variant.passes.empty()) {
+      if (decision.verdict == Verdict::kUnknown) {
+        const Decision passed{Verdict::kAllow, Source::kMeasured, "passed on this driver build"};
         decision = by_hang(policy, [&](const Fault& hang) {
                      return hang.family == family_name && hang.variant == name;
-                   }).value_or(Decision{Verdict::kAllow, Source::kMeasured, "passed on this driver build"});
+                   }).value_or(variant.passes.empty() ? decision : passed);
       }
       family.variants.push_back({name, variant.features, variant.reduced_precision, std::move(decision)});
     }

@@ -21,6 +21,9 @@ struct Decision {
   Source source = Source::kDefault;
   std::string reason;
 
+  // Unknown not for want of evidence, but because of a failure.
+  bool is_in_doubt() const { return verdict == Verdict::kUnknown && source != Source::kDefault; }
+
   bool operator==(const Decision&) const = default;
 };
 

@@ -29,7 +29,10 @@ CaseChoice fit_to_plan(const Policy& policy, const PlannedCase& planned, const C
   if (picked.decision.verdict == Verdict::kAllow && std::ranges::count(usable, picked.variant, &Result::variant) > 0) {
     return picked;
   }
-  const Result* plainest = std::ranges::min(usable, {}, [](const Result* variant) { return variant->features.size(); });
+  const Result* plainest = std::ranges::min(usable, {}, [&](const Result* variant) {
+    return std::pair(decide_variant(policy, variant->family, variant->variant, variant->features).is_in_doubt(),
+                     variant->features.size());
+  });
   std::string reason =
       "no variant that can run it was verified at this size on this driver build; this is the plainest";
   if (plainest != &planned.front() && !refusals.empty()) {

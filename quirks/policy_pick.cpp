@@ -116,13 +116,14 @@ Pick unverified(const char* variant) {
           "no variant was verified at this size on this driver build; this is the plainest that is not denied"};
 }
 
-// For a size that nothing covers: the portable variant, unless it is denied or its bindings cannot be that large.
+// For a size that nothing covers: the portable variant, unless it is denied, it hung, or its bindings cannot be that
+// large.
 Pick fall_back(const Policy& policy, std::string_view name, std::span<const VariantPolicy> variants, Size size,
                bool allow_reduced_precision) {
   const std::uint64_t binding = limit_of(policy, "maxStorageBufferRange");
   const auto plainness = [&](const VariantPolicy& variant) {
-    return std::tuple(size.bytes > binding && !variant.covers({binding + 1, 1}), variant.name != kPortable,
-                      variant.features.size());
+    return std::tuple(variant.decision.is_in_doubt(), size.bytes > binding && !variant.covers({binding + 1, 1}),
+                      variant.name != kPortable, variant.features.size());
   };
   const VariantPolicy* plainest = nullptr;
   Source refused_by = Source::kDefault;

@@ -34,22 +34,31 @@ struct Fields<Asked> {
 
 namespace {
 
-Response policy_file(Service& service, const Request& request) {
-  Response response{.type = "application/vnd.sqlite3"};
-  const std::scoped_lock lock(service.publishing);
-  const std::filesystem::path path = publish_policy(service.history, service.rules);
-  std::FILE* file = std::fopen(path.c_str(), "rbe");
-  if (file == nullptr) {
+// The lock keeps the file from being reused for a later version.
+std::shared_ptr<std::FILE> open_locked(const std::filesystem::path& path) {
+  std::FILE* opened = std::fopen(path.c_str(), "rbe");
+  if (opened == nullptr) {
     throw std::system_error(errno, std::generic_category(), "cannot read the policy file");
   }
-  response.file.reset(file, std::fclose);
-  if (flock(fileno(file), LOCK_SH) != 0) {
+  std::shared_ptr<std::FILE> file(opened, std::fclose);
+  if (flock(fileno(opened), LOCK_SH) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot lock the policy file");
   }
-  // Not `path`, which another server on this folder may have replaced by now.
-  const std::string opened = formatted("/proc/self/fd/{}", fileno(file));
-  response.file_bytes = std::filesystem::file_size(opened);
-  return cacheable(request, file_fingerprint(opened), std::move(response));
+  return file;
+}
+
+Response policy_file(Service& service, const Request& request) {
+  const std::scoped_lock lock(service.publishing);
+  const std::filesystem::path path = publish_policy(service.history, service.rules);
+  // Another server on this folder may replace the file at any time, and begin to reuse it before it is locked.
+  while (true) {
+    Response response{.type = "application/vnd.sqlite3", .file = open_locked(path)};
+    const std::string opened = formatted("/proc/self/fd/{}", fileno(response.file.get()));
+    if (std::filesystem::equivalent(opened, path)) {
+      response.file_bytes = std::filesystem::file_size(opened);
+      return cacheable(request, file_fingerprint(opened), std::move(response));
+    }
+  }
 }
 
 Response device_policy(Service& service, const Request& request) {

@@ -107,7 +107,7 @@ struct SnapshotWriter::State {
     if (spare_lock < 0 || flock(spare_lock, LOCK_EX | LOCK_NB) != 0 || fs::hard_link_count(spare) != 1) {
       return false;
     }
-    fs::rename(spare, draft_path);
+    replace_file(spare, draft_path);  // Durably, or a power cut could bring it back half edited.
     return true;
   }
 

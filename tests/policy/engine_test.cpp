@@ -73,6 +73,12 @@ TEST(Verdicts, AVariantThatHungOnceIsNeitherAllowedNorPicked) {
   EXPECT_EQ(picked(policy, {9000}), "portable/allow");
 }
 
+TEST(Verdicts, AVariantThatHungOnceIsTheLastResort) {
+  const vkvet::Run before = simulated_run({kPlain.takes(9), kVector.takes(9)});
+  EXPECT_EQ(picked(policy_after({before, simulated_run({kPlain.ends(kTimeout)})}), {9000}), "vector/unknown");
+  EXPECT_EQ(picked(policy_after({simulated_run({kPlain.ends(kTimeout)})})), "portable/unknown");
+}
+
 TEST(Verdicts, SlowMeansConfirmedSlowerAtEverySize) {
   std::vector results{kPlain.takes(5), kMatrix.takes(9), kPlain.takes(50, {9000}), kMatrix.takes(90, {9000})};
   EXPECT_EQ(verdict_on(policy_after({simulated_run(results)}), "coopmat"), "slow/measured");
