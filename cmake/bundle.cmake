@@ -13,7 +13,7 @@ endfunction()
 
 execute_process(COMMAND ldd ${built} OUTPUT_VARIABLE listing COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "[^ \t\n]+ => /[^\n]+ [(]" libraries "${listing}")
-list(FILTER libraries EXCLUDE REGEX "^(/.*|lib(c|m|dl|rt|anl|pthread|vkvet)[.]so)")
+list(FILTER libraries EXCLUDE REGEX "^(/.*|lib(c|m|dl|rt|pthread|vkvet)[.]so)")
 file(MAKE_DIRECTORY ${runtime})
 foreach(library IN LISTS libraries)
   string(REGEX MATCH "^([^ ]+) => (.+) [(]" library ${library})

@@ -120,9 +120,11 @@ class Bench {
     readers.get();
     runs_ += options_.crowd;
     failed |= stored != options_.crowd;
-    say(formatted("\nCrowd: {} of {} runs stored; p99 {:.0f} ms for an upload, {:.0f} ms for a read; log at most {}",
-                  stored.load(), options_.crowd, percentile(uploads, 0.99), percentile(reads, 0.99),
-                  format_bytes(longest_log)));
+    say(
+        formatted("\nCrowd: {} of {} runs stored; an upload's p50 {:.0f} ms and p99 {:.0f} ms, a read's p99 {:.0f} ms; "
+                  "log at most {}",
+                  stored.load(), options_.crowd, percentile(uploads, 0.5), percentile(uploads, 0.99),
+                  percentile(reads, 0.99), format_bytes(longest_log)));
   }
 
   // Every kind of request in turn, with an upload after each round.

@@ -223,7 +223,9 @@ Tuning Executor::search(const Work& work, double seconds_to_beat) {
     std::vector<Plan> plans;
     std::ranges::transform(candidates.subspan(first, count), std::back_inserter(plans), work.variant->plan);
     pipelines_.compile(plans, *work.pace);
-    for (std::size_t i = 0; i < count && (i == 0 || has_time()); ++i) {
+    // However long they took to compile, that must not be in vain.
+    const Stopwatch timing;
+    for (std::size_t i = 0; i < count && (has_time() || timing.seconds() < work.job->tuning_s / 4); ++i) {
       work.result->tuning = candidates[first + i];  // So that a failure names the sizes that caused it.
       try {
         Schedule steps = pipelines_.schedule(plans[i], tensors_->provide(plans[i], {work.job->seed}, *work.pace));

@@ -32,6 +32,10 @@ struct Tile {
 Tile locate(uint group) {
   const uint tiles_m = ceil_div(m, TILE_M);
   const uint tiles_n = ceil_div(n, TILE_N);
+  // A small product would feel the divisions below.
+  if (!EXPERT_INDEXED && tiles_n == 1 && group < tiles_m) {
+    return Tile(group * TILE_M, 0, 0, min(k, split_k), 0, 0, c_start);
+  }
   const uint layer = group / (tiles_m * tiles_n);
   const uint batch = layer % batches;
   // Workgroups that run together take a band of tiles, and so share both operands in the cache.
