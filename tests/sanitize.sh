@@ -10,7 +10,7 @@ mkdir -p "$reports"
 # Injected crashes must end a worker by their own signal. A driver that stays loaded can be named in a suppression.
 options=log_path=$reports/report:handle_segv=0:allocator_may_return_null=1:print_suppressions=0
 export ASAN_OPTIONS=$options UBSAN_OPTIONS=$options:print_stacktrace=1 LSAN_OPTIONS=suppressions=$here/foreign_leaks.txt
-export TSAN_OPTIONS=$options VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING=1
+export TSAN_OPTIONS=$options:suppressions=$here/foreign_races.txt VK_LOADER_DISABLE_DYNAMIC_LIBRARY_UNLOADING=1
 
 status=0
 "${@:2}" || status=$?
