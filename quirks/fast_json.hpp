@@ -21,15 +21,15 @@ inline Json scalar_of(const FastJson& json) {
   using enum simdjson::dom::element_type;
   switch (json.element.type()) {
     case INT64:
-      return std::int64_t(json.element);
+      return static_cast<std::int64_t>(json.element);
     case UINT64:
-      return std::uint64_t(json.element);
+      return static_cast<std::uint64_t>(json.element);
     case DOUBLE:
-      return double(json.element);
+      return static_cast<double>(json.element);
     case STRING:
-      return std::string_view(json.element);
+      return static_cast<std::string_view>(json.element);
     case BOOL:
-      return bool(json.element);
+      return static_cast<bool>(json.element);
     default:
       return nullptr;
   }

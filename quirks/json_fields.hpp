@@ -89,6 +89,7 @@ static Json write(const T& value) {
 
 // A reader takes a Json, or anything else that has these three functions and is_object(), is_array() and is_null().
 inline const Json& scalar_of(const Json& json) { return json; }
+const Json& scalar_of(Json&& json) = delete;
 
 inline const Json* member_of(const Json& object, std::string_view key) {
   const auto found = object.find(key);

@@ -84,7 +84,8 @@ double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& t
                              loads("tile_n", "narrow_b") + (128 << 10) / tuning.at("tile_k");
   const std::uint64_t passes =
       pass(245 * converted_elements(problem, tuning)) + pass(splits == 1 ? 0 : 465 * splits * problem.output.elements);
-  return waves * static_cast<double>(step * (problem.k / splits + 36)) + static_cast<double>(passes);
+  const std::uint64_t depth = problem.k / splits + 36;
+  return waves * static_cast<double>(step * depth) + static_cast<double>(passes);
 }
 
 }  // namespace
