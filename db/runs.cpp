@@ -34,13 +34,18 @@ std::string stored_body(const Run& run) {
   return compress(pack(run));
 }
 
+bool is_stored(Connection& db, const Run& run, std::string_view body) {
+  const auto row = db.integer("SELECT row FROM runs WHERE id = ?", {run.id});
+  if (row && !db.integer("SELECT 1 FROM run_bodies WHERE run = ? AND body = ?", {row, Blob{body}}) &&
+      !same_content(load_run_row(db, *row), run)) {
+    throw Conflict(formatted("run {} is already stored with different content: runs never change", run.id));
+  }
+  return row.has_value();
+}
+
 bool store_body(Connection& db, const Run& run, std::string_view body, std::optional<std::int64_t> token,
                 const Groundwork* groundwork = nullptr) {
-  if (const auto row = db.integer("SELECT row FROM runs WHERE id = ?", {run.id})) {
-    if (!db.integer("SELECT 1 FROM run_bodies WHERE run = ? AND body = ?", {row, Blob{body}}) &&
-        !same_content(load_run_row(db, *row), run)) {
-      throw Conflict(formatted("run {} is already stored with different content: runs never change", run.id));
-    }
+  if (is_stored(db, run, body)) {
     return false;
   }
   const std::int64_t device = measured_device_row(db, run.device, run.setup);
@@ -86,11 +91,22 @@ std::size_t store_runs(History& history, std::span<const Run> runs, std::optiona
   // Before the transaction, which other writers wait for.
   std::vector<std::string> bodies(runs.size());
   std::ranges::transform(runs, bodies.begin(), stored_body);
-  const Groundwork first = runs.empty() ? Groundwork() : lay_groundwork(history.read(), runs.front());
+  std::size_t first = 0;
+  Groundwork groundwork;
+  {
+    Transaction db = history.read();
+    while (first < runs.size() && is_stored(db, runs[first], bodies[first])) {
+      ++first;
+    }
+    if (first == runs.size()) {
+      return 0;
+    }
+    groundwork = lay_groundwork(db, runs[first]);
+  }
   Transaction db = history.write();
   std::size_t added = 0;
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    added += store_body(db, runs[i], bodies[i], token, i == 0 ? &first : nullptr) ? 1 : 0;
+  for (std::size_t i = first; i < runs.size(); ++i) {
+    added += store_body(db, runs[i], bodies[i], token, i == first ? &groundwork : nullptr) ? 1 : 0;
   }
   db.commit();
   return added;

@@ -165,7 +165,8 @@ class Prober {
   }
 
   void tune() {
-    const TuningPlan plan = plan_tuning(entry(), pace_);
+    const TuningPlan plan =
+        plan_tuning(entry(), pace_, request().tune_s.value_or(tuning_seconds(pace_, seconds_since(began_))));
     stage_ = "tuning";
     for (const std::size_t index : plan.results) {
       Result result = results()[index];

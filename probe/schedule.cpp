@@ -62,7 +62,11 @@ SuitePace pace_for(const ProbeRequest& request, bool software_device) {
   return pace;
 }
 
-TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace) {
+double tuning_seconds(const SuitePace& pace, double spent_s) {
+  return std::clamp(pace.total_s + pace.tune_s - spent_s, pace.tune_s / 4, pace.tune_s);
+}
+
+TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace, double seconds) {
   std::vector<TimedCase> cases = timed_cases(entry, pace.tune_s / 4);
   std::ranges::stable_sort(cases, std::greater(), &TimedCase::best_us);
   TuningPlan plan;
@@ -73,10 +77,10 @@ TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace) {
       const double needed =
           costs + cost_s(entry, result) + kLeastTuningS * static_cast<double>(plan.results.size() + 1);
       if (!result.tuning.empty() && result.rounds_us.size() <= 1 &&
-          *result.median_us() <= kWorthTuning * timed.best_us && needed <= pace.tune_s) {
+          *result.median_us() <= kWorthTuning * timed.best_us && needed <= seconds) {
         plan.results.push_back(index);
         costs += cost_s(entry, result);
-        plan.seconds_each = (pace.tune_s - costs) / static_cast<double>(plan.results.size());
+        plan.seconds_each = (seconds - costs) / static_cast<double>(plan.results.size());
       }
     }
   }

@@ -7,7 +7,7 @@
 namespace vkvet {
 
 struct SuitePace {
-  double total_s = 0;       // What the whole probe should take. Only rounds give way to it.
+  double total_s = 0;       // What the whole probe should take. Tuning and rounds give way to it.
   double budget_s = 0;      // A result that is projected to take longer is skipped.
   double timing_s = 0;      // Spent on the samples of each result, in each round.
   double tune_s = 0;        // Spent on tuning, in all.
@@ -23,8 +23,11 @@ struct TuningPlan {
   double seconds_each = 0;
 };
 
+// The pace's time for tuning, less what the verdicts have overrun. A quarter of it always remains.
+double tuning_seconds(const SuitePace& pace, double spent_s);
+
 // The slowest cases' variants that can be tuned and might win.
-TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace);
+TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace, double seconds);
 
 struct RoundsPlan {
   std::vector<std::size_t> results;

@@ -41,6 +41,8 @@ void explain_death(const Ending& ending, bool compiling, Seconds deadline, Resul
   }
 }
 
+bool has_layers(const LocalDevice& device) { return current_setup(device.device).contains("layers"); }
+
 }  // namespace
 
 Worker::Worker(LocalDevice device, Deadlines deadlines) : device_(std::move(device)), deadlines_(deadlines) {}
@@ -58,7 +60,12 @@ void Worker::open() {
   if (process_) {
     return;
   }
-  process_.emplace(worker_command(device_.manifest, {"run", std::to_string(device_.index)}));
+  Command command = worker_command(device_.manifest, {"run", std::to_string(device_.index)});
+  if (has_layers(device_) && std::getenv("VK_LOADER_DEBUG") == nullptr) {
+    // The loader leaves out a layer that it cannot load, and says so only when asked. Silence would look like approval.
+    command.environment["VK_LOADER_DEBUG"] = "error";
+  }
+  process_.emplace(command);
   last_result_.clear();
   const auto deadline = after(deadlines_.compile);
   std::optional<Event> event = next_event(deadline);
@@ -167,7 +174,7 @@ Seconds Worker::allowance(bool compiling) const {
 std::string Worker::take_log() {
   std::string log = process_->take_log();
   // Whoever turns on a layer such as validation wants to hear from it, also about a pass.
-  if (!log.empty() && (current_setup(device_.device).contains("layers") || std::getenv("VK_LOADER_DEBUG") != nullptr)) {
+  if (!log.empty() && (has_layers(device_) || std::getenv("VK_LOADER_DEBUG") != nullptr)) {
     for (const std::string_view line : split(log, '\n')) {
       std::cerr << printable(line) + '\n';
     }

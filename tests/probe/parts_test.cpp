@@ -109,10 +109,18 @@ TEST(Schedule, GivesRoundsToTheCheapestCasesThatFit) {
 
 TEST(Schedule, TunesTheSlowestCasesWithinTheBudget) {
   const JournalEntry entry = passes({{10, 0.2}, {900, 0.2}, {500, 0.2}, {9000, 3}});
-  const TuningPlan plan = plan_tuning(entry, {.tune_s = 2});
+  const TuningPlan plan = plan_tuning(entry, {.tune_s = 2}, 2);
   EXPECT_THAT(plan.results, ElementsAre(1, 2));
   EXPECT_DOUBLE_EQ(plan.seconds_each, 0.8);
-  EXPECT_THAT(plan_tuning(entry, pace_for({.suite = "quick"}, false)).results, IsEmpty());
+  EXPECT_THAT(plan_tuning(entry, {.tune_s = 2}, 0).results, IsEmpty());
+}
+
+TEST(Schedule, TuningGivesWayToSlowVerdicts) {
+  const SuitePace pace{.total_s = 30, .tune_s = 4};
+  EXPECT_EQ(tuning_seconds(pace, 30), 4);
+  EXPECT_EQ(tuning_seconds(pace, 32), 2);
+  EXPECT_EQ(tuning_seconds(pace, 300), 1);
+  EXPECT_EQ(tuning_seconds(pace_for({.suite = "quick"}, false), 0), 0);
 }
 
 // As the first vkvet wrote it, on a machine that then went down in the middle of a line.

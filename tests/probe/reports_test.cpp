@@ -104,6 +104,13 @@ TEST_F(Replay, AnIntegratedGpuNeedsNoHostCachedMemory) {
   EXPECT_EQ(choice(kProduct).at("verdict"), "allow");
 }
 
+TEST_F(Replay, ALayerThatDoesNotLoadIsNamed) {
+  sandbox.environment.merge(validation_environment());
+  sandbox.environment["VK_LAYER_PATH"] = sandbox.path("no-layers");
+  EXPECT_THAT(sandbox.vkvet({"probe", "--case", "canary"}).err,
+              HasSubstr("\"VK_LAYER_KHRONOS_validation\" was not found"));
+}
+
 // Validation sits above the fault layer, so that it holds the kernels to the lowered limits.
 TEST_F(Replay, ADeviceWithTheMinimumLimitsRunsEveryKernelWithinThem) {
   simulate({{"minimum_limits", true}});
@@ -119,7 +126,7 @@ TEST_F(Replay, ADeviceWithTheMinimumLimitsRunsEveryKernelWithinThem) {
     }
   }
   const Finished finished = sandbox.vkvet(Words{"probe", "--json", "--rounds", "1", "--budget", "0.001"} + cases(ids));
-  EXPECT_THAT(finished.err, Not(HasSubstr("Validation")));
+  EXPECT_THAT(finished.err, Not(testing::ContainsRegex("Validation|Vulkan Loader")));
   const vkvet::Run run = read_runs_document(finished.json()).at(0);
   EXPECT_EQ(run.capabilities.limit("maxComputeWorkGroupInvocations"), 128);
   EXPECT_THAT(run.results, Contains(testing::Field(&Result::detail, HasSubstr("maxBufferSize"))));

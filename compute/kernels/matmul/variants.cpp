@@ -39,10 +39,11 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& ca
   if (const auto lanes = narrow_subgroup(capabilities)) {
     all.push_back(tile_tuning(std::max(8 / columns, 2U), columns, 8, {{"lanes", *lanes}}));
   }
-  // More columns make b dearer to read, so more rows share it.
+  // More columns make b dearer to read, so more rows share it. Few, long rows then need many lanes to fill a device.
   using Sizes = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
-  for (const auto& [lanes, rows] : columns == 1 ? Sizes{{256, 2}, {128, 2}, {128, 4}, {64, 2}, {32, 4}, {64, 4}}
-                                                : Sizes{{64, 4}, {32, 8}, {64, 8}, {128, 2}, {128, 4}, {32, 2}}) {
+  for (const auto& [lanes, rows] :
+       columns == 1 ? Sizes{{256, 2}, {128, 2}, {128, 4}, {64, 2}, {32, 4}, {64, 4}}
+                    : Sizes{{64, 4}, {32, 8}, {64, 8}, {128, 2}, {128, 4}, {32, 2}, {256, 4}, {256, 8}}) {
     const Tuning tuning = tile_tuning(rows, columns, 8, {{"lanes", std::min(lanes, most_lanes)}});
     if (std::ranges::find(all, tuning) == all.end()) {
       all.push_back(tuning);
