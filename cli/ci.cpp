@@ -70,8 +70,11 @@ void keep_gated_devices(Machine& machine, const Options& options) {
 
 // Newest first.
 std::vector<Run> earlier_runs(Connection& db, const LocalDevice& local) {
+  std::vector<RunSummary> summaries = list_runs(db, {.model = model_key(local.device), .limit = 1000});
+  // Several may have started within a second.
+  std::ranges::sort(summaries, std::greater(), [](const RunSummary& run) { return std::tie(run.started, run.row); });
   std::vector<Run> runs;
-  for (const RunSummary& summary : list_runs(db, {.model = model_key(local.device), .limit = 1000})) {
+  for (const RunSummary& summary : summaries) {
     if (runs.size() < kMostBaselineRuns && summary.device.setup == current_setup(local.device) &&
         summary.device.device.os == local.device.os) {
       runs.push_back(load_run_row(db, summary.row));
@@ -98,25 +101,27 @@ std::vector<Run> named_runs(const std::string& name, const LocalDevice& local) {
 
 Baseline baseline_for(const LocalDevice& local, History& history, std::optional<Client>& client,
                       const Options& options) {
+  const ProbeRequest& request = options.probe.request;
   const std::string kind = options.baseline_kind();
   if (kind == "none") {
     return {};
   }
   if (kind != "previous" && kind != "server") {
-    return baseline_from(named_runs(kind, local));
+    return baseline_from(named_runs(kind, local), request.beyond_limits);
   }
   std::string whence;
   try {
     if (kind == "server") {
-      const auto run = fetch_baseline(*client, options.probe.request.suite, local.device, current_setup(local.device));
-      Baseline baseline = run ? baseline_from({&*run, 1}) : Baseline();
+      Baseline baseline = baseline_from(
+          fetch_newest_runs(*client, request.suite, local.device, current_setup(local.device), kMostBaselineRuns),
+          request.beyond_limits);
       baseline.source += ", from the server";
       return baseline;
     }
   } catch (const ServerAway& away) {
     whence = formatted(", from this runner since the server is away ({})", away.what());
   }
-  Baseline baseline = baseline_from(earlier_runs(history.read(), local));
+  Baseline baseline = baseline_from(earlier_runs(history.read(), local), request.beyond_limits);
   baseline.source += whence;
   return baseline;
 }

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <iostream>
 
+#include "cli/local_policy.hpp"
 #include "cli/verb.hpp"
 #include "db/history.hpp"
 #include "quirks/error.hpp"
@@ -35,7 +36,7 @@ void switch_layer_on() {
   if (folder.string().find(':') != std::string::npos) {
     throw std::runtime_error(formatted("the Vulkan loader cannot search {}, which has a colon", folder.string()));
   }
-  const std::filesystem::path policy = std::filesystem::absolute(current_policy_file());
+  const std::filesystem::path policy = std::filesystem::absolute(refreshed_policy_file());
   local_policy({});  // Throws if the file is missing, damaged or newer.
   if (!History::exists(data_folder())) {
     std::cerr << "vkvet: this machine was never probed, so nothing measured here applies; run `vkvet probe` first\n";

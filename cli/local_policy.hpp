@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include "db/policy_store.hpp"
 #include "quirks/files.hpp"
 #include "quirks/host.hpp"
@@ -8,8 +10,9 @@
 namespace vkvet {
 
 // current_policy_file(), after catching up with the history: a probe may have died between storing and refreshing.
+// A read-only data folder is taken as it is.
 inline std::filesystem::path refreshed_policy_file() {
-  if (!path_variable("VKVET_POLICY") && History::exists(data_folder())) {
+  if (!path_variable("VKVET_POLICY") && History::exists(data_folder()) && access(data_folder().c_str(), W_OK) == 0) {
     History history(data_folder());
     refresh_policy(history);
   }

@@ -10,6 +10,9 @@ install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/d
 install(DIRECTORY docs DESTINATION share/doc/vkvet)
 set_target_properties(vkvet PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
 set_target_properties(vkvet_lookup VkLayer_vkvet_policy PROPERTIES INSTALL_RPATH $ORIGIN)
+# Otherwise CMake pads the build's search paths with empty entries, each of which means the working folder.
+set_target_properties(vkvet vkvet_lookup VkLayer_vkvet_policy
+                      PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
 
 if(VKVET_BUNDLE)
   find_program(PATCHELF patchelf)

@@ -64,11 +64,14 @@ bool hides_a_change(const Result& result, const Result* before, GateRules rules)
 
 }  // namespace
 
-Baseline baseline_from(std::span<const Run> runs) {
+Baseline baseline_from(std::span<const Run> runs, bool beyond_limits) {
   Baseline baseline;
   std::set<std::string> seen;
   std::vector<std::string> sources;
   for (const Run& run : runs) {
+    if (run.notes.contains("beyond_limits") && !beyond_limits) {
+      continue;
+    }
     const std::size_t known = baseline.results.size();
     std::ranges::copy_if(run.results, std::back_inserter(baseline.results), [&](const Result& result) {
       return result.engine.empty() && was_measured(result) && seen.insert(result.id()).second;

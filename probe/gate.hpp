@@ -15,7 +15,8 @@ struct Baseline {
 };
 
 // For each result, its newest measurement in `runs`, which are newest first. A small probe in between hides nothing.
-Baseline baseline_from(std::span<const Run> runs);
+// A run that went beyond the advertised limits counts only for another that does.
+Baseline baseline_from(std::span<const Run> runs, bool beyond_limits = false);
 
 // The first four fail the gate; so does kSlower, if asked to.
 enum class Standing {

@@ -82,6 +82,7 @@ void Worker::open() {
     reason = "another device or driver build has taken its place";
   } else {
     notes_.merge(event->notes);
+    take_log();  // What was printed so far is about no result.
     return;
   }
   process_.reset();

@@ -174,15 +174,16 @@ std::optional<std::string> Client::download(const std::string& path, const std::
   return response.status == 304 ? std::nullopt : std::optional(response.headers["ETag"]);
 }
 
-std::optional<Run> fetch_baseline(Client& client, std::string_view suite, const Device& device, const Setup& setup) {
-  const Json listed =
-      client.get(formatted("/api/v1/runs?limit=1&line={}&suite={}", lineage_key(device, setup), url_encoded(suite)))
-          .at("runs");
-  if (listed.empty()) {
-    return std::nullopt;
+std::vector<Run> fetch_newest_runs(Client& client, std::string_view suite, const Device& device, const Setup& setup,
+                                   std::size_t most) {
+  const Json listed = client.get(
+      formatted("/api/v1/runs?limit={}&line={}&suite={}", most, lineage_key(device, setup), url_encoded(suite)));
+  std::vector<Run> runs;
+  for (const Json& summary : listed.at("runs")) {
+    const Json document = client.get("/api/v1/runs/" + url_encoded(summary.at("id").get<std::string>()));
+    runs.push_back(read_runs_document(document).at(0));
   }
-  return read_runs_document(client.get("/api/v1/runs/" + url_encoded(listed.front().at("id").get<std::string>())))
-      .at(0);
+  return runs;
 }
 
 }  // namespace vkvet

@@ -51,7 +51,8 @@ class Client {
   std::unique_ptr<Transport> transport_;
 };
 
-// The server's newest run of the suite on the same GPU model, OS and set-up.
-std::optional<Run> fetch_baseline(Client& client, std::string_view suite, const Device& device, const Setup& setup);
+// The server's newest runs of the suite on the same GPU model, OS and set-up, newest first.
+std::vector<Run> fetch_newest_runs(Client& client, std::string_view suite, const Device& device, const Setup& setup,
+                                   std::size_t most);
 
 }  // namespace vkvet

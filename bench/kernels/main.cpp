@@ -164,7 +164,7 @@ void run(Options options) {
   if (options.ggml.empty()) {
     std::cerr << "No peer: name a folder with ggml's test-backend-ops and include/ggml.h by --ggml or VKVET_GGML.\n";
   }
-  if (options.lists.empty() && options.cases.empty() && options.verdicts.empty()) {
+  if (options.lists.empty() && options.cases.empty() && (options.verdicts.empty() || options.seed)) {
     options.lists = device.is_software() ? std::vector<std::string>{"software"}
                                          : std::vector<std::string>{"ordinary", "large16",   "large32",
                                                                     "engines",  "attention", "convolution"};

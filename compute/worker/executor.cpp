@@ -223,7 +223,7 @@ Tuning Executor::search(const Work& work, double seconds_to_beat) {
     std::vector<Plan> plans;
     std::ranges::transform(candidates.subspan(first, count), std::back_inserter(plans), work.variant->plan);
     pipelines_.compile(plans, *work.pace);
-    // However long they took to compile, that must not be in vain.
+    // Even if compiling them used up the time, they get a quarter of it to run.
     const Stopwatch timing;
     for (std::size_t i = 0; i < count && (has_time() || timing.seconds() < work.job->tuning_s / 4); ++i) {
       work.result->tuning = candidates[first + i];  // So that a failure names the sizes that caused it.

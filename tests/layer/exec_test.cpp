@@ -163,6 +163,10 @@ TEST_F(Exec, RescuesARuntimeFromARealDriverFault) {
   EXPECT_EQ(rescued.out, "scalar right\n") << rescued.err;
   EXPECT_THAT(sandbox.vkvet({"policy", "--format", "ggml-env"}).out, HasSubstr("\nexport GGML_VK_DISABLE_COOPMAT=1\n"));
 
+  // As after restoring a backup of the history.
+  ASSERT_TRUE(std::filesystem::remove(sandbox.home() / "policy.db"));
+  EXPECT_EQ(exec(runtime).out, "scalar right\n");
+
   // Another set-up of the same driver build has its own policy.
   sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "256";
   ASSERT_EQ(sandbox.vkvet(probe).exit_code, 0);

@@ -1,5 +1,6 @@
 #include <csignal>
 #include <pugixml.hpp>
+#include <thread>
 
 #include "probe/gate_reports.hpp"
 #include "quirks/error.hpp"
@@ -80,6 +81,12 @@ TEST(Gate, ASmallProbeInBetweenHidesNoBaseline) {
   const std::vector<vkvet::Run> newest_first{{.results = {result("a", kPass), result("b", kSkipped)}},
                                              {.results = {result("a", kWrong), result("b", kCrash)}}};
   EXPECT_THAT(baseline_from(newest_first).results, ElementsAre(result("a", kPass), result("b", kCrash)));
+}
+
+TEST(Gate, ARunBeyondTheLimitsIsNoBaselineForOneWithinThem) {
+  const std::vector<vkvet::Run> runs{{.notes = {{"beyond_limits", ""}}, .results = {result("a", kPass)}}};
+  EXPECT_THAT(baseline_from(runs).results, testing::IsEmpty());
+  EXPECT_THAT(baseline_from(runs, true).results, ElementsAre(result("a", kPass)));
 }
 
 TEST(Lists, AreUpdatedWithoutLosingCommentsOrOtherTests) {
@@ -237,6 +244,18 @@ TEST_F(Ci, ARealFaultOfOneSetUpIsDeniedThereAlone) {
   EXPECT_EQ(sandbox.vkvet({"run", kProduct, "--json"}).json()["variant"], "portable");
   sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "256";
   EXPECT_EQ(verdict("coopmat"), "allow");
+}
+
+TEST_F(Ci, ASmallUploadInBetweenHidesNoBaselineOnTheServer) {
+  Sandbox far;
+  ServerProcess server(far);
+  sandbox.environment["VKVET_TOKEN"] = make_token(far);
+  break_coopmat();
+  const Words to_server{"--to", server.url(), "--baseline", "server"};
+  EXPECT_EQ(ci(to_server).exit_code, 1);
+  std::this_thread::sleep_for(std::chrono::seconds(1));  // Runs are ordered by the second in which they started.
+  EXPECT_EQ(sandbox.vkvet(Words{"ci", "--case", "canary"} + to_server).exit_code, 0);
+  EXPECT_EQ(ci(to_server).exit_code, 0);
 }
 
 TEST_F(Ci, KeepsTheRunWhileTheServerIsAwayAndSendsItLater) {

@@ -88,8 +88,8 @@ TEST_F(Fleet, TheBaselineIsTheNewestRunOfTheLineAndSuite) {
   const auto newer = upload({.driver = 2, .serial = 2});
   upload({.gpu = 1, .serial = 3});
   Client client(url);
-  EXPECT_EQ(fetch_baseline(client, older.suite, older.device, {}), newer);
-  EXPECT_EQ(fetch_baseline(client, "quick", older.device, {}), std::nullopt);
+  EXPECT_THAT(fetch_newest_runs(client, older.suite, older.device, {}, 1), testing::ElementsAre(newer));
+  EXPECT_THAT(fetch_newest_runs(client, "quick", older.device, {}, 1), testing::IsEmpty());
 }
 
 TEST_F(Fleet, PullLosesNoLocalMeasurementAndLaterProbesLoseNothingPulled) {
