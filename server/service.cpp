@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "db/errors.hpp"
 #include "quirks/rule_files.hpp"
@@ -12,9 +13,11 @@
 namespace vkvet {
 namespace {
 
-constexpr std::size_t kMostReaders = 6;
 constexpr std::size_t kParsingBytes = std::size_t{160} << 20;
 constexpr std::size_t kMostParsers = 4;
+
+// More than one for each core would only take time from the upload that holds the write lock.
+std::size_t most_readers() { return std::clamp(std::thread::hardware_concurrency(), 2U, 8U); }
 
 std::vector<Route> all_routes() {
   std::vector<Route> routes;
@@ -97,7 +100,7 @@ Service::Service(const std::filesystem::path& folder)
     : history(folder),
       rules(public_rules(folder)),
       routes(all_routes()),
-      readers_(kMostReaders),
+      readers_(most_readers()),
       parsing_(kParsingBytes) {}
 
 Response Service::answer(Request request) {
