@@ -22,9 +22,9 @@ struct Options {
 };
 
 // Names rejected files as they come, under a bar on a terminal and between occasional lines elsewhere.
-class Progress {
+class ImportProgress {
  public:
-  Progress(const ImportTotals& totals, std::size_t files) : totals_(&totals), files_(files) {}
+  ImportProgress(const ImportTotals& totals, std::size_t files) : totals_(&totals), files_(files) {}
 
   void show() {
     const bool terminal = isatty(STDERR_FILENO) != 0;
@@ -69,7 +69,7 @@ Exit import_paths(const Options& options) {
   ImportTotals totals;
   const std::vector<InputFile> files = list_input_files(options.paths, totals.rejected);
   History history(data_folder());
-  Progress progress(totals, files.size());
+  ImportProgress progress(totals, files.size());
   import_files(history, files, totals, [&] { progress.show(); });
   if (files.empty()) {
     progress.show();
