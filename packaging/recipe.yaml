@@ -15,6 +15,9 @@ build:
       -DBUILD_TESTING=OFF -DVKVET_BUNDLE=OFF
     - cmake --build conda-build --parallel $CPU_COUNT --target vkvet-installable
     - cmake --install conda-build --strip
+    # The compiler adds its own folder to the search path of all that it links.
+    - patchelf --set-rpath '$ORIGIN/../lib' $PREFIX/bin/vkvet $PREFIX/lib/libvkvet.so $PREFIX/lib/libVkLayer_vkvet_policy.so
+    - patchelf --set-rpath '$ORIGIN/../lib/vkvet' $PREFIX/bin/vkvet-worker
     # The driver for a machine with no GPU.
     - ln -s ../vulkan/icd.d/lvp_icd.x86_64.json $PREFIX/share/vkvet/lavapipe.json
   dynamic_linking:
@@ -31,6 +34,7 @@ requirements:
     - lld 22.*
     - ninja
     - nodejs
+    - patchelf
     - shaderc
   host:
     - cli11
