@@ -10,13 +10,29 @@ namespace vkvet {
 namespace {
 
 std::atomic<int> caught_signal;
+std::atomic<Clock::time_point> caught_at;
+
+void end_by(int number) {
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+// timeout(1) signals its child and then the child's group, which is one request and not two.
+void on_signal(int number) {
+  if (caught_signal == 0) {
+    caught_at = Clock::now();
+    caught_signal = number;
+  } else if (seconds_since(caught_at) > 1) {
+    end_by(number);
+  }
+}
 
 }  // namespace
 
 void catch_interrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int number) { caught_signal = number; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   // nohup(1) asks for this one to stay ignored.
@@ -41,7 +57,7 @@ void interruptible_sleep(Seconds time) {
 void exit_if_interrupted() {
   if (const int number = caught_signal; number != 0) {
     std::cout.flush();
-    std::raise(number);
+    end_by(number);
   }
 }
 

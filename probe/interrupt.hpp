@@ -18,7 +18,7 @@ class Interrupted : public std::runtime_error {
 };
 
 // From now on, the first SIGINT, SIGTERM or SIGHUP raises Interrupted, so that what was measured can be kept.
-// The same signal again ends the program at once.
+// Another, over a second later, ends the program at once.
 void catch_interrupts();
 
 void throw_if_interrupted();

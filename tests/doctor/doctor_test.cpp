@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 #include <unistd.h>
+#include <csignal>
 
 #include <nlohmann/json.hpp>
 
@@ -73,6 +74,17 @@ TEST_F(Doctor, AHangIsATimeout) {
   auto results = examine("ADD(n=1) hang\nADD(n=2) pass\n", {"--timeout", "3"});
   EXPECT_EQ(results.at("ADD(n=1)").outcome, Outcome::kTimeout);
   EXPECT_EQ(results.at("ADD(n=2)").outcome, Outcome::kPass);
+}
+
+TEST_F(Doctor, StoppedTwiceAtOnceAsByTimeoutItKeepsWhatItFound) {
+  sandbox.environment["FAKE_CASES"] = sandbox.write("cases", "ADD(n=1) wrong\nMUL(n=2) hang\n");
+  const Finished stopped = sandbox.run({"bash", "-c", R"(
+      "$0"/vkvet doctor --ggml "$0"/fake_engine --json &
+      until grep -qs n=2 "$FAKE_CASES.log"; do sleep 0.01; done
+      kill $!; sleep 0.002; kill $!; wait $!)",
+                                        install_folder() / "bin"});
+  EXPECT_EQ(stopped.exit_code, 128 + SIGTERM);
+  EXPECT_EQ(read_runs_document(stopped.json()).at(0).results.at(0).outcome, Outcome::kWrong);
 }
 
 TEST_F(Doctor, ACureReachesGgmlsSettingsAndDeniesNothing) {
