@@ -27,7 +27,7 @@ JournalEntry new_entry(const LocalDevice& device, const ProbeRequest& request, c
           .capabilities = device.capabilities,
           .results = selection.plan(device.capabilities)};
   if (request.beyond_limits) {
-    run.notes["beyond_limits"] = "advertised limits were ignored on request";
+    run.notes[kBeyondLimitsNote] = "advertised limits were ignored on request";
   }
   if (const char* layers = std::getenv("VK_LOADER_LAYERS_ALLOW")) {
     run.notes["implicit_layers"] = layers;
@@ -128,8 +128,7 @@ void refuse_policy_layer() {
   if (policy_layer_is_on()) {
     throw InputError(
         "VK_LAYER_VKVET_policy would hide what has to be measured: run this outside `vkvet exec`, and take the layer "
-        "out of "
-        "VK_INSTANCE_LAYERS and VK_LOADER_LAYERS_ENABLE");
+        "out of VK_INSTANCE_LAYERS and VK_LOADER_LAYERS_ENABLE");
   }
 }
 

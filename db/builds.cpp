@@ -76,8 +76,8 @@ std::optional<Build> previous_build(Connection& db, const Build& build) {
 Run standing_results(Connection& db, const Build& build, const Run* at_hand) {
   std::vector<Run> runs;
   for (Query rows = db.query(
-           "SELECT row, id FROM runs WHERE row IN (SELECT run FROM newest_results WHERE device = ?1 UNION SELECT * "
-           "FROM "
+           "SELECT row, id FROM runs WHERE row IN (SELECT run FROM newest_results WHERE device = ?1 "
+           "UNION SELECT * FROM "
            "  (SELECT row FROM runs WHERE device = ?1 AND retracted IS NULL ORDER BY started DESC, id DESC LIMIT 1)) "
            "ORDER BY started, id",
            {build.row});

@@ -32,8 +32,7 @@ void refresh_policy(History& history);
 // Refreshes that file and reads it, whatever $VKVET_POLICY names, so that no stored failure is missed.
 Policy recorded_policy(History& history, const Subject& subject);
 
-// Like refresh_policy(), for the file that a server gives out, which holds these rules and the history's evidence
-// alone.
+// Like refresh_policy(), for the file that a server gives out, which holds only these rules and the history's evidence.
 // It costs only as much as has changed, since a file that was replaced is used again: read it under a shared flock().
 std::filesystem::path publish_policy(History& history, std::span<const Rule> rules);
 

@@ -69,7 +69,7 @@ Baseline baseline_from(std::span<const Run> runs, bool beyond_limits) {
   std::set<std::string> seen;
   std::vector<std::string> sources;
   for (const Run& run : runs) {
-    if (run.notes.contains("beyond_limits") && !beyond_limits) {
+    if (run.went_beyond_limits() && !beyond_limits) {
       continue;
     }
     const std::size_t known = baseline.results.size();

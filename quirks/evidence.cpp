@@ -190,7 +190,7 @@ Evidence summarize(const Run& run) {
   Evidence evidence{{run.device, run.setup, read_by_policy(run.capabilities)}, when, when, when, run.id};
   // Beyond an advertised limit it is we who break the specification. Neither that result nor a later one in the same
   // process says anything of the driver.
-  if (run.notes.contains("beyond_limits")) {
+  if (run.went_beyond_limits()) {
     return evidence;
   }
   for (const Result& result : run.results) {

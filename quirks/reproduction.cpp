@@ -31,7 +31,7 @@ std::string reproducing_command(const Run& run, const Result& result) {
   if (run.suite == "full") {
     words.insert(words.end(), {"--suite", "full"});
   }
-  if (run.notes.contains("beyond_limits")) {
+  if (run.went_beyond_limits()) {
     words.emplace_back("--beyond-limits");
   }
   for (const auto& [name, value] : result.tuning) {

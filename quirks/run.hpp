@@ -6,6 +6,8 @@
 
 namespace vkvet {
 
+inline constexpr const char* kBeyondLimitsNote = "beyond_limits";
+
 // An immutable report of one probe of one device.
 struct Run {
   std::string id;       // Unique: a hash of the rest when the probe ended.
@@ -18,6 +20,8 @@ struct Run {
   Capabilities capabilities;
   std::map<std::string, std::string> notes;  // The queue family, the memory types chosen, and the like.
   std::vector<Result> results;
+
+  bool went_beyond_limits() const { return notes.contains(kBeyondLimitsNote); }
 
   bool operator==(const Run&) const = default;
 };
