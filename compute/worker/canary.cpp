@@ -35,7 +35,8 @@ void Canary::raise_clocks(const Schedule& load, Pace& pace) {
   constexpr double kGlanceSeconds = 0.001;
   constexpr double kBurstSeconds = 0.025;
   constexpr double kPatienceSeconds = 0.5;
-  constexpr double kTolerance = 1.1;
+  // At full clocks the canary's time moves by a fifth with what ran before it. Lowered clocks cost it a third and more.
+  constexpr double kTolerance = 1.25;
   if (gpu_->found().device.type == "cpu") {
     return;
   }
