@@ -5,7 +5,7 @@
 namespace vkvet {
 namespace {
 
-constexpr std::uint64_t kMostRepeats = 1000;
+constexpr std::uint64_t kMostRepeats = 8192;
 // What a submission may take on the host's clock beyond its work.
 constexpr double kLatencySeconds = 0.01;
 
@@ -98,15 +98,23 @@ double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, 
 std::vector<double> Schedule::time(double duration_s, Pace& pace, bool host_clock) const {
   constexpr std::size_t kSamples = 5;
   const std::vector<Submission> all = submissions();
-  const Stopwatch on_host;
-  const double once = run(all, 1, pace, host_clock);
-  // Also by the host's clock, in case the timestamps run slow.
-  const std::uint64_t most_repeats = groups_within(4 * kSubmissionSeconds, on_host.seconds(), kMostRepeats);
+  const double sample_s = std::min(duration_s / kSamples, kSubmissionSeconds / 2);
+  // Returns the time for one run, and how many make a sample.
+  const auto calibrate = [&](std::uint32_t repeats) {
+    const Stopwatch on_host;
+    const double each = run(all, repeats, pace, host_clock);
+    // Also by the host's clock, in case the timestamps run slow.
+    const std::uint64_t most = groups_within(4 * kSubmissionSeconds, on_host.seconds() / repeats, kMostRepeats);
+    return std::pair(each, static_cast<std::uint32_t>(all.size() == 1 ? groups_within(sample_s, each, most) : 1));
+  };
+  auto [once, repeats] = calibrate(1);
   if (once >= duration_s) {
     return {once};
   }
-  const double sample_s = std::min(duration_s / kSamples, kSubmissionSeconds / 2);
-  const auto repeats = static_cast<std::uint32_t>(all.size() == 1 ? groups_within(sample_s, once, most_repeats) : 1);
+  // On the host's clock one short run is mostly the submission's latency, which too few repeats would share.
+  if (host_clock && repeats > 1) {
+    repeats = calibrate(repeats).second;
+  }
   std::vector<double> samples;
   for (const Stopwatch sampling;
        samples.size() < kSamples && (samples.size() < 2 || sampling.seconds() < 2 * duration_s);) {
