@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cstring>
+#include <set>
 #include <utility>
 
 #include "compute/worker/executor.hpp"
@@ -174,6 +175,45 @@ TEST_F(OnLavapipe, BIsStreamedAndOperandsAreNarrowedInsideTheCooperativeLoop) {
     const Result result = runner.run({.case_id = id, .variant = "coopmat", .timing_s = 0, .tuning = *wanted});
     EXPECT_EQ(to_string(result.outcome), "pass") << id << result.detail;
     EXPECT_EQ(result.tuning, *wanted);
+  }
+}
+
+TEST_F(OnLavapipe, SubgroupsThatShareABlockAddUpTheirSlices) {
+  Executor runner = executor();
+  // Rows of c that are whole quads and that are not, f16 sums, blocks, experts and windows.
+  for (const auto& [id, name] :
+       std::map<std::string, std::string>{{"matmul/a=f16/b=f32/m=36/n=5/k=264", "coopmat"},
+                                          {"matmul/a=f16/b=f16/m=35/n=37/k=523/batch=2", "coopmat_f16acc"},
+                                          {"matmul/a=q4_K/b=f32/m=35/n=9/k=512", "coopmat"},
+                                          {"matmul_id/a=q8_0/b=f32/m=19/n=9/k=160/experts=3/used=2", "coopmat"},
+                                          {"conv2d/w=f16/filters=17/in=9x7x5x2/k=3x3/s=1/p=1/d=1", "coopmat_direct"}}) {
+    const Case parsed(id);
+    std::set<std::uint32_t> tried;
+    for (const Tuning& tuning : parsed.variant(name, capabilities_, false).tunings) {
+      if (tuning.contains("slices") && tried.insert(tuning.at("slices")).second) {
+        const Result result = runner.run({.case_id = parsed.id(), .variant = name, .timing_s = 0, .tuning = tuning});
+        EXPECT_EQ(to_string(result.outcome), "pass") << id << testing::PrintToString(tuning) << result.detail;
+      }
+    }
+    EXPECT_FALSE(tried.empty()) << id;
+  }
+}
+
+TEST_F(OnLavapipe, AMatVecLoadsPiecesOfEveryWidthThatDividesARow) {
+  Executor runner = executor();
+  for (const auto& [id, widths] :
+       std::map<std::string, std::set<std::uint32_t>>{{"matmul/a=f16/b=f32/m=13/n=3/k=264", {4, 8}},
+                                                      {"matmul/a=f32/b=f16/m=13/n=9/k=264", {4, 8}},
+                                                      {"matmul/a=bf16/b=f32/m=13/n=1/k=260", {4}},
+                                                      {"matmul/a=f16/b=f16/m=13/n=2/k=262", {1}}}) {
+    std::set<std::uint32_t> tried;
+    for (const Tuning& tuning : Case(id).variant("matvec", capabilities_, false).tunings) {
+      if (tried.insert(tuning.at("tile_k")).second) {
+        const Result result = runner.run({.case_id = id, .variant = "matvec", .timing_s = 0, .tuning = tuning});
+        EXPECT_EQ(to_string(result.outcome), "pass") << id << testing::PrintToString(tuning) << result.detail;
+      }
+    }
+    EXPECT_EQ(tried, widths) << id;
   }
 }
 

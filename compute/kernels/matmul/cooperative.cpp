@@ -49,7 +49,8 @@ Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, con
     Program program{.shader = formatted("matmul/coopmat.{}.{}", decodes ? problem.types[0] : shape.a, shape.c),
                     .lanes = khr_subgroups(tuning, shape) * subgroup.size,
                     .constants = {shape.m, shape.n, shape.k, size("blocks_m"), size("blocks_n"), size("stages"),
-                                  1 + size("narrow_a"), 1 + size("narrow_b"), size("ahead"), shared_bytes / 16},
+                                  1 + size("narrow_a"), 1 + size("narrow_b"), size("ahead"), shared_bytes / 16,
+                                  std::max(size("slices"), 1U)},
                     .shared_bytes = shared_bytes};
     subgroup.apply_to(program);
     return product_plan(problem, capabilities, operands, program, tuning);

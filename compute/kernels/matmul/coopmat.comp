@@ -17,6 +17,8 @@ layout(constant_id = 9) const uint STAGES = 1;  // With two, filling one needs n
 layout(constant_id = 10) const uint A_PARTS = 1;
 layout(constant_id = 11) const uint B_PARTS = 1;
 layout(constant_id = 12) const uint AHEAD = 0;  // Unless it is 0, b is not staged: see streamed_b.glsl.
+// This many subgroups share each block of sums, and take turns along k. Unlike splits, they need no second dispatch.
+layout(constant_id = 14) const uint SLICES = 1;
 
 layout(binding = 1) readonly buffer BVectors { uvec4 b[]; };
 
@@ -24,7 +26,7 @@ layout(binding = 1) readonly buffer BVectors { uvec4 b[]; };
 #define OfB coopmat<OPERAND, gl_ScopeSubgroup, SHAPE_N, SHAPE_K, gl_MatrixUseA>
 #define Sums coopmat<SUM, gl_ScopeSubgroup, SHAPE_N, SHAPE_M, gl_MatrixUseAccumulator>
 
-const uint STEPS = TILE_K / SHAPE_K;
+const uint STEPS = TILE_K / SHAPE_K / SLICES;
 const uint DEPTH = TILE_K / 8;        // In vectors, as all of k is here.
 const uint ROW = STAGES * DEPTH + 1;  // The odd one keeps rows in different banks.
 
@@ -33,6 +35,8 @@ layout(constant_id = 13) const uint SHARED_VECTORS = 1;
 shared uvec4 staged[SHARED_VECTORS];
 
 Sums sums[BLOCKS_N * BLOCKS_M];
+
+#define SLICE (gl_SubgroupID % SLICES)
 
 #include "matmul/staged_sums.glsl"
 #include "matmul/staged_tiles.glsl"
@@ -62,7 +66,7 @@ void multiply_staged(uvec2 own, uint stage, uint step) {
 
 void multiply(uvec2 own, uint stage, uint step, uint at_k) {
   if (AHEAD == 0) {
-    multiply_staged(own, stage, step);
+    multiply_staged(own, stage, SLICE * STEPS + step);
   } else {
     multiply_streamed(own, stage, step, at_k);
   }
@@ -72,7 +76,8 @@ void main() {
   const Tile tile = locate(GROUP);
   const uint across = TILE_M / (BLOCKS_M * SHAPE_M);
   // Where the subgroup's matrices start in the tile, along m and n.
-  const uvec2 own = uvec2(gl_SubgroupID % across * BLOCKS_M * SHAPE_M, gl_SubgroupID / across * BLOCKS_N * SHAPE_N);
+  const uint block = gl_SubgroupID / SLICES;
+  const uvec2 own = uvec2(block % across * BLOCKS_M * SHAPE_M, block / across * BLOCKS_N * SHAPE_N);
   [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) { sums[i] = Sums(0); }
 
   fetch(tile, tile.first_k);

@@ -8,13 +8,15 @@ namespace {
 // Sizes count in matrices of the device's shape, so that the same list suits every shape.
 struct Layout {
   std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages, ahead;
+  std::uint32_t slices = 1;
 };
 
 constexpr Layout kLayouts[] = {
-    {4, 4, 2, 2, 4, 1, 0}, {4, 5, 2, 2, 4, 1, 0}, {4, 3, 2, 2, 4, 1, 0}, {4, 3, 2, 2, 2, 2, 0}, {4, 2, 2, 2, 4, 1, 0},
-    {2, 4, 4, 2, 4, 1, 0}, {2, 4, 4, 1, 4, 1, 0}, {2, 2, 2, 2, 4, 2, 0}, {2, 2, 2, 2, 2, 2, 0}, {2, 2, 4, 1, 4, 2, 0},
-    {1, 1, 4, 1, 8, 2, 0}, {1, 1, 2, 1, 2, 1, 0}, {8, 4, 1, 8, 4, 2, 1}, {8, 3, 1, 4, 4, 2, 2}, {6, 4, 1, 8, 4, 2, 1},
-    {4, 4, 1, 8, 4, 2, 1}, {4, 2, 1, 4, 4, 2, 2}};
+    {4, 4, 2, 2, 4, 1, 0}, {4, 5, 2, 2, 4, 1, 0},     {4, 3, 2, 2, 4, 1, 0},     {4, 3, 2, 2, 2, 2, 0},
+    {4, 2, 2, 2, 4, 1, 0}, {2, 4, 4, 2, 4, 1, 0},     {2, 4, 4, 1, 4, 1, 0},     {2, 2, 2, 2, 4, 2, 0},
+    {2, 2, 2, 2, 2, 2, 0}, {2, 2, 4, 1, 4, 2, 0},     {1, 1, 4, 1, 8, 2, 0},     {1, 1, 2, 1, 2, 1, 0},
+    {8, 4, 1, 8, 4, 2, 1}, {8, 3, 1, 4, 4, 2, 2},     {6, 4, 1, 8, 4, 2, 1},     {4, 4, 1, 8, 4, 2, 1},
+    {4, 2, 1, 4, 4, 2, 2}, {1, 1, 1, 1, 16, 2, 0, 8}, {2, 1, 1, 1, 16, 1, 0, 8}, {4, 2, 1, 2, 4, 2, 0, 4}};
 
 // With more than this, a lane's sums leave it too few registers on any GPU.
 constexpr std::uint32_t kMostSumBytes = 512;
@@ -24,7 +26,7 @@ std::uint32_t sum_bytes(const CoopmatShape& shape) { return shape.c == "f16" ? 2
 bool suits(const Layout& layout, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   const std::uint32_t blocks = layout.blocks_m * layout.blocks_n;
   const bool loads_whole_rows =
-      layout.subgroups_m * layout.subgroups_n * subgroup_size % (layout.steps * shape.k / 8) == 0;
+      layout.subgroups_m * layout.subgroups_n * layout.slices * subgroup_size % (layout.steps * shape.k / 8) == 0;
   // Where matrices are emulated, 32 of them have taken minutes to compile. The shader does not unroll their steps.
   const bool compiles_soon = shape.k >= 16 || (blocks <= 16 && layout.ahead <= 1);
   return loads_whole_rows && compiles_soon &&
@@ -46,13 +48,16 @@ void add_narrowing(std::vector<Tuning>& tiles, std::size_t input) {
 std::vector<Tuning> khr_tiles(const Matmul& problem, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
   for (const Layout& layout : kLayouts) {
-    const auto& [blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages, ahead] = layout;
+    const auto& [blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages, ahead, slices] = layout;
     if (!suits(layout, shape, subgroup_size) || (ahead != 0 && !problem.has_plain_operands())) {
       continue;
     }
     Tuning& tile = tiles.emplace_back(
         tile_tuning(blocks_m * subgroups_m * shape.n, blocks_n * subgroups_n * shape.m, steps * shape.k,
                     {{"blocks_m", blocks_m}, {"blocks_n", blocks_n}, {"stages", stages}}));
+    if (slices != 1) {
+      tile["slices"] = slices;
+    }
     if (ahead != 0) {
       tile["ahead"] = ahead;
     }
@@ -66,7 +71,9 @@ std::vector<Tuning> khr_tiles(const Matmul& problem, const CoopmatShape& shape, 
 }
 
 std::uint32_t khr_subgroups(const Tuning& tile, const CoopmatShape& shape) {
-  return tile.at("tile_m") * tile.at("tile_n") / (tile.at("blocks_m") * tile.at("blocks_n") * shape.m * shape.n);
+  const std::uint32_t slices = tile.contains("slices") ? tile.at("slices") : 1;
+  return slices * tile.at("tile_m") * tile.at("tile_n") /
+         (tile.at("blocks_m") * tile.at("blocks_n") * shape.m * shape.n);
 }
 
 // Room for the staged tiles, or afterwards for a row of each subgroup's sums.

@@ -134,12 +134,8 @@ Plan Matmul::plan(const Capabilities& capabilities, OperandForms operands, Progr
   return ProductPlanner(*this, operands, std::move(program), tuning).plan(chunk_bytes(capabilities));
 }
 
-std::uint32_t matvec_columns(const Matmul& problem) {
-  return problem.routing ? 1 : static_cast<std::uint32_t>(std::min<std::uint64_t>(std::bit_ceil(problem.n), 8));
-}
-
-std::uint32_t matvec_shared_bytes(const Tuning& tuning) {
-  return tuning.at("tile_m") * tuning.at("tile_n") * tuning.at("lanes") * 4;
+std::uint64_t processors_of(const Capabilities& capabilities) {
+  return std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
 }
 
 std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,
@@ -148,8 +144,7 @@ std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& ca
   // One workgroup cannot be cut into submissions, and with more terms it could outlast a watchdog.
   constexpr std::uint64_t kLongestSplit = 1 << 17;
   const std::uint64_t fewest = problem.routing ? 1 : std::bit_ceil(ceil_div(problem.k, kLongestSplit));
-  // Only some drivers tell how many processors there are. The search corrects a wrong guess.
-  const std::uint64_t processors = std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
+  const std::uint64_t processors = processors_of(capabilities);
   std::multimap<double, Tuning> ranked;
   for (Tuning tuning : tiles) {
     if (is_mostly_padding(problem, tuning, tiles)) {

@@ -33,9 +33,8 @@ void add_product(Plan& plan, const Program& program, const Tuning& tuning, const
 Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                  const Tuning& tuning);
 
-// The "tile_n" of a mat-vec, and what row_sums.glsl needs for a tuning with "lanes".
-std::uint32_t matvec_columns(const Matmul& problem);
-std::uint32_t matvec_shared_bytes(const Tuning& tuning);
+// For estimates. Only some drivers tell how many there are; the search corrects a wrong guess.
+std::uint64_t processors_of(const Capabilities& capabilities);
 
 // Each tile with the splits of k that may pay, ordered by a rough estimate of their time on this problem.
 std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,

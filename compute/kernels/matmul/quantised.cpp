@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "compute/kernels/matmul/matvec.hpp"
 #include "compute/kernels/matmul/product_plan.hpp"
 #include "compute/kernels/subgroups.hpp"
 #include "quirks/text.hpp"
@@ -29,10 +30,7 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& ca
   // Fewer rows in a workgroup where there would be too few workgroups, or too many sums for the registers.
   const auto most_rows = static_cast<std::uint32_t>(
       std::clamp<std::uint64_t>(std::bit_floor(problem.output.elements / columns / 256), 2, 32 / columns));
-  std::vector<Tuning> all;
-  if (const auto lanes = narrow_subgroup(capabilities)) {
-    all.push_back(tile_tuning(std::max(8 / columns, 2U), columns, kGroupElements, {{"lanes", *lanes}, {"parts", 1}}));
-  }
+  std::vector<Tuning> all = one_subgroup_matvec(problem, capabilities, kGroupElements, {{"parts", 1}});
   for (const auto [lanes, rows, parts] : matvec_layouts(bytes, columns)) {
     const Tuning tuning =
         tile_tuning(std::min(rows, most_rows), columns, kGroupElements,

@@ -12,8 +12,10 @@ void clear_sums() {
   [[unroll]] for (uint i = 0; i < SUMS; ++i) { sums[i] = 0; }
 }
 
-// Each part's sums. A part is a subgroup, of any size from 1 up, or a lane.
-shared float parts[SUMS * LANES];
+// A row for each sum, of its parts. A part is a subgroup, of any size from 1 up, or a lane. The padding keeps the rows
+// that neighbouring lanes add up in different banks.
+const uint PITCH = LANES + 8;
+shared float parts[SUMS * PITCH];
 
 void store_sums(Tile tile) {
 #ifdef SUM_subgroup
@@ -21,24 +23,25 @@ void store_sums(Tile tile) {
   [[unroll]] for (uint i = 0; i < SUMS; ++i) {
     const float sum = subgroupAdd(sums[i]);
     if (subgroupElect()) {
-      parts[gl_SubgroupID * SUMS + i] = sum;
+      parts[i * PITCH + gl_SubgroupID] = sum;
     }
   }
 #else
   const uint count = min(LANES, 8);
-  [[unroll]] for (uint i = 0; i < SUMS; ++i) { parts[LANE * SUMS + i] = sums[i]; }
+  [[unroll]] for (uint i = 0; i < SUMS; ++i) { parts[i * PITCH + LANE] = sums[i]; }
   barrier();
   for (uint i = LANE; i < count * SUMS; i += LANES) {
+    const uint first = i / count * PITCH + i % count;
     float sum = 0;
-    [[unroll]] for (uint part = 0; part < LANES; part += count) { sum += parts[part * SUMS + i]; }
-    parts[i] = sum;
+    [[unroll]] for (uint part = 0; part < LANES; part += count) { sum += parts[first + part]; }
+    parts[first] = sum;
   }
 #endif
   barrier();
   for (uint i = LANE; i < SUMS; i += LANES) {
     float sum = 0;
     for (uint part = 0; part < count; ++part) {
-      sum += parts[part * SUMS + i];
+      sum += parts[i * PITCH + part];
     }
     if (tile.m + i % TILE_M < m && tile.n + i / TILE_M < n) {
       c[tile.c + (tile.n + i / TILE_M) * c_stride + tile.m + i % TILE_M] = sum;

@@ -59,7 +59,9 @@ void fetch(Tile tile, uint at_k) {
   if (AHEAD == 0) {
     [[unroll]] for (uint i = 0; i < B_LOADS * B_PARTS; ++i) {
       const uint row = tile.b_rows + min(tile.n + row_to_load(i / B_PARTS), n - 1);
-      next_b[i] = inside ? b[(row * (k / 8) + at) * B_PARTS + i % B_PARTS] : uvec4(0);
+      // Slices serve products of a few rows, where repeating the last one would be most of the loads.
+      const bool wanted = SLICES == 1 || tile.n + row_to_load(i / B_PARTS) < n;
+      next_b[i] = inside && wanted ? b[(row * (k / 8) + at) * B_PARTS + i % B_PARTS] : uvec4(0);
     }
   }
 }

@@ -1,7 +1,5 @@
-#include <bit>
-
+#include "compute/kernels/matmul/matvec.hpp"
 #include "compute/kernels/matmul/product_plan.hpp"
-#include "compute/kernels/subgroups.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -32,51 +30,13 @@ Variant portable(const Matmul& problem, const Capabilities& capabilities) {
       .checked_on = Data::Kind::kExact};
 }
 
-std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& capabilities) {
-  const std::uint32_t columns = matvec_columns(problem);
-  const auto most_lanes = static_cast<std::uint32_t>(std::max<std::uint64_t>(std::bit_ceil(problem.k / 8), 32));
-  std::vector<Tuning> all;
-  if (const auto lanes = narrow_subgroup(capabilities)) {
-    all.push_back(tile_tuning(std::max(8 / columns, 2U), columns, 8, {{"lanes", *lanes}}));
-  }
-  // More columns make b dearer to read, so more rows share it. Few, long rows then need many lanes to fill a device.
-  using Sizes = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
-  for (const auto& [lanes, rows] :
-       columns == 1 ? Sizes{{256, 2}, {128, 2}, {128, 4}, {64, 2}, {32, 4}, {64, 4}}
-                    : Sizes{{64, 4}, {32, 8}, {64, 8}, {128, 2}, {128, 4}, {32, 2}, {256, 4}, {256, 8}}) {
-    const Tuning tuning = tile_tuning(rows, columns, 8, {{"lanes", std::min(lanes, most_lanes)}});
-    if (std::ranges::find(all, tuning) == all.end()) {
-      all.push_back(tuning);
-    }
-  }
-  return all;
-}
-
-Variant matvec(const Matmul& problem, const Capabilities& capabilities, bool subgroups) {
-  const auto plan = [&problem, &capabilities, subgroups](const Tuning& tuning) {
-    return product_plan(problem, capabilities, {},
-                        {.shader = formatted("matmul/matvec.{}.{}.{}", problem.types[0], problem.types[1],
-                                             subgroups ? "subgroup" : "shared"),
-                         .lanes = tuning.at("lanes"),
-                         .constants = words(problem.k % 8 == 0),
-                         .shared_bytes = matvec_shared_bytes(tuning)},
-                        tuning);
-  };
-  return {.name = subgroups ? "matvec_subgroup" : "matvec",
-          .features = subgroups ? std::vector<std::string>{"subgroup_arithmetic"} : std::vector<std::string>{},
-          .plan = plan,
-          .tunings = matvec_tunings(problem, capabilities),
-          .checked_on = Data::Kind::kExact};
-}
-
 }  // namespace
 
 std::vector<Variant> Matmul::variants(const Capabilities& capabilities) const {
   std::vector<Variant> all{portable(*this, capabilities)};
   const auto add = [&](std::vector<Variant> more) { std::ranges::move(more, std::back_inserter(all)); };
   if (rows_per_matrix() <= kMostMatvecColumns) {
-    add(blocks != nullptr ? quantised_matvec_variants(*this, capabilities)
-                          : std::vector{matvec(*this, capabilities, false), matvec(*this, capabilities, true)});
+    add(blocks != nullptr ? quantised_matvec_variants(*this, capabilities) : matvec_variants(*this, capabilities));
   }
   // A single column would leave most of a matrix idle, so runtimes never send one there.
   if (n > 1) {
