@@ -7,16 +7,39 @@ namespace {
 
 // Sizes count in matrices of the device's shape, so that the same list suits every shape.
 struct Layout {
-  std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages, ahead;
-  std::uint32_t slices = 1;
+  std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages;
+  std::uint32_t ahead = 0;
+  std::uint32_t slices = 1;  // It divides the steps.
 };
 
 constexpr Layout kLayouts[] = {
-    {4, 4, 2, 2, 4, 1, 0}, {4, 5, 2, 2, 4, 1, 0},     {4, 3, 2, 2, 4, 1, 0},     {4, 3, 2, 2, 2, 2, 0},
-    {4, 2, 2, 2, 4, 1, 0}, {2, 4, 4, 2, 4, 1, 0},     {2, 4, 4, 1, 4, 1, 0},     {2, 2, 2, 2, 4, 2, 0},
-    {2, 2, 2, 2, 2, 2, 0}, {2, 2, 4, 1, 4, 2, 0},     {1, 1, 4, 1, 8, 2, 0},     {1, 1, 2, 1, 2, 1, 0},
-    {8, 4, 1, 8, 4, 2, 1}, {8, 3, 1, 4, 4, 2, 2},     {6, 4, 1, 8, 4, 2, 1},     {4, 4, 1, 8, 4, 2, 1},
-    {4, 2, 1, 4, 4, 2, 2}, {1, 1, 1, 1, 16, 2, 0, 8}, {2, 1, 1, 1, 16, 1, 0, 8}, {4, 2, 1, 2, 4, 2, 0, 4}};
+    // Both operands staged.
+    {4, 4, 2, 2, 4, 1},
+    {4, 5, 2, 2, 4, 1},
+    {4, 3, 2, 2, 4, 1},
+    {4, 3, 2, 2, 2, 2},
+    {4, 2, 2, 2, 4, 1},
+    {2, 4, 4, 2, 4, 1},
+    {2, 4, 4, 1, 4, 1},
+    {2, 2, 2, 2, 4, 2},
+    {2, 2, 2, 2, 2, 2},
+    {2, 2, 4, 1, 4, 2},
+    {1, 1, 4, 1, 8, 2},
+    {1, 1, 2, 1, 2, 1},
+    {3, 3, 2, 2, 2, 2},
+    {6, 3, 2, 2, 2, 2},
+    {4, 5, 2, 2, 2, 2},
+    // b streamed.
+    {8, 4, 1, 8, 4, 2, 1},
+    {8, 3, 1, 4, 4, 2, 2},
+    {6, 4, 1, 8, 4, 2, 1},
+    {4, 4, 1, 8, 4, 2, 1},
+    {4, 2, 1, 4, 4, 2, 2},
+    // k in slices.
+    {1, 1, 1, 1, 16, 2, 0, 8},
+    {2, 1, 1, 1, 16, 1, 0, 8},
+    {4, 2, 1, 2, 4, 2, 0, 4},
+    {6, 2, 1, 2, 4, 2, 0, 4}};
 
 // With more than this, a lane's sums leave it too few registers on any GPU.
 constexpr std::uint32_t kMostSumBytes = 512;
