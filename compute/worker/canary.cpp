@@ -35,8 +35,9 @@ void Canary::raise_clocks(const Schedule& load, Pace& pace) {
   constexpr double kGlanceSeconds = 0.001;
   constexpr double kBurstSeconds = 0.025;
   constexpr double kPatienceSeconds = 0.5;
-  // At full clocks the canary's time moves by a fifth with what ran before it. Lowered clocks cost it a third and more.
-  constexpr double kTolerance = 1.25;
+  // At full clocks the canary's time moves by a fifth with what ran before it, so only more than that starts a wait.
+  constexpr double kLowered = 1.25;
+  constexpr double kRaised = 1.1;
   if (gpu_->found().device.type == "cpu") {
     return;
   }
@@ -46,7 +47,7 @@ void Canary::raise_clocks(const Schedule& load, Pace& pace) {
   const auto glance = [&] { return std::ranges::min(yardstick_->time(kGlanceSeconds, pace)); };
   double seconds = glance();
   const Stopwatch warming;
-  while (seconds > kTolerance * best_seconds_) {
+  for (double most = kLowered; seconds > most * best_seconds_; most = kRaised) {
     if (warming.seconds() > kPatienceSeconds) {
       best_seconds_ = seconds;
       return;

@@ -1,5 +1,7 @@
 #include "compute/kernels/matmul/khr_tiles.hpp"
 
+#include <algorithm>
+
 #include "compute/kernels/matmul/product_plan.hpp"
 
 namespace vkvet {
@@ -9,7 +11,7 @@ namespace {
 struct Layout {
   std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages;
   std::uint32_t ahead = 0;
-  std::uint32_t slices = 1;  // It divides the steps.
+  std::uint32_t slices = 1;
 };
 
 constexpr Layout kLayouts[] = {
@@ -40,6 +42,10 @@ constexpr Layout kLayouts[] = {
     {2, 1, 1, 1, 16, 1, 0, 8},
     {4, 2, 1, 2, 4, 2, 0, 4},
     {6, 2, 1, 2, 4, 2, 0, 4}};
+
+static_assert(std::ranges::all_of(kLayouts, [](const Layout& layout) {
+  return layout.steps % layout.slices == 0 && (layout.slices == 1 || layout.ahead == 0);
+}));
 
 // With more than this, a lane's sums leave it too few registers on any GPU.
 constexpr std::uint32_t kMostSumBytes = 512;

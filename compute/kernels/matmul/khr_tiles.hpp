@@ -1,7 +1,8 @@
 #pragma once
 
 // The tunings of coopmat.comp. Besides a product's sizes they have "blocks_m", "blocks_n" and "stages". They may have
-// "ahead", which streams b, and "narrow_a" or "narrow_b", which narrow an f32 operand in the loop instead of before it.
+// "ahead", which streams b, "slices", which divides k among subgroups, and "narrow_a" or "narrow_b", which narrow an
+// f32 operand in the loop instead of before it.
 
 #include "compute/kernels/matmul/matmul.hpp"
 

@@ -72,7 +72,7 @@ std::uint64_t converted_elements(const Matmul& problem, const Tuning& tuning) {
 
 // In multiplications on one processor. A tile pays for its loads as well as its area, and for a barrier at each step.
 // A device runs its tiles in waves. Converting operands and adding up parts each cost a dispatch and a pass over
-// memory. The weights were fitted to the times of every tuning of some 80 products on one GPU.
+// memory. The weights were fitted to the times of every tuning of some dozens of products on one GPU.
 double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& tuning) {
   const std::uint64_t loads = tuning.at("tile_m") * (tuning.contains("narrow_a") ? 160 : 88) +
                               tuning.at("tile_n") * (tuning.contains("narrow_b") ? 120 : 88);
@@ -82,7 +82,7 @@ double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& t
   const std::uint64_t step = tuning.at("tile_m") * tuning.at("tile_n") + loads + (128 << 10) / tuning.at("tile_k");
   const std::uint64_t passes =
       pass(245 * converted_elements(problem, tuning)) + pass(splits == 1 ? 0 : 465 * splits * problem.output.elements);
-  const std::uint64_t depth = problem.k / splits + 36;
+  const std::uint64_t depth = round_up(ceil_div(problem.k, splits), tuning.at("tile_k")) + 36;
   return waves * static_cast<double>(step * depth) + static_cast<double>(passes);
 }
 

@@ -38,7 +38,7 @@ uint row_to_load(uint load) {
 #include "conv2d/direct_tiles.glsl"
 #endif
 
-// Rows past the end repeat the last one; their sums are not stored.
+// The sums of rows past the end are not stored, so these may repeat the last one.
 void fetch(Tile tile, uint at_k) {
 #ifdef A_windows
   if (DIRECT != 0) {
