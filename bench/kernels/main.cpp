@@ -85,7 +85,7 @@ class Benchmark {
   // `without` names a feature that neither side may use, and `switches` take it from ggml.
   void compare(const std::vector<std::string>& cases, const std::string& without = "",
                const Environment& switches = {}) {
-    std::cerr << "Timing " << cases.size() << " cases" << (ggml_ ? " in ggml, then in vkvet\n" : "\n");
+    std::cerr << "Timing " << count_of(cases.size(), "case") << (ggml_ ? " in ggml, then in vkvet\n" : "\n");
     const auto theirs = ggml_ ? ggml_->time(cases, switches) : std::map<std::string, double>();
     const std::string note = without.empty() ? "" : ", without " + without;
     for (const std::string& id : cases) {
@@ -181,7 +181,12 @@ void run(Options options) {
   take_care(cases);
   std::ranges::for_each(options.verdicts, [&](const std::string& list) { take_care(case_lists().at(list)); });
   Benchmark benchmark(options, device);
-  benchmark.compare(cases);
+  if (device.is_software()) {
+    // Each case's two sides run back to back, before the machine's speed has drifted.
+    std::ranges::for_each(cases, [&](const std::string& id) { benchmark.compare({id}); });
+  } else {
+    benchmark.compare(cases);
+  }
   benchmark.compare_without_coopmat2(listed);
   std::ranges::for_each(options.verdicts, [&](const std::string& list) { benchmark.compare_verdicts(list); });
   std::cout << markdown_tables(benchmark.report());

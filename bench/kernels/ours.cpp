@@ -29,14 +29,29 @@ Result Ours::run(const Result& planned, Job job) {
   return so_far_.emplace_back(worker_.run(job, planned));
 }
 
-std::optional<Result> Ours::fastest(const std::string& case_id, std::string_view without) {
-  const auto checked = [&](const Result& planned, const Job& job) {
-    Result result = run(planned, job);
-    if (is_failure(result.outcome)) {
-      failures_.insert(formatted("{}: {}: {}", result.id(), to_string(result.outcome), result.detail));
+Result Ours::checked(const Result& planned, const Job& job) {
+  Result result = run(planned, job);
+  if (is_failure(result.outcome)) {
+    failures_.insert(formatted("{}: {}: {}", result.id(), to_string(result.outcome), result.detail));
+  }
+  return result;
+}
+
+std::vector<Result> Ours::timed(std::vector<Result> chosen, int rounds) {
+  std::vector<double> totals(chosen.size());
+  for (int round = 1; round <= rounds; ++round) {
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      if (Result& result = chosen[i]; result.outcome == Outcome::kPass) {
+        result = checked(result, {.timing_s = kFinalTimingSeconds, .tuning = result.tuning, .host_clock = true});
+        totals[i] += time_of(result);
+        result.samples_us.assign(result.samples_us.empty() ? 0 : 1, totals[i] / round);
+      }
     }
-    return result;
-  };
+  }
+  return chosen;
+}
+
+std::optional<Result> Ours::fastest(const std::string& case_id, std::string_view without) {
   std::vector<Result> results = planned_results(case_id, device_.capabilities);
   std::erase_if(results, [&](const Result& planned) { return std::ranges::count(planned.features, without) > 0; });
   worker_.compile_ahead(results);
@@ -44,17 +59,17 @@ std::optional<Result> Ours::fastest(const std::string& case_id, std::string_view
     result = checked(result, {.timing_s = 0.005});
   }
   std::ranges::sort(results, {}, time_of);
-  const double untuned = time_of(results.front());
-  for (Result& result : std::span(results).first(std::min(results.size(), kMostTuned))) {
-    if (time_of(result) < kWorthTuning * untuned && !result.tuning.empty()) {
-      result = checked(result, {.tuning_s = tuning_s_});
+  results.resize(std::min(results.size(), kMostTuned));
+  for (const Result& untuned : std::vector(results)) {
+    if (time_of(untuned) < kWorthTuning * time_of(results.front()) && !untuned.tuning.empty()) {
+      results.push_back(checked(untuned, {.tuning_s = tuning_s_}));
     }
   }
-  const Result best = std::ranges::min(results, {}, time_of);
-  if (best.outcome != Outcome::kPass) {
-    return std::nullopt;
-  }
-  return checked(best, {.timing_s = kFinalTimingSeconds, .tuning = best.tuning, .host_clock = true});
+  // A software device shares its cores, and its speed may halve for seconds. ggml's figure is a mean over many.
+  const bool noisy = device_.is_software();
+  const Result winner = std::ranges::min(timed(results, noisy ? 4 : 0), {}, time_of);
+  const Result best = timed({winner}, noisy ? 40 : 1).front();
+  return best.outcome == Outcome::kPass ? std::optional(best) : std::nullopt;
 }
 
 std::string Ours::every_tuning(const std::string& id) {

@@ -26,6 +26,10 @@ class Ours {
 
  private:
   Result run(const Result& planned, Job job);
+  // Also notes a failure.
+  Result checked(const Result& planned, const Job& job);
+  // Each of these with the mean of so many timings as its one sample. They take turns, and so meet the same noise.
+  std::vector<Result> timed(std::vector<Result> chosen, int rounds);
 
   LocalDevice device_;
   Worker worker_;
