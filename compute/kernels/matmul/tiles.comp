@@ -44,7 +44,7 @@ shared vec4 quads[TILE_K * ROW];
 void main() {
   const Tile tile = locate(GROUP);
   const uint lane_m = LANE % LANES_M;
-  const uint lane_n = LANE / LANES_M;
+  const uint lane_n = LANES_N == 1 ? 0 : LANE / LANES_M;  // So a compiler sees that it is uniform.
   mat4 sums[QUADS_N][QUADS_M];
   [[unroll]] for (uint i = 0; i < QUADS_N * QUADS_M; ++i) { sums[i / QUADS_M][i % QUADS_M] = mat4(0); }
 

@@ -1,5 +1,6 @@
 #include "compute/kernels/matmul/matvec.hpp"
 #include "compute/kernels/matmul/product_plan.hpp"
+#include "compute/kernels/subgroups.hpp"
 #include "quirks/text.hpp"
 
 namespace vkvet {
@@ -22,12 +23,15 @@ Variant portable(const Matmul& problem, const Capabilities& capabilities) {
                          .shared_bytes = tuning.at("tile_k") * (m + n + 4) * 4},
                         tuning);
   };
-  return {
-      .name = "portable",
-      .plan = plan,
-      .tunings = ranked_tunings(problem, capabilities,
-                                {tile(128, 128, 2, 2), tile(128, 64, 2, 2), tile(64, 64, 2, 1), tile(64, 16, 1, 1)}),
-      .checked_on = Data::Kind::kExact};
+  std::vector tiles{tile(128, 128, 2, 2), tile(128, 64, 2, 2), tile(64, 64, 2, 1), tile(64, 16, 1, 1)};
+  if (narrow_subgroup(capabilities)) {
+    // All lanes of this one read the same elements of b, which a CPU then loads once.
+    tiles.insert(tiles.begin(), tile(64, 16, 1, 4));
+  }
+  return {.name = "portable",
+          .plan = plan,
+          .tunings = ranked_tunings(problem, capabilities, tiles),
+          .checked_on = Data::Kind::kExact};
 }
 
 }  // namespace
