@@ -47,7 +47,8 @@ void Canary::raise_clocks(const Schedule& load, Pace& pace) {
   const auto glance = [&] { return std::ranges::min(yardstick_->time(kGlanceSeconds, pace)); };
   double seconds = glance();
   const Stopwatch warming;
-  for (double most = kLowered; seconds > most * best_seconds_; most = kRaised) {
+  const bool lowered = seconds > kLowered * best_seconds_;
+  while (lowered && seconds > kRaised * best_seconds_) {
     if (warming.seconds() > kPatienceSeconds) {
       best_seconds_ = seconds;
       return;
