@@ -12,7 +12,7 @@ set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS VKVET_VERSIO
 target_link_libraries(vkvet PRIVATE
   vkvet_cli11
   vkvet_probe
-  vkvet_doctor
+  vkvet_workflows
   vkvet_db
   vkvet_kernels
   vkvet_snapshot

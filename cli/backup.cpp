@@ -2,12 +2,12 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/core/error.hpp"
+#include "base/json/json.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
-#include "db/history.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/json.hpp"
-#include "quirks/text.hpp"
+#include "db/store/history.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/json/json.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "quirks/json.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

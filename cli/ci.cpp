@@ -2,18 +2,18 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/probing.hpp"
 #include "cli/stored_runs.hpp"
-#include "db/runs.hpp"
-#include "probe/gate_reports.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/setup.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
-#include "server/outbox.hpp"
+#include "db/runs/runs.hpp"
+#include "probe/gate/reports.hpp"
+#include "quirks/formats/run_json.hpp"
+#include "quirks/model/driver.hpp"
+#include "quirks/model/setup.hpp"
+#include "server/client/outbox.hpp"
 
 namespace vkvet {
 namespace {

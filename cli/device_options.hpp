@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "probe/machine.hpp"
+#include "probe/discovery/machine.hpp"
 
 namespace vkvet {
 

@@ -1,13 +1,13 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/device_options.hpp"
 #include "cli/verb.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/setup.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "quirks/formats/run_json.hpp"
+#include "quirks/model/driver.hpp"
+#include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {

@@ -2,16 +2,16 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/core/error.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/stored_runs.hpp"
 #include "cli/verb.hpp"
-#include "probe/machine.hpp"
-#include "quirks/comparison.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/error.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/setup.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "probe/discovery/machine.hpp"
+#include "quirks/compare/comparison.hpp"
+#include "quirks/formats/run_json.hpp"
+#include "quirks/model/driver.hpp"
+#include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {

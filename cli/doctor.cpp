@@ -1,21 +1,21 @@
-#include "probe/doctor/doctor.hpp"
+#include "workflows/doctor/doctor.hpp"
 
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
 #include "cli/device_options.hpp"
 #include "cli/probing.hpp"
-#include "db/policy_store.hpp"
-#include "db/runs.hpp"
-#include "probe/doctor/engine.hpp"
-#include "probe/doctor/report.hpp"
-#include "probe/gpu_lock.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/setup.hpp"
+#include "db/runs/policy_store.hpp"
+#include "db/runs/runs.hpp"
+#include "probe/supervision/gpu_lock.hpp"
+#include "quirks/formats/run_json.hpp"
+#include "quirks/model/setup.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "quirks/text.hpp"
+#include "workflows/doctor/engine.hpp"
+#include "workflows/doctor/report.hpp"
 
 namespace vkvet {
 namespace {

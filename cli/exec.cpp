@@ -4,14 +4,14 @@
 #include <cstring>
 #include <iostream>
 
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
 #include "cli/local_policy.hpp"
 #include "cli/verb.hpp"
-#include "db/history.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
+#include "db/store/history.hpp"
 #include "quirks/layer/name.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

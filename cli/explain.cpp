@@ -1,14 +1,14 @@
-#include "db/explain.hpp"
+#include "workflows/explain/explain.hpp"
 
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/os/files.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "db/history.hpp"
-#include "quirks/files.hpp"
-#include "quirks/rule_files.hpp"
+#include "db/store/history.hpp"
+#include "quirks/formats/rule_files.hpp"
 
 namespace vkvet {
 namespace {

@@ -5,13 +5,13 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/json/json.hpp"
+#include "base/os/files.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
-#include "db/importer.hpp"
-#include "db/policy_store.hpp"
-#include "quirks/files.hpp"
-#include "quirks/json.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "db/reports/importer.hpp"
+#include "db/runs/policy_store.hpp"
 
 namespace vkvet {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "db/policy_store.hpp"
-#include "quirks/files.hpp"
-#include "quirks/host.hpp"
+#include "base/os/files.hpp"
+#include "base/os/host/host.hpp"
+#include "db/runs/policy_store.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 
 namespace vkvet {

@@ -3,9 +3,9 @@
 #include <map>
 #include <ranges>
 
+#include "base/core/error.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
-#include "quirks/error.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -6,9 +6,9 @@
 #include "cli/local_policy.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "quirks/ggml_env.hpp"
-#include "quirks/policy_json.hpp"
-#include "quirks/setup.hpp"
+#include "engines/ggml/settings.hpp"
+#include "quirks/formats/policy_json.hpp"
+#include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {

@@ -2,10 +2,10 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/os/files.hpp"
 #include "cli/probing.hpp"
-#include "probe/summary.hpp"
-#include "quirks/files.hpp"
-#include "quirks/run_json.hpp"
+#include "probe/reports/summary.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 
 namespace vkvet {

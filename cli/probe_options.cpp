@@ -1,9 +1,9 @@
 #include <charconv>
 
+#include "base/core/error.hpp"
+#include "base/text/text.hpp"
 #include "cli/device_options.hpp"
 #include "cli/probing.hpp"
-#include "quirks/error.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,16 +3,16 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "db/errors.hpp"
-#include "db/policy_store.hpp"
-#include "db/runs.hpp"
-#include "probe/gpu_lock.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/setup.hpp"
-#include "quirks/text.hpp"
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
+#include "db/runs/policy_store.hpp"
+#include "db/runs/runs.hpp"
+#include "db/store/errors.hpp"
+#include "probe/supervision/gpu_lock.hpp"
+#include "quirks/formats/run_json.hpp"
+#include "quirks/model/driver.hpp"
+#include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,8 +3,8 @@
 // What `probe` and `ci` share: their options, and the way from a request to stored runs.
 
 #include "cli/verb.hpp"
-#include "db/history.hpp"
-#include "probe/prober.hpp"
+#include "db/store/history.hpp"
+#include "probe/supervision/prober.hpp"
 
 namespace vkvet {
 

@@ -2,12 +2,12 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
-#include "db/policy_store.hpp"
-#include "quirks/files.hpp"
+#include "db/runs/policy_store.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "quirks/text.hpp"
-#include "server/client.hpp"
+#include "server/client/client.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;

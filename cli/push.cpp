@@ -2,13 +2,13 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/os/files.hpp"
+#include "base/text/decode.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
-#include "db/runs.hpp"
-#include "quirks/decode.hpp"
-#include "quirks/files.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
-#include "server/outbox.hpp"
+#include "db/runs/runs.hpp"
+#include "quirks/formats/run_json.hpp"
+#include "server/client/outbox.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,17 +1,17 @@
-#include "probe/repro.hpp"
+#include "probe/reports/repro.hpp"
 
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/stored_runs.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "db/runs.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "db/runs/runs.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;

@@ -2,14 +2,14 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/os/files.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
-#include "db/policy_store.hpp"
-#include "db/runs.hpp"
-#include "db/tokens.hpp"
-#include "quirks/files.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
-#include "server/client.hpp"
+#include "db/runs/policy_store.hpp"
+#include "db/runs/runs.hpp"
+#include "db/store/tokens.hpp"
+#include "server/client/client.hpp"
 
 namespace vkvet {
 namespace {

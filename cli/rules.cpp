@@ -3,18 +3,18 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "db/capabilities.hpp"
-#include "db/policy_store.hpp"
-#include "quirks/architecture.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/policy_json.hpp"
-#include "quirks/rule_files.hpp"
-#include "quirks/rule_review.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "db/reports/capabilities.hpp"
+#include "db/runs/policy_store.hpp"
+#include "quirks/formats/policy_json.hpp"
+#include "quirks/formats/rule_files.hpp"
+#include "quirks/formats/rule_review.hpp"
+#include "quirks/matching/architecture.hpp"
 
 namespace vkvet {
 namespace {

@@ -4,18 +4,18 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/device_options.hpp"
 #include "cli/local_policy.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "probe/gpu_lock.hpp"
-#include "probe/worker.hpp"
+#include "probe/supervision/gpu_lock.hpp"
+#include "probe/supervision/worker.hpp"
+#include "quirks/formats/policy_json.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "quirks/lookup/identity.hpp"
-#include "quirks/policy_json.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/setup.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,15 +1,15 @@
-#include "db/search.hpp"
+#include "db/reports/search.hpp"
 
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
-#include "db/history.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "db/store/history.hpp"
 
 namespace vkvet {
 namespace {

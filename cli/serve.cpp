@@ -4,12 +4,12 @@
 #include <csignal>
 #include <iostream>
 
+#include "base/os/files.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "db/policy_store.hpp"
-#include "quirks/files.hpp"
-#include "server/listener.hpp"
-#include "server/log.hpp"
+#include "db/runs/policy_store.hpp"
+#include "server/http/listener.hpp"
+#include "server/http/log.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,14 +1,14 @@
 #include "cli/stored_runs.hpp"
 
-#include "db/builds.hpp"
-#include "db/errors.hpp"
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 #include "db/import/report.hpp"
-#include "db/runs.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "db/runs/builds.hpp"
+#include "db/runs/runs.hpp"
+#include "db/store/errors.hpp"
+#include "quirks/model/driver.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "quirks/run.hpp"
+#include "quirks/model/run.hpp"
 
 namespace vkvet {
 

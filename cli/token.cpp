@@ -2,12 +2,12 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/json/json.hpp"
+#include "base/os/files.hpp"
+#include "base/text/table.hpp"
 #include "cli/verb.hpp"
-#include "db/history.hpp"
-#include "db/tokens.hpp"
-#include "quirks/files.hpp"
-#include "quirks/json.hpp"
-#include "quirks/table.hpp"
+#include "db/store/history.hpp"
+#include "db/store/tokens.hpp"
 
 namespace vkvet {
 namespace {

@@ -11,7 +11,7 @@ namespace vkvet {
 
 enum class Exit { kDone = 0, kGateFailed = 1, kBadInput = 2, kCannotRun = 3 };
 
-// What a verb does once its options are parsed. It may throw: see quirks/error.hpp.
+// What a verb does once its options are parsed. It may throw: see base/core/error.hpp.
 using Action = std::function<Exit()>;
 
 // A verb of the command line. Each file in this folder defines one as a constant, which is all it takes to add it.

@@ -33,15 +33,21 @@ else()
   add_link_options(LINKER:--no-undefined)
 endif()
 
-# vkvet_library(NAME LINKS...): a static library of the .cpp files in the current folder.
+# vkvet_library(NAME LINKS...): a static library of the .cpp files in the current folder and in those below it,
+# apart from folders that have a CMakeLists.txt of their own.
 function(vkvet_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+  file(GLOB_RECURSE lists CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    list(FILTER sources EXCLUDE REGEX "^${folder}/")
+  endforeach()
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()
 
 # vkvet_embed(TARGET FUNCTION BASE FILES...): defines `vkvet::EmbeddedFiles vkvet::FUNCTION()` in the target, with
-# each file named by its path below BASE. See quirks/embedded.hpp.
+# each file named by its path below BASE. See base/core/embedded.hpp.
 function(vkvet_embed target function base)
   set(source ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
   set(files ${ARGN})

@@ -9,5 +9,5 @@ find_package(zstd REQUIRED)
 vkvet_library(vkvet_db vkvet_import vkvet_quirks vkvet_snapshot)
 target_link_libraries(vkvet_db PRIVATE SQLiteCpp OpenSSL::Crypto zstd::libzstd)
 
-file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
-vkvet_embed(vkvet_db migrations ${CMAKE_CURRENT_SOURCE_DIR}/migrations ${migrations})
+file(GLOB migrations CONFIGURE_DEPENDS store/migrations/*.sql)
+vkvet_embed(vkvet_db migrations ${CMAKE_CURRENT_SOURCE_DIR}/store/migrations ${migrations})

@@ -2,5 +2,3 @@ find_package(pugixml REQUIRED)
 
 vkvet_library(vkvet_probe vkvet_kernels vkvet_protocol Threads::Threads)
 target_link_libraries(vkvet_probe PRIVATE pugixml::pugixml)
-
-add_subdirectory(doctor)

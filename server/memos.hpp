@@ -7,10 +7,10 @@
 #include <mutex>
 #include <string>
 
-#include "db/capabilities.hpp"
-#include "db/fleet.hpp"
-#include "db/policy_store.hpp"
-#include "db/search.hpp"
+#include "db/reports/capabilities.hpp"
+#include "db/reports/search.hpp"
+#include "db/runs/fleet.hpp"
+#include "db/runs/policy_store.hpp"
 
 namespace vkvet {
 

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "quirks/embedded.hpp"
-#include "quirks/text.hpp"
+#include "base/core/embedded.hpp"
+#include "base/text/text.hpp"
 #include "server/service.hpp"
 
 namespace vkvet {

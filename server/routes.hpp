@@ -2,8 +2,8 @@
 
 // Each group of routes has its own file. openapi.json describes those under /api/, and a test holds the two together.
 
-#include "quirks/result.hpp"
-#include "server/http.hpp"
+#include "quirks/model/result.hpp"
+#include "server/http/http.hpp"
 
 namespace vkvet {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "db/errors.hpp"
-#include "quirks/rule_files.hpp"
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
+#include "db/store/errors.hpp"
+#include "quirks/formats/rule_files.hpp"
 #include "server/routes.hpp"
 
 namespace vkvet {

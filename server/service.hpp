@@ -1,12 +1,12 @@
 #pragma once
 
-#include "db/explain.hpp"
-#include "db/history.hpp"
-#include "quirks/rule.hpp"
-#include "server/budget.hpp"
-#include "server/http.hpp"
+#include "db/store/history.hpp"
+#include "quirks/matching/rule.hpp"
+#include "server/http/budget.hpp"
+#include "server/http/http.hpp"
+#include "server/http/metrics.hpp"
 #include "server/memos.hpp"
-#include "server/metrics.hpp"
+#include "workflows/explain/explain.hpp"
 
 namespace vkvet {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <sstream>
 
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
 #include "bench/kernels/ggml_cases.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

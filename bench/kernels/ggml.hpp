@@ -1,6 +1,6 @@
 #pragma once
 
-#include "probe/machine.hpp"
+#include "probe/discovery/machine.hpp"
 
 namespace vkvet {
 

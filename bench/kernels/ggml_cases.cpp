@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "base/text/text.hpp"
 #include "compute/kernels/attention/attention.hpp"
 #include "compute/kernels/case.hpp"
 #include "compute/kernels/conv2d/conv2d.hpp"
@@ -10,7 +11,6 @@
 #include "compute/kernels/im2col/im2col.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
 #include "compute/kernels/normalise/normalise.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -4,6 +4,8 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
 #include "bench/kernels/ggml.hpp"
 #include "bench/kernels/ours.hpp"
 #include "bench/kernels/report.hpp"
@@ -12,10 +14,8 @@
 #include "cli/device_options.hpp"
 #include "compute/kernels/case.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
-#include "probe/gpu_lock.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/files.hpp"
-#include "quirks/text.hpp"
+#include "probe/supervision/gpu_lock.hpp"
+#include "quirks/model/driver.hpp"
 
 namespace vkvet {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text/text.hpp"
 #include "compute/kernels/case.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "probe/care.hpp"
-#include "quirks/text.hpp"
+#include "probe/supervision/care.hpp"
 
 namespace vkvet {
 namespace {

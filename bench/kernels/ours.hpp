@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "probe/worker.hpp"
+#include "probe/supervision/worker.hpp"
 
 namespace vkvet {
 

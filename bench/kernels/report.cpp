@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
 
 namespace vkvet {
 namespace {

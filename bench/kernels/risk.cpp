@@ -1,9 +1,9 @@
 #include "bench/kernels/risk.hpp"
 
+#include "base/core/strings.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "quirks/setup.hpp"
+#include "quirks/model/setup.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "quirks/strings.hpp"
 
 namespace vkvet {
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "probe/machine.hpp"
+#include "probe/discovery/machine.hpp"
 
 namespace vkvet {
 

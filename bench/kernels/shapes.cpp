@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "base/text/text.hpp"
 #include "compute/kernels/case.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

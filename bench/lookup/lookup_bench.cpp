@@ -8,11 +8,11 @@
 #include <iostream>
 #include <random>
 
-#include "quirks/files.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
+#include "quirks/formats/rule_files.hpp"
 #include "quirks/lookup/identity.hpp"
-#include "quirks/rule_files.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/capabilities.hpp"
-#include "db/history.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
+#include "db/reports/capabilities.hpp"
+#include "db/store/history.hpp"
+#include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
 

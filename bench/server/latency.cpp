@@ -7,8 +7,8 @@
 #include <random>
 #include <set>
 
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
+#include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "bench/server/fleet.hpp"
-#include "server/client.hpp"
+#include "server/client/client.hpp"
 
 namespace vkvet {
 

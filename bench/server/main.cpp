@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "base/text/text.hpp"
 #include "bench/server/latency.hpp"
-#include "db/runs.hpp"
-#include "quirks/text.hpp"
+#include "db/runs/runs.hpp"
 #include "tests/support/server_process.hpp"
 
 namespace vkvet {

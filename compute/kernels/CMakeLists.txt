@@ -5,7 +5,6 @@ vkvet_library(vkvet_kernels vkvet_quirks Threads::Threads)
 # Each folder NAME is a kernel: its sources define NAME_kernels(), and its shaders are embedded.
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 file(GLOB shaders CONFIGURE_DEPENDS */*.comp)
-target_sources(vkvet_kernels PRIVATE ${sources})
 vkvet_shaders(vkvet_kernels ${shaders})
 
 list(TRANSFORM sources REPLACE "^.*/([^/]+)/[^/]+$" "\\1_kernels()" OUTPUT_VARIABLE calls)

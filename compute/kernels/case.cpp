@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "quirks/error.hpp"
-#include "quirks/feature.hpp"
-#include "quirks/text.hpp"
+#include "base/core/error.hpp"
+#include "base/text/text.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/core/error.hpp"
+#include "base/json/json.hpp"
 #include "compute/kernels/case.hpp"
 #include "compute/kernels/values.hpp"
-#include "quirks/error.hpp"
-#include "quirks/json.hpp"
 
 namespace vkvet {
 namespace {

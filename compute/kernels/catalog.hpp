@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "quirks/capabilities.hpp"
-#include "quirks/result.hpp"
+#include "quirks/model/capabilities.hpp"
+#include "quirks/model/result.hpp"
 
 namespace vkvet {
 

@@ -9,7 +9,7 @@
 
 #include "compute/kernels/parameters.hpp"
 #include "compute/kernels/plan.hpp"
-#include "quirks/result.hpp"
+#include "quirks/model/result.hpp"
 
 namespace vkvet {
 

@@ -4,9 +4,9 @@
 #include <charconv>
 #include <utility>
 
-#include "quirks/error.hpp"
-#include "quirks/table.hpp"
-#include "quirks/text.hpp"
+#include "base/core/error.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
 
 namespace vkvet {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "quirks/embedded.hpp"
-#include "quirks/text.hpp"
+#include "base/core/embedded.hpp"
+#include "base/text/text.hpp"
 
 namespace vkvet {
 

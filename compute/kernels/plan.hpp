@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "quirks/capabilities.hpp"
+#include "quirks/model/capabilities.hpp"
 
 namespace vkvet {
 

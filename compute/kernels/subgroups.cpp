@@ -1,6 +1,6 @@
 #include "compute/kernels/subgroups.hpp"
 
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -8,8 +8,8 @@
 #include <span>
 #include <string_view>
 
-#include "quirks/result.hpp"
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
+#include "quirks/model/result.hpp"
 
 namespace vkvet {
 

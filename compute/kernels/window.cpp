@@ -1,6 +1,6 @@
 #include "compute/kernels/window.hpp"
 
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
 
 namespace vkvet {
 

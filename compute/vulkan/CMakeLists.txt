@@ -2,9 +2,7 @@ find_package(Vulkan REQUIRED)
 find_package(pugixml REQUIRED)
 find_file(VULKAN_REGISTRY vk.xml PATH_SUFFIXES share/vulkan/registry REQUIRED)
 
-add_executable(write-structure-table registry/write_structure_table.cpp)
-target_link_libraries(write-structure-table PRIVATE pugixml::pugixml)
-set_target_properties(write-structure-table PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_subdirectory(registry)
 add_custom_command(OUTPUT structure_table.cpp
                    COMMAND write-structure-table ${VULKAN_REGISTRY} structure_table.cpp
                    DEPENDS write-structure-table ${VULKAN_REGISTRY})

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text/text.hpp"
 #include "compute/vulkan/state.hpp"
 #include "compute/vulkan/structures.hpp"
-#include "quirks/feature.hpp"
-#include "quirks/text.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet {
 namespace {

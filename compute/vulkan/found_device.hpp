@@ -1,7 +1,7 @@
 #pragma once
 
-#include "quirks/capabilities.hpp"
-#include "quirks/device.hpp"
+#include "quirks/model/capabilities.hpp"
+#include "quirks/model/device.hpp"
 
 namespace vkvet {
 

@@ -8,7 +8,7 @@
 
 #include "compute/kernels/instruments.hpp"
 #include "compute/vulkan/found_device.hpp"
-#include "quirks/result.hpp"
+#include "quirks/model/result.hpp"
 
 namespace vkvet {
 

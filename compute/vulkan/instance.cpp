@@ -1,9 +1,8 @@
 #include <algorithm>
 
+#include "base/text/text.hpp"
 #include "compute/vulkan/state.hpp"
 #include "compute/vulkan/structures.hpp"
-#include "quirks/host.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "base/text/text.hpp"
 #include "compute/vulkan/state.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <array>
 
+#include "base/text/text.hpp"
 #include "compute/vulkan/gpu.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "quirks/capabilities.hpp"
+#include "quirks/model/capabilities.hpp"
 
 namespace vkvet {
 

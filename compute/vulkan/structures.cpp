@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
 
 namespace vkvet {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "quirks/capabilities.hpp"
+#include "quirks/model/capabilities.hpp"
 
 namespace vkvet {
 

@@ -1,7 +1,7 @@
 #include "compute/worker/pace.hpp"
 
+#include "base/text/text.hpp"
 #include "compute/vulkan/gpu.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 

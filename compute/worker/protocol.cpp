@@ -1,7 +1,7 @@
 #include "compute/worker/protocol.hpp"
 
-#include "quirks/json_fields.hpp"
-#include "quirks/run_json.hpp"
+#include "base/json/json_fields.hpp"
+#include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
 

@@ -8,9 +8,9 @@
 // Whatever the driver prints goes to standard error. The worker ends with its input or its parent. It also ends after
 // a `device_lost` result, so the next job needs a new one. Its own failures end it with a `fatal` event.
 
+#include "base/json/json.hpp"
 #include "compute/vulkan/found_device.hpp"
-#include "quirks/json.hpp"
-#include "quirks/result.hpp"
+#include "quirks/model/result.hpp"
 
 namespace vkvet {
 

@@ -3,8 +3,8 @@
 // A reader for each outside format. Each returns nothing for input that is not of its format, and throws InputError
 // for input that is, but cannot be used.
 
+#include "base/json/json.hpp"
 #include "db/import/report.hpp"
-#include "quirks/json.hpp"
 
 namespace vkvet {
 

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text/text.hpp"
 #include "db/import/formats.hpp"
 #include "db/import/ggml_tests.hpp"
 #include "db/import/lines.hpp"
 #include "db/import/vulkan_names.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/core/error.hpp"
+#include "base/core/strings.hpp"
 #include "db/import/lines.hpp"
-#include "quirks/error.hpp"
-#include "quirks/strings.hpp"
 
 namespace vkvet {
 namespace {

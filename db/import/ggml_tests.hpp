@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "quirks/ggml_test.hpp"
+#include "engines/ggml/test_ids.hpp"
 
 namespace vkvet {
 

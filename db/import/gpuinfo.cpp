@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
+#include "base/core/error.hpp"
 #include "db/import/formats.hpp"
 #include "db/import/json_members.hpp"
-#include "quirks/error.hpp"
 
 namespace vkvet {
 

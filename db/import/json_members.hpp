@@ -2,8 +2,8 @@
 
 // What the readers of other tools' JSON share. Their formats drift, so a member of the wrong kind counts as missing.
 
+#include "base/json/json.hpp"
 #include "db/import/report_builder.hpp"
-#include "quirks/json.hpp"
 
 namespace vkvet {
 

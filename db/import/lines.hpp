@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "quirks/strings.hpp"
+#include "base/core/strings.hpp"
 
 namespace vkvet {
 

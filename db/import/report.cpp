@@ -4,14 +4,14 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
+#include "base/text/decode.hpp"
+#include "base/text/text.hpp"
 #include "db/import/formats.hpp"
 #include "db/import/lines.hpp"
 #include "db/import/report_builder.hpp"
-#include "quirks/decode.hpp"
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
+#include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "quirks/ggml_test.hpp"
-#include "quirks/run.hpp"
+#include "engines/ggml/test_ids.hpp"
+#include "quirks/model/run.hpp"
 
 namespace vkvet {
 

@@ -4,11 +4,11 @@
 #include <bit>
 #include <utility>
 
+#include "base/core/error.hpp"
+#include "base/text/text.hpp"
 #include "db/import/lines.hpp"
 #include "db/import/vulkan_names.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/error.hpp"
-#include "quirks/text.hpp"
+#include "quirks/model/driver.hpp"
 
 namespace vkvet {
 namespace {

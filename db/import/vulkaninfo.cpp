@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/core/strings.hpp"
 #include "db/import/formats.hpp"
 #include "db/import/lines.hpp"
 #include "db/import/report_builder.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/strings.hpp"
+#include "quirks/model/driver.hpp"
 
 namespace vkvet {
 namespace {

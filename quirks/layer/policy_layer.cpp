@@ -5,12 +5,12 @@
 #include <mutex>
 #include <span>
 
-#include "quirks/feature.hpp"
+#include "base/core/strings.hpp"
 #include "quirks/layer/chain.hpp"
 #include "quirks/layer/restrictions.hpp"
 #include "quirks/lookup/vkvet_vulkan.h"
-#include "quirks/rule.hpp"
-#include "quirks/strings.hpp"
+#include "quirks/matching/rule.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet::layer {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <span>
 
-#include "quirks/feature.hpp"
-#include "quirks/strings.hpp"
+#include "base/core/strings.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet::layer {
 namespace {

@@ -9,11 +9,11 @@ endif()
 
 find_package(SQLite3 3.31 REQUIRED)
 
-# These files of quirks/ use neither nlohmann_json nor std::format.
-set(shared architecture capabilities codec device driver evidence fault feature host policy policy_limits policy_pick
-    policy_rules result rule setup strings)
-list(TRANSFORM shared REPLACE ".+" "${root}quirks/\\0.cpp")
-add_library(vkvet_lookup_objects OBJECT ${shared} database.cpp identity.cpp reader.cpp vkvet.cpp)
+# The library is all of these folders and nothing else. They use neither nlohmann_json nor std::format.
+set(folders base/core base/os/host quirks/model quirks/matching quirks/evidence quirks/policy quirks/lookup)
+list(TRANSFORM folders REPLACE ".+" "${root}\\0/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+add_library(vkvet_lookup_objects OBJECT ${sources})
 target_include_directories(vkvet_lookup_objects PRIVATE ${root})
 target_include_directories(vkvet_lookup_objects SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
 target_compile_features(vkvet_lookup_objects PRIVATE cxx_std_20)

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <utility>
 
-#include "quirks/strings.hpp"
+#include "base/core/strings.hpp"
 
 namespace vkvet {
 namespace {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "quirks/codec.hpp"
+#include "quirks/evidence/codec.hpp"
 
 struct sqlite3;
 

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <charconv>
 
-#include "quirks/evidence.hpp"
-#include "quirks/feature.hpp"
-#include "quirks/host.hpp"
-#include "quirks/setup.hpp"
-#include "quirks/strings.hpp"
+#include "base/core/strings.hpp"
+#include "quirks/evidence/evidence.hpp"
+#include "quirks/model/feature.hpp"
+#include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,7 +3,7 @@
 // Between the C library's description of a device and ours.
 
 #include "quirks/lookup/vkvet.h"
-#include "quirks/rule.hpp"
+#include "quirks/matching/rule.hpp"
 
 namespace vkvet {
 

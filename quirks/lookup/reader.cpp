@@ -1,6 +1,6 @@
 #include "quirks/lookup/reader.hpp"
 
-#include "quirks/host.hpp"
+#include "base/os/host/host.hpp"
 
 namespace vkvet {
 namespace {

@@ -8,7 +8,7 @@
 // `inherited` holds the faults that the lineage's older builds hand on, so that one row answers for a device.
 
 #include "quirks/lookup/database.hpp"
-#include "quirks/policy.hpp"
+#include "quirks/policy/policy.hpp"
 
 namespace vkvet {
 

@@ -1,4 +1,6 @@
-add_library(vkvet_snapshot STATIC local.cpp snapshot.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/write_rules.cpp$")
+add_library(vkvet_snapshot STATIC ${sources})
 target_link_libraries(vkvet_snapshot PUBLIC vkvet_quirks)
 
 # The policy file with the shipped rules alone, for machines that were never probed.

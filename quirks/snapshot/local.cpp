@@ -1,9 +1,9 @@
 // This machine's policy file.
 
-#include "quirks/files.hpp"
-#include "quirks/host.hpp"
+#include "base/os/files.hpp"
+#include "base/os/host/host.hpp"
+#include "quirks/formats/rule_files.hpp"
 #include "quirks/lookup/reader.hpp"
-#include "quirks/rule_files.hpp"
 #include "quirks/snapshot/named_errors.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "quirks/codec.hpp"
-#include "quirks/error.hpp"
+#include "base/core/error.hpp"
+#include "quirks/evidence/codec.hpp"
 
 namespace vkvet {
 

@@ -7,10 +7,10 @@
 #include <algorithm>
 #include <map>
 
-#include "quirks/files.hpp"
+#include "base/core/strings.hpp"
+#include "base/os/files.hpp"
 #include "quirks/lookup/reader.hpp"
 #include "quirks/snapshot/named_errors.hpp"
-#include "quirks/strings.hpp"
 
 namespace vkvet {
 namespace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <memory>
 
-#include "quirks/policy.hpp"
+#include "quirks/policy/policy.hpp"
 
 namespace vkvet {
 

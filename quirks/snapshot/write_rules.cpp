@@ -2,7 +2,7 @@
 
 #include <iostream>
 
-#include "quirks/rule_files.hpp"
+#include "quirks/formats/rule_files.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 
 int main(int argc, char** argv) {

@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
-#include "db/fleet.hpp"
-#include "quirks/comparison.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/setup.hpp"
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
+#include "db/runs/fleet.hpp"
+#include "quirks/compare/comparison.hpp"
+#include "quirks/formats/run_json.hpp"
+#include "quirks/model/setup.hpp"
 #include "server/pages/pages.hpp"
 
 namespace vkvet {

@@ -1,14 +1,14 @@
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "db/capabilities.hpp"
-#include "db/fleet.hpp"
-#include "db/policy_store.hpp"
-#include "db/runs.hpp"
-#include "quirks/policy_json.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
-#include "quirks/transitions.hpp"
+#include "base/text/text.hpp"
+#include "db/reports/capabilities.hpp"
+#include "db/runs/fleet.hpp"
+#include "db/runs/policy_store.hpp"
+#include "db/runs/runs.hpp"
+#include "quirks/compare/transitions.hpp"
+#include "quirks/formats/policy_json.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "server/pages/pages.hpp"
 
 namespace vkvet {

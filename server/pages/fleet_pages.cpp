@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/fleet.hpp"
-#include "db/runs.hpp"
-#include "db/search.hpp"
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
+#include "db/reports/search.hpp"
+#include "db/runs/fleet.hpp"
+#include "db/runs/runs.hpp"
 #include "server/pages/pages.hpp"
 #include "server/routes.hpp"
 

@@ -1,9 +1,9 @@
 #include <nlohmann/json.hpp>
 
-#include "db/search.hpp"
-#include "quirks/feature.hpp"
-#include "quirks/policy_json.hpp"
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
+#include "db/reports/search.hpp"
+#include "quirks/formats/policy_json.hpp"
+#include "quirks/model/feature.hpp"
 #include "server/pages/pages.hpp"
 #include "server/routes.hpp"
 

@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/capabilities.hpp"
-#include "db/errors.hpp"
-#include "db/fleet.hpp"
-#include "db/policy_store.hpp"
-#include "quirks/embedded.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
+#include "base/core/embedded.hpp"
+#include "base/text/text.hpp"
+#include "db/reports/capabilities.hpp"
+#include "db/runs/fleet.hpp"
+#include "db/runs/policy_store.hpp"
+#include "db/store/errors.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "server/pages/render.hpp"
 #include "server/routes.hpp"
 #include "server/service.hpp"

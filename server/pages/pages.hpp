@@ -2,10 +2,10 @@
 
 // The dashboard. A page is a function that returns JSON, and the template of its name in web/templates.
 
-#include "db/builds.hpp"
-#include "db/explain.hpp"
-#include "server/http.hpp"
+#include "db/runs/builds.hpp"
+#include "server/http/http.hpp"
 #include "server/memos.hpp"
+#include "workflows/explain/explain.hpp"
 
 namespace vkvet {
 

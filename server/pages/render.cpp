@@ -2,11 +2,11 @@
 
 #include <inja/inja.hpp>
 
-#include "quirks/embedded.hpp"
-#include "quirks/json_fields.hpp"
-#include "quirks/policy_json.hpp"
-#include "quirks/text.hpp"
-#include "server/http.hpp"
+#include "base/core/embedded.hpp"
+#include "base/json/json_fields.hpp"
+#include "base/text/text.hpp"
+#include "quirks/formats/policy_json.hpp"
+#include "server/http/http.hpp"
 
 namespace vkvet {
 

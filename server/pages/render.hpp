@@ -1,6 +1,6 @@
 #pragma once
 
-#include "quirks/json.hpp"
+#include "base/json/json.hpp"
 
 namespace vkvet {
 

@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/errors.hpp"
-#include "db/runs.hpp"
-#include "quirks/comparison.hpp"
-#include "quirks/policy_json.hpp"
-#include "quirks/reproduction.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
+#include "db/runs/runs.hpp"
+#include "db/store/errors.hpp"
+#include "quirks/compare/comparison.hpp"
+#include "quirks/formats/policy_json.hpp"
+#include "quirks/formats/reproduction.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "server/pages/pages.hpp"
 #include "server/routes.hpp"
 

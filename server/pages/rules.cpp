@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "db/fleet.hpp"
-#include "quirks/setup.hpp"
+#include "db/runs/fleet.hpp"
+#include "quirks/model/setup.hpp"
 #include "server/pages/pages.hpp"
 
 namespace vkvet {

@@ -2,9 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "base/core/error.hpp"
 #include "compute/vulkan/gpu.hpp"
 #include "compute/vulkan/memory_choice.hpp"
-#include "quirks/error.hpp"
 
 namespace vkvet {
 namespace {

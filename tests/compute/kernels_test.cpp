@@ -6,8 +6,8 @@
 #include <set>
 #include <utility>
 
+#include "base/text/text.hpp"
 #include "compute/worker/executor.hpp"
-#include "quirks/text.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/validation.hpp"
 

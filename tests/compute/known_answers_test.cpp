@@ -9,7 +9,7 @@
 #include "compute/kernels/case.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "compute/kernels/known_answers.hpp"
-#include "quirks/feature.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet {
 namespace {

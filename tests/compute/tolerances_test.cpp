@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/core/error.hpp"
 #include "compute/kernels/attention/attention.hpp"
-#include "quirks/error.hpp"
 #include "tests/compute/tensors.hpp"
 
 namespace vkvet {

@@ -4,15 +4,15 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
-#include "db/builds.hpp"
-#include "db/errors.hpp"
-#include "db/runs.hpp"
-#include "db/tokens.hpp"
-#include "quirks/comparison.hpp"
-#include "quirks/files.hpp"
-#include "quirks/packed.hpp"
-#include "quirks/run_fields.hpp"
-#include "quirks/run_json.hpp"
+#include "base/os/files.hpp"
+#include "db/runs/builds.hpp"
+#include "db/runs/runs.hpp"
+#include "db/store/errors.hpp"
+#include "db/store/tokens.hpp"
+#include "quirks/compare/comparison.hpp"
+#include "quirks/formats/packed.hpp"
+#include "quirks/formats/run_fields.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/synthetic.hpp"
 

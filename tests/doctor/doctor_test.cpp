@@ -6,12 +6,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "probe/doctor/cure.hpp"
-#include "probe/doctor/selection.hpp"
-#include "quirks/files.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "tests/support/sandbox.hpp"
+#include "workflows/doctor/cure.hpp"
+#include "workflows/doctor/selection.hpp"
 
 namespace vkvet {
 namespace {

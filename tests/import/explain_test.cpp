@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/import/report.hpp"
-#include "quirks/run_json.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "tests/import/fixtures.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/synthetic.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "quirks/embedded.hpp"
+#include "base/core/embedded.hpp"
 
 namespace vkvet {
 

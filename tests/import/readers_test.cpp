@@ -3,13 +3,13 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/core/error.hpp"
+#include "base/core/strings.hpp"
+#include "base/text/decode.hpp"
 #include "db/import/ggml_tests.hpp"
 #include "db/import/report.hpp"
-#include "quirks/decode.hpp"
-#include "quirks/driver.hpp"
-#include "quirks/error.hpp"
-#include "quirks/feature.hpp"
-#include "quirks/strings.hpp"
+#include "quirks/model/driver.hpp"
+#include "quirks/model/feature.hpp"
 #include "tests/import/fixtures.hpp"
 
 namespace vkvet {

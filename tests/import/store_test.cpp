@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "db/capabilities.hpp"
-#include "db/history.hpp"
+#include "base/text/text.hpp"
 #include "db/import/report.hpp"
-#include "db/search.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
+#include "db/reports/capabilities.hpp"
+#include "db/reports/search.hpp"
+#include "db/store/history.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "tests/import/fixtures.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -6,8 +6,8 @@
 #include <set>
 #include <sstream>
 
-#include "quirks/files.hpp"
-#include "quirks/text.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace vkvet {

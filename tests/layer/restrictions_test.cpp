@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <pugixml.hpp>
 
-#include "quirks/feature.hpp"
-#include "quirks/strings.hpp"
+#include "base/core/strings.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet::layer {
 namespace {

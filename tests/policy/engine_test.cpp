@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "quirks/policy_json.hpp"
-#include "quirks/transitions.hpp"
+#include "quirks/compare/transitions.hpp"
+#include "quirks/formats/policy_json.hpp"
 #include "tests/policy/scenario.hpp"
 
 namespace vkvet {

@@ -9,8 +9,8 @@
 #include <set>
 #include <thread>
 
-#include "quirks/error.hpp"
-#include "quirks/files.hpp"
+#include "base/core/error.hpp"
+#include "base/os/files.hpp"
 #include "quirks/lookup/database.hpp"
 #include "quirks/lookup/identity.hpp"
 #include "quirks/snapshot/snapshot.hpp"

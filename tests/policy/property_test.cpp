@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <random>
 
-#include "quirks/policy_json.hpp"
+#include "quirks/formats/policy_json.hpp"
 #include "tests/policy/scenario.hpp"
 
 namespace vkvet {

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "quirks/architecture.hpp"
-#include "quirks/codec.hpp"
-#include "quirks/error.hpp"
-#include "quirks/rule_files.hpp"
-#include "quirks/rule_review.hpp"
-#include "quirks/setup.hpp"
+#include "base/core/error.hpp"
+#include "quirks/evidence/codec.hpp"
+#include "quirks/formats/rule_files.hpp"
+#include "quirks/formats/rule_review.hpp"
+#include "quirks/matching/architecture.hpp"
+#include "quirks/model/setup.hpp"
 #include "tests/policy/scenario.hpp"
 #include "tests/support/sandbox.hpp"
 

@@ -2,8 +2,8 @@
 
 // Simulated runs of one GPU, small enough to read in a test.
 
-#include "quirks/policy.hpp"
-#include "quirks/strings.hpp"
+#include "base/core/strings.hpp"
+#include "quirks/policy/policy.hpp"
 
 namespace vkvet {
 

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "quirks/files.hpp"
+#include "base/os/files.hpp"
 #include "tests/support/sandbox.hpp"
 
 namespace vkvet {

@@ -2,9 +2,9 @@
 #include <pugixml.hpp>
 #include <thread>
 
-#include "probe/gate_reports.hpp"
-#include "quirks/error.hpp"
-#include "server/client.hpp"
+#include "base/core/error.hpp"
+#include "probe/gate/reports.hpp"
+#include "server/client/client.hpp"
 #include "tests/probe/probe_test.hpp"
 #include "tests/support/server_process.hpp"
 

@@ -3,10 +3,10 @@
 #include <csignal>
 #include <fstream>
 
-#include "probe/care.hpp"
-#include "probe/journal.hpp"
-#include "probe/repro.hpp"
-#include "probe/schedule.hpp"
+#include "probe/reports/repro.hpp"
+#include "probe/supervision/care.hpp"
+#include "probe/supervision/journal.hpp"
+#include "probe/supervision/schedule.hpp"
 #include "tests/probe/probe_test.hpp"
 
 namespace vkvet {

@@ -4,10 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "probe/interrupt.hpp"
-#include "quirks/files.hpp"
-#include "quirks/run_json.hpp"
-#include "quirks/text.hpp"
+#include "base/os/files.hpp"
+#include "base/os/interrupt.hpp"
+#include "base/text/text.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/simulated_driver.hpp"
 

@@ -3,7 +3,7 @@
 #include <csignal>
 #include <random>
 
-#include "db/runs.hpp"
+#include "db/runs/runs.hpp"
 #include "tests/probe/probe_test.hpp"
 
 namespace vkvet {

@@ -1,1 +1,1 @@
-vkvet_tests(quirks)
+vkvet_tests(quirks vkvet_engines)

@@ -1,4 +1,4 @@
-#include "quirks/comparison.hpp"
+#include "quirks/compare/comparison.hpp"
 
 #include <gmock/gmock.h>
 

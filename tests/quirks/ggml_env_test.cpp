@@ -1,4 +1,4 @@
-#include "quirks/ggml_env.hpp"
+#include "engines/ggml/settings.hpp"
 
 #include <gmock/gmock.h>
 

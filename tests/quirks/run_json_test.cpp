@@ -1,10 +1,10 @@
-#include "quirks/run_json.hpp"
+#include "quirks/formats/run_json.hpp"
 
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
 
-#include "quirks/error.hpp"
+#include "base/core/error.hpp"
 
 namespace vkvet {
 namespace {

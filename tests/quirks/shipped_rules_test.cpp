@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "quirks/policy.hpp"
-#include "quirks/rule_files.hpp"
+#include "quirks/formats/rule_files.hpp"
+#include "quirks/policy/policy.hpp"
 
 namespace vkvet {
 namespace {

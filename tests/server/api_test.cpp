@@ -1,10 +1,10 @@
 #include <random>
 #include <set>
 
-#include "db/runs.hpp"
-#include "quirks/files.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
+#include "db/runs/runs.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "quirks/text.hpp"
 #include "tests/server/fixture.hpp"
 
 namespace vkvet {

@@ -3,10 +3,10 @@
 #include <future>
 #include <thread>
 
-#include "db/policy_store.hpp"
-#include "db/runs.hpp"
+#include "db/runs/policy_store.hpp"
+#include "db/runs/runs.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "server/client.hpp"
+#include "server/client/client.hpp"
 #include "tests/server/faulty_disk.hpp"
 #include "tests/server/fixture.hpp"
 #include "tests/support/server_process.hpp"

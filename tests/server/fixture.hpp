@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "quirks/run_json.hpp"
+#include "quirks/formats/run_json.hpp"
 #include "server/service.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/synthetic.hpp"

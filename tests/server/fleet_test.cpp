@@ -1,9 +1,9 @@
-#include "db/policy_store.hpp"
-#include "db/runs.hpp"
-#include "quirks/files.hpp"
+#include "base/os/files.hpp"
+#include "db/runs/policy_store.hpp"
+#include "db/runs/runs.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "server/listener.hpp"
-#include "server/outbox.hpp"
+#include "server/client/outbox.hpp"
+#include "server/http/listener.hpp"
 #include "tests/server/fixture.hpp"
 
 namespace vkvet {

@@ -5,10 +5,10 @@
 #include <list>
 #include <thread>
 
-#include "quirks/files.hpp"
-#include "quirks/text.hpp"
-#include "server/client.hpp"
-#include "server/listener.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
+#include "server/client/client.hpp"
+#include "server/http/listener.hpp"
 #include "tests/server/fixture.hpp"
 #include "tests/support/server_process.hpp"
 

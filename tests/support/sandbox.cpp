@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <reproc++/run.hpp>
 
-#include "quirks/files.hpp"
+#include "base/os/files.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;

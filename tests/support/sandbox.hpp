@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "quirks/json.hpp"
+#include "base/json/json.hpp"
 
 namespace vkvet {
 

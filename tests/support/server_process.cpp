@@ -4,8 +4,8 @@
 #include <csignal>
 #include <reproc++/reproc.hpp>
 
-#include "quirks/files.hpp"
-#include "quirks/text.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
 
 namespace vkvet {
 

@@ -4,8 +4,8 @@
 #include <iterator>
 #include <nlohmann/json.hpp>
 
-#include "quirks/files.hpp"
-#include "quirks/strings.hpp"
+#include "base/core/strings.hpp"
+#include "base/os/files.hpp"
 
 namespace vkvet {
 

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "quirks/text.hpp"
+#include "base/text/text.hpp"
 
 namespace vkvet {
 namespace {

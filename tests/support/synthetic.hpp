@@ -1,6 +1,6 @@
 #pragma once
 
-#include "quirks/run.hpp"
+#include "quirks/model/run.hpp"
 
 namespace vkvet {
 

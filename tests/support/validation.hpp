@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "quirks/files.hpp"
+#include "base/os/files.hpp"
 
 namespace vkvet {
 

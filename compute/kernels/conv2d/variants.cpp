@@ -1,6 +1,6 @@
+#include "base/text/text.hpp"
 #include "compute/kernels/conv2d/conv2d.hpp"
 #include "compute/kernels/matmul/product_plan.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <bit>
 
+#include "base/text/text.hpp"
 #include "compute/kernels/matmul/product_plan.hpp"
 #include "compute/kernels/subgroups.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

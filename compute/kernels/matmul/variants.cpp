@@ -1,7 +1,7 @@
+#include "base/text/text.hpp"
 #include "compute/kernels/matmul/matvec.hpp"
 #include "compute/kernels/matmul/product_plan.hpp"
 #include "compute/kernels/subgroups.hpp"
-#include "quirks/text.hpp"
 
 namespace vkvet {
 namespace {

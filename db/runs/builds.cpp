@@ -1,0 +1,156 @@
+#include "db/runs/builds.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text/text.hpp"
+#include "db/runs/runs.hpp"
+#include "db/store/errors.hpp"
+#include "quirks/compare/comparison.hpp"
+#include "quirks/formats/run_json.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::string_view kPointColumns =
+    "d.key, d.version, r.id, r.started, x.position, x.outcome, x.median_us, x.low_us, x.high_us, x.shader";
+
+std::vector<ResultPoint> read_points(Query rows) {
+  std::vector<ResultPoint> points;
+  while (rows.next()) {
+    points.push_back({rows.text(0), rows.optional_text(1), rows.text(2), rows.text(3),
+                      static_cast<std::size_t>(rows.integer(4)), rows.text(5), rows.real(6), rows.real(7), rows.real(8),
+                      rows.text(9)});
+  }
+  return points;
+}
+
+}  // namespace
+
+std::vector<Build> list_builds(Connection& db, const BuildFilter& filter) {
+  std::string_view indexed = "1";
+  if (!filter.key.empty()) {
+    indexed = "key = ?1";
+  } else if (!filter.line.empty()) {
+    indexed = "line = ?3";
+  } else if (!filter.model.empty()) {
+    indexed = "model = ?2";
+  }
+  // Reported devices far outnumber measured ones, so a scan starts from the builds.
+  const std::string sql = formatted(
+      "SELECT * FROM (SELECT row, model, line, runs, first_run, last_run, min(name) OVER (PARTITION BY line) AS title, "
+      "  row_number() OVER (PARTITION BY line ORDER BY version_order DESC, first_run DESC, key) AS age "
+      "  FROM builds {} JOIN devices ON row = builds.device WHERE {} AND ?2 IN ('', model) AND ?3 IN ('', line) "
+      "  AND ?4 IN ('', driver) AND ?5 IN ('', version) AND instr(lower(name), lower(?6))) "
+      "WHERE age = 1 OR NOT ?7 ORDER BY title, line, age LIMIT ?8 OFFSET ?9",
+      indexed == "1" ? "CROSS" : "INNER", indexed);
+  std::vector<Build> builds;
+  for (Query rows = db.query(sql, {filter.key, filter.model, filter.line, filter.driver, filter.version, filter.name,
+                                   filter.newest, filter.limit, filter.offset});
+       rows.next();) {
+    builds.push_back(
+        {load_device(db, rows.integer(0)), rows.text(1), rows.text(2), rows.integer(3), rows.text(4), rows.text(5)});
+  }
+  return builds;
+}
+
+std::optional<Build> probed_build(Connection& db, const std::string& key) {
+  std::vector<Build> builds = key.empty() ? std::vector<Build>() : list_builds(db, {.key = key});
+  return builds.empty() ? std::nullopt : std::optional(std::move(builds.front()));
+}
+
+Build find_build(Connection& db, std::string_view key) {
+  auto build = probed_build(db, std::string(key));
+  if (!build) {
+    throw NotFound(formatted("no measured device has the key {:.80}", key));
+  }
+  return std::move(*build);
+}
+
+std::optional<Build> previous_build(Connection& db, const Build& build) {
+  const std::vector<Build> line = list_builds(db, {.line = build.line});
+  const auto self = std::ranges::find(line, build.row, &Build::row);
+  return line.end() - self > 1 ? std::optional(*std::next(self)) : std::nullopt;
+}
+
+Run standing_results(Connection& db, const Build& build, const Run* at_hand) {
+  std::vector<Run> runs;
+  for (Query rows = db.query(
+           "SELECT row, id FROM runs WHERE row IN (SELECT run FROM newest_results WHERE device = ?1 "
+           "UNION SELECT * FROM "
+           "  (SELECT row FROM runs WHERE device = ?1 AND retracted IS NULL ORDER BY started DESC, id DESC LIMIT 1)) "
+           "ORDER BY started, id",
+           {build.row});
+       rows.next();) {
+    runs.push_back(at_hand != nullptr && at_hand->id == rows.text(1) ? *at_hand : load_run_row(db, rows.integer(0)));
+  }
+  return runs.size() == 1 ? std::move(runs.front()) : merge_runs(runs);
+}
+
+std::vector<LineChanges> list_line_changes(Connection& db, std::int64_t limit, std::int64_t offset) {
+  std::vector<LineChanges> lines;
+  for (Query rows = db.query("SELECT l.line, newest, previous, changes, last_run FROM lines l "
+                             "CROSS JOIN builds ON device = newest ORDER BY changes ->> '$.broken.count' > 0 DESC, "
+                             "changes ->> '$.slower.count' > 0 DESC, last_run DESC, l.line LIMIT ? OFFSET ?",
+                             {limit, offset});
+       rows.next();) {
+    lines.push_back({rows.text(0), load_device(db, rows.integer(1)),
+                     rows.is_null(2) ? std::nullopt : std::optional(load_device(db, rows.integer(2))), rows.text(4),
+                     rows.text(3)});
+  }
+  return lines;
+}
+
+std::vector<ResultPoint> result_across_versions(Connection& db, std::string_view line, std::string_view result_id) {
+  // As in merge_runs(), a failure outlasts a later pass of the same shader.
+  return read_points(db.query(
+      formatted(
+          "SELECT * FROM (SELECT {}, row_number() OVER (PARTITION BY b.device, shader ORDER BY n.failed DESC) AS "
+          "place, "
+          "  max(r.started || r.id) OVER (PARTITION BY b.device, shader) = "
+          "  max(r.started || r.id) OVER (PARTITION BY b.device) AS newest_shader, version_order, first_run "
+          "  FROM builds b CROSS JOIN devices d ON d.row = b.device "
+          "  CROSS JOIN newest_results n ON n.device = b.device AND n.test = (SELECT row FROM tests WHERE name = ?2) "
+          "  CROSS JOIN results x USING (run, test, position) CROSS JOIN runs r ON r.row = n.run WHERE b.line = ?1) "
+          "WHERE place = 1 AND newest_shader ORDER BY version_order, first_run, key DESC",
+          kPointColumns),
+      {line, result_id}));
+}
+
+std::vector<ResultPoint> result_across_runs(Connection& db, const Build& build, std::string_view result_id,
+                                            std::int64_t runs) {
+  return read_points(
+      db.query(formatted("SELECT {} FROM (SELECT * FROM runs WHERE device = ?1 AND retracted IS NULL "
+                         "  ORDER BY started DESC, id DESC LIMIT ?3) r CROSS JOIN devices d ON d.row = r.device "
+                         "CROSS JOIN results x ON x.run = r.row AND x.test = (SELECT row FROM tests WHERE name = ?2) "
+                         "ORDER BY r.started DESC, r.id DESC",
+                         kPointColumns),
+               {build.row, result_id, runs}));
+}
+
+void to_json(Json& json, const Build& build) {
+  json = {{"key", build.key},     {"model", build.model}, {"line", build.line},           {"device", build.device},
+          {"setup", build.setup}, {"runs", build.runs},   {"first_run", build.first_run}, {"last_run", build.last_run}};
+}
+
+void to_json(Json& json, const ResultPoint& point) {
+  json = {{"build", point.build},
+          {"version", point.version},
+          {"run", point.run},
+          {"started", point.started},
+          {"outcome", point.outcome},
+          {"position", point.position},
+          {"median_us", point.median_us},
+          {"low_us", point.low_us},
+          {"high_us", point.high_us},
+          {"shader_hash", point.shader_hash}};
+}
+
+void to_json(Json& json, const LineChanges& line) {
+  const auto side = [](const StoredDevice& build) { return Json{{"key", build.key}, {"device", build.device}}; };
+  json = {{"line", line.line},           {"setup", line.newest.setup},
+          {"newest", side(line.newest)}, {"previous", line.previous ? side(*line.previous) : Json()},
+          {"last_run", line.last_run},   {"changes", Json::parse(line.changes)}};
+}
+
+}  // namespace vkvet

@@ -1,1 +1,0 @@
-vkvet_library(vkvet_doctor vkvet_probe vkvet_import)

@@ -1,0 +1,26 @@
+#pragma once
+
+// What the reports of a gate say, in whichever format.
+
+#include "probe/gate/reports.hpp"
+
+namespace vkvet {
+
+// The results of one standing. It points into its gate.
+struct Section {
+  std::string title;
+  bool fails_gate = false;
+  std::vector<const Judgement*> rows;
+};
+
+// Those that are not empty, up to `last`.
+std::vector<Section> sections_of(const Gate& gate, Standing last);
+
+inline const std::vector<std::string> kColumns{"Result", "Outcome", "Expected", "Detail"};
+std::vector<std::string> cells_of(const Judgement& judged);
+
+std::string with_symbol(std::string_view verdict);
+std::string title_of(const Gate& gate);
+std::vector<std::string> facts_of(const Gate& gate);
+
+}  // namespace vkvet

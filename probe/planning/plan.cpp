@@ -1,0 +1,99 @@
+#include "probe/planning/plan.hpp"
+
+#include <algorithm>
+
+#include "base/core/error.hpp"
+#include "base/text/table.hpp"
+#include "base/text/text.hpp"
+
+namespace vkvet {
+namespace {
+
+std::string kernel_of(std::string_view case_id) { return std::string(text_before(case_id, '/')); }
+
+[[noreturn]] void throw_no_case(const std::string& glob, const ProbeRequest& request,
+                                std::span<const std::string> suite) {
+  std::set<std::string> kernels;
+  std::ranges::transform(suite, std::inserter(kernels, kernels.end()), kernel_of);
+  throw std::runtime_error(
+      formatted("no case of the {} suite matches \"{}\". `vkvet cases` lists them; their kernels are {}", request.suite,
+                printable(glob), join(kernels)));
+}
+
+}  // namespace
+
+Suite ProbeRequest::suite_kind() const {
+  const auto* name = std::ranges::find(kSuiteNames, suite);
+  if (name == kSuiteNames.end()) {
+    throw InputError(formatted("there is no suite \"{}\": choose from {}", printable(suite), join(kSuiteNames)));
+  }
+  return static_cast<Suite>(name - kSuiteNames.begin());
+}
+
+Selection::Selection(const ProbeRequest& request) : beyond_limits_(request.beyond_limits) {
+  std::vector<std::string> suite = suite_cases(request.suite_kind(), request.seed);
+  // The simplest dispatch goes first, to tell a device that runs nothing from one that fails a hard kernel.
+  std::ranges::stable_partition(suite, [](const std::string& id) { return id == "canary"; });
+  if (request.cases.empty()) {
+    patterns_.push_back({suite, "*"});
+  }
+  for (const std::string& text : request.cases) {
+    const std::size_t at = text.find('@');
+    const std::string cases = text.substr(0, at);
+    Pattern& pattern = patterns_.emplace_back(Pattern{{}, at == std::string::npos ? "*" : text.substr(at + 1)});
+    const bool is_glob = cases.find('*') != std::string::npos;
+    std::ranges::copy_if(suite, std::back_inserter(pattern.cases), [&](const std::string& id) {
+      return is_glob ? matches_glob(cases, id) : kernel_of(id) == cases;
+    });
+    if (pattern.cases.empty() && is_glob) {
+      throw_no_case(cases, request, suite);
+    }
+    if (pattern.cases.empty()) {
+      pattern.cases = {describe_case(cases).id};
+      named_.insert(pattern.cases.front());
+    }
+  }
+}
+
+std::vector<Result> Selection::plan(const Capabilities& capabilities) const {
+  std::vector<std::string> order;
+  std::map<std::string, std::vector<std::string_view>> variant_globs;
+  for (const Pattern& pattern : patterns_) {
+    for (const std::string& id : pattern.cases) {
+      if (!variant_globs.contains(id)) {
+        order.push_back(id);
+      }
+      variant_globs[id].emplace_back(pattern.variants);
+    }
+  }
+  std::vector<Result> results;
+  for (const std::string& id : order) {
+    std::ranges::copy_if(
+        planned_results(id, capabilities, beyond_limits_), std::back_inserter(results), [&](const Result& result) {
+          return std::ranges::any_of(variant_globs[id], [&](auto glob) { return matches_glob(glob, result.variant); });
+        });
+  }
+  return results;
+}
+
+void Selection::check_variants(std::span<const LocalDevice> devices) const {
+  for (const Pattern& pattern : patterns_) {
+    if (pattern.variants == "*") {
+      continue;
+    }
+    std::set<std::string> variants;
+    for (const LocalDevice& device : devices) {
+      for (const std::string& id : pattern.cases) {
+        for (const Result& result : planned_results(id, device.capabilities, beyond_limits_)) {
+          variants.insert(result.variant);
+        }
+      }
+    }
+    if (std::ranges::none_of(variants, [&](const auto& name) { return matches_glob(pattern.variants, name); })) {
+      throw InputError(
+          formatted("no variant matches \"{}\": choose from {}", printable(pattern.variants), join(variants)));
+    }
+  }
+}
+
+}  // namespace vkvet

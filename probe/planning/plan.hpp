@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+
+#include "compute/kernels/catalog.hpp"
+#include "probe/discovery/machine.hpp"
+
+namespace vkvet {
+
+// What a probe is to measure. The journal keeps it, for --resume.
+struct ProbeRequest {
+  std::vector<std::string> drivers;
+  std::string suite = "standard";
+  std::vector<std::string> cases;  // CASE or CASE@VARIANT, with * for any characters; or a kernel's name.
+  std::uint32_t seed = 1;
+  bool beyond_limits = false;
+  std::map<std::string, std::uint32_t> tuning;  // Tile and workgroup sizes in place of the defaults.
+  // Each replaces the suite's own choice.
+  std::optional<double> budget_s;
+  std::optional<double> tune_s;
+  std::optional<std::uint32_t> rounds;
+
+  Suite suite_kind() const;
+};
+
+// The cases that a request picks, on any device.
+class Selection {
+ public:
+  // Throws InputError for a malformed id, and std::runtime_error for a glob that picks no case.
+  explicit Selection(const ProbeRequest& request);
+
+  // A result for each variant picked, a case's variants side by side.
+  std::vector<Result> plan(const Capabilities& capabilities) const;
+
+  // Throws if a --case names a variant that none of the devices has.
+  void check_variants(std::span<const LocalDevice> devices) const;
+
+  bool is_named_in_full(const std::string& case_id) const { return named_.contains(case_id); }
+
+ private:
+  struct Pattern {
+    std::vector<std::string> cases;
+    std::string variants;  // A glob.
+  };
+
+  bool beyond_limits_;
+  std::vector<Pattern> patterns_;
+  std::set<std::string> named_;
+};
+
+}  // namespace vkvet

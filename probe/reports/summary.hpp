@@ -1,0 +1,14 @@
+#pragma once
+
+#include "quirks/model/run.hpp"
+#include "quirks/policy/policy.hpp"
+
+namespace vkvet {
+
+// "112 pass, 2 crash, 6 unsupported".
+std::string count_outcomes(std::span<const Result> results);
+
+// What a person needs from a run, in a screenful: what failed, what was left out, what policy now says, what to do.
+std::string terminal_summary(const Run& run, const Policy& policy);
+
+}  // namespace vkvet

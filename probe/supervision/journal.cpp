@@ -1,0 +1,264 @@
+#include "probe/supervision/journal.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include "base/core/error.hpp"
+#include "base/json/json_fields.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
+#include "quirks/formats/run_json.hpp"
+
+namespace vkvet {
+namespace fs = std::filesystem;
+
+struct JournalStep {
+  std::uint32_t entry = 0;
+  std::string started;
+  std::string boot;
+  std::optional<Result> result;
+  double seconds = 0;
+  std::map<std::string, std::string> notes;
+  std::string run_id;
+};
+
+namespace {
+
+constexpr std::size_t kMostBytes = 1 << 30;
+
+struct Header {
+  std::uint32_t version = Journal::kVersion;
+  ProbeRequest request;
+  std::vector<JournalEntry> entries;
+};
+
+std::string this_boot() { return read_file("/proc/sys/kernel/random/boot_id", 64); }
+
+[[noreturn]] void throw_cannot_write(const fs::path& path) {
+  throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+}
+
+}  // namespace
+
+template <>
+struct Fields<ProbeRequest> {
+  static void list(auto& request, auto field) {
+    field("drivers", request.drivers);
+    field("suite", request.suite);
+    field("cases", request.cases);
+    field("seed", request.seed);
+    field("beyond_limits", request.beyond_limits);
+    field("tuning", request.tuning);
+    field("budget_s", request.budget_s);
+    field("tune_s", request.tune_s);
+    field("rounds", request.rounds);
+  }
+};
+
+template <>
+struct Fields<JournalEntry> {
+  static void list(auto& entry, auto field) {
+    field("uuid", entry.uuid);
+    field("run", entry.run, kRequired);
+  }
+};
+
+template <>
+struct Fields<Header> {
+  static void list(auto& header, auto field) {
+    field("version", header.version, kRequired);
+    if (header.version > Journal::kVersion) {
+      throw InputError("it is from a newer vkvet");
+    }
+    field("request", header.request);
+    field("entries", header.entries, kRequired);
+  }
+};
+
+template <>
+struct Fields<JournalStep> {
+  static void list(auto& step, auto field) {
+    field("entry", step.entry, kRequired);
+    field("started", step.started);
+    field("boot", step.boot);
+    field("result", step.result);
+    field("seconds", step.seconds);
+    field("notes", step.notes);
+    field("run_id", step.run_id);
+  }
+};
+
+bool JournalEntry::is_pending(const Result& result) const {
+  return result.outcome == Outcome::kSkipped && !seconds.contains(result.id());
+}
+
+bool JournalEntry::went_down() const { return !in_flight.empty() && !boot.empty() && boot != this_boot(); }
+
+std::optional<Result> JournalEntry::hang() const {
+  const auto found = std::ranges::find(run.results, in_flight, &Result::id);
+  if (!went_down() || found == run.results.end()) {
+    return std::nullopt;
+  }
+  Result result = *found;
+  result.outcome = Outcome::kTimeout;
+  result.detail = "it was in flight when the machine went down";
+  result.attempts += is_pending(*found) ? 0 : 1;
+  ++result.failures;
+  result.samples_us.clear();
+  result.rounds_us.clear();
+  result.findings.clear();
+  return result;
+}
+
+std::string JournalEntry::interruption() const {
+  if (in_flight.empty()) {
+    return "";
+  }
+  return in_flight + (went_down() ? " was in flight, and the machine has been restarted since" : " was in flight");
+}
+
+std::optional<Run> JournalEntry::run_so_far() const {
+  if (is_finished()) {
+    return run;
+  }
+  if (seconds.empty() && in_flight.empty()) {
+    return std::nullopt;
+  }
+  Run partial = run;
+  partial.notes["incomplete"] = "the probe was interrupted" + (in_flight.empty() ? "" : " in " + in_flight);
+  const auto hung = hang();
+  for (Result& result : partial.results) {
+    if (hung && result.id() == in_flight) {
+      result = *hung;
+    } else if (is_pending(result)) {
+      result.detail =
+          result.id() == in_flight ? "in flight when the probe was interrupted" : "the probe was interrupted";
+    }
+  }
+  partial.id = make_run_id(partial);
+  return partial;
+}
+
+Journal::Journal(const fs::path& home, ProbeRequest request, std::vector<JournalEntry> entries)
+    : request_(std::move(request)), entries_(std::move(entries)) {
+  fs::create_directories(home / "journals");
+  path_ = home / "journals" /
+          formatted("{:020}-{}.jsonl", std::chrono::system_clock::now().time_since_epoch().count(), getpid());
+  // Others see the file only once it is locked and has its plan.
+  const fs::path draft = temporary_beside(path_);
+  file_ = Descriptor(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
+  if (!file_.is_open() || flock(file_.get(), LOCK_EX) != 0) {
+    throw_cannot_write(path_);
+  }
+  try {
+    append(dump_json(json_fields::write(Header{kVersion, request_, entries_})));
+    replace_file(draft, path_);
+  } catch (const std::system_error&) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
+std::vector<Journal> Journal::abandoned(const fs::path& home) {
+  std::error_code no_folder;
+  const std::set<fs::path> paths(fs::directory_iterator(home / "journals", no_folder), {});
+  std::vector<Journal> journals;
+  for (const fs::path& path : paths) {
+    Descriptor file(path.extension() == ".jsonl" ? open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC) : -1);
+    if (!file.is_open() || flock(file.get(), LOCK_EX | LOCK_NB) != 0 || !fs::exists(path)) {
+      continue;
+    }
+    try {
+      Journal journal(path, std::move(file));
+      journal.read();
+      journals.push_back(std::move(journal));
+    } catch (const InputError& error) {
+      std::cerr << formatted("vkvet: left the journal {} as it is: {}\n", path.string(), error.what());
+    }
+  }
+  return journals;
+}
+
+void Journal::read() {
+  const std::string text = read_file(path_, kMostBytes);
+  const std::vector<std::string_view> lines = split(text, '\n');
+  auto header = read_json<Header>(parse_json(lines.empty() ? "" : lines.front()));
+  request_ = std::move(header.request);
+  entries_ = std::move(header.entries);
+  for (const std::string_view line : std::span(lines).subspan(1)) {
+    try {
+      apply(read_json<JournalStep>(parse_json(line)));
+    } catch (const InputError&) {
+      continue;  // A line that was being written when the probe died.
+    }
+  }
+}
+
+void Journal::start(std::size_t entry, const std::string& result_id) {
+  take({.entry = static_cast<std::uint32_t>(entry), .started = result_id, .boot = this_boot()});
+  if (fdatasync(file_.get()) != 0) {
+    throw_cannot_write(path_);
+  }
+}
+
+void Journal::note_stop(std::size_t entry) {
+  take({.entry = static_cast<std::uint32_t>(entry), .started = entries_.at(entry).in_flight});
+}
+
+void Journal::record(std::size_t entry, const Result& result, double seconds) {
+  take({.entry = static_cast<std::uint32_t>(entry), .result = result, .seconds = seconds});
+}
+
+void Journal::note(std::size_t entry, const std::map<std::string, std::string>& notes) {
+  take({.entry = static_cast<std::uint32_t>(entry), .notes = notes});
+}
+
+void Journal::finish(std::size_t entry) {
+  take({.entry = static_cast<std::uint32_t>(entry), .run_id = make_run_id(entries_.at(entry).run)});
+}
+
+void Journal::remove() { fs::remove(path_); }
+
+void Journal::append(std::string_view text) {
+  for (std::string_view rest = text; !rest.empty();) {
+    const ssize_t written = write(file_.get(), rest.data(), rest.size());
+    if (written < 0) {
+      throw_cannot_write(path_);
+    }
+    rest.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+void Journal::take(const JournalStep& step) {
+  const std::string line = dump_json(json_fields::write(step));
+  // The newline comes first, to end a line that an earlier death left unfinished.
+  append("\n" + line);
+  // Read back, since a driver's invalid UTF-8 changes on the way and a later reader must get this very state.
+  apply(read_json<JournalStep>(parse_json(line)));
+}
+
+void Journal::apply(const JournalStep& step) {
+  if (step.entry >= entries_.size()) {
+    throw InputError("a step is about no device");
+  }
+  JournalEntry& entry = entries_[step.entry];
+  entry.in_flight = step.started;
+  entry.boot = step.boot;
+  entry.run.id = step.run_id;
+  for (const auto& [name, text] : step.notes) {
+    entry.run.notes[name] = text;
+  }
+  if (step.result) {
+    auto& results = entry.run.results;
+    const auto known = std::ranges::find_if(results, [&](const Result& result) {
+      return result.case_id == step.result->case_id && result.variant == step.result->variant;
+    });
+    (known == results.end() ? results.emplace_back() : *known) = *step.result;
+    entry.seconds[step.result->id()] = step.seconds;
+  }
+}
+
+}  // namespace vkvet

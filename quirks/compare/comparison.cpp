@@ -1,0 +1,268 @@
+#include "quirks/compare/comparison.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/text/text.hpp"
+
+namespace vkvet {
+namespace {
+
+using Values = std::map<std::string, std::string>;
+
+constexpr std::string_view kAbsent = "absent";
+
+double least(const std::vector<double>& times) { return std::ranges::min(times); }
+double most(const std::vector<double>& times) { return std::ranges::max(times); }
+
+bool is_proven_slower(const Result& slow, const Result& fast, double noise) {
+  if (std::min(slow.rounds_us.size(), fast.rounds_us.size()) < kLeastRounds) {
+    return false;
+  }
+  // Three rounds a side fall apart by chance once in twenty, so the gap must also be wide for their own scatter.
+  const double gap = least(slow.rounds_us) / most(fast.rounds_us);
+  const double scatter =
+      std::max(median(slow.rounds_us) / least(slow.rounds_us), most(fast.rounds_us) / median(fast.rounds_us));
+  // Other work on the machine only ever adds time: it moves a median far more than the best sample.
+  const bool best_agrees = slow.samples_us.empty() || fast.samples_us.empty() ||
+                           least(slow.samples_us) > kLeastRatio * least(fast.samples_us);
+  return gap > std::max({kLeastRatio, scatter, noise}) && best_agrees;
+}
+
+std::vector<Change> changed_values(const Values& before, const Values& after) {
+  std::map<std::string, Change> by_name;
+  for (const auto& [name, value] : before) {
+    by_name[name] = {name, value, std::string(kAbsent)};
+  }
+  for (const auto& [name, value] : after) {
+    by_name.try_emplace(name, Change{name, std::string(kAbsent)}).first->second.after = value;
+  }
+  std::vector<Change> changes;
+  for (const auto& [name, change] : by_name) {
+    if (change.before != change.after) {
+      changes.push_back(change);
+    }
+  }
+  return changes;
+}
+
+// Returns whether anything is reported.
+bool compare_traits(const Result& before, const Result& after, Comparison& comparison) {
+  if (before.traits.empty() || after.traits.empty() || before.traits == after.traits) {
+    return false;
+  }
+  for (Change& change : changed_values(before.traits, after.traits)) {
+    change.detail = subject_of(after);
+    comparison.traits.push_back(change);
+  }
+  return true;
+}
+
+bool compare_times(const Result& before, const Result& after, double noise, Comparison& comparison) {
+  const Speed speed = compare_speed(before, after, noise);
+  if (speed == Speed::kSame || before.median_us().value_or(0) <= 0 || after.median_us().value_or(0) <= 0) {
+    return false;
+  }
+  const double ratio = *after.median_us() / *before.median_us();
+  Change change{subject_of(after), format_microseconds(*before.median_us()), format_microseconds(*after.median_us()),
+                ratio > 1 ? formatted("{:.2f}x the time", ratio) : formatted("{:.2f}x the speed", 1 / ratio), ratio};
+  if (before.tuning != after.tuning) {
+    change.detail += ", with other tile sizes";
+    comparison.inconclusive.push_back(change);
+  } else if (speed == Speed::kInconclusive) {
+    const bool too_few = std::min(before.rounds_us.size(), after.rounds_us.size()) < kLeastRounds;
+    change.detail += too_few ? ", in too few rounds" : ", within the scatter of the rounds";
+    comparison.inconclusive.push_back(change);
+  } else {
+    (speed == Speed::kSlower ? comparison.slower : comparison.faster).push_back(change);
+  }
+  return true;
+}
+
+void compare_results(const Result& before, const Result& after, double noise, Comparison& comparison) {
+  Change change{subject_of(after), describe_outcome(before), describe_outcome(after), after.detail};
+  const bool both_supported = before.outcome != Outcome::kUnsupported && after.outcome != Outcome::kUnsupported;
+  if (!was_measured(before) || !was_measured(after)) {
+    change.detail = was_measured(before) ? after.detail : before.detail;
+    comparison.not_compared.push_back(change);
+  } else if (both_supported && before.shader_hash != after.shader_hash) {
+    change.detail = "the shader changed";
+    comparison.not_compared.push_back(change);
+  } else if (before.outcome == after.outcome) {
+    const bool traits_changed = compare_traits(before, after, comparison);
+    const bool time_changed = compare_times(before, after, noise, comparison);
+    comparison.same += traits_changed || time_changed ? 0 : 1;
+  } else if (!is_failure(before.outcome) && is_failure(after.outcome)) {
+    comparison.broken.push_back(change);
+  } else if (is_failure(before.outcome) && after.outcome == Outcome::kPass) {
+    comparison.fixed.push_back(change);
+  } else {
+    comparison.outcomes.push_back(change);
+  }
+}
+
+Values extension_values(const Capabilities& capabilities) {
+  Values values;
+  for (const std::string& name : capabilities.extensions) {
+    values[name] = "listed";
+  }
+  return values;
+}
+
+Values feature_values(const Capabilities& capabilities) {
+  Values values;
+  for (const auto& [name, value] : capabilities.features) {
+    values[name] = value ? "true" : "false";
+  }
+  return values;
+}
+
+Values limit_values(const Capabilities& capabilities) {
+  Values values;
+  for (const auto& [name, value] : capabilities.limits) {
+    values[name] = std::to_string(value);
+  }
+  return values;
+}
+
+Values shape_values(const Capabilities& capabilities) {
+  Values values;
+  for (const CoopmatShape& s : capabilities.coopmat_shapes) {
+    values[formatted("coopmat {}x{}x{} {}*{}+{}={} {}{}{}", s.m, s.n, s.k, s.a, s.b, s.c, s.result, s.scope,
+                     s.invocations > 0 ? formatted(" of {}", s.invocations) : "", s.saturating ? " saturating" : "")] =
+        "listed";
+  }
+  return values;
+}
+
+// Without the heaps' sizes, which follow the machine's memory and not the driver.
+Values memory_values(const Capabilities& capabilities) {
+  Values values;
+  for (const MemoryType& type : capabilities.memory_types) {
+    values[formatted("memory type with flags {:#x}", type.flags)] = "listed";
+  }
+  return values;
+}
+
+}  // namespace
+
+double timing_noise(std::span<const Result> results) {
+  std::vector<double> spreads;
+  for (const Result& result : results) {
+    if (result.rounds_us.size() > 1 && least(result.rounds_us) > 0) {
+      spreads.push_back(most(result.rounds_us) / least(result.rounds_us));
+    }
+  }
+  std::ranges::sort(spreads);
+  return spreads.empty() ? 1 : spreads[spreads.size() * 9 / 10];
+}
+
+Speed compare_speed(const Result& before, const Result& after, double noise) {
+  const double old_time = before.median_us().value_or(0);
+  const double new_time = after.median_us().value_or(0);
+  if (old_time <= 0 || new_time <= 0) {
+    return Speed::kInconclusive;
+  }
+  if (std::max(old_time, new_time) <= kLeastRatio * std::min(old_time, new_time)) {
+    return Speed::kSame;
+  }
+  if (is_proven_slower(after, before, noise)) {
+    return Speed::kSlower;
+  }
+  return is_proven_slower(before, after, noise) ? Speed::kFaster : Speed::kInconclusive;
+}
+
+bool was_measured(const Result& result) {
+  return result.outcome != Outcome::kSkipped && result.outcome != Outcome::kOutOfMemory;
+}
+
+std::string subject_of(const Result& result) {
+  return result.engine.empty() ? result.id() : result.engine + ":" + result.id();
+}
+
+std::string describe_outcome(const Result& result) {
+  const std::string_view name = to_string(result.outcome);
+  return is_failure(result.outcome) && result.attempts > 1
+             ? formatted("{} ({} of {})", name, result.failures, result.attempts)
+             : std::string(name);
+}
+
+Comparison compare_runs(const Run& before, const Run& after) {
+  Comparison comparison;
+  const double noise = std::max(timing_noise(before.results), timing_noise(after.results));
+  std::map<std::string, const Result*> unmatched;
+  for (const Result& result : before.results) {
+    unmatched[subject_of(result)] = &result;
+  }
+  for (const Result& result : after.results) {
+    if (const auto match = unmatched.extract(subject_of(result))) {
+      compare_results(*match.mapped(), result, noise, comparison);
+    } else {
+      comparison.not_compared.push_back(
+          {subject_of(result), std::string(kAbsent), describe_outcome(result), "only in the second"});
+    }
+  }
+  for (const auto& [subject, result] : unmatched) {
+    comparison.not_compared.push_back({subject, describe_outcome(*result), std::string(kAbsent), "only in the first"});
+  }
+  std::ranges::stable_sort(comparison.slower, std::greater(), &Change::ratio);
+  std::ranges::stable_sort(comparison.faster, std::less(), &Change::ratio);
+  std::ranges::stable_sort(comparison.inconclusive, std::greater(),
+                           [](const Change& change) { return std::max(*change.ratio, 1 / *change.ratio); });
+  if (before.capabilities != after.capabilities) {
+    comparison.capabilities = compare_capabilities(before.capabilities, after.capabilities);
+  }
+  return comparison;
+}
+
+std::vector<Change> compare_capabilities(const Capabilities& before, const Capabilities& after) {
+  std::vector<Change> changes;
+  for (const auto values_of : {extension_values, feature_values, limit_values, shape_values, memory_values}) {
+    const Values old_values = values_of(before);
+    const Values new_values = values_of(after);
+    if (!old_values.empty() && !new_values.empty()) {
+      std::ranges::move(changed_values(old_values, new_values), std::back_inserter(changes));
+    }
+  }
+  // A feature that is false says no more than one that is not there.
+  std::erase_if(changes, [](const Change& change) {
+    return (change.before == kAbsent && change.after == "false") ||
+           (change.before == "false" && change.after == kAbsent);
+  });
+  return changes;
+}
+
+Run merge_runs(std::span<const Run> runs) {
+  Run merged = runs.back();
+  merged.results.clear();
+  std::map<std::string, std::size_t> places;
+  for (const Run& run : runs) {
+    for (const Result& result : run.results) {
+      const auto [place, is_new] = places.try_emplace(subject_of(result), merged.results.size());
+      Result& kept = is_new ? merged.results.emplace_back(result) : merged.results[place->second];
+      const bool failure_stands =
+          is_failure(kept.outcome) && !is_failure(result.outcome) && kept.shader_hash == result.shader_hash;
+      if (was_measured(result) && !failure_stands) {
+        kept = result;
+      }
+    }
+  }
+  return merged;
+}
+
+void to_json(Json& json, const Change& change) {
+  json = {{"subject", change.subject},
+          {"before", change.before},
+          {"after", change.after},
+          {"detail", change.detail},
+          {"ratio", change.ratio}};
+}
+
+void to_json(Json& json, const Comparison& comparison) {
+  json = {{"same", comparison.same}};
+  for (const ChangeList& list : kChangeLists) {
+    json[list.key] = comparison.*list.changes;
+  }
+}
+
+}  // namespace vkvet

@@ -1,0 +1,142 @@
+#pragma once
+
+// The fields of the nouns, for JSON (json_fields.hpp) and for storage (packed.hpp). Stored data relies on their names
+// and order: add a field anywhere, but rename or move none.
+
+#include "base/json/json_fields.hpp"
+#include "quirks/model/run.hpp"
+
+namespace vkvet {
+
+// The part of a Device that JSON nests under "driver".
+template <class D>
+struct DriverOf {
+  D& device;
+};
+
+template <class D>
+struct Fields<DriverOf<D>> {
+  static void list(auto& driver, auto field) {
+    field("id", driver.device.driver_id, kRequired);
+    field("raw_version", driver.device.driver_version, kRequired);
+    field("info", driver.device.driver_info, kRequired);
+    field("uuid", driver.device.driver_uuid, kRequired);
+    field("pipeline_cache_uuid", driver.device.pipeline_cache_uuid, kRequired);
+  }
+};
+
+template <>
+struct Fields<Device> {
+  template <class D>
+  static void list(D& device, auto field) {
+    DriverOf<D> driver{device};
+    field("name", device.name, kRequired);
+    field("vendor_id", device.vendor_id, kRequired);
+    field("device_id", device.device_id, kRequired);
+    field("type", device.type, kRequired);
+    field("api_version", device.api_version, kRequired);
+    field("os", device.os, kRequired);
+    field("kernel", device.kernel, kRequired);
+    field("driver", driver, kRequired);
+  }
+};
+
+template <>
+struct Fields<CoopmatShape> {
+  static void list(auto& shape, auto field) {
+    field("m", shape.m, kRequired);
+    field("n", shape.n, kRequired);
+    field("k", shape.k, kRequired);
+    field("a", shape.a);
+    field("b", shape.b);
+    field("c", shape.c);
+    field("result", shape.result);
+    field("scope", shape.scope);
+    field("saturating", shape.saturating);
+    field("invocations", shape.invocations);
+  }
+};
+
+template <>
+struct Fields<MemoryType> {
+  static void list(auto& type, auto field) {
+    field("flags", type.flags);
+    field("heap_bytes", type.heap_bytes);
+  }
+};
+
+template <>
+struct Fields<Capabilities> {
+  static void list(auto& capabilities, auto field) {
+    field("extensions", capabilities.extensions);
+    field("features", capabilities.features);
+    field("limits", capabilities.limits);
+    field("coopmat_shapes", capabilities.coopmat_shapes);
+    field("memory_types", capabilities.memory_types);
+  }
+};
+
+template <>
+struct Fields<Size> {
+  static void list(auto& size, auto field) {
+    field("bytes", size.bytes);
+    field("columns", size.columns);
+  }
+};
+
+template <>
+struct Fields<Mismatch> {
+  static void list(auto& mismatch, auto field) {
+    field("kind", mismatch.kind);
+    field("index", mismatch.index);
+    field("expected", mismatch.expected);
+    field("actual", mismatch.actual);
+  }
+};
+
+template <>
+struct Fields<Result> {
+  static void list(auto& result, auto field) {
+    field("case", result.case_id, kRequired);
+    field("variant", result.variant, kRequired);
+    field("family", result.family);
+    field("size", result.size);
+    field("features", result.features, kRequired);
+    field("decides", result.decides);
+    field("reduced_precision", result.reduced_precision);
+    field("shader_hash", result.shader_hash);
+    field("engine", result.engine);
+    field("outcome", result.outcome, kRequired);
+    field("detail", result.detail);
+    field("mismatch", result.mismatch);
+    field("log", result.log);
+    field("attempts", result.attempts);
+    field("failures", result.failures);
+    field("samples_us", result.samples_us);
+    field("rounds_us", result.rounds_us);
+    field("compile_ms", result.compile_ms);
+    field("verdict_ms", result.verdict_ms);
+    field("error", result.error);
+    field("tuning", result.tuning);
+    field("traits", result.traits);
+    field("findings", result.findings);
+  }
+};
+
+template <>
+struct Fields<Run> {
+  static void list(auto& run, auto field) {
+    field("id", run.id, kRequired);
+    field("started", run.started, kRequired);
+    field("tool_version", run.tool_version);
+    field("suite", run.suite);
+    field("seed", run.seed);
+    field("device", run.device, kRequired);
+    field("setup", run.setup);
+    field("capabilities", run.capabilities);
+    field("notes", run.notes);
+    field("results", run.results, kRequired);
+  }
+};
+
+}  // namespace vkvet

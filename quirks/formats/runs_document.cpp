@@ -1,0 +1,48 @@
+// Documents of runs. Apart from run_json.cpp, which the worker links, so that the worker needs no simdjson.
+
+#include "base/core/error.hpp"
+#include "base/json/fast_json.hpp"
+#include "base/text/text.hpp"
+#include "quirks/formats/run_fields.hpp"
+#include "quirks/formats/run_json.hpp"
+
+namespace vkvet {
+namespace {
+
+struct Document {
+  std::uint32_t version = kRunFormatVersion;
+  std::vector<Run> runs;
+};
+
+}  // namespace
+
+template <>
+struct Fields<Document> {
+  static void list(auto& document, auto field) {
+    // The version comes first: the rest of a newer document may not read.
+    field("version", document.version);
+    if (document.version > kRunFormatVersion) {
+      throw InputError(formatted("the runs are in format {}, and this vkvet reads up to {}: upgrade it",
+                                 document.version, kRunFormatVersion));
+    }
+    field("runs", document.runs, kRequired);
+  }
+};
+
+Json runs_document(std::span<const Run> runs) {
+  return {{"format", "vkvet-runs"}, {"version", kRunFormatVersion}, {"runs", Json::array_t(runs.begin(), runs.end())}};
+}
+
+std::vector<Run> read_runs_document(const Json& document) { return read_json<Document>(document).runs; }
+
+std::vector<Run> parse_runs_document(const std::string& text) {
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  if (parser.allocate(text.size(), kMaxJsonDepth) != simdjson::SUCCESS ||
+      parser.parse(text).get(root) != simdjson::SUCCESS) {
+    return read_runs_document(parse_json(text));  // Which says what is wrong, and where.
+  }
+  return read_json<Document>(FastJson{root}).runs;
+}
+
+}  // namespace vkvet

@@ -1,0 +1,144 @@
+#include "quirks/matching/rule.hpp"
+
+#include <algorithm>
+
+#include "base/core/strings.hpp"
+#include "quirks/matching/architecture.hpp"
+
+namespace vkvet {
+namespace {
+
+// A conjunction of tests, each of which may be impossible to make.
+class Conditions {
+ public:
+  void require(bool holds) { result_.applies = holds ? result_.applies : Applies::kNo; }
+
+  void lack(std::string_view what) {
+    result_.applies = std::min(result_.applies, Applies::kMaybe);
+    result_.missing.push_back(what);
+  }
+
+  template <class T>
+  void require_listed(const std::vector<T>& list, const std::optional<T>& value, std::string_view what) {
+    if (!list.empty()) {
+      value ? require(std::ranges::count(list, *value) > 0) : lack(what);
+    }
+  }
+
+  void require_within(const VersionRange& range, const std::optional<Version>& version, std::string_view what) {
+    if (range.from || range.fixed_in) {
+      version ? require((!range.from || version->numbers >= range.from->numbers) &&
+                        (!range.fixed_in || *version < *range.fixed_in))
+              : lack(what);
+    }
+  }
+
+  const Applicability& result() const { return result_; }
+
+ private:
+  Applicability result_{Applies::kYes};
+};
+
+bool fits_any(const std::vector<std::string>& globs, std::string_view text) {
+  return std::ranges::any_of(globs, [&](const std::string& glob) { return matches_glob(glob, text); });
+}
+
+// A log's banner names no OS, but some drivers exist for only one.
+std::optional<std::string> os_of(const Device& device) {
+  return !device.os && driver_name(device) == "intel-windows" ? "windows" : device.os;
+}
+
+// SwiftShader has reported the same version for years.
+std::optional<Version> comparable_version(const Device& device) {
+  return driver_name(device) == "swiftshader" ? std::nullopt : driver_version(device);
+}
+
+std::optional<Version> api_version(const Device& device) {
+  const std::uint32_t api = device.api_version.value_or(0);
+  return api != 0 ? std::optional(Version{{api >> 22 & 0x7f, api >> 12 & 0x3ff, api & 0xfff}}) : std::nullopt;
+}
+
+// Without a driver's name, the vendor still rules out the other vendors' drivers.
+bool could_use_any(const Device& device, const std::vector<std::string>& drivers) {
+  return std::ranges::any_of(drivers, [&](const std::string& driver) {
+    const auto vendor = vendor_of({.driver_id = driver_id_named(driver)});
+    return !vendor || !device.vendor_id || vendor == device.vendor_id;
+  });
+}
+
+void require_architecture(Conditions& conditions, const std::vector<std::string>& wanted, const Subject& subject) {
+  const auto possible = possible_architectures(subject.device, subject.capabilities);
+  const auto listed = std::ranges::count_if(possible, [&](auto name) { return std::ranges::count(wanted, name) > 0; });
+  conditions.require(listed > 0);
+  if (listed < std::ssize(possible)) {
+    conditions.lack("the architecture");
+  }
+}
+
+Applicability test(const Match& match, const Subject& subject) {
+  const Device& device = subject.device;
+  Conditions conditions;
+  conditions.require_listed(match.vendors, vendor_of(device), "the vendor");
+  conditions.require_listed(match.drivers, driver_name(device), "the driver");
+  conditions.require(match.drivers.empty() || driver_name(device) || could_use_any(device, match.drivers));
+  conditions.require_listed(match.device_ids, device.device_id, "the device id");
+  conditions.require_listed(match.types, device.type, "the device type");
+  conditions.require_listed(match.os, os_of(device), "the OS");
+  // Most rules are for another vendor, and the rest of the tests cost more.
+  if (conditions.result().applies == Applies::kNo) {
+    return {};
+  }
+  if (!match.names.empty()) {
+    device.name.empty() ? conditions.lack("the device name") : conditions.require(fits_any(match.names, device.name));
+  }
+  if (!match.architectures.empty()) {
+    require_architecture(conditions, match.architectures, subject);
+  }
+  conditions.require_within(match.versions, comparable_version(device), "the driver version");
+  conditions.require_within(match.kernels, parse_version(device.kernel.value_or("")), "the kernel version");
+  conditions.require_within(match.api, api_version(device), "the Vulkan version");
+  for (const auto& [variable, glob] : match.setup) {
+    const auto value = subject.setup.find(variable);
+    conditions.require(value != subject.setup.end() && matches_glob(glob, value->second));
+  }
+  return conditions.result();
+}
+
+}  // namespace
+
+Applicability applicability(const Rule& rule, const Subject& subject) {
+  Applicability result = test(rule.match, subject);
+  for (const Match& exception : rule.exceptions) {
+    const Applicability excepted = result.applies == Applies::kNo ? Applicability{} : test(exception, subject);
+    if (excepted.applies == Applies::kYes) {
+      return {};
+    }
+    if (excepted.applies == Applies::kMaybe) {
+      result.applies = Applies::kMaybe;
+      std::ranges::copy_if(excepted.missing, std::back_inserter(result.missing),
+                           [known = result.missing](auto what) { return std::ranges::count(known, what) == 0; });
+    }
+  }
+  return result.applies == Applies::kNo ? Applicability{} : result;
+}
+
+bool explains(const Rule& rule, std::string_view id) {
+  const std::string_view case_id = id.substr(0, id.find('@'));
+  const bool reproduces = id == rule.case_id || case_id == rule.case_id || rule.case_id.starts_with(concat(id, "@"));
+  return (!id.empty() && reproduces) || fits_any(rule.affects, id) || fits_any(rule.affects, case_id);
+}
+
+bool names_variant(const Rule& rule, std::string_view family, std::string_view variant) {
+  return std::ranges::any_of(rule.effect.deny_variants, [&](std::string_view glob) {
+    const std::size_t at = glob.find('@');
+    return matches_glob(glob.substr(0, at), family) && matches_glob(glob.substr(at + 1), variant);
+  });
+}
+
+bool denies_variant(const Rule& rule, std::string_view family, std::string_view variant,
+                    const std::vector<std::string>& features) {
+  return std::ranges::find_first_of(features, rule.effect.deny) != features.end() ||
+         names_variant(rule, family, variant);
+}
+
+}  // namespace vkvet

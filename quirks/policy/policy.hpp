@@ -1,0 +1,125 @@
+#pragma once
+
+// Verdicts, limits and ranked variants for one device, each with its reason. docs/policy.md gives the logic.
+
+#include "quirks/evidence/fault.hpp"
+
+namespace vkvet {
+
+enum class Verdict { kUnknown, kAllow, kSlow, kDeny, kUnsupported };
+inline constexpr std::array<std::string_view, 5> kVerdictNames{"unknown", "allow", "slow", "deny", "unsupported"};
+constexpr std::string_view to_string(Verdict verdict) { return kVerdictNames.at(static_cast<std::size_t>(verdict)); }
+
+// From the weakest to the strongest.
+enum class Source { kDefault, kRule, kInherited, kMeasured, kOverride, kCapability };
+inline constexpr std::array<std::string_view, 6> kSourceNames{"default",  "rule",     "inherited",
+                                                              "measured", "override", "capability"};
+constexpr std::string_view to_string(Source source) { return kSourceNames.at(static_cast<std::size_t>(source)); }
+
+struct Decision {
+  Verdict verdict = Verdict::kUnknown;
+  Source source = Source::kDefault;
+  std::string reason;
+
+  // Unknown not for want of evidence, but because of a failure.
+  bool is_in_doubt() const { return verdict == Verdict::kUnknown && source != Source::kDefault; }
+
+  bool operator==(const Decision&) const = default;
+};
+
+// One of kCappableLimits, or a key of Result::findings. A Vulkan limit is capped if its source is a rule or an
+// override.
+struct Limit {
+  std::uint64_t value = 0;
+  Source source = Source::kDefault;
+  std::string reason;
+  std::optional<std::uint64_t> advertised;
+};
+
+enum class RuleState { kApplies, kMayApply, kLifted, kIgnored };
+inline constexpr std::array<std::string_view, 4> kRuleStateNames{"applies", "may_apply", "lifted", "ignored"};
+
+// A rule or override that reaches the device, or may. Only kApplies has an effect.
+struct RuleStatus {
+  Rule rule;
+  RuleState state = RuleState::kApplies;
+  std::string reason;  // What the report lacks, what lifted the rule, or what would.
+};
+
+struct VariantPolicy {
+  std::string name;
+  std::vector<std::string> features;
+  bool reduced_precision = false;
+  Decision decision;                             // An "allow" holds only for the sizes that it covers.
+  std::vector<Size> verified;                    // The passes that no other covers, the most bytes first.
+  std::vector<std::pair<Size, Tuning>> tunings;  // Of its passes, the fewest bytes first.
+
+  bool covers(Size size) const;
+};
+
+struct RankedVariant {
+  std::size_t variant = 0;      // An index into FamilyPolicy::variants.
+  std::uint64_t median_ns = 0;  // Zero if it was not timed at this size.
+  std::size_t pass = 0;         // An index into VariantPolicy::tunings.
+  std::string reason;
+};
+
+// The allowed variants, the fastest first, for the sizes that are nearer to this measured one than to any other.
+struct Ranking {
+  Size size;
+  std::string case_id;
+  std::vector<RankedVariant> variants;
+};
+
+struct FamilyPolicy {
+  std::vector<VariantPolicy> variants;
+  std::vector<Ranking> rankings;      // By size.
+  std::vector<std::uint64_t> places;  // The size of each ranking, packed for the search for the nearest.
+};
+
+struct Policy {
+  Subject subject;
+  Stamp probed = 0;                                       // The newest run on this build; zero if there is none.
+  std::map<std::string, Decision, std::less<>> features;  // All of kFeatures.
+  std::map<std::string, Limit, std::less<>> limits;       // Those that anything is known about.
+  std::map<std::string, FamilyPolicy, std::less<>> families;
+  std::vector<RuleStatus> rules;
+  std::vector<Fault> faults;
+  std::vector<Fault> inherited;
+  std::vector<Fault> hangs;         // They deny nothing until they recur, but may have reset the GPU.
+  std::vector<std::string> advice;  // From other engines' tests.
+  // Settings that made those tests pass, as NAME=VALUE, each with its reason.
+  std::map<std::string, std::string> cures;
+};
+
+// `rules` holds the overrides too. `evidence` is of the subject's own build; `inherited` is from faults_handed_on().
+Policy derive_policy(const Subject& subject, std::span<const Rule> rules, const Evidence& evidence = {},
+                     std::span<const Fault> inherited = {});
+
+// The same, finding the subject's own build and the older ones among `builds`, which may hold any others.
+Policy derive_policy_among(const Subject& subject, std::span<const Rule> rules, std::span<const Evidence> builds);
+
+// The policy for any variant, measured or not. An "allow" holds only for the sizes that its VariantPolicy covers.
+Decision decide_variant(const Policy& policy, std::string_view family, std::string_view variant,
+                        const std::vector<std::string>& features);
+
+// Why a rule or an earlier run expects this planned result to reset the GPU; empty if none does.
+std::optional<std::string> reset_risk(const Policy& policy, const Result& planned);
+
+// Points into the policy, or to constants.
+struct Pick {
+  Verdict verdict = Verdict::kUnknown;  // kAllow; kUnknown for an unverified fallback; kDeny if there is no variant.
+  Source source = Source::kDefault;
+  const char* variant = nullptr;
+  const char* reason = "";
+  const char* tuning = "";  // Only for kAllow: one that passed at this size or more.
+};
+
+// The fastest allowed variant that was verified at this size. Never a denied one. Does not allocate.
+Pick pick_variant(const Policy& policy, std::string_view family, Size size, bool allow_reduced_precision = false);
+
+// The same for an item of the policy's `families`.
+using NamedFamily = decltype(Policy::families)::value_type;
+Pick pick_in_family(const Policy& policy, const NamedFamily& family, Size size, bool allow_reduced_precision);
+
+}  // namespace vkvet

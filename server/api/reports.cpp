@@ -1,0 +1,35 @@
+#include <nlohmann/json.hpp>
+
+#include "db/reports/search.hpp"
+#include "server/routes.hpp"
+#include "server/service.hpp"
+
+namespace vkvet {
+namespace {
+
+Response search(Service& service, const Request& request) {
+  const std::int64_t offset = page_offset(request);
+  const std::int64_t limit = page_size(request);
+  const Search wanted{request.text("q"), request.flag("versions"), static_cast<std::size_t>(offset),
+                      static_cast<std::size_t>(limit)};
+  const Transaction db = service.history.read();
+  Json found = search_capabilities(db, wanted, *service.memos.search_index(db));
+  found["next"] =
+      found.at("total") > offset + limit ? Json(path_with(request, "offset", std::to_string(offset + limit))) : Json();
+  return json_response(found);
+}
+
+Response explain_report(Service& service, const Request& request) {
+  const FileContents contents = read_reports(request.body);
+  const Question question{request.texts("case"), request.text("driver_version"), request.text("os")};
+  return json_response(explain(contents, question, service.rules, service.plan, service.history.read().operator->()));
+}
+
+}  // namespace
+
+std::vector<Route> report_routes() {
+  return {{"GET", "/api/v1/search", search, {"q", "versions", "offset", "limit"}},
+          {"POST", "/api/v1/explain", explain_report, {"case", "driver_version", "os"}}};
+}
+
+}  // namespace vkvet
