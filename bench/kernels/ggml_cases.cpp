@@ -5,7 +5,7 @@
 
 #include "base/text/text.hpp"
 #include "compute/kernels/attention/attention.hpp"
-#include "compute/kernels/case.hpp"
+#include "compute/kernels/common/case.hpp"
 #include "compute/kernels/conv2d/conv2d.hpp"
 #include "compute/kernels/elementwise/elementwise.hpp"
 #include "compute/kernels/im2col/im2col.hpp"

@@ -12,7 +12,7 @@
 #include "bench/kernels/risk.hpp"
 #include "bench/kernels/shapes.hpp"
 #include "cli/device_options.hpp"
-#include "compute/kernels/case.hpp"
+#include "compute/kernels/common/case.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
 #include "probe/supervision/gpu_lock.hpp"
 #include "quirks/model/driver.hpp"

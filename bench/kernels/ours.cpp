@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text/text.hpp"
-#include "compute/kernels/case.hpp"
 #include "compute/kernels/catalog.hpp"
+#include "compute/kernels/common/case.hpp"
 #include "probe/supervision/care.hpp"
 
 namespace vkvet {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "base/text/text.hpp"
-#include "compute/kernels/case.hpp"
+#include "compute/kernels/common/case.hpp"
 
 namespace vkvet {
 namespace {

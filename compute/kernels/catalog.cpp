@@ -5,8 +5,8 @@
 
 #include "base/core/error.hpp"
 #include "base/json/json.hpp"
-#include "compute/kernels/case.hpp"
-#include "compute/kernels/values.hpp"
+#include "compute/kernels/common/case.hpp"
+#include "compute/kernels/common/values.hpp"
 
 namespace vkvet {
 namespace {

@@ -2,8 +2,8 @@ find_program(GLSLC glslc REQUIRED)
 
 # vkvet_shaders(TARGET FILES...): compiles each shader in all its forms, and embeds them as embedded_shaders().
 #
-# A shader lists its forms itself. With the lines "//! A: f16 f32" and "//! B: f32", matmul/tiles.comp yields
-# "matmul/tiles.f16.f32" and "matmul/tiles.f32.f32", the first with A defined as f16, and A_f16 defined.
+# A shader lists its forms itself. With the lines "//! A: f16 f32" and "//! B: f32", matmul/portable/tiles.comp yields
+# "matmul/portable/tiles.f16.f32" and "matmul/portable/tiles.f32.f32", the first with A defined as f16, and A_f16 defined.
 function(vkvet_shaders target)
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/spirv)
   foreach(source IN LISTS ARGN)

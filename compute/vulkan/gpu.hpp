@@ -6,7 +6,7 @@
 #include <memory>
 #include <system_error>
 
-#include "compute/kernels/instruments.hpp"
+#include "compute/kernels/common/instruments.hpp"
 #include "compute/vulkan/found_device.hpp"
 #include "quirks/model/result.hpp"
 

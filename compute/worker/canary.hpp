@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "compute/kernels/case.hpp"
+#include "compute/kernels/common/case.hpp"
 #include "compute/worker/pipelines.hpp"
 #include "compute/worker/tensors.hpp"
 

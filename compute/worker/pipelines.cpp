@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "compute/kernels/host.hpp"
+#include "compute/kernels/common/host.hpp"
 
 namespace vkvet {
 namespace {

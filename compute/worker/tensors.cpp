@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "compute/kernels/host.hpp"
+#include "compute/kernels/common/host.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/kernels/kernel.hpp"
+#include "compute/kernels/common/kernel.hpp"
 #include "compute/vulkan/gpu.hpp"
 #include "compute/worker/pace.hpp"
 

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <set>
 
-#include "compute/kernels/case.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "compute/kernels/known_answers.hpp"
+#include "compute/kernels/common/case.hpp"
+#include "compute/kernels/common/known_answers.hpp"
 #include "quirks/model/feature.hpp"
 
 namespace vkvet {

@@ -6,9 +6,9 @@
 #include <numeric>
 #include <set>
 
-#include "compute/kernels/case.hpp"
+#include "compute/kernels/common/case.hpp"
+#include "compute/kernels/common/values.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
-#include "compute/kernels/values.hpp"
 
 namespace vkvet {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "compute/kernels/case.hpp"
-#include "compute/kernels/values.hpp"
+#include "compute/kernels/common/case.hpp"
+#include "compute/kernels/common/values.hpp"
 
 namespace vkvet {
 

@@ -1,6 +1,6 @@
 #include "compute/kernels/attention/attention.hpp"
 
-#include "compute/kernels/host.hpp"
+#include "compute/kernels/common/host.hpp"
 
 namespace vkvet {
 namespace {

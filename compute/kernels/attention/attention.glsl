@@ -1,7 +1,7 @@
 // What attention's shaders share. The queries of a team of heads, which share a head of k, form one list of rows, query
 // by query. A workgroup takes ROWS of them through one split of the keys, a block of KEYS at a time. Scores are kept in
 // units of log 2.
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(constant_id = 1) const uint D = 64;
 layout(constant_id = 2) const uint ROWS = 16;

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "compute/kernels/kernel.hpp"
-#include "compute/kernels/values.hpp"
+#include "compute/kernels/common/kernel.hpp"
+#include "compute/kernels/common/values.hpp"
 
 namespace vkvet {
 

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "compute/kernels/attention/attention.hpp"
-#include "compute/kernels/host.hpp"
+#include "compute/kernels/common/host.hpp"
 
 namespace vkvet {
 namespace {

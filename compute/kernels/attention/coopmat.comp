@@ -5,7 +5,7 @@
 // These matrices have no reductions. So total weights come from a product with ones, and a row's top score is brought
 // up to date only when a weight would grow too large for f16, which is rare after the first block.
 //! FORM: unrolled compact
-#include "cooperative.glsl"
+#include "common/cooperative.glsl"
 #extension GL_KHR_shader_subgroup_ballot : require
 #include "attention/attend.glsl"
 

@@ -1,6 +1,6 @@
 #version 460
 // Attention on NV cooperative matrices at workgroup scope, where the driver stages k and v and reduces rows.
-#include "cooperative.glsl"
+#include "common/cooperative.glsl"
 #extension GL_NV_cooperative_matrix2 : require
 #include "attention/attend.glsl"
 

@@ -1,6 +1,6 @@
 #version 460
 // Averages the results of the splits of the keys, each by its weight. SLICES lanes share four elements.
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(constant_id = 1) const uint SLICES = 1;
 

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "compute/kernels/attention/attention.hpp"
-#include "compute/kernels/subgroups.hpp"
+#include "compute/kernels/common/subgroups.hpp"
 
 namespace vkvet {
 namespace {

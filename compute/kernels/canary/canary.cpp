@@ -1,8 +1,8 @@
 // The simplest dispatch there is. The worker also runs it after a wrong result, to tell a bad kernel from a dead
 // device.
 
-#include "compute/kernels/host.hpp"
-#include "compute/kernels/kernel.hpp"
+#include "compute/kernels/common/host.hpp"
+#include "compute/kernels/common/kernel.hpp"
 
 namespace vkvet {
 namespace {

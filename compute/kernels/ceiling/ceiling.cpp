@@ -1,7 +1,7 @@
 // The hardware's limits as Vulkan lets a shader reach them: the bandwidth of a copy, and the rate of multiplications.
 
-#include "compute/kernels/host.hpp"
-#include "compute/kernels/subgroups.hpp"
+#include "compute/kernels/common/host.hpp"
+#include "compute/kernels/common/subgroups.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,5 +1,5 @@
 #version 460
-#include "cooperative.glsl"
+#include "common/cooperative.glsl"
 
 #include "ceiling/multiplies.glsl"
 

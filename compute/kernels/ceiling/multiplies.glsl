@@ -1,6 +1,6 @@
 // A loop of nothing but multiplications. Each lane holds 128 sums, adds x * y to each `depth` times, and stores the
 // mean of what they gained. The sums start out different and all are used, so that no compiler can merge or drop any.
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(push_constant) uniform Arguments {
   uint first_group;

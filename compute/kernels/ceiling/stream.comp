@@ -1,5 +1,5 @@
 #version 460
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(push_constant) uniform Arguments {
   uint first_group;

@@ -1,7 +1,7 @@
 // What every kernel takes for granted: that loops run to their end, that all of shared memory works, and that every
 // workgroup of a dispatch runs.
 
-#include "compute/kernels/known_answers.hpp"
+#include "compute/kernels/common/known_answers.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,5 +1,5 @@
 #version 460
-#include "words.glsl"
+#include "common/words.glsl"
 
 // The counts are given, so that no answer of the driver's can send a write out of range.
 layout(push_constant) uniform Arguments { uint first_group, x, y, z; };

@@ -1,5 +1,5 @@
 #version 460
-#include "words.glsl"
+#include "common/words.glsl"
 
 layout(push_constant) uniform Arguments { uint first_group, outer, inner; };
 

@@ -1,7 +1,7 @@
 #include "compute/kernels/conv2d/conv2d.hpp"
 
-#include "compute/kernels/host.hpp"
-#include "compute/kernels/matmul/operands.hpp"
+#include "compute/kernels/common/host.hpp"
+#include "compute/kernels/matmul/operands/operands.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compute/kernels/common/window.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
-#include "compute/kernels/window.hpp"
 
 namespace vkvet {
 

@@ -2,7 +2,7 @@
 // Copies [x, y, channels, planes] to f16 [channels, x, y, planes], with zeros around each plane and up to a multiple of
 // 8 channels. A lane writes 8 channels of one place. Eight neighbours read one run, and four write one.
 //! T: f16 f32
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(push_constant) uniform Arguments {
   uint first_group;

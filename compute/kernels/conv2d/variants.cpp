@@ -1,6 +1,6 @@
 #include "base/text/text.hpp"
 #include "compute/kernels/conv2d/conv2d.hpp"
-#include "compute/kernels/matmul/product_plan.hpp"
+#include "compute/kernels/matmul/planning/product_plan.hpp"
 
 namespace vkvet {
 namespace {
@@ -58,7 +58,7 @@ Plan Conv2d::plan(const Capabilities& capabilities, OperandForms operands, Progr
                    .batches = shape.images,
                    .batches_share_b = true};
   const bool scalar = operands.a == OperandForm::kAsGiven;
-  program.shader = scalar ? "matmul/tiles.windows." + weight_type : "matmul/coopmat.windows.f32";
+  program.shader = scalar ? "matmul/portable/tiles.windows." + weight_type : "matmul/cooperative/coopmat.windows.f32";
   if (scalar || tuning.contains("direct")) {
     program.constants.push_back(inputs[kWeights].element_bytes);
     if (!scalar) {

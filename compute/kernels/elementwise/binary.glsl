@@ -1,5 +1,5 @@
 // What the scalar and the vector shader share: the operation, and where in b an element of a finds its partner.
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(constant_id = 1) const uint OPERATION = 0;  // add, mul, div
 layout(constant_id = 2) const uint PER_LANE = 1;

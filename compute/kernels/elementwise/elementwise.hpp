@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/kernels/kernel.hpp"
+#include "compute/kernels/common/kernel.hpp"
 
 namespace vkvet {
 

@@ -3,7 +3,7 @@
 // reads a tile with its lanes along positions, and writes it from shared memory with its lanes along columns.
 //! UNIT: f16x8 f16x2 f16x1 f32x4 f32x1
 //! ACCESS: bound address
-#include "common.glsl"
+#include "common/prelude.glsl"
 #ifdef ACCESS_address
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require

@@ -1,6 +1,6 @@
 #include "compute/kernels/im2col/im2col.hpp"
 
-#include "compute/kernels/host.hpp"
+#include "compute/kernels/common/host.hpp"
 
 namespace vkvet {
 namespace {

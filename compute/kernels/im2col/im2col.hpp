@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compute/kernels/kernel.hpp"
-#include "compute/kernels/window.hpp"
+#include "compute/kernels/common/kernel.hpp"
+#include "compute/kernels/common/window.hpp"
 
 namespace vkvet {
 

@@ -1,8 +1,8 @@
 #include <bit>
 
 #include "base/text/text.hpp"
+#include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/im2col/im2col.hpp"
-#include "compute/kernels/subgroups.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <numeric>
 
-#include "compute/kernels/host.hpp"
+#include "compute/kernels/common/host.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
 
 namespace vkvet {

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "compute/kernels/matmul/blocks.hpp"
+#include "compute/kernels/matmul/blocks/blocks.hpp"
 
 namespace vkvet {
 

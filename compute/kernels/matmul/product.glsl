@@ -1,6 +1,6 @@
 // What the product's shaders share: their arguments, and which tile a workgroup computes.
 // a has m rows of k, b has n rows of k, and c has n rows of m.
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(constant_id = 1) const uint TILE_M = 64;
 layout(constant_id = 2) const uint TILE_N = 64;

@@ -1,7 +1,7 @@
 #include "base/text/text.hpp"
-#include "compute/kernels/matmul/matvec.hpp"
-#include "compute/kernels/matmul/product_plan.hpp"
-#include "compute/kernels/subgroups.hpp"
+#include "compute/kernels/common/subgroups.hpp"
+#include "compute/kernels/matmul/matvec/matvec.hpp"
+#include "compute/kernels/matmul/planning/product_plan.hpp"
 
 namespace vkvet {
 namespace {
@@ -17,7 +17,7 @@ Variant portable(const Matmul& problem, const Capabilities& capabilities) {
     const std::uint32_t m = tuning.at("tile_m");
     const std::uint32_t n = tuning.at("tile_n");
     return product_plan(problem, capabilities, {},
-                        {.shader = formatted("matmul/tiles.{}.{}", problem.types[0], problem.types[1]),
+                        {.shader = formatted("matmul/portable/tiles.{}.{}", problem.types[0], problem.types[1]),
                          .lanes = m * n / (16 * tuning.at("quads_m") * tuning.at("quads_n")),
                          .constants = {tuning.at("quads_m"), tuning.at("quads_n")},
                          .shared_bytes = tuning.at("tile_k") * (m + n + 4) * 4},

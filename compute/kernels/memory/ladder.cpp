@@ -3,7 +3,7 @@
 
 #include "compute/kernels/memory/ladder.hpp"
 
-#include "compute/kernels/known_answers.hpp"
+#include "compute/kernels/common/known_answers.hpp"
 
 namespace vkvet {
 namespace {

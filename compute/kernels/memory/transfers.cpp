@@ -3,8 +3,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "compute/kernels/instruments.hpp"
-#include "compute/kernels/known_answers.hpp"
+#include "compute/kernels/common/instruments.hpp"
+#include "compute/kernels/common/known_answers.hpp"
 #include "compute/kernels/memory/ladder.hpp"
 
 namespace vkvet {

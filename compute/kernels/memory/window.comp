@@ -2,7 +2,7 @@
 //! REACH: binding address
 // Copies some words.
 #ifdef REACH_binding
-#include "words.glsl"
+#include "common/words.glsl"
 
 layout(push_constant) uniform Arguments { uint first_group, source_first, target_first, count; };
 #define SOURCE source
@@ -10,7 +10,7 @@ layout(push_constant) uniform Arguments { uint first_group, source_first, target
 
 #else
 #extension GL_EXT_buffer_reference : require
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint at[]; };
 layout(push_constant) uniform Arguments {

@@ -6,7 +6,7 @@
 #ifdef REDUCE_subgroup
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #endif
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(constant_id = 1) const uint QUADS = 1;  // Of each row, in each lane.
 layout(constant_id = 2) const uint ROWS = 1;

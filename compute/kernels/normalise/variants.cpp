@@ -1,8 +1,8 @@
 #include <bit>
 
 #include "base/text/text.hpp"
+#include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/normalise/normalise.hpp"
-#include "compute/kernels/subgroups.hpp"
 
 namespace vkvet {
 namespace {

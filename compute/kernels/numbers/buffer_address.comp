@@ -8,7 +8,7 @@ uint answer(uint operation, uint a, uint b, uint c) { return a + b * c; }
 #else
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_buffer_reference_uvec2 : require
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(buffer_reference, buffer_reference_align = 4) buffer Words { uint at[]; };
 layout(push_constant) uniform Arguments {

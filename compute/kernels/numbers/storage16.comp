@@ -15,7 +15,7 @@ uint answer(uint operation, uint a, uint b, uint c) {
 }
 
 #else
-#include "common.glsl"
+#include "common/prelude.glsl"
 
 layout(push_constant) uniform Arguments { uint first_group; };
 layout(binding = 0) readonly buffer Source { uint16_t source[]; };

@@ -1,5 +1,5 @@
 // Gives each invocation an item of a table (table.hpp), and seals its answer. The shader defines answer().
-#include "words.glsl"
+#include "common/words.glsl"
 
 layout(push_constant) uniform Arguments { uint first_group, items; };
 

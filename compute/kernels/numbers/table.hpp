@@ -2,7 +2,7 @@
 
 // A kernel as a table of operations on up to three words. Its shader switches on an operation's place in the table.
 
-#include "compute/kernels/known_answers.hpp"
+#include "compute/kernels/common/known_answers.hpp"
 
 namespace vkvet {
 

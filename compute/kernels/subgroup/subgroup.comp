@@ -18,7 +18,7 @@
 #extension GL_KHR_shader_subgroup_ballot : enable
 #extension GL_KHR_shader_subgroup_shuffle : enable
 #endif
-#include "words.glsl"
+#include "common/words.glsl"
 
 layout(push_constant) uniform Arguments { uint first_group; };
 

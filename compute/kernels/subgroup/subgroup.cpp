@@ -4,8 +4,8 @@
 #include <array>
 #include <atomic>
 
-#include "compute/kernels/known_answers.hpp"
-#include "compute/kernels/subgroups.hpp"
+#include "compute/kernels/common/known_answers.hpp"
+#include "compute/kernels/common/subgroups.hpp"
 
 namespace vkvet {
 namespace {

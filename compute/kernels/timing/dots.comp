@@ -4,7 +4,7 @@
 #ifdef WITH_subgroup
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #endif
-#include "words.glsl"
+#include "common/words.glsl"
 
 layout(push_constant) uniform Arguments { uint first_group, columns, row_length; };
 

@@ -3,9 +3,9 @@
 
 #include <numeric>
 
-#include "compute/kernels/instruments.hpp"
-#include "compute/kernels/known_answers.hpp"
-#include "compute/kernels/subgroups.hpp"
+#include "compute/kernels/common/instruments.hpp"
+#include "compute/kernels/common/known_answers.hpp"
+#include "compute/kernels/common/subgroups.hpp"
 
 namespace vkvet {
 namespace {

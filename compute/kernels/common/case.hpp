@@ -1,0 +1,33 @@
+#pragma once
+
+#include "compute/kernels/common/kernel.hpp"
+
+namespace vkvet {
+
+// A parsed case id.
+class Case {
+ public:
+  // Throws InputError for a malformed or overflowing id.
+  explicit Case(std::string_view id);
+
+  const std::string& id() const { return id_; }
+  const Problem& problem() const { return *problem_; }
+  Size size() const;
+
+  // The problem's variants as this device allows them: with only the tunings that fit, or the reason in `unsupported`.
+  // They refer to this case and to the capabilities.
+  std::vector<Variant> variants(const Capabilities& capabilities, bool beyond_limits) const;
+  // Throws InputError if there is none of that name.
+  Variant variant(std::string_view name, const Capabilities& capabilities, bool beyond_limits) const;
+
+  // All that is known of a result before it runs.
+  Result planned_result(const Variant& variant) const;
+
+ private:
+  void fit(Variant& variant, const Capabilities& capabilities, bool beyond_limits) const;
+
+  std::string id_;
+  std::unique_ptr<Problem> problem_;
+};
+
+}  // namespace vkvet

@@ -1,0 +1,126 @@
+#include <bit>
+
+#include "base/text/text.hpp"
+#include "compute/kernels/common/subgroups.hpp"
+#include "compute/kernels/matmul/cooperative/khr_tiles.hpp"
+#include "compute/kernels/matmul/planning/product_plan.hpp"
+
+namespace vkvet {
+namespace {
+
+// The type of the matrices that are multiplied.
+std::string operand_type(const Matmul& problem) { return problem.types[0] == "bf16" ? "bf16" : "f16"; }
+
+OperandForms aligned_operands(const Matmul& problem) {
+  const OperandForm form = operand_type(problem) == "bf16" ? OperandForm::kBf16 : OperandForm::kF16;
+  return {form, form};
+}
+
+// Decoding a quantised a as each tile is staged saves a pass over memory, but is repeated for every tile along n.
+bool decodes_in_loop(const Matmul& problem, const Tuning& tile) {
+  constexpr std::uint64_t kMostRows = 192;
+  return problem.blocks != nullptr && problem.rows_per_matrix() <= kMostRows && tile.at("tile_k") % kGroupElements == 0;
+}
+
+Variant cooperative(const Matmul& problem, const std::string& name, const std::string& sums) {
+  const bool f16_sums = sums == "f16";
+  return {.name = f16_sums ? name + "_f16acc" : name,
+          .features = {"coopmat", operand_type(problem) == "bf16" ? "bf16" : "fp16"},
+          .checked_on = f16_sums ? Data::Kind::kSparse : Data::Kind::kExact,
+          .reduced_precision =
+              f16_sums || problem.types[0] != operand_type(problem) || problem.types[1] != operand_type(problem)};
+}
+
+Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                    const SubgroupChoice& subgroup) {
+  Variant variant = cooperative(problem, "coopmat", shape.c);
+  variant.tunings = ranked_tunings(problem, capabilities, khr_tiles(problem, shape, subgroup.size));
+  variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
+    const auto size = [&](const char* name) { return tuning.contains(name) ? tuning.at(name) : 0; };
+    const bool decodes = decodes_in_loop(problem, tuning);
+    OperandForms operands = aligned_operands(problem);
+    operands.a = decodes || size("narrow_a") != 0 ? OperandForm::kAsGiven : operands.a;
+    operands.b = size("narrow_b") != 0 ? OperandForm::kAsGiven : operands.b;
+    if (size("ahead") != 0) {
+      operands.block_rows = shape.m;
+      operands.block_k = shape.k;
+    }
+    const std::uint32_t shared_bytes = khr_shared_bytes(tuning, shape);
+    Program program{
+        .shader = formatted("matmul/cooperative/coopmat.{}.{}", decodes ? problem.types[0] : shape.a, shape.c),
+        .lanes = khr_subgroups(tuning, shape) * subgroup.size,
+        .constants = {shape.m, shape.n, shape.k, size("blocks_m"), size("blocks_n"), size("stages"),
+                      1 + size("narrow_a"), 1 + size("narrow_b"), size("ahead"), shared_bytes / 16,
+                      std::max(size("slices"), 1U)},
+        .shared_bytes = shared_bytes};
+    subgroup.apply_to(program);
+    return product_plan(problem, capabilities, operands, program, tuning);
+  };
+  subgroup.apply_to(variant, capabilities);
+  return variant;
+}
+
+// The largest shape at every subgroup size, and the other shapes at the usual size.
+void add_khr_variants(const Matmul& problem, const Capabilities& capabilities, const std::string& sums,
+                      std::vector<Variant>& all) {
+  std::vector<CoopmatShape> shapes = subgroup_shapes(capabilities, operand_type(problem), sums);
+  std::erase_if(shapes, [](const CoopmatShape& shape) {
+    return !std::has_single_bit(shape.k) || (shape.m | shape.n | shape.k) % 8 != 0 ||
+           (shape.m | shape.n | shape.k) > 255;
+  });
+  if (shapes.empty()) {
+    all.push_back(cooperative(problem, "coopmat", sums));
+    all.back().unsupported = formatted("no advertised shape multiplies {} into {}", operand_type(problem), sums);
+    return;
+  }
+  const std::vector<SubgroupChoice> subgroups = subgroup_choices(capabilities);
+  for (const SubgroupChoice& subgroup : subgroups) {
+    all.push_back(khr_variant(problem, capabilities, shapes[0], subgroup));
+  }
+  for (const CoopmatShape& shape : std::span(shapes).subspan(1)) {
+    all.push_back(khr_variant(problem, capabilities, shape, subgroups[0]));
+    all.back().name += formatted("_{}x{}x{}", shape.m, shape.n, shape.k);
+  }
+}
+
+Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, const std::string& sums) {
+  std::vector<Tuning> tiles;
+  for (const auto& [lanes, m, n, k, unroll] : std::initializer_list<std::array<std::uint32_t, 5>>{
+           {128, 128, 128, 64, 4}, {256, 128, 128, 64, 4}, {128, 128, 64, 64, 4}, {128, 64, 32, 128, 2}}) {
+    if (has_workgroup_shape(capabilities,
+                            {.m = n, .n = m, .k = k, .a = operand_type(problem), .c = sums, .invocations = lanes})) {
+      tiles.push_back(tile_tuning(m, n, k, {{"lanes", lanes}, {"unroll", unroll}}));
+    }
+  }
+  Variant variant = cooperative(problem, "coopmat2", sums);
+  variant.features.emplace_back("coopmat2");
+  if (std::ranges::count(problem.features, "storage16") == 0) {
+    variant.features.emplace_back("storage16");  // For the narrowed operands.
+  }
+  variant.tunings = ranked_tunings(problem, capabilities, tiles);
+  const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
+  variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
+    Program program{formatted("matmul/cooperative/coopmat2.{}.{}", operand_type(problem), sums),
+                    tuning.at("lanes"),
+                    {tuning.at("unroll")}};
+    subgroup.apply_to(program);
+    return product_plan(problem, capabilities, aligned_operands(problem), program, tuning);
+  };
+  subgroup.apply_to(variant, capabilities);
+  return variant;
+}
+
+}  // namespace
+
+std::vector<Variant> cooperative_variants(const Matmul& problem, const Capabilities& capabilities) {
+  std::vector<Variant> all;
+  for (const std::string sums : {"f32", "f16"}) {
+    if (sums == "f32" || operand_type(problem) == "f16") {
+      add_khr_variants(problem, capabilities, sums, all);
+      all.push_back(nv_variant(problem, capabilities, sums));
+    }
+  }
+  return all;
+}
+
+}  // namespace vkvet

@@ -1,0 +1,50 @@
+#pragma once
+
+// What all variants of the product share: slicing the operands, narrowing them, splitting k, and ordering tile sizes.
+
+#include "compute/kernels/matmul/operands/operands.hpp"
+
+namespace vkvet {
+
+// The tuning of a product has "tile_m", "tile_n", "tile_k" and "splits", and whatever else its shader needs.
+Tuning tile_tuning(std::uint32_t tile_m, std::uint32_t tile_n, std::uint32_t tile_k, Tuning more = {});
+
+// The program's constants follow the tile's three, which are added here.
+Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
+                  const Tuning& tuning);
+
+// One dispatch's share of a product. a and b are slices of the plan.
+struct ProductPart {
+  std::size_t a = 0;
+  std::size_t b = 0;
+  Slice result;  // Whole rows of c.
+  Interval rows_of_a{};
+  std::uint64_t rows_of_b = 0;  // Like those of a, in each batch.
+  std::uint64_t k = 0;
+  std::uint64_t batches = 1;
+  bool batches_share_b = false;
+};
+
+// Adds that dispatch and, if it splits k, the one that adds up. The splits' sums take at most `most_bytes`.
+void add_product(Plan& plan, const Program& program, const Tuning& tuning, const ProductPart& part,
+                 std::uint64_t most_bytes);
+
+// What product_plan does for an expert-indexed product, once it has added those constants.
+Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
+                 const Tuning& tuning);
+
+// For estimates. Only some drivers tell how many there are; the search corrects a wrong guess.
+std::uint64_t processors_of(const Capabilities& capabilities);
+
+// Each tile with the splits of k that may pay, ordered by a rough estimate of their time on this problem.
+std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,
+                                   const std::vector<Tuning>& tiles);
+
+// The variants that use cooperative matrices.
+std::vector<Variant> cooperative_variants(const Matmul& problem, const Capabilities& capabilities);
+
+// For a quantised a: the mat-vecs, and the tiles that multiply bytes.
+std::vector<Variant> quantised_matvec_variants(const Matmul& problem, const Capabilities& capabilities);
+std::vector<Variant> integer_variants(const Matmul& problem, const Capabilities& capabilities);
+
+}  // namespace vkvet
