@@ -3,6 +3,7 @@
 #include <map>
 #include <ranges>
 
+#include "base/core/controls.hpp"
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
 #include "cli/verb.hpp"
@@ -64,7 +65,7 @@ int main(int argc, char** argv) {
   try {
     return static_cast<int>(vkvet::dispatch(argc, argv));
   } catch (const std::exception& error) {
-    std::cerr << "vkvet: " << error.what() << '\n';
+    std::cerr << "vkvet: " << vkvet::printable_lines(error.what()) << '\n';
     const bool bad_input = dynamic_cast<const vkvet::InputError*>(&error) != nullptr;
     return static_cast<int>(bad_input ? Exit::kBadInput : Exit::kCannotRun);
   }

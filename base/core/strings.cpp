@@ -4,6 +4,8 @@
 #include <array>
 #include <charconv>
 
+#include "base/core/controls.hpp"
+
 namespace vkvet {
 namespace {
 
@@ -60,9 +62,7 @@ bool matches_glob(std::string_view pattern, std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-  std::string safe(text);
-  std::ranges::replace_if(safe, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
-  return safe;
+  return with_controls_replaced(text, [](char32_t /*control*/) { return std::string(" "); });
 }
 
 std::string format_digits(std::uint64_t value, std::size_t width, int base) {

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "base/core/controls.hpp"
 #include "base/core/error.hpp"
 #include "base/json/json_fields.hpp"
 #include "base/text/text.hpp"
@@ -43,7 +44,11 @@ Json parse_json(std::string_view text) {
 }
 
 std::string dump_json(const Json& json, int indent) {
-  return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+  // JSON is read on terminals too. The library escapes only the controls below U+0020.
+  const auto escaped = [](char32_t control) {
+    return control == '\n' ? std::string("\n") : "\\u" + format_digits(control, 4, 16);
+  };
+  return with_controls_replaced(json.dump(indent, ' ', false, Json::error_handler_t::replace), escaped);
 }
 
 void throw_input_error(const BadJsonValue& error) {

@@ -11,6 +11,7 @@
 #include "quirks/formats/packed.hpp"
 #include "quirks/formats/run_fields.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/model/privacy.hpp"
 
 namespace vkvet {
 namespace {
@@ -29,6 +30,11 @@ RunSummary read_summary(Connection& db, const Query& row) {
 // A run that has been through JSON may differ from itself in bytes that were not UTF-8.
 bool same_content(const Run& left, const Run& right) { return left == right || dump_json(left) == dump_json(right); }
 
+Run scrubbed(Run run) {
+  scrub(run);
+  return run;
+}
+
 std::string stored_body(const Run& run) {
   validate_run(run);
   return compress(pack(run));
@@ -37,7 +43,7 @@ std::string stored_body(const Run& run) {
 bool is_stored(Connection& db, const Run& run, std::string_view body) {
   const auto row = db.integer("SELECT row FROM runs WHERE id = ?", {run.id});
   if (row && !db.integer("SELECT 1 FROM run_bodies WHERE run = ? AND body = ?", {row, Blob{body}}) &&
-      !same_content(load_run_row(db, *row), run)) {
+      !same_content(scrubbed(load_run_row(db, *row)), run)) {
     throw Conflict(formatted("run {} is already stored with different content: runs never change", run.id));
   }
   return row.has_value();
@@ -84,11 +90,14 @@ std::vector<std::string> follow_retractions(Connection& db, Query changed) {
 }  // namespace
 
 bool store_run(Connection& db, const Run& run, std::optional<std::int64_t> token) {
-  return store_body(db, run, stored_body(run), token);
+  const Run kept = scrubbed(run);
+  return store_body(db, kept, stored_body(kept), token);
 }
 
-std::size_t store_runs(History& history, std::span<const Run> runs, std::optional<std::int64_t> token) {
+std::size_t store_runs(History& history, std::span<const Run> given, std::optional<std::int64_t> token) {
   // Before the transaction, which other writers wait for.
+  std::vector<Run> runs(given.size());
+  std::ranges::transform(given, runs.begin(), scrubbed);
   std::vector<std::string> bodies(runs.size());
   std::ranges::transform(runs, bodies.begin(), stored_body);
   std::size_t first = 0;

@@ -17,7 +17,7 @@ void validate_run(const Run& run);
 bool store_run(Connection& db, const Run& run, std::optional<std::int64_t> token = std::nullopt);
 
 // Stores all of the runs or none, durably. Returns how many were new.
-std::size_t store_runs(History& history, std::span<const Run> runs, std::optional<std::int64_t> token = std::nullopt);
+std::size_t store_runs(History& history, std::span<const Run> given, std::optional<std::int64_t> token = std::nullopt);
 
 struct RunSummary {
   std::int64_t row = 0;

@@ -15,22 +15,10 @@
 #include "quirks/formats/reproduction.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/privacy.hpp"
 
 namespace vkvet {
 namespace {
-
-constexpr std::string_view kAroundPaths = " \t\r\n\"'`=:,;()[]<>";
-
-std::string without_folders(std::string_view text) {
-  std::string kept;
-  while (!text.empty()) {
-    const std::string_view word = text.substr(0, std::max<std::size_t>(1, text.find_first_of(kAroundPaths)));
-    const bool has_folder = word.starts_with('/') && word.rfind('/') > 0;
-    kept += has_folder ? concat("...", word.substr(word.rfind('/'))) : std::string(word);
-    text.remove_prefix(word.size());
-  }
-  return kept;
-}
 
 void replace_word(std::string& text, std::string_view word, std::string_view with) {
   const auto is_letter = [&](std::size_t at) {

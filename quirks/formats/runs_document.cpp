@@ -5,6 +5,7 @@
 #include "base/text/text.hpp"
 #include "quirks/formats/run_fields.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/model/privacy.hpp"
 
 namespace vkvet {
 namespace {
@@ -13,6 +14,14 @@ struct Document {
   std::uint32_t version = kRunFormatVersion;
   std::vector<Run> runs;
 };
+
+// Whoever wrote the document may have kept more than we do.
+std::vector<Run> scrubbed(std::vector<Run> runs) {
+  for (Run& run : runs) {
+    scrub(run);
+  }
+  return runs;
+}
 
 }  // namespace
 
@@ -33,7 +42,7 @@ Json runs_document(std::span<const Run> runs) {
   return {{"format", "vkvet-runs"}, {"version", kRunFormatVersion}, {"runs", Json::array_t(runs.begin(), runs.end())}};
 }
 
-std::vector<Run> read_runs_document(const Json& document) { return read_json<Document>(document).runs; }
+std::vector<Run> read_runs_document(const Json& document) { return scrubbed(read_json<Document>(document).runs); }
 
 std::vector<Run> parse_runs_document(const std::string& text) {
   simdjson::dom::parser parser;
@@ -42,7 +51,7 @@ std::vector<Run> parse_runs_document(const std::string& text) {
       parser.parse(text).get(root) != simdjson::SUCCESS) {
     return read_runs_document(parse_json(text));  // Which says what is wrong, and where.
   }
-  return read_json<Document>(FastJson{root}).runs;
+  return scrubbed(read_json<Document>(FastJson{root}).runs);
 }
 
 }  // namespace vkvet

@@ -7,46 +7,16 @@ extern "C" char** environ;  // NOLINT(readability-redundant-declaration): POSIX 
 #endif
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <set>
 
 #include "base/core/strings.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/driver_variables.hpp"
 
 namespace vkvet {
 namespace {
 
-struct DriverVariables {
-  std::string_view driver;
-  std::string_view prefixes;
-};
-
-constexpr std::array<DriverVariables, 17> kDriverVariables{{
-    {"lavapipe", "LP_ LVP_ GALLIVM_ GALLIUM_ NIR_ MESA_VK_VERSION"},
-    {"radv", "RADV_ ACO_ AMD_DEBUG NIR_ MESA_VK_VERSION"},
-    {"anv", "ANV_ INTEL_ NIR_ MESA_VK_VERSION"},
-    {"nvk", "NVK_ NAK_ NIR_ MESA_VK_VERSION"},
-    {"turnip", "TU_ IR3_ FD_ NIR_ MESA_VK_VERSION"},
-    {"honeykrisp", "HK_ AGX_ ASAHI_ NIR_ MESA_VK_VERSION"},
-    {"panvk", "PANVK_ PAN_ BIFROST_ NIR_ MESA_VK_VERSION"},
-    {"v3dv", "V3D NIR_ MESA_VK_VERSION"},
-    {"venus", "VN_ MESA_VK_VERSION"},
-    {"dozen", "DZN_ NIR_ MESA_VK_VERSION"},
-    {"powervr-mesa", "PVR_ ROGUE_ PCO_ NIR_ MESA_VK_VERSION"},
-    {"kosmickrisp", "MESA_KK_ NIR_ MESA_VK_VERSION"},
-    {"amd", "AMDVLK_ AMD_CONFIG"},
-    {"amdvlk", "AMDVLK_ AMD_CONFIG"},
-    {"nvidia", "__NV_DISABLE __GL_NextGenCompiler"},
-    {"moltenvk", "MVK_CONFIG_"},
-    {"swiftshader", "SWIFTSHADER_"},
-}};
-
-bool is_variable_of(std::string_view driver, std::string_view name) {
-  const auto* entry = std::ranges::find(kDriverVariables, driver, &DriverVariables::driver);
-  return entry != kDriverVariables.end() &&
-         std::ranges::any_of(split(entry->prefixes, ' '), [&](auto prefix) { return name.starts_with(prefix); });
-}
+constexpr std::size_t kLongestValue = 256;
 
 #ifdef _WIN32
 constexpr char kListSeparator = ';';
@@ -79,39 +49,84 @@ bool is_our_layer(std::string_view filter) {
   return matches_glob("*vkvet*", lower) && matches_glob(lower, "vk_layer_vkvet_policy");
 }
 
+std::string_view value_in(std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  return equals == std::string_view::npos ? "" : assignment.substr(equals + 1);
+}
+
 // The explicit layers that the environment enables.
 std::set<std::string> named_layers() {
   std::set<std::string> layers;
   for (const std::string_view assignment : environment()) {
-    for (const auto& [start, separator] :
-         {std::pair{std::string_view("VK_INSTANCE_LAYERS="), kListSeparator}, {"VK_LOADER_LAYERS_ENABLE=", ','}}) {
-      for (const auto layer : split(assignment.starts_with(start) ? assignment.substr(start.size()) : "", separator)) {
+    const std::string_view name = text_before(assignment, '=');
+    if (name == "VK_INSTANCE_LAYERS" || name == "VK_LOADER_LAYERS_ENABLE") {
+      const char separator = name == "VK_INSTANCE_LAYERS" ? kListSeparator : ',';
+      for (const std::string_view layer : split(value_in(assignment), separator)) {
         layers.emplace(layer);
       }
     }
   }
-  layers.erase("");
   return layers;
+}
+
+bool is_short_and_plain(std::string_view text, std::string_view punctuation) {
+  const auto is_plain = [&](char c) {
+    const bool is_letter = (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+    return is_letter || (c >= '0' && c <= '9') || punctuation.find(c) != std::string_view::npos;
+  };
+  return text.size() <= kLongestValue && std::ranges::all_of(text, is_plain);
+}
+
+// A number, or a list of flags: "512", "nocache,llvm", "gc=2,c=1".
+bool is_list_of_flags(std::string_view value) { return is_short_and_plain(value, "_-+.,:;=!* "); }
+
+// What the loader can take for a layer: its name, a glob, or a class such as "~explicit~".
+bool is_layer_filter(std::string_view text) {
+  const bool is_name = lower_case(text).starts_with("vk_layer_");
+  const bool is_glob = text.starts_with('*') || text.ends_with('*');
+  const bool is_class = matches_glob("~*~", text);
+  return (is_name || is_glob || is_class) && is_short_and_plain(text, "_-*~");
+}
+
+std::string documented_layers(std::string_view list) {
+  std::set<std::string_view> layers;
+  for (const std::string_view layer : split(list, ',')) {
+    if (!layer.empty() && !is_our_layer(layer)) {
+      layers.insert(is_layer_filter(layer) ? layer : kWithheldValue);
+    }
+  }
+  return join(layers, ",");
+}
+
+std::string documented_value(std::string_view driver, std::string_view name, std::string_view value) {
+  if (name == kLayersKey) {
+    return documented_layers(value);
+  }
+  if (value.empty() || !is_driver_variable(driver, name)) {
+    return "";
+  }
+  return std::string(is_list_of_flags(value) && !is_path_variable(name) ? value : kWithheldValue);
 }
 
 }  // namespace
 
-Setup current_setup(const Device& device) {
+Setup documented_setup(const Device& device, const Setup& setup) {
   const std::string driver = driver_name(device).value_or("");
-  Setup setup;
-  for (const std::string_view assignment : environment()) {
-    const std::string_view name = text_before(assignment, '=');
-    const std::string_view value = assignment.substr(std::min(assignment.size(), name.size() + 1));
-    if (!value.empty() && is_variable_of(driver, name)) {
-      setup.emplace(name, value);
+  Setup documented;
+  for (const auto& [name, value] : setup) {
+    if (std::string kept = documented_value(driver, name, value); !kept.empty()) {
+      documented.emplace(name, std::move(kept));
     }
   }
-  std::set<std::string> layers = named_layers();
-  std::erase_if(layers, is_our_layer);
-  if (!layers.empty()) {
-    setup["layers"] = join(layers, ",");
+  return documented;
+}
+
+Setup current_setup(const Device& device) {
+  Setup variables{{std::string(kLayersKey), join(named_layers(), ",")}};
+  for (const std::string_view assignment : environment()) {
+    variables.emplace(text_before(assignment, '='), value_in(assignment));
   }
-  return setup;
+  return documented_setup(device, variables);
 }
 
 bool policy_layer_is_on() { return std::ranges::any_of(named_layers(), is_our_layer); }

@@ -10,6 +10,7 @@
 #include "quirks/compare/transitions.hpp"
 #include "quirks/formats/policy_json.hpp"
 #include "quirks/formats/run_fields.hpp"
+#include "quirks/model/setup.hpp"
 #include "server/routes.hpp"
 #include "server/service.hpp"
 
@@ -67,7 +68,8 @@ Response device_policy(Service& service, const Request& request) {
 }
 
 Response asked_policy(Service& service, const Request& request) {
-  const auto [subject] = read_json<Asked>(parse_json(decode_text(request.body)));
+  Subject subject = read_json<Asked>(parse_json(decode_text(request.body))).subject;
+  subject.setup = documented_setup(subject.device, subject.setup);
   const auto builds = lineage_evidence(service.history.read(), subject.device, subject.setup);
   return json_response(policy_json(derive_policy_among(subject, service.rules, builds)));
 }

@@ -58,7 +58,7 @@ class Site {
 
 function simulated(real, minor, regressed) {
   const run = structuredClone(real);
-  Object.assign(run, { id: `simulated-${minor}`, suite: MARKUP, setup: { LP_SIMULATED: MARKUP } });
+  Object.assign(run, { id: `simulated-${minor}`, suite: MARKUP, setup: { LP_DEBUG: "simulated" } });
   run.device.name = `Simulated ${MARKUP}`;
   Object.assign(run.device.driver, { raw_version: (30 << 22) | (minor << 12), info: MARKUP });
   for (const result of run.results.filter(({ outcome }) => outcome === "pass")) {

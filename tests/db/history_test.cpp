@@ -74,6 +74,17 @@ TEST_F(HistoryTest, TheSameRunIsStoredOnceAlsoAfterATripThroughJson) {
   EXPECT_THAT(ids(), ElementsAre(run.id));
 }
 
+TEST_F(HistoryTest, ARunWithASecretIsStoredWithoutItAndIsNoConflictTheSecondTime) {
+  vkvet::Run run = SyntheticRun{}.make();
+  run.setup = {{"LP_API_KEY", "hunter2"}, {"LP_DEBUG", "cs"}};
+  run.results[0].log = "in /home/hunter2/mesa.c";
+  EXPECT_EQ(store_runs(history, {&run, 1}), 1);
+  EXPECT_EQ(store_runs(history, {&run, 1}), 0);
+  const vkvet::Run stored = load_run(history.read(), run.id);
+  EXPECT_EQ(stored.setup, (vkvet::Setup{{"LP_DEBUG", "cs"}}));
+  EXPECT_EQ(stored.results[0].log, "in .../mesa.c");
+}
+
 TEST_F(HistoryTest, AnIdWithOtherContentStoresNothingOfItsBatch) {
   vkvet::Run changed = store({});
   changed.seed = 7;
