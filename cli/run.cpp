@@ -30,7 +30,7 @@ struct Options {
 
 struct Answer {
   CaseChoice choice;
-  Tuning tuning;
+  TuningText tuning;
 };
 
 Answer ask_library(const std::filesystem::path& file, const LocalDevice& local, const CaseInfo& info, bool reduced) {
@@ -59,7 +59,7 @@ Json refused_variants(const Policy& policy, const PlannedCase& planned) {
   return refused;
 }
 
-Result compute(const LocalDevice& local, const Result& planned, const Tuning& tuning) {
+Result compute(const LocalDevice& local, const Result& planned, const TuningText& tuning) {
   const GpuLock lock(local);
   Worker worker(local);
   Result result =

@@ -1,7 +1,7 @@
 # A conda package, for rattler-build.
 package:
   name: vkvet
-  version: 0.1.0
+  version: 0.1.1
 
 source:
   path: ..

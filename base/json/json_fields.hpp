@@ -1,11 +1,6 @@
 #pragma once
 
-// Writes and reads a struct as JSON from one list of its fields:
-//
-//   template <> struct Fields<Size> {
-//     static void list(auto& size, auto field) { field("bytes", size.bytes, kRequired); field("columns", size.columns);
-//     }
-//   };
+// Writes and reads a struct as JSON, from the list of its fields (base/core/fields.hpp).
 //
 // Reading checks the kind and range of every value, which nlohmann's get<T>() does not, and names the place of an
 // error.
@@ -14,14 +9,10 @@
 #include <optional>
 #include <utility>
 
+#include "base/core/fields.hpp"
 #include "base/json/json.hpp"
 
 namespace vkvet {
-
-template <class T>
-struct Fields;
-
-inline constexpr bool kRequired = true;
 
 // Thrown where a value is found to be bad, and given its path on the way out.
 struct BadJsonValue : std::exception {
@@ -34,14 +25,10 @@ struct BadJsonValue : std::exception {
 
 namespace json_fields {
 
-template <class T>
-concept Listed = requires { sizeof(Fields<T>); };
-template <class T>
-concept Optional = std::same_as<T, std::optional<typename T::value_type>>;
-template <class T>
-concept Map = requires { typename T::mapped_type; };
-template <class T>
-concept Sequence = std::ranges::range<T> && !Map<T> && !std::same_as<T, std::string>;
+using field_kinds::Listed;
+using field_kinds::Map;
+using field_kinds::Optional;
+using field_kinds::Sequence;
 
 // Integers beyond 2^53 are strings of digits, since JavaScript would round them.
 Json write_unsigned(std::uint64_t value);

@@ -6,7 +6,7 @@
 
 #include "base/text/text.hpp"
 #include "quirks/formats/packed.hpp"
-#include "quirks/formats/run_fields.hpp"
+#include "quirks/model/fields.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/text/text.hpp"
 #include "db/store/errors.hpp"
 #include "quirks/formats/packed.hpp"
-#include "quirks/formats/run_fields.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/fields.hpp"
 
 namespace vkvet {
 namespace {

@@ -9,8 +9,8 @@
 #include "db/store/compress.hpp"
 #include "db/store/errors.hpp"
 #include "quirks/formats/packed.hpp"
-#include "quirks/formats/run_fields.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/model/fields.hpp"
 #include "quirks/model/privacy.hpp"
 
 namespace vkvet {

@@ -18,8 +18,8 @@ namespace vkvet {
 using Stamp = std::uint64_t;
 
 // Result::tuning as the lookup library hands it on: "tile_m=64,tile_n=32".
-using Tuning = std::string;
-std::map<std::string, std::uint32_t> parse_tuning(std::string_view tuning);
+using TuningText = std::string;
+Tuning parse_tuning(std::string_view tuning);
 
 // Calls `visit` with each name and size of a tuning. Does not allocate.
 void for_each_size(std::string_view tuning, auto visit) {
@@ -39,9 +39,6 @@ void for_each_policy_capability(const Capabilities& all,
 // "2027-01-01T09:30:00Z".
 std::string format_stamp(Stamp stamp);
 
-// The variant that every kernel has, which needs no optional feature beyond what its types do.
-inline constexpr std::string_view kPortable = "portable";
-
 // A variant keeps the newest passes and failures of this many cases.
 inline constexpr std::size_t kMostCases = 256;
 
@@ -55,7 +52,7 @@ struct Pass {
   std::uint64_t high_ns = 0;
   std::uint64_t buffer_bytes = 0;  // The largest buffer and binding that it used, or zero.
   std::uint64_t binding_bytes = 0;
-  Tuning tuning;
+  TuningText tuning;
 
   auto operator<=>(const Pass&) const = default;
 };

@@ -15,7 +15,7 @@ struct Fault {
   std::vector<std::string> blamed;     // The features that are denied for it.
   std::vector<std::string> suspected;  // Those that the evidence can neither blame nor clear.
 
-  std::string id() const { return failure.case_id + "@" + variant; }
+  std::string id() const { return ResultId{failure.case_id, variant}.text(); }
 
   bool operator==(const Fault&) const = default;
 };

@@ -133,6 +133,8 @@ Json policy_json(const Policy& policy, std::span<const PlannedCase> cases, bool 
             {"architecture", architectures.size() == 1 ? Json(architectures.front()) : Json()},
             {"setup", setup},
             {"probed", policy.probed != 0 ? Json(format_stamp(policy.probed)) : Json()},
+            {"health", to_string(policy.health.state)},
+            {"health_reason", policy.health.reason},
             {"limits", Json::object()},
             {"families", Json::object()},
             {"rules", Json::array()},

@@ -4,9 +4,10 @@
 #include <chrono>
 
 #include "base/core/error.hpp"
+#include "base/json/json_fields.hpp"
 #include "base/text/text.hpp"
-#include "quirks/formats/run_fields.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/fields.hpp"
 
 namespace vkvet {
 namespace {
@@ -23,17 +24,23 @@ void add_derived(Json& json, const Result& result) {
   json["detail"] = result.detail;
 }
 
+// `names` is in the order of the enumeration.
+template <class Enumeration>
+Enumeration read_enumeration(const Json& json, std::span<const std::string_view> names) {
+  const auto name = std::ranges::find(names, json.is_string() ? json.get<std::string>() : "");
+  if (name == names.end()) {
+    throw BadJsonValue("one of " + join(names));
+  }
+  return static_cast<Enumeration>(name - names.begin());
+}
+
 }  // namespace
 
 void to_json(Json& json, Outcome outcome) { json = to_string(outcome); }
+void from_json(const Json& json, Outcome& outcome) { outcome = read_enumeration<Outcome>(json, kOutcomeNames); }
 
-void from_json(const Json& json, Outcome& outcome) {
-  const auto* name = std::ranges::find(kOutcomeNames, json.is_string() ? json.get<std::string>() : "");
-  if (name == kOutcomeNames.end()) {
-    throw BadJsonValue("one of " + join(kOutcomeNames));
-  }
-  outcome = static_cast<Outcome>(name - kOutcomeNames.begin());
-}
+void to_json(Json& json, SkipReason reason) { json = to_string(reason); }
+void from_json(const Json& json, SkipReason& reason) { reason = read_enumeration<SkipReason>(json, kSkipReasonNames); }
 
 void to_json(Json& json, const Device& device) {
   json = json_fields::write(device);

@@ -12,6 +12,8 @@ inline constexpr std::uint32_t kRunFormatVersion = 1;
 // The nouns as JSON. The readers check every value and throw InputError.
 void to_json(Json& json, Outcome outcome);
 void from_json(const Json& json, Outcome& outcome);
+void to_json(Json& json, SkipReason reason);
+void from_json(const Json& json, SkipReason& reason);
 void to_json(Json& json, const Device& device);
 void from_json(const Json& json, Device& device);
 void to_json(Json& json, const Capabilities& capabilities);

@@ -3,8 +3,8 @@
 #include "base/core/error.hpp"
 #include "base/json/fast_json.hpp"
 #include "base/text/text.hpp"
-#include "quirks/formats/run_fields.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/model/fields.hpp"
 #include "quirks/model/privacy.hpp"
 
 namespace vkvet {

@@ -26,6 +26,7 @@ struct Device {
   std::optional<std::string> pipeline_cache_uuid;  // The same.
   std::optional<std::string> os;                   // "linux", "windows", "macos", "android" or "ios".
   std::optional<std::string> kernel;               // The OS kernel's release, such as "6.18.44-generic".
+  std::optional<std::string> cpu_architecture;     // Only of a software driver, whose code is for it: "aarch64".
 
   bool operator==(const Device&) const = default;
 };

@@ -35,6 +35,37 @@ inline constexpr std::array<Feature, 12> kFeatures{{
 // Null for a name that is not in kFeatures.
 const Feature* find_feature(std::string_view name);
 
+// A part of a feature that a runtime can choose apart from the rest, and that so has a verdict of its own. A result
+// lists the parts that it used beside its features.
+struct FeaturePart {
+  enum class Kind {
+    kF16Accumulator,  // "coopmat_f16acc"
+    kMatrixShape,     // "coopmat_16x8x16"
+    kSubgroupSize,    // "subgroup_size_32": requiring that size.
+  };
+
+  Kind kind = Kind::kF16Accumulator;
+  std::uint32_t m = 0;  // These three are of a matrix shape.
+  std::uint32_t n = 0;
+  std::uint32_t k = 0;
+  std::uint32_t subgroup_size = 0;
+
+  std::string name() const;
+
+  // The feature that it is a part of: the switch for a runtime that cannot avoid the part alone.
+  const Feature& wider() const;
+
+  bool operator==(const FeaturePart&) const = default;
+};
+
+inline constexpr std::string_view kF16AccumulatorPart = "coopmat_f16acc";
+
+// Empty for any other name, a feature's among them. Does not allocate.
+std::optional<FeaturePart> parse_feature_part(std::string_view name);
+
+// The feature of that name, or the one that the named part belongs to. Null for an unknown name.
+const Feature* find_feature_or_wider(std::string_view name);
+
 // Empty where the report does not say.
 std::optional<bool> is_advertised(const Feature& feature, const Capabilities& capabilities);
 

@@ -10,6 +10,7 @@
 
 namespace vkvet {
 
+// Stored by number: append to it, and never reorder it.
 enum class Outcome {
   kPass,
   kWrong,
@@ -38,6 +39,43 @@ constexpr bool resets_gpu(Outcome outcome) { return outcome == Outcome::kDeviceL
 
 // Two times whose ratio is below this are not said to differ.
 inline constexpr double kLeastRatio = 1.1;
+
+// Why a planned result was not measured. Stored by number, like Outcome.
+enum class SkipReason {
+  kTooSlow,       // It would take longer than the suite allows.
+  kTooLarge,      // It needs more memory than a probe may take.
+  kResetRisk,     // It is expected to reset the GPU.
+  kExcluded,      // The user left it out.
+  kHost,          // The state of the machine ended it: a limit, a signal or a pause.
+  kOutranked,     // The variant had clearly lost on smaller cases.
+  kInternalError  // vkvet itself could not run it.
+};
+
+// In the order of SkipReason.
+inline constexpr std::array<std::string_view, 7> kSkipReasonNames{"too_slow", "too_large", "reset_risk",    "excluded",
+                                                                  "host",     "outranked", "internal_error"};
+
+constexpr std::string_view to_string(SkipReason reason) {
+  return kSkipReasonNames.at(static_cast<std::size_t>(reason));
+}
+
+// The tile and workgroup sizes of a variant, by name.
+using Tuning = std::map<std::string, std::uint32_t>;
+
+// The variant that every kernel has, which needs no optional feature beyond what its types do.
+inline constexpr std::string_view kPortable = "portable";
+
+// The case, and family, that shows whether a device computes at all.
+inline constexpr std::string_view kCanary = "canary";
+
+// The parts of CASE@VARIANT, or of a pattern of that form. They point into the parsed text.
+struct ResultId {
+  std::string_view case_id;
+  std::optional<std::string_view> variant;  // Empty if the text names only a case.
+
+  static ResultId parse(std::string_view text);
+  std::string text() const;
+};
 
 // How the detail of a result starts that was skipped for its time.
 inline constexpr std::string_view kTooSlow = "too slow here";
@@ -69,14 +107,15 @@ struct Result {
   // The kernel and types, as in "matmul/a=f16/b=f32". Every variant of a family computes every shape in it.
   std::string family;
   Size size;
-  std::vector<std::string> features;  // Names from kFeatures that the variant uses.
+  std::vector<std::string> features;  // The features and parts of features (feature.hpp) that it used.
   std::string decides;                // The feature that this is the small known-answer kernel of, if any.
   bool reduced_precision = false;     // An f16 accumulator, or narrowed operands.
   std::string shader_hash;
   std::string engine;  // Empty for our kernels; otherwise whose test this is, such as "ggml".
 
   Outcome outcome = Outcome::kSkipped;
-  std::string detail;  // Why it did not pass, in a sentence.
+  std::optional<SkipReason> skip;  // Only for kSkipped. Empty while it is only planned, and in runs of vkvet 0.1.0.
+  std::string detail;              // Why it did not pass, in a sentence.
   std::optional<Mismatch> mismatch;
   std::string log;  // What the driver printed, if it failed.
   std::uint32_t attempts = 1;
@@ -87,12 +126,12 @@ struct Result {
   std::optional<double> compile_ms;
   std::optional<double> verdict_ms;  // From the start of the job to the end of its check.
   std::optional<double> error;       // The largest sampled error on real-valued inputs, relative to their magnitude.
-  std::map<std::string, std::uint32_t> tuning;  // The tile and workgroup sizes that ran.
-  std::map<std::string, std::string> traits;    // Behaviour that the specification leaves to the driver.
+  Tuning tuning;                     // The tile and workgroup sizes that ran.
+  std::map<std::string, std::string> traits;  // Behaviour that the specification leaves to the driver.
   // What a pass verified or measured, for policy's limits: "buffer_bytes", "binding_bytes", "subgroup_size".
   std::map<std::string, std::uint64_t> findings;
 
-  std::string id() const { return case_id + "@" + variant; }
+  std::string id() const { return ResultId{case_id, variant}.text(); }
   std::optional<double> median_us() const;
 
   bool operator==(const Result&) const = default;

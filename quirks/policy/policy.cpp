@@ -196,6 +196,11 @@ Policy derive_policy(const Subject& subject, std::span<const Rule> rules, const 
   policy.faults = find_faults(evidence, inherited);
   policy.hangs = find_hangs(evidence);
   policy.inherited = still_inherited(inherited, evidence);
+  if (const auto canary = std::ranges::find(policy.faults, kCanary, &Fault::family); canary != policy.faults.end()) {
+    policy.health = {Health::State::kBroken, concat("the simplest kernel fails: ", describe(*canary))};
+  } else if (evidence.families.contains(kCanary)) {
+    policy.health = {Health::State::kWorking, "the canary passes"};
+  }
   for (const Feature& feature : kFeatures) {
     if (!is_advertised(feature, policy.subject.capabilities).value_or(true)) {
       policy.features.emplace(feature.name, Decision{Verdict::kUnsupported, Source::kCapability, "not advertised"});
@@ -265,6 +270,16 @@ Decision decide_variant(const Policy& policy, std::string_view family, std::stri
     }
   }
   return {Verdict::kUnknown, Source::kDefault, "it has not passed on this driver build"};
+}
+
+std::vector<const Fault*> retests(const Policy& policy) {
+  std::vector<const Fault*> faults;
+  for (const std::vector<Fault>* list : {&policy.faults, &policy.inherited}) {
+    for (const Fault& fault : *list) {
+      faults.push_back(&fault);
+    }
+  }
+  return faults;
 }
 
 std::optional<std::string> reset_risk(const Policy& policy, const Result& planned) {

@@ -50,9 +50,9 @@ struct VariantPolicy {
   std::string name;
   std::vector<std::string> features;
   bool reduced_precision = false;
-  Decision decision;                             // An "allow" holds only for the sizes that it covers.
-  std::vector<Size> verified;                    // The passes that no other covers, the most bytes first.
-  std::vector<std::pair<Size, Tuning>> tunings;  // Of its passes, the fewest bytes first.
+  Decision decision;                                 // An "allow" holds only for the sizes that it covers.
+  std::vector<Size> verified;                        // The passes that no other covers, the most bytes first.
+  std::vector<std::pair<Size, TuningText>> tunings;  // Of its passes, the fewest bytes first.
 
   bool covers(Size size) const;
 };
@@ -77,11 +77,27 @@ struct FamilyPolicy {
   std::vector<std::uint64_t> places;  // The size of each ranking, packed for the search for the nearest.
 };
 
+// Whether the device computes at all. A broken one has no "allow", and every interface says so before anything else.
+struct Health {
+  enum class State { kUnknown, kWorking, kBroken };
+
+  State state = State::kUnknown;
+  std::string reason;
+
+  bool is_broken() const { return state == State::kBroken; }
+};
+
+inline constexpr std::array<std::string_view, 3> kHealthNames{"unknown", "working", "broken"};
+
+constexpr std::string_view to_string(Health::State state) { return kHealthNames.at(static_cast<std::size_t>(state)); }
+
 struct Policy {
   Subject subject;
-  Stamp probed = 0;                                       // The newest run on this build; zero if there is none.
-  std::map<std::string, Decision, std::less<>> features;  // All of kFeatures.
-  std::map<std::string, Limit, std::less<>> limits;       // Those that anything is known about.
+  Stamp probed = 0;  // The newest run on this build; zero if there is none.
+  Health health;
+  std::map<std::string, Decision, std::less<>>
+      features;                                      // All of kFeatures, and the parts that anything is known about.
+  std::map<std::string, Limit, std::less<>> limits;  // Those that anything is known about.
   std::map<std::string, FamilyPolicy, std::less<>> families;
   std::vector<RuleStatus> rules;
   std::vector<Fault> faults;
@@ -105,6 +121,10 @@ Decision decide_variant(const Policy& policy, std::string_view family, std::stri
 
 // Why a rule or an earlier run expects this planned result to reset the GPU; empty if none does.
 std::optional<std::string> reset_risk(const Policy& policy, const Result& planned);
+
+// The failures, own or inherited, that a probe should try again whatever its suite. They point into the policy. Ask
+// reset_risk() before running one.
+std::vector<const Fault*> retests(const Policy& policy);
 
 // Points into the policy, or to constants.
 struct Pick {

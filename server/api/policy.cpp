@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/json/json_fields.hpp"
 #include "base/text/decode.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/builds.hpp"
@@ -9,7 +10,7 @@
 #include "db/store/errors.hpp"
 #include "quirks/compare/transitions.hpp"
 #include "quirks/formats/policy_json.hpp"
-#include "quirks/formats/run_fields.hpp"
+#include "quirks/model/fields.hpp"
 #include "quirks/model/setup.hpp"
 #include "server/routes.hpp"
 #include "server/service.hpp"

@@ -11,8 +11,8 @@
 #include "db/store/tokens.hpp"
 #include "quirks/compare/comparison.hpp"
 #include "quirks/formats/packed.hpp"
-#include "quirks/formats/run_fields.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/model/fields.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/synthetic.hpp"
 

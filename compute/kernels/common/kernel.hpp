@@ -38,8 +38,6 @@ struct Data {
   auto operator<=>(const Data&) const = default;
 };
 
-using Tuning = std::map<std::string, std::uint32_t>;
-
 class Instruments;
 
 struct Variant {

@@ -1,9 +1,8 @@
 #pragma once
 
-// The fields of the nouns, for JSON (json_fields.hpp) and for storage (packed.hpp). Stored data relies on their names
-// and order: add a field anywhere, but rename or move none.
+// The stored fields of a run and its parts.
 
-#include "base/json/json_fields.hpp"
+#include "base/core/fields.hpp"
 #include "quirks/model/run.hpp"
 
 namespace vkvet {
@@ -37,6 +36,7 @@ struct Fields<Device> {
     field("api_version", device.api_version, kRequired);
     field("os", device.os, kRequired);
     field("kernel", device.kernel, kRequired);
+    field("cpu_architecture", device.cpu_architecture);
     field("driver", driver, kRequired);
   }
 };
@@ -107,6 +107,7 @@ struct Fields<Result> {
     field("shader_hash", result.shader_hash);
     field("engine", result.engine);
     field("outcome", result.outcome, kRequired);
+    field("skip", result.skip);
     field("detail", result.detail);
     field("mismatch", result.mismatch);
     field("log", result.log);
