@@ -1,11 +1,11 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
-#include <cstring>
 #include <iostream>
 
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
+#include "base/os/host/environment.hpp"
+#include "base/os/process.hpp"
+#include "base/os/this_process.hpp"
 #include "base/text/text.hpp"
 #include "cli/local_policy.hpp"
 #include "cli/verb.hpp"
@@ -22,7 +22,7 @@ void put_first(const char* variable, std::string_view item) {
   std::vector<std::string_view> items = split(old != nullptr ? old : "", ':');
   std::erase_if(items, [&](std::string_view other) { return other.empty() || other == item; });
   items.insert(items.begin(), item);
-  setenv(variable, join(items, ":").c_str(), 1);
+  set_environment_variable(variable, join(items, ":"));
 }
 
 // Whatever would keep the policy from the program is found here: the loader and the layer would only warn and go on.
@@ -41,7 +41,7 @@ void switch_layer_on() {
   if (!History::exists(data_folder())) {
     std::cerr << "vkvet: this machine was never probed, so nothing measured here applies; run `vkvet probe` first\n";
   }
-  setenv("VKVET_POLICY", policy.c_str(), 1);
+  set_environment_variable("VKVET_POLICY", policy);
   // The loader ignores the second variable when the first is set.
   put_first(std::getenv("VK_LAYER_PATH") != nullptr ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", folder.string());
   // Nearest to the program, it sees the device as a probe did through the same layers.
@@ -60,10 +60,11 @@ Action declare(CLI::App& app) {
       throw InputError("exec needs a program: vkvet exec -- PROGRAM [ARGUMENT...]");
     }
     switch_layer_on();
-    std::vector<char*> arguments(command.size() + 1);
-    std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
-    execvp(arguments.front(), arguments.data());
-    throw InputError(formatted("cannot start {}: {}", command.front(), std::string_view(std::strerror(errno))));
+    try {
+      replace_process({command});
+    } catch (const std::system_error& error) {
+      throw InputError(error.what());
+    }
   };
 }
 

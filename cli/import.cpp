@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <CLI/CLI.hpp>
 #include <indicators/progress_bar.hpp>
 #include <iostream>
@@ -7,6 +5,7 @@
 
 #include "base/json/json.hpp"
 #include "base/os/files.hpp"
+#include "base/os/this_process.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "cli/verb.hpp"
@@ -27,7 +26,7 @@ class ImportProgress {
   ImportProgress(const ImportTotals& totals, std::size_t files) : totals_(&totals), files_(files) {}
 
   void show() {
-    const bool terminal = isatty(STDERR_FILENO) != 0;
+    const bool terminal = stderr_is_terminal();
     for (; named_ < totals_->rejected.size(); ++named_) {
       std::cerr << (terminal ? "\r\x1b[K" : "") << "rejected: " << printable(totals_->rejected[named_].reason) << '\n';
     }

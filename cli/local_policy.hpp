@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include "base/os/files.hpp"
 #include "base/os/host/host.hpp"
 #include "db/runs/policy_store.hpp"
@@ -12,7 +10,7 @@ namespace vkvet {
 // current_policy_file(), after catching up with the history: a probe may have died between storing and refreshing.
 // A read-only data folder is taken as it is.
 inline std::filesystem::path refreshed_policy_file() {
-  if (!path_variable("VKVET_POLICY") && History::exists(data_folder()) && access(data_folder().c_str(), W_OK) == 0) {
+  if (!path_variable("VKVET_POLICY") && History::exists(data_folder()) && is_writable(data_folder())) {
     History history(data_folder());
     refresh_policy(history);
   }

@@ -154,7 +154,7 @@ Probed probe_machine(History& history, const Machine& machine, const ProbeOption
       request.drivers.push_back(device.manifest);
     }
   }
-  Journal journal(history.folder(), request, std::move(entries));
+  Journal journal = Journal::create(history.folder(), request, std::move(entries));
   return work_through(history, journal, machine, options);
 }
 

@@ -1,10 +1,9 @@
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <iostream>
 
 #include "base/os/files.hpp"
+#include "base/os/interrupt.hpp"
+#include "base/os/this_process.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "db/runs/policy_store.hpp"
@@ -14,21 +13,9 @@
 namespace vkvet {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 // Uploads never wait for the policy files. They are refreshed apart, for at most one part in this many of the time.
 constexpr int kRefreshShare = 20;
 constexpr std::chrono::seconds kLeastRest{2};
-
-// Every thread that starts later inherits the mask, so only sigtimedwait() sees these.
-sigset_t block_stop_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGINT);
-  sigaddset(&signals, SIGTERM);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
 
 // Returns how long to rest. A failure, such as a full disk, is logged when it begins, and does not stop the server.
 std::chrono::seconds refresh_policy_files(Service& service, std::string& last_failure) {
@@ -48,11 +35,8 @@ std::chrono::seconds refresh_policy_files(Service& service, std::string& last_fa
 }
 
 Exit serve(const ListenOptions& options) {
-  // glibc would let each of many arenas keep the largest buffers that it ever held.
-  mallopt(M_ARENA_MAX, 4);
-  mallopt(M_MMAP_THRESHOLD, 2 << 20);
-  mallopt(M_TRIM_THRESHOLD, 8 << 20);
-  const sigset_t signals = block_stop_signals();
+  limit_allocator_caches();
+  const StopRequests stop_requests;
   Service service(data_folder());
   service.plan = [](std::string_view id, const Capabilities& capabilities) {
     return planned_results(id, capabilities);
@@ -65,11 +49,12 @@ Exit serve(const ListenOptions& options) {
     if (!listener.is_on_loopback() && options.certificate.empty()) {
       log_info("there is no TLS: put a proxy in front, or pass --certificate and --key");
     }
-    for (timespec rest{}; sigtimedwait(&signals, nullptr, &rest) < 0;) {
+    std::chrono::seconds rest{0};
+    while (!stop_requests.wait(rest)) {
       if (!listener.is_accepting()) {
         throw std::runtime_error("the server can no longer accept connections");
       }
-      rest.tv_sec = refresh_policy_files(service, last_failure).count();
+      rest = refresh_policy_files(service, last_failure);
     }
     log_info("stopping");
   }

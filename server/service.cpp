@@ -1,10 +1,9 @@
 #include "server/service.hpp"
 
-#include <malloc.h>
-
 #include <algorithm>
 #include <thread>
 
+#include "base/os/this_process.hpp"
 #include "base/text/text.hpp"
 #include "db/store/errors.hpp"
 #include "quirks/formats/rule_files.hpp"
@@ -146,7 +145,7 @@ Response Service::handle(const Route& route, const Request& request) {
     response = current_error_response();
   }
   if (bytes > kParsingBytes / kMostParsers) {
-    malloc_trim(0);  // Or each thread's arena would keep what its largest request took.
+    release_free_memory();  // Or each thread's arena would keep what its largest request took.
   }
   return response;
 }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <utility>
 
 namespace vkvet {
@@ -16,11 +14,7 @@ class Descriptor {
     std::swap(number_, other.number_);
     return *this;
   }
-  ~Descriptor() {
-    if (is_open()) {
-      close(number_);
-    }
-  }
+  ~Descriptor();
 
   int get() const { return number_; }
   bool is_open() const { return number_ >= 0; }

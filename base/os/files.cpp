@@ -10,6 +10,7 @@
 #include <iostream>
 
 #include "base/core/error.hpp"
+#include "base/os/host/environment.hpp"
 #include "base/os/host/host.hpp"
 #include "base/text/text.hpp"
 
@@ -58,6 +59,24 @@ std::string read_file(const fs::path& path, std::size_t most_bytes) {
   return content;
 }
 
+bool is_writable(const fs::path& folder) { return access(folder.c_str(), W_OK | X_OK) == 0; }
+
+bool is_program(const fs::path& file) {
+  std::error_code unreadable;
+  return fs::is_regular_file(file, unreadable) && access(file.c_str(), X_OK) == 0;
+}
+
+std::optional<fs::path> find_program(const std::string& name) {
+  const bool is_path = name.find('/') != std::string::npos;
+  const std::string folders = is_path ? "." : environment_variable("PATH").value_or("");
+  for (const std::string_view folder : split(folders, kPathListSeparator)) {
+    if (const fs::path file = fs::path(folder) / name; is_program(file)) {
+      return fs::absolute(file).lexically_normal();
+    }
+  }
+  return std::nullopt;
+}
+
 void check_writable(const fs::path& file) {
   if (file.empty() || fs::is_other(file)) {
     return;
@@ -65,7 +84,7 @@ void check_writable(const fs::path& file) {
   if (fs::is_directory(file)) {
     throw InputError(formatted("cannot write {}: it is a folder", file.string()));
   }
-  if (access(fs::weakly_canonical(fs::absolute(file)).parent_path().c_str(), W_OK | X_OK) != 0) {
+  if (!is_writable(fs::weakly_canonical(fs::absolute(file)).parent_path())) {
     throw InputError(formatted("cannot write {}: {}", file.string(), std::generic_category().message(errno)));
   }
 }

@@ -27,6 +27,14 @@ void on_signal(int number) {
   }
 }
 
+sigset_t stop_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGTERM);
+  return signals;
+}
+
 }  // namespace
 
 void catch_interrupts() {
@@ -59,6 +67,18 @@ void exit_if_interrupted() {
     std::cout.flush();
     end_by(number);
   }
+}
+
+StopRequests::StopRequests() {
+  const sigset_t signals = stop_signals();
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+}
+
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): it works only once the signals are blocked.
+bool StopRequests::wait(std::chrono::seconds longest) const {
+  const sigset_t signals = stop_signals();
+  const timespec time{.tv_sec = longest.count(), .tv_nsec = 0};
+  return sigtimedwait(&signals, nullptr, &time) >= 0;
 }
 
 }  // namespace vkvet

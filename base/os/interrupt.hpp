@@ -28,4 +28,14 @@ void interruptible_sleep(Seconds time);
 // If a signal was caught, ends the program by it, as a shell or `git bisect run` expects.
 void exit_if_interrupted();
 
+// For a server, which stops in good order on SIGINT or SIGTERM. Make it before any thread: those that start later
+// leave these signals to it.
+class StopRequests {
+ public:
+  StopRequests();
+
+  // Whether one has come, or comes within this time.
+  bool wait(std::chrono::seconds longest) const;
+};
+
 }  // namespace vkvet

@@ -7,13 +7,14 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <thread>
 
+#include "base/os/exec_arguments.hpp"
 #include "base/text/text.hpp"
 
 namespace vkvet {
@@ -23,6 +24,8 @@ using namespace std::chrono_literals;
 
 // A child stuck in the kernel can outlive SIGKILL, and must not take us with it.
 constexpr Seconds kWaitAfterKill = 1s;
+// A wait of some milliseconds that takes this long was stopped: by a signal, or with its container or virtual machine.
+constexpr Seconds kLeastPause = 1s;
 
 struct Channel {
   Descriptor ours;
@@ -47,25 +50,8 @@ Channel to_child() {
   return opened(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), ends);
 }
 
-std::vector<std::string> changed_environment(const Environment& changes) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!changes.contains(std::string(text_before(*entry, '=')))) {
-      entries.emplace_back(*entry);
-    }
-  }
-  for (const auto& [name, value] : changes) {
-    if (value) {
-      entries.push_back(name + "=" + *value);
-    }
-  }
-  return entries;
-}
-
-std::vector<char*> null_terminated(std::vector<std::string>& strings) {
-  std::vector<char*> pointers(strings.size() + 1);
-  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
+Seconds to_seconds(const timeval& time) {
+  return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
 }
 
 // One block from a descriptor that poll() found ready. Closes it at its end.
@@ -85,15 +71,11 @@ std::string Ending::describe() const {
   if (timed_out) {
     return "did not end in time";
   }
-  return signal != 0 ? formatted("ended on signal {} ({})", signal, std::string_view(strsignal(signal)))
-                     : formatted("exited with code {}", exit_code);
+  return signal != 0 ? "ended on " + describe_signal(signal) : formatted("exited with code {}", exit_code);
 }
 
 Process::Process(const Command& command) {
-  std::vector<std::string> arguments = command.arguments;
-  std::vector<std::string> variables = changed_environment(command.environment);
-  const std::vector<char*> argv = null_terminated(arguments);
-  const std::vector<char*> envp = null_terminated(variables);
+  const ExecArguments arguments(command);
   Channel input = to_child();
   Channel output = from_child();
   Channel errors = from_child();
@@ -103,11 +85,13 @@ Process::Process(const Command& command) {
   if (id_ == 0) {
     // Crashes are routine here, and a core file of a process with gigabytes mapped takes minutes to write.
     const rlimit no_core{};
+    // If these were ignored, reaching a limit would look like a fault of the child's own.
+    std::signal(SIGXCPU, SIG_DFL);
+    std::signal(SIGXFSZ, SIG_DFL);
     if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
         setrlimit(RLIMIT_CORE, &no_core) == 0 && dup2(input.theirs.get(), STDIN_FILENO) >= 0 &&
-        dup2(output.theirs.get(), STDOUT_FILENO) >= 0 && dup2(errors.theirs.get(), STDERR_FILENO) >= 0 &&
-        (command.folder.empty() || chdir(command.folder.c_str()) == 0)) {
-      execvpe(argv[0], argv.data(), envp.data());
+        dup2(output.theirs.get(), STDOUT_FILENO) >= 0 && dup2(errors.theirs.get(), STDERR_FILENO) >= 0) {
+      arguments.exec();
     }
     const int error = errno;
     _exit(write(start_error.theirs.get(), &error, sizeof error) > 0 ? 127 : 126);
@@ -133,8 +117,8 @@ void Process::write_line(std::string_view line) {
 std::optional<std::string> Process::read_line(Clock::time_point deadline) {
   while (unread_.find('\n') == std::string::npos && unread_.size() < kMostLineBytes) {
     // Both are asked before reading, so that what came in time is never lost.
-    const bool last_look = has_ended() || Clock::now() >= deadline;
-    if (!pump(last_look ? Clock::now() : deadline) && last_look) {
+    const bool last_look = has_ended() || is_past(deadline);
+    if (!pump(last_look ? Clock::now() : postponed(deadline)) && last_look) {
       return unread_.empty() ? std::nullopt : std::optional(std::exchange(unread_, {}));
     }
   }
@@ -145,13 +129,21 @@ std::optional<std::string> Process::read_line(Clock::time_point deadline) {
 
 Ending Process::finish(Clock::time_point deadline) {
   close_input();
-  while (!has_ended() && Clock::now() < deadline) {
-    pump(deadline);
+  while (!has_ended() && !is_past(deadline)) {
+    pump(postponed(deadline));
     unread_.clear();
   }
   ending_.timed_out = ending_.timed_out || !has_ended();
+  // A child that hangs is asked about first, while it still holds its memory.
+  if (ending_.timed_out && !ending_.host_cause) {
+    ending_.host_cause = shortage(0);
+  }
   kill_and_reap();
   pump(Clock::now());
+  if (!ending_.timed_out && !ending_.clean()) {
+    const auto cause = cause_of_signal(ending_.signal, cpu_time_);
+    ending_.host_cause = cause ? cause : shortage(0);
+  }
   return ending_;
 }
 
@@ -168,13 +160,26 @@ bool Process::has_ended() const {
   return id_ <= 0 || waitid(P_PID, id_, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
 }
 
+bool Process::is_stopped() const {
+  siginfo_t info{};
+  return id_ > 0 && waitid(P_PID, id_, &info, WSTOPPED | WNOHANG | WNOWAIT) == 0 && info.si_pid != 0;
+}
+
 bool Process::pump(Clock::time_point deadline) {
   throw_if_interrupted();
+  const auto start = Clock::now();
+  if (id_ > 0) {
+    use_.sample(id_);
+  }
   // With its output closed the child is about to end, which poll() will not tell us.
   const auto longest = output_.is_open() ? 50ms : 1ms;
-  const auto wait = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()), 0ms, longest);
+  const auto wait = std::clamp(std::chrono::ceil<std::chrono::milliseconds>(deadline - start), 0ms, longest);
   std::array<pollfd, 2> sources{{{output_.get(), POLLIN, 0}, {errors_.get(), POLLIN, 0}}};
   poll(sources.data(), sources.size(), static_cast<int>(wait.count()));
+  if (const auto waited = Clock::now() - start; waited > kLeastPause || is_stopped()) {
+    earliest_deadline_ = postponed(deadline) + waited;
+    ++pauses_;
+  }
   if (sources[1].revents != 0) {
     append_log(read_block(errors_));
   }
@@ -198,10 +203,13 @@ void Process::kill_and_reap() noexcept {
   }
   kill(-id_, SIGKILL);
   int status = 0;
-  for (const auto end = after(kWaitAfterKill); waitpid(id_, &status, WNOHANG) == 0 && Clock::now() < end;) {
+  rusage usage{};
+  const auto end = after(kWaitAfterKill);
+  while (wait4(id_, &status, WNOHANG, &usage) == 0 && Clock::now() < end) {
     std::this_thread::sleep_for(1ms);
   }
   id_ = 0;
+  cpu_time_ = to_seconds(usage.ru_utime) + to_seconds(usage.ru_stime);
   ending_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   ending_.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 }
@@ -216,7 +224,7 @@ Completed run_to_end(const Command& command, Seconds time_limit) {
       completed.output += *line + '\n';
     }
     // read_line() hands out what has arrived whatever the time, and a flood always has.
-    if (Clock::now() >= deadline + 500ms) {
+    if (process.is_past(deadline) && completed.output.size() >= Process::kMostLineBytes) {
       break;
     }
   }

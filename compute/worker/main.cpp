@@ -1,14 +1,12 @@
 // See protocol.hpp.
 
-#include <sys/prctl.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <cstdio>
 #include <cstdlib>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/os/file.hpp"
+#include "base/os/host/environment.hpp"
+#include "base/os/this_process.hpp"
 #include "compute/worker/executor.hpp"
 
 namespace vkvet {
@@ -17,17 +15,16 @@ namespace {
 // Standard output, taken over before a driver can print to it.
 class Channel {
  public:
-  Channel() : file_(fdopen(dup(STDOUT_FILENO), "w")) { dup2(STDERR_FILENO, STDOUT_FILENO); }
-
   void send(const Json& message) const {
-    const std::string line = dump_json(message) + '\n';
-    if (std::fputs(line.c_str(), file_) < 0 || std::fflush(file_) != 0) {
-      _exit(1);  // Nobody is listening.
+    try {
+      output_.append(dump_json(message) + '\n');
+    } catch (const std::system_error&) {
+      std::_Exit(1);  // Nobody is listening.
     }
   }
 
  private:
-  std::FILE* file_;
+  File output_ = File::take_standard_output();
 };
 
 void serve_jobs(const Channel& channel, std::uint32_t index) {
@@ -39,7 +36,7 @@ void serve_jobs(const Channel& channel, std::uint32_t index) {
     const Result result = executor.run(parse_json(line).get<Job>());
     channel.send(Event{.kind = "result", .result = result});
     if (result.outcome == Outcome::kDeviceLost) {
-      _exit(0);  // Destroying a lost device's objects may hang.
+      std::_Exit(0);  // Destroying a lost device's objects may hang.
     }
   }
 }
@@ -48,9 +45,11 @@ void serve_jobs(const Channel& channel, std::uint32_t index) {
 }  // namespace vkvet
 
 int main(int argc, char** argv) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  vkvet::end_with_parent();
   // Some builds of Mesa back their memory with files there, and map garbage if it is unset, as in most containers.
-  setenv("XDG_RUNTIME_DIR", "/tmp", 0);
+  if (!vkvet::environment_variable("XDG_RUNTIME_DIR")) {
+    vkvet::set_environment_variable("XDG_RUNTIME_DIR", "/tmp");
+  }
   const vkvet::Channel channel;
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);

@@ -1,7 +1,5 @@
 #include "db/runs/policy_store.hpp"
 
-#include <sys/stat.h>
-
 #include "base/text/text.hpp"
 #include "quirks/evidence/codec.hpp"
 #include "quirks/formats/rule_files.hpp"
@@ -138,13 +136,13 @@ fs::path publish_policy(History& history, std::span<const Rule> rules) {
 
 fs::path pulled_policy_file(const fs::path& folder) { return folder / "pulled.db"; }
 
+std::string file_fingerprint(const FileIdentity& file) {
+  return content_hash(formatted("{} {} {} {}", file.number, file.bytes, file.modified_s, file.modified_ns));
+}
+
 std::string file_fingerprint(const fs::path& file) {
-  struct stat status{};
-  if (stat(file.c_str(), &status) != 0) {
-    return "";
-  }
-  return content_hash(
-      formatted("{} {} {} {}", status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
+  const auto identity = file_identity(file);
+  return identity ? file_fingerprint(*identity) : "";
 }
 
 }  // namespace vkvet

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "base/os/file.hpp"
 #include "db/runs/builds.hpp"
 #include "db/store/history.hpp"
 #include "quirks/policy/policy.hpp"
@@ -33,7 +34,7 @@ void refresh_policy(History& history);
 Policy recorded_policy(History& history, const Subject& subject);
 
 // Like refresh_policy(), for the file that a server gives out, which holds only these rules and the history's evidence.
-// It costs only as much as has changed, since a file that was replaced is used again: read it under a shared flock().
+// It costs only as much as has changed, since a file that was replaced is used again: read it under a shared lock.
 std::filesystem::path publish_policy(History& history, std::span<const Rule> rules);
 
 // Where `pull` keeps a server's policy file, which refresh_policy() merges with the history.
@@ -41,5 +42,6 @@ std::filesystem::path pulled_policy_file(const std::filesystem::path& folder);
 
 // Changes whenever the file is replaced or written. Empty if there is none.
 std::string file_fingerprint(const std::filesystem::path& file);
+std::string file_fingerprint(const FileIdentity& file);
 
 }  // namespace vkvet

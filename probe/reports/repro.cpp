@@ -1,13 +1,10 @@
 #include "probe/reports/repro.hpp"
 
-#include <pwd.h>
-#include <sys/utsname.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/core/error.hpp"
+#include "base/os/system.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "compute/kernels/catalog.hpp"
@@ -75,13 +72,10 @@ std::string readme(const Run& run, const Result& result) {
 
 std::string anonymized(std::string_view text) {
   std::string kept = without_folders(text);
-  if (utsname machine{}; uname(&machine) == 0) {
-    replace_word(kept, machine.nodename, "HOST");
-    replace_word(kept, text_before(machine.nodename, '.'), "HOST");
-  }
-  if (const passwd* user = getpwuid(getuid())) {
-    replace_word(kept, user->pw_name, "USER");
-  }
+  const std::string host = host_name();
+  replace_word(kept, host, "HOST");
+  replace_word(kept, text_before(host, '.'), "HOST");
+  replace_word(kept, user_name(), "USER");
   return kept;
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/os/descriptor.hpp"
+#include "base/os/file.hpp"
 #include "probe/discovery/machine.hpp"
 
 namespace vkvet {
@@ -13,7 +13,7 @@ class GpuLock {
   explicit GpuLock(const LocalDevice& device);
 
  private:
-  Descriptor file_;
+  File file_;
 };
 
 }  // namespace vkvet

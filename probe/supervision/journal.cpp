@@ -1,14 +1,13 @@
 #include "probe/supervision/journal.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <algorithm>
 #include <iostream>
 
 #include "base/core/error.hpp"
 #include "base/json/json_fields.hpp"
 #include "base/os/files.hpp"
+#include "base/os/system.hpp"
+#include "base/os/this_process.hpp"
 #include "base/text/text.hpp"
 #include "quirks/formats/run_json.hpp"
 
@@ -34,12 +33,6 @@ struct Header {
   ProbeRequest request;
   std::vector<JournalEntry> entries;
 };
-
-std::string this_boot() { return read_file("/proc/sys/kernel/random/boot_id", 64); }
-
-[[noreturn]] void throw_cannot_write(const fs::path& path) {
-  throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-}
 
 }  // namespace
 
@@ -95,7 +88,7 @@ bool JournalEntry::is_pending(const Result& result) const {
   return result.outcome == Outcome::kSkipped && !seconds.contains(result.id());
 }
 
-bool JournalEntry::went_down() const { return !in_flight.empty() && !boot.empty() && boot != this_boot(); }
+bool JournalEntry::went_down() const { return !in_flight.empty() && !boot.empty() && boot != boot_id(); }
 
 std::optional<Result> JournalEntry::hang() const {
   const auto found = std::ranges::find(run.results, in_flight, &Result::id);
@@ -142,24 +135,25 @@ std::optional<Run> JournalEntry::run_so_far() const {
   return partial;
 }
 
-Journal::Journal(const fs::path& home, ProbeRequest request, std::vector<JournalEntry> entries)
-    : request_(std::move(request)), entries_(std::move(entries)) {
-  fs::create_directories(home / "journals");
-  path_ = home / "journals" /
-          formatted("{:020}-{}.jsonl", std::chrono::system_clock::now().time_since_epoch().count(), getpid());
+Journal Journal::create(const fs::path& home, ProbeRequest request, std::vector<JournalEntry> entries) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch().count();
+  const fs::path path = home / "journals" / formatted("{:020}-{}.jsonl", now, process_id());
+  fs::create_directories(path.parent_path());
   // Others see the file only once it is locked and has its plan.
-  const fs::path draft = temporary_beside(path_);
-  file_ = Descriptor(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_APPEND | O_CLOEXEC, 0666));
-  if (!file_.is_open() || flock(file_.get(), LOCK_EX) != 0) {
-    throw_cannot_write(path_);
-  }
+  const fs::path draft = temporary_beside(path);
+  Journal journal(path, File::open(draft, Access::kCreate));
+  journal.request_ = std::move(request);
+  journal.entries_ = std::move(entries);
   try {
-    append(dump_json(json_fields::write(Header{kVersion, request_, entries_})));
-    replace_file(draft, path_);
+    journal.file_.lock(Lock::kExclusive);
+    journal.file_.append(dump_json(json_fields::write(Header{kVersion, journal.request_, journal.entries_})));
+    replace_file(draft, path);
   } catch (const std::system_error&) {
-    unlink(draft.c_str());
+    std::error_code ignored;
+    fs::remove(draft, ignored);
     throw;
   }
+  return journal;
 }
 
 std::vector<Journal> Journal::abandoned(const fs::path& home) {
@@ -167,12 +161,13 @@ std::vector<Journal> Journal::abandoned(const fs::path& home) {
   const std::set<fs::path> paths(fs::directory_iterator(home / "journals", no_folder), {});
   std::vector<Journal> journals;
   for (const fs::path& path : paths) {
-    Descriptor file(path.extension() == ".jsonl" ? open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC) : -1);
-    if (!file.is_open() || flock(file.get(), LOCK_EX | LOCK_NB) != 0 || !fs::exists(path)) {
+    auto file = path.extension() == ".jsonl" ? File::try_open(path, Access::kAppend) : std::nullopt;
+    // Its probe may have removed it just before letting go of the lock.
+    if (!file || !file->try_lock(Lock::kExclusive) || !fs::exists(path)) {
       continue;
     }
     try {
-      Journal journal(path, std::move(file));
+      Journal journal(path, std::move(*file));
       journal.read();
       journals.push_back(std::move(journal));
     } catch (const InputError& error) {
@@ -198,10 +193,8 @@ void Journal::read() {
 }
 
 void Journal::start(std::size_t entry, const std::string& result_id) {
-  take({.entry = static_cast<std::uint32_t>(entry), .started = result_id, .boot = this_boot()});
-  if (fdatasync(file_.get()) != 0) {
-    throw_cannot_write(path_);
-  }
+  take({.entry = static_cast<std::uint32_t>(entry), .started = result_id, .boot = boot_id()});
+  file_.sync();
 }
 
 void Journal::note_stop(std::size_t entry) {
@@ -222,20 +215,10 @@ void Journal::finish(std::size_t entry) {
 
 void Journal::remove() { fs::remove(path_); }
 
-void Journal::append(std::string_view text) {
-  for (std::string_view rest = text; !rest.empty();) {
-    const ssize_t written = write(file_.get(), rest.data(), rest.size());
-    if (written < 0) {
-      throw_cannot_write(path_);
-    }
-    rest.remove_prefix(static_cast<std::size_t>(written));
-  }
-}
-
 void Journal::take(const JournalStep& step) {
   const std::string line = dump_json(json_fields::write(step));
   // The newline comes first, to end a line that an earlier death left unfinished.
-  append("\n" + line);
+  file_.append("\n" + line);
   // Read back, since a driver's invalid UTF-8 changes on the way and a later reader must get this very state.
   apply(read_json<JournalStep>(parse_json(line)));
 }

@@ -3,6 +3,7 @@
 // A probe may take its machine down, so it writes what it is about to do, and what it found, to a file in the data
 // folder. The file is JSON, one record a line: the plan, then each step. It is removed once the runs are stored.
 
+#include "base/os/file.hpp"
 #include "probe/planning/plan.hpp"
 #include "quirks/model/run.hpp"
 
@@ -36,7 +37,7 @@ class Journal {
   static constexpr std::uint32_t kVersion = 1;
 
   // Starts a new file in the data folder `home`.
-  Journal(const std::filesystem::path& home, ProbeRequest request, std::vector<JournalEntry> entries);
+  static Journal create(const std::filesystem::path& home, ProbeRequest request, std::vector<JournalEntry> entries);
 
   // The journals whose probes have died, oldest first. They are ours until destroyed. One that cannot be read, or is
   // from a newer vkvet, is left as it is, with a warning.
@@ -58,14 +59,13 @@ class Journal {
   void remove();
 
  private:
-  Journal(std::filesystem::path path, Descriptor file) : path_(std::move(path)), file_(std::move(file)) {}
+  Journal(std::filesystem::path path, File file) : path_(std::move(path)), file_(std::move(file)) {}
   void read();
-  void append(std::string_view text);
   void take(const JournalStep& step);
   void apply(const JournalStep& step);
 
   std::filesystem::path path_;
-  Descriptor file_;  // Locked, which tells others that its probe lives.
+  File file_;  // Locked, which tells others that its probe lives.
   ProbeRequest request_;
   std::vector<JournalEntry> entries_;
 };

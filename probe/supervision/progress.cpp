@@ -1,9 +1,8 @@
 #include "probe/supervision/progress.hpp"
 
-#include <unistd.h>
-
 #include <iostream>
 
+#include "base/os/this_process.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
 
@@ -14,7 +13,7 @@ constexpr std::string_view kClearLine = "\r\033[K";
 
 bool is_terminal() {
   const char* kind = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && kind != nullptr && std::string_view(kind) != "dumb";
+  return stderr_is_terminal() && kind != nullptr && std::string_view(kind) != "dumb";
 }
 
 }  // namespace

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <thread>
 
 #include "base/core/error.hpp"
+#include "base/os/system.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "quirks/model/setup.hpp"
@@ -29,12 +28,9 @@ void explain_death(const Ending& ending, bool compiling, Seconds deadline, Resul
   if (ending.timed_out) {
     result.outcome = Outcome::kTimeout;
     result.detail = formatted("no progress for {:g} s while {}", deadline.count(), phase);
-  } else if (ending.signal == SIGKILL) {
-    result.outcome = Outcome::kOutOfMemory;
-    result.detail = "the worker was killed from outside, as the kernel does when memory runs out";
-  } else if (ending.signal == SIGTERM || ending.signal == SIGINT || ending.signal == SIGHUP) {
-    result.outcome = Outcome::kSkipped;
-    result.detail = "the worker was stopped from outside: it " + ending.describe();
+  } else if (ending.host_cause) {
+    result.outcome = ending.host_cause->is_memory ? Outcome::kOutOfMemory : Outcome::kSkipped;
+    result.detail = "the worker ended: " + ending.host_cause->description;
   } else {
     result.outcome = Outcome::kCrash;
     result.detail = with_last_words(formatted("the worker {} while {}", ending.describe(), phase), result.log);
@@ -166,9 +162,7 @@ Seconds Worker::allowance(bool compiling) const {
     return given;
   }
   constexpr double kMostStretch = 5;
-  double load = 0;
-  getloadavg(&load, 1);
-  const double stretch = std::clamp(load / std::max(1U, std::thread::hardware_concurrency()), 1.0, kMostStretch);
+  const double stretch = std::clamp(load_per_core(), 1.0, kMostStretch);
   return (compiling ? given : given + deadlines_.compile) * std::floor(stretch);
 }
 

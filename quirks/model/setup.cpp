@@ -1,15 +1,10 @@
 #include "quirks/model/setup.hpp"
 
-#ifdef _WIN32
-#include <windows.h>
-#else
-extern "C" char** environ;  // NOLINT(readability-redundant-declaration): POSIX declares it in no header.
-#endif
-
 #include <algorithm>
 #include <set>
 
 #include "base/core/strings.hpp"
+#include "base/os/host/environment.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/driver_variables.hpp"
 
@@ -18,50 +13,18 @@ namespace {
 
 constexpr std::size_t kLongestValue = 256;
 
-#ifdef _WIN32
-constexpr char kListSeparator = ';';
-
-// The C runtime's copy of the environment may be absent or stale in a DLL.
-std::vector<std::string> environment() {
-  std::vector<std::string> assignments;
-  char* block = GetEnvironmentStringsA();
-  for (const char* entry = block; entry != nullptr && *entry != '\0'; entry += assignments.back().size() + 1) {
-    assignments.emplace_back(entry);
-  }
-  FreeEnvironmentStringsA(block);
-  return assignments;
-}
-#else
-constexpr char kListSeparator = ':';
-
-std::vector<std::string_view> environment() {
-  std::vector<std::string_view> assignments;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    assignments.emplace_back(*entry);
-  }
-  return assignments;
-}
-#endif
-
 // The loader's filters are globs that ignore case, such as "*vkvet*".
 bool is_our_layer(std::string_view filter) {
   const std::string lower = lower_case(filter);
   return matches_glob("*vkvet*", lower) && matches_glob(lower, "vk_layer_vkvet_policy");
 }
 
-std::string_view value_in(std::string_view assignment) {
-  const std::size_t equals = assignment.find('=');
-  return equals == std::string_view::npos ? "" : assignment.substr(equals + 1);
-}
-
 // The explicit layers that the environment enables.
 std::set<std::string> named_layers() {
   std::set<std::string> layers;
-  for (const std::string_view assignment : environment()) {
-    const std::string_view name = text_before(assignment, '=');
+  for (const auto& [name, value] : environment_variables()) {
     if (name == "VK_INSTANCE_LAYERS" || name == "VK_LOADER_LAYERS_ENABLE") {
-      const char separator = name == "VK_INSTANCE_LAYERS" ? kListSeparator : ',';
-      for (const std::string_view layer : split(value_in(assignment), separator)) {
+      for (const std::string_view layer : split(value, name == "VK_INSTANCE_LAYERS" ? kPathListSeparator : ',')) {
         layers.emplace(layer);
       }
     }
@@ -123,8 +86,8 @@ Setup documented_setup(const Device& device, const Setup& setup) {
 
 Setup current_setup(const Device& device) {
   Setup variables{{std::string(kLayersKey), join(named_layers(), ",")}};
-  for (const std::string_view assignment : environment()) {
-    variables.emplace(text_before(assignment, '='), value_in(assignment));
+  for (const auto& [name, value] : environment_variables()) {
+    variables.emplace(name, value);
   }
   return documented_setup(device, variables);
 }

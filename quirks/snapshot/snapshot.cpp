@@ -1,13 +1,10 @@
 #include "quirks/snapshot/snapshot.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 
 #include "base/core/strings.hpp"
+#include "base/os/file.hpp"
 #include "base/os/files.hpp"
 #include "quirks/lookup/reader.hpp"
 #include "quirks/snapshot/named_errors.hpp"
@@ -80,31 +77,26 @@ struct SnapshotWriter::State {
   State& operator=(const State&) = delete;
 
   ~State() {
-    if (spare_lock >= 0) {
-      close(spare_lock);
-    }
-    if (lock >= 0) {
+    spare_lock.reset();
+    if (lock) {
       draft.reset();
-      unlink(draft_path.c_str());
-      close(lock);
+      std::error_code ignored;
+      fs::remove(draft_path, ignored);
     }
   }
 
   // The lock is on a file of its own, since the policy file is another after every commit.
   void wait_for_lock() {
     fs::create_directories(path.parent_path());
-    lock = open((path.string() + ".lock").c_str(), O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
-    while (lock < 0 || flock(lock, LOCK_EX) != 0) {
-      if (lock < 0 || errno != EINTR) {
-        throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-      }
-    }
+    File file = File::open(path.string() + ".lock", Access::kLockFile);
+    file.lock(Lock::kExclusive);
+    lock = std::move(file);
   }
 
   bool take_spare() {
     const fs::path spare = spare_of(path);
-    spare_lock = open(spare.c_str(), O_RDONLY | O_CLOEXEC);
-    if (spare_lock < 0 || flock(spare_lock, LOCK_EX | LOCK_NB) != 0 || fs::hard_link_count(spare) != 1) {
+    spare_lock = File::try_open(spare, Access::kRead);
+    if (!spare_lock || !spare_lock->try_lock(Lock::kExclusive) || fs::hard_link_count(spare) != 1) {
       return false;
     }
     replace_file(spare, draft_path);  // Durably, or a power cut could bring it back half edited.
@@ -171,8 +163,8 @@ struct SnapshotWriter::State {
 
   fs::path path;
   fs::path draft_path;
-  int lock = -1;
-  int spare_lock = -1;
+  std::optional<File> lock;
+  std::optional<File> spare_lock;
   std::optional<Database> draft;
   bool started_empty = true;
   std::map<std::string, std::string> oldest_changes;  // A position, by lineage.

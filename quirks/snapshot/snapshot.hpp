@@ -17,7 +17,7 @@ class SnapshotWriter {
  public:
   // Copying and checking a file costs as much as it is large. kFromSpare instead edits the one that an earlier commit
   // replaced, which the caller must know to be whole, and bring up to date. While a reader holds that one with a
-  // shared flock(), it is kFromFile.
+  // shared lock, it is kFromFile.
   enum class Start { kFromFile, kEmpty, kFromSpare };
 
   explicit SnapshotWriter(const std::filesystem::path& path, Start start = Start::kFromFile);

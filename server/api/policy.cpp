@@ -1,5 +1,3 @@
-#include <sys/file.h>
-
 #include <nlohmann/json.hpp>
 
 #include "base/json/json_fields.hpp"
@@ -36,28 +34,15 @@ struct Fields<Asked> {
 
 namespace {
 
-// The lock keeps the file from being reused for a later version.
-std::shared_ptr<std::FILE> open_locked(const std::filesystem::path& path) {
-  std::FILE* opened = std::fopen(path.c_str(), "rbe");
-  if (opened == nullptr) {
-    throw std::system_error(errno, std::generic_category(), "cannot read the policy file");
-  }
-  std::shared_ptr<std::FILE> file(opened, std::fclose);
-  if (flock(fileno(opened), LOCK_SH) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot lock the policy file");
-  }
-  return file;
-}
-
 Response policy_file(Service& service, const Request& request) {
   const std::scoped_lock lock(service.publishing);
   const std::filesystem::path path = publish_policy(service.history, service.rules);
   // Another server on this folder may replace the file at any time, and begin to reuse it before it is locked.
   while (true) {
-    Response response{.type = "application/vnd.sqlite3", .file = open_locked(path)};
-    const std::string opened = formatted("/proc/self/fd/{}", fileno(response.file.get()));
-    if (std::filesystem::equivalent(opened, path)) {
-      response.file_bytes = std::filesystem::file_size(opened);
+    const auto file = std::make_shared<File>(File::open(path, Access::kRead));
+    file->lock(Lock::kShared);  // Keeps it from being reused for a later version.
+    if (const FileIdentity opened = file->identity(); opened == file_identity(path)) {
+      Response response{.type = "application/vnd.sqlite3", .file = file, .file_bytes = opened.bytes};
       return cacheable(request, file_fingerprint(opened), std::move(response));
     }
   }

@@ -13,6 +13,7 @@
 
 #include "base/core/error.hpp"
 #include "base/json/json.hpp"
+#include "base/os/file.hpp"
 #include "db/store/tokens.hpp"
 
 namespace vkvet {
@@ -56,7 +57,7 @@ struct Response {
   std::string type;
   std::string body;
   std::map<std::string, std::string> headers;
-  std::shared_ptr<std::FILE> file;  // Sent in place of the body. Responses may share it.
+  std::shared_ptr<File> file;  // Sent in place of the body. Responses may share it.
   std::uint64_t file_bytes = 0;
 };
 

@@ -121,9 +121,9 @@ void reply(Response response, httplib::Response& out) {
     out.set_content_provider(response.file_bytes, response.type,
                              [file = response.file](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
                                std::array<char, 1 << 16> block;
-                               const ssize_t count = pread(fileno(file.get()), block.data(),
-                                                           std::min(length, block.size()), static_cast<off_t>(offset));
-                               return count > 0 && sink.write(block.data(), static_cast<std::size_t>(count));
+                               const std::size_t count =
+                                   file->read_at(offset, std::span(block).first(std::min(length, block.size())));
+                               return count > 0 && sink.write(block.data(), count);
                              });
   } else if (!response.type.empty()) {
     out.set_content(std::move(response.body), response.type);

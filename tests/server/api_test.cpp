@@ -189,20 +189,22 @@ TEST_F(Api, ThePolicyFileKeepsItsTagUntilSomethingChanges) {
 }
 
 TEST_F(Api, ThePolicyFileHasEveryUploadAndADownloadInProgressNeverChanges) {
-  const auto path_of = [](const Response& download) {
-    return formatted("/proc/self/fd/{}", fileno(download.file.get()));
+  const auto bytes_of = [](const Response& download) {
+    std::string bytes(download.file->identity().bytes, '\0');
+    bytes.resize(download.file->read_at(0, bytes));
+    return bytes;
   };
   upload({.driver = 9});
   const Response slow = get("/policy.db");
-  const std::string bytes = read_file(path_of(slow), 1 << 24);
+  const std::string bytes = bytes_of(slow);
   for (std::uint32_t driver = 1; driver <= 6; ++driver) {
     upload({.driver = driver, .serial = driver, .matrix_fails = driver % 2 == 1});
-    const std::string copy = sandbox.write("copy.db", read_file(path_of(get("/policy.db")), 1 << 24));
+    const std::string copy = sandbox.write("copy.db", bytes_of(get("/policy.db")));
     EXPECT_EQ(verify_snapshot(copy).builds, driver + 1);
     const Policy unprobed = policy_from(copy, {SyntheticRun{.driver = 8}.make().device});
     EXPECT_EQ(unprobed.inherited.empty(), driver % 2 == 0) << driver;
   }
-  EXPECT_EQ(read_file(path_of(slow), 1 << 24), bytes);
+  EXPECT_EQ(bytes_of(slow), bytes);
 }
 
 TEST_F(Api, BadBodiesAreRefusedAndStoreNothing) {

@@ -5,6 +5,7 @@
 
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
+#include "base/os/host/environment.hpp"
 #include "base/text/text.hpp"
 #include "db/import/ggml_tests.hpp"
 #include "db/import/lines.hpp"
@@ -121,7 +122,7 @@ std::vector<Result> read_results(const std::vector<std::string_view>& expected, 
 fs::path find_test_backend_ops(const fs::path& path) {
   for (const fs::path& candidate :
        {path, path / "test-backend-ops", path / "bin/test-backend-ops", path / "build/bin/test-backend-ops"}) {
-    if (fs::is_regular_file(candidate) && access(candidate.c_str(), X_OK) == 0) {
+    if (is_program(candidate)) {
       return fs::absolute(candidate);
     }
   }
@@ -172,9 +173,9 @@ Completed Engine::run(std::vector<std::string> arguments, const Switches& switch
   // The program looks for its backends in the working folder.
   Command command{std::move(arguments), driver_environment(device_.manifest), program_.parent_path()};
   // The user's own settings may be a cure from last time, which would hide what it cures.
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (const std::string_view name = split(*entry, '=').front(); name.starts_with("GGML_VK_")) {
-      command.environment[std::string(name)] = std::nullopt;
+  for (const auto& [name, value] : environment_variables()) {
+    if (name.starts_with("GGML_VK_")) {
+      command.environment[name] = std::nullopt;
     }
   }
   command.environment["GGML_VK_VISIBLE_DEVICES"] = std::to_string(device_.index);

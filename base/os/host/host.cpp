@@ -15,11 +15,27 @@ namespace {
 // Something whose address is inside this module.
 const char kAnchor = 0;
 
+#if defined(__x86_64__) || defined(_M_X64)
+constexpr std::string_view kArchitecture = "x86_64";
+#elif defined(__i386__) || defined(_M_IX86)
+constexpr std::string_view kArchitecture = "x86";
+#elif defined(__aarch64__) || defined(_M_ARM64)
+constexpr std::string_view kArchitecture = "aarch64";
+#elif defined(__arm__)
+constexpr std::string_view kArchitecture = "arm";
+#elif defined(__riscv)
+constexpr std::string_view kArchitecture = "riscv";
+#elif defined(__powerpc64__)
+constexpr std::string_view kArchitecture = "ppc64";
+#else
+constexpr std::string_view kArchitecture = "other";
+#endif
+
 }  // namespace
 
 #ifdef _WIN32
 
-OperatingSystem operating_system() { return {"windows"}; }
+OperatingSystem operating_system() { return {.name = "windows", .architecture = kArchitecture}; }
 
 std::optional<std::filesystem::path> path_variable(const char* name) {
   std::wstring value(32768, L'\0');
@@ -39,7 +55,7 @@ std::filesystem::path own_module() {
 #else
 
 OperatingSystem operating_system() {
-  OperatingSystem host;
+  OperatingSystem host{.architecture = kArchitecture};
 #ifdef __ANDROID__
   host.name = "android";
 #elif defined(__APPLE__)

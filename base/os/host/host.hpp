@@ -5,12 +5,14 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace vkvet {
 
 struct OperatingSystem {
   std::string name;                   // "linux", "windows", "macos" or "android".
   std::optional<std::string> kernel;  // Its release, such as "6.18.44-generic".
+  std::string_view architecture;      // That of this program: "x86_64", "aarch64" and so on.
 };
 
 OperatingSystem operating_system();
