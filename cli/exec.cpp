@@ -1,76 +1,54 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "base/core/controls.hpp"
 #include "base/core/error.hpp"
-#include "base/os/files.hpp"
-#include "base/os/host/environment.hpp"
-#include "base/os/process.hpp"
 #include "base/os/this_process.hpp"
 #include "base/text/text.hpp"
-#include "cli/local_policy.hpp"
 #include "cli/verb.hpp"
-#include "db/store/history.hpp"
-#include "quirks/layer/name.hpp"
-#include "quirks/snapshot/snapshot.hpp"
+#include "workflows/exec/launch.hpp"
 
 namespace vkvet {
 namespace {
 
-// Puts `item` first in a variable that lists items with colons between.
-void put_first(const char* variable, std::string_view item) {
-  const char* const old = std::getenv(variable);
-  std::vector<std::string_view> items = split(old != nullptr ? old : "", ':');
-  std::erase_if(items, [&](std::string_view other) { return other.empty() || other == item; });
-  items.insert(items.begin(), item);
-  set_environment_variable(variable, join(items, ":"));
-}
-
-// Whatever would keep the policy from the program is found here: the loader and the layer would only warn and go on.
-void switch_layer_on() {
-  const std::filesystem::path folder = install_folder() / "share/vulkan/explicit_layer.d";
-  for (const auto& file : {folder / "VkLayer_vkvet_policy.json", install_folder() / "lib/libVkLayer_vkvet_policy.so"}) {
-    if (!std::filesystem::exists(file)) {
-      throw std::runtime_error(formatted("the policy layer is not installed: {} is missing", file.string()));
-    }
+[[noreturn]] void exec(const LaunchRequest& request) {
+  if (request.command.empty()) {
+    throw InputError("exec needs a program: vkvet exec -- PROGRAM [ARGUMENT...]");
   }
-  if (folder.string().find(':') != std::string::npos) {
-    throw std::runtime_error(formatted("the Vulkan loader cannot search {}, which has a colon", folder.string()));
+  const Launch launch = prepare_launch(request);
+  for (const std::string& warning : launch.warnings) {
+    std::cerr << "vkvet: warning: " << printable_lines(warning) << '\n';
   }
-  const std::filesystem::path policy = std::filesystem::absolute(refreshed_policy_file());
-  local_policy({});  // Throws if the file is missing, damaged or newer.
-  if (!History::exists(data_folder())) {
-    std::cerr << "vkvet: this machine was never probed, so nothing measured here applies; run `vkvet probe` first\n";
+  std::cerr << "vkvet: " << printable(launch.summary) << '\n';
+  try {
+    replace_process(launch.command);
+  } catch (const std::system_error& error) {
+    throw InputError(error.what());
   }
-  set_environment_variable("VKVET_POLICY", policy);
-  // The loader ignores the second variable when the first is set.
-  put_first(std::getenv("VK_LAYER_PATH") != nullptr ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", folder.string());
-  // Nearest to the program, it sees the device as a probe did through the same layers.
-  put_first("VK_INSTANCE_LAYERS", kPolicyLayer);
 }
 
 Action declare(CLI::App& app) {
+  const auto request = std::make_shared<LaunchRequest>();
   // Not a positional option, of which CLI11 would read an argument such as "[a,b]" as a list.
-  app.prefix_command()->usage("vkvet exec -- PROGRAM [ARGUMENT...]");
-  return [&app]() -> Exit {
-    std::vector<std::string> command = app.remaining();
-    if (!command.empty() && command.front() == "--") {
-      command.erase(command.begin());
+  app.prefix_command()->usage("vkvet exec [OPTIONS] -- PROGRAM [ARGUMENT...]");
+  app.add_option("--hide", request->hide, "Also hide these features, or parts of features")
+      ->type_name("FEATURE,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--device", request->device, "The GPU that the program will use: only its settings are applied")
+      ->type_name("X");
+  return [&app, request]() -> Exit {
+    request->command = app.remaining();
+    if (!request->command.empty() && request->command.front() == "--") {
+      request->command.erase(request->command.begin());
     }
-    if (command.empty()) {
-      throw InputError("exec needs a program: vkvet exec -- PROGRAM [ARGUMENT...]");
-    }
-    switch_layer_on();
-    try {
-      replace_process({command});
-    } catch (const std::system_error& error) {
-      throw InputError(error.what());
-    }
+    exec(*request);
   };
 }
 
-const Verb kExec("exec", "Run an unchanged Vulkan program with what the policy denies hidden from it",
+const Verb kExec("exec", "Run an unchanged Vulkan program under the policy, with its cures and tunings",
                  "vkvet exec -- llama-cli -m model.gguf -ngl 99\n"
-                 "vkvet exec -- vulkaninfo",
+                 "vkvet exec --hide coopmat,int_dot -- vulkaninfo",
                  declare);
 
 }  // namespace

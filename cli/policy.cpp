@@ -2,13 +2,16 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "base/core/strings.hpp"
 #include "cli/device_options.hpp"
-#include "cli/local_policy.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "engines/ggml/settings.hpp"
+#include "engines/ggml/settings_text.hpp"
 #include "quirks/formats/policy_json.hpp"
 #include "quirks/model/setup.hpp"
+#include "quirks/snapshot/snapshot.hpp"
+#include "workflows/exec/engine_env.hpp"
+#include "workflows/exec/local_policy.hpp"
 
 namespace vkvet {
 namespace {
@@ -38,21 +41,31 @@ void print_policies(const std::vector<Policy>& policies, const Options& options)
   }
 }
 
+void print_ggml_env(const GgmlEnv& env, const Options& options) {
+  if (options.json) {
+    std::cout << dump_json(ggml_env_json(env), 2) << '\n';
+    return;
+  }
+  for (const std::string& message : ggml_env_messages(env)) {
+    std::cerr << "vkvet: " << printable(message) << '\n';
+  }
+  std::cout << ggml_env_script(env);
+}
+
 Exit show_policy(const Options& options) {
   std::ranges::for_each(options.cases, describe_case);
   const Machine machine = find_devices(options.choice);
+  if (options.format == "ggml-env") {
+    print_ggml_env(local_ggml_env(machine.devices), options);
+    return Exit::kDone;
+  }
   const std::filesystem::path file = refreshed_policy_file();
   std::vector<Policy> policies;
   policies.reserve(machine.devices.size());
   for (const LocalDevice& local : machine.devices) {
     policies.push_back(policy_from(file, {local.device, current_setup(local.device), local.capabilities}));
   }
-  if (options.format == "ggml-env") {
-    const GgmlEnv env = ggml_env(policies);
-    std::cout << (options.json ? dump_json(ggml_env_json(env), 2) + '\n' : ggml_env_script(env));
-  } else {
-    print_policies(policies, options);
-  }
+  print_policies(policies, options);
   return Exit::kDone;
 }
 

@@ -7,7 +7,6 @@
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "cli/device_options.hpp"
-#include "cli/local_policy.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "probe/supervision/gpu_lock.hpp"
@@ -16,6 +15,8 @@
 #include "quirks/formats/run_json.hpp"
 #include "quirks/lookup/identity.hpp"
 #include "quirks/model/setup.hpp"
+#include "quirks/snapshot/snapshot.hpp"
+#include "workflows/exec/local_policy.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,1 +1,1 @@
-vkvet_library(vkvet_engines vkvet_quirks)
+vkvet_library(vkvet_engines vkvet_quirks vkvet_restrictions)

@@ -2,22 +2,10 @@
 
 #include <algorithm>
 
+#include "base/text/shell.hpp"
 #include "base/text/text.hpp"
 
 namespace vkvet {
-namespace {
-
-// One word for a POSIX shell, quoted if it needs to be.
-std::string shell_quoted(std::string_view word) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("@%+=:,./_-").find(c) != std::string::npos;
-  };
-  const bool plain = !word.empty() && std::ranges::all_of(word, is_plain);
-  return plain ? std::string(word) : concat("'", join(split(word, '\''), R"('\'')"), "'");
-}
-
-}  // namespace
 
 std::string reproducing_command(const Run& run, const Result& result) {
   std::vector<std::string> words;

@@ -13,6 +13,7 @@ namespace {
 // What lies below this layer for one instance or one device.
 struct Link {
   VkInstance instance = VK_NULL_HANDLE;
+  VkPhysicalDevice physical = VK_NULL_HANDLE;  // Only for a device.
   PFN_vkGetInstanceProcAddr instance_lookup = nullptr;
   PFN_GetPhysicalDeviceProcAddr physical_lookup = nullptr;
   PFN_vkGetDeviceProcAddr device_lookup = nullptr;
@@ -107,8 +108,9 @@ PFN_vkVoidFunction instance_address(VkInstance instance, const char* name) {
     return reinterpret_cast<PFN_vkVoidFunction>(device_address);
   }
   if (const PFN_vkVoidFunction hook = find_hook(state().hooks.instance, name)) {
-    return instance == VK_NULL_HANDLE || !is_physical_query(name) || next_function(instance, name) != nullptr ? hook
-                                                                                                              : nullptr;
+    const bool is_missing_below =
+        instance != VK_NULL_HANDLE && is_physical_query(name) && next_function(instance, name) == nullptr;
+    return is_missing_below ? nullptr : hook;
   }
   return instance != VK_NULL_HANDLE ? link_of(instance).instance_lookup(instance, name) : nullptr;
 }
@@ -126,10 +128,11 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   }
   link.instance = *instance;
   for (const Hook& hook : state().hooks.instance) {
-    PFN_vkVoidFunction& function = link.functions[hook.name] = link.instance_lookup(*instance, hook.name);
+    PFN_vkVoidFunction function = link.instance_lookup(*instance, hook.name);
     if (function == nullptr && is_physical_query(hook.name) && link.physical_lookup != nullptr) {
       function = link.physical_lookup(*instance, hook.name);
     }
+    link.functions[hook.name] = hook.is_added ? hook.function : function;
   }
   remember(*instance, std::move(link));
   return VK_SUCCESS;
@@ -144,7 +147,7 @@ void destroy_instance(VkInstance instance, const VkAllocationCallbacks* allocato
 VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
                        const VkAllocationCallbacks* allocator, VkDevice* device) {
   const auto* below = take_link<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
-  Link link{.instance = instance_of(physical), .device_lookup = below->pfnNextGetDeviceProcAddr};
+  Link link{.instance = instance_of(physical), .physical = physical, .device_lookup = below->pfnNextGetDeviceProcAddr};
   const auto create =
       reinterpret_cast<PFN_vkCreateDevice>(below->pfnNextGetInstanceProcAddr(link.instance, "vkCreateDevice"));
   if (const VkResult result = create(physical, info, allocator, device); result != VK_SUCCESS) {
@@ -164,6 +167,8 @@ void destroy_device(VkDevice device, const VkAllocationCallbacks* allocator) {
 }
 
 VkInstance instance_of(VkPhysicalDevice physical) { return link_of(physical).instance; }
+
+VkPhysicalDevice physical_device_of(const void* handle) { return link_of(handle).physical; }
 
 PFN_vkVoidFunction next_function(const void* handle, std::string_view name) {
   const auto& functions = link_of(handle).functions;

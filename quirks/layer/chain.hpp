@@ -17,6 +17,7 @@ struct Hook {
 
   const char* name;
   PFN_vkVoidFunction function;
+  bool is_added = false;  // A query of a physical device that the layer answers itself, whatever lies below it.
 };
 
 struct Hooks {
@@ -24,7 +25,8 @@ struct Hooks {
   std::vector<Hook> device;
 };
 
-// Defined by the layer, and called once. A hook is offered only where the rest of the chain has the function.
+// Defined by the layer, and called once. Unless it is added, a hook is offered only where the rest of the chain has
+// the function.
 Hooks hooks();
 
 // These keep the chain's records. A layer that hooks one of the four calls it in place of the next layer's.
@@ -36,6 +38,9 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
 void destroy_device(VkDevice device, const VkAllocationCallbacks* allocator);
 
 VkInstance instance_of(VkPhysicalDevice physical);
+
+// For a device, or one of its queues.
+VkPhysicalDevice physical_device_of(const void* handle);
 
 // The next layer's version of a hooked function, for any dispatchable handle; null for a function that is not hooked.
 PFN_vkVoidFunction next_function(const void* handle, std::string_view name);

@@ -1,37 +1,50 @@
 #pragma once
 
-// What the layer keeps from a program on one device, and what that means for each of Vulkan's answers.
-
-#include <vulkan/vulkan_core.h>
+// What a program is kept from on one device. The layer, `exec` and the engines' settings all decide it here.
 
 #include <cstdint>
 #include <map>
-#include <optional>
-#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "quirks/policy/policy.hpp"
 
 namespace vkvet::layer {
 
-struct Restrictions {
-  std::set<std::string_view> denied;               // Names from kFeatures.
-  std::map<std::string_view, std::uint64_t> caps;  // By the names of Vulkan's limits.
-
-  // Whether the feature is denied, or builds on one that is.
-  bool hides(std::string_view feature) const;
-
-  // Also true for an extension that is of no use without a hidden feature.
-  bool hides_extension(std::string_view name) const;
-
-  // Whether cooperative matrices or vectors of this type need a hidden feature.
-  bool hides_type(VkComponentTypeKHR type) const;
-
-  void restrict(VkPhysicalDeviceFeatures2& features) const;
-  void restrict(VkPhysicalDeviceProperties2& properties) const;
-  void restrict(VkPhysicalDeviceLimits& limits) const;
-
-  // The hidden feature that a device's create-info asks for, if any.
-  std::optional<std::string_view> hidden_request(const VkDeviceCreateInfo& info) const;
+enum class HideCause {
+  kDenied,     // By the policy.
+  kSuspected,  // Of a standing failure that nothing else avoids.
+  kRequested,  // By the user, a cure or a tuning.
+  kImplied     // It cannot be kept without something else that is hidden.
 };
+
+struct Hidden {
+  HideCause cause = HideCause::kDenied;
+  std::string reason;
+};
+
+struct Cap {
+  std::uint64_t value = 0;
+  std::string reason;
+};
+
+struct Restrictions {
+  std::map<std::string, Hidden, std::less<>> hidden;  // Features, and parts of features.
+  std::map<std::string, Cap, std::less<>> caps;       // By the names of Vulkan's limits.
+
+  bool hides(std::string_view feature) const { return hidden.contains(feature); }
+  bool hides_subgroup_size(std::uint32_t size) const;
+};
+
+bool has_verdict(const Policy& policy, std::string_view feature, Verdict verdict);
+
+// What the policy calls for, then the `requested` features, and whatever must go with those. `engine` is a name from
+// known_engines.hpp, or empty.
+Restrictions restrictions_for(const Policy& policy, const std::vector<std::string>& requested = {},
+                              std::string_view engine = {});
+
+// The standing failures and hangs of kernels that use nothing that is hidden. They point into the policy.
+std::vector<const Fault*> unavoided_faults(const Policy& policy, const Restrictions& restrictions);
 
 }  // namespace vkvet::layer

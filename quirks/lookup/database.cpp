@@ -58,7 +58,9 @@ Database::Database(const std::filesystem::path& path, Mode mode) {
   }
   check_is_file(path);
   open(snapshot_uri(path).c_str(), SQLITE_OPEN_READONLY | SQLITE_OPEN_URI);
-  check_header();
+  if (mode == Mode::kSnapshot) {
+    check_header();
+  }
   query("PRAGMA cell_size_check = ON");
   query("PRAGMA temp_store = MEMORY");
 }

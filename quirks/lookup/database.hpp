@@ -19,8 +19,9 @@ class Database {
   using Row = std::vector<std::string>;
 
   // kSnapshot takes no lock and creates no file, trusts nothing in the file, and checks that it is a policy file of
-  // this version. kDraft is for a private file, and neither journals nor syncs.
-  enum class Mode { kSnapshot, kDraft };
+  // this version. kGlance is the same for any database, without its write-ahead log. kDraft is for a private file, and
+  // neither journals nor syncs.
+  enum class Mode { kSnapshot, kGlance, kDraft };
 
   Database(const std::filesystem::path& path, Mode mode);
 

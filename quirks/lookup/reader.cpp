@@ -11,16 +11,36 @@ void expect_intact(bool intact) {
   }
 }
 
+bool may_exist(const std::filesystem::path& file) {
+  std::error_code closed;
+  return std::filesystem::status(file, closed).type() != std::filesystem::file_type::not_found;
+}
+
+// False only if there is no history, or it is seen to hold none.
+bool may_hold_measurements(const std::filesystem::path& data_folder) {
+  if (!may_exist(data_folder / "history.db")) {
+    return false;
+  }
+  std::error_code no_log;
+  if (std::filesystem::file_size(data_folder / "history.db-wal", no_log) > 0 && !no_log) {
+    return true;
+  }
+  try {
+    Database history(data_folder / "history.db", Database::Mode::kGlance);
+    return !history.query("SELECT 1 FROM evidence LIMIT 1").empty();
+  } catch (const FormatError&) {
+    return true;
+  }
+}
+
 }  // namespace
 
 std::filesystem::path default_policy_file() {
   if (const auto named = path_variable("VKVET_POLICY")) {
     return *named;
   }
-  // A file that cannot be looked at is not skipped: the rules alone would hide what was measured.
-  std::error_code ignored;
-  if (const auto home = find_data_folder();
-      home && std::filesystem::status(*home / "policy.db", ignored).type() != std::filesystem::file_type::not_found) {
+  // The installed rules alone would hide what was measured, so a missing or closed file is then an error.
+  if (const auto home = find_data_folder(); home && (may_exist(*home / "policy.db") || may_hold_measurements(*home))) {
     return *home / "policy.db";
   }
   return own_module().parent_path() / ".." / "share" / "vkvet" / "policy.db";

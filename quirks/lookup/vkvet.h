@@ -116,7 +116,8 @@ typedef struct vkvet_choice {
 /* Reads one device's policy. On an error `*policy` is NULL. Nothing of `device` is kept.
  *
  * A NULL `path` means the file that $VKVET_POLICY names; without that, policy.db in vkvet's data folder; and if that is
- * not there, the installed one, which holds the rules alone. A file that is there but bad is an error, never skipped.
+ * not there, the installed one, which holds the rules alone. A file that is there but bad is an error, never skipped;
+ * so is a missing one beside a history of measurements, from which `vkvet policy` writes it again.
  * A device that the file has no record of is no error: it gets the rules, and the failures of its older builds. */
 VKVET_API vkvet_status vkvet_open(const char* path, const vkvet_device* device, vkvet_policy** policy);
 

@@ -21,8 +21,9 @@ inline void check(VkResult result) {
 
 // The first physical device.
 struct Gpu {
-  explicit Gpu(std::uint32_t api_version) {
-    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = api_version};
+  explicit Gpu(std::uint32_t api_version, const char* name = nullptr) {
+    const VkApplicationInfo application{
+        .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = name, .apiVersion = api_version};
     const char* const extension = VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME;
     const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                     .pApplicationInfo = &application,

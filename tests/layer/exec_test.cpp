@@ -1,14 +1,11 @@
-// Unchanged programs on the real lavapipe, under `vkvet exec` and the layer.
+// What the layer hides, and what `exec` says of it.
 
-#include <gmock/gmock.h>
 #include <vulkan/vulkan_core.h>
 
-#include <set>
-#include <sstream>
+#include <nlohmann/json.hpp>
 
-#include "base/os/files.hpp"
-#include "base/text/text.hpp"
-#include "tests/support/sandbox.hpp"
+#include "tests/layer/exec_fixture.hpp"
+#include "tests/support/simulated_driver.hpp"
 
 namespace vkvet {
 namespace {
@@ -18,49 +15,15 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-// Each name that the inquirer printed, with its different values. Consistent queries give one.
-using Answers = std::map<std::string, std::set<std::int64_t>>;
-
-Answers answers_of(const Finished& finished) {
-  EXPECT_EQ(finished.exit_code, 0) << finished.err;
-  Answers answers;
-  std::istringstream lines(finished.out);
-  std::string name;
-  for (std::int64_t value = 0; lines >> name >> value;) {
-    answers[name].insert(value);
-  }
-  return answers;
-}
-
-class Exec : public testing::Test {
- protected:
-  // Whatever this CPU's own width is, lavapipe then has cooperative matrices.
-  Exec() { sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "256"; }
-
-  void add_rule(std::string_view effect, std::string_view driver = "lavapipe") const {
-    sandbox.write(
-        "home/rules/test.toml",
-        formatted("symptom = 'Made up.'\nkind = 'wrong'\nbasis = 'reported'\nevidence = ['https://example.org']\n"
-                  "[match]\ndrivers = ['{}']\n[effect]\n{}\n",
-                  driver, effect));
-  }
-
-  Finished exec(const std::string& program) const { return sandbox.vkvet({"exec", "--", program}); }
-
-  Sandbox sandbox;
-  std::string inquirer = install_folder() / "bin/inquirer";
-  std::string runtime = install_folder() / "bin/trusting_runtime";
-};
-
 TEST_F(Exec, ChangesNothingWhereNothingIsDenied) {
   add_rule("deny = ['coopmat', 'fp16']\ncap = { maxBufferSize = 0x1000000 }", "radv");
-  const Finished under = exec(inquirer);
+  const Finished under = exec({inquirer});
   EXPECT_EQ(under.out, sandbox.run({inquirer}).out);
-  EXPECT_THAT(under.err, testing::MatchesRegex("[^\n]*never probed[^\n]*\n"));
+  EXPECT_THAT(under.err, testing::MatchesRegex("[^\n]*never probed[^\n]*\n[^\n]*: nothing is hidden or set\n"));
   EXPECT_THAT(answers_of(under).at("dispatch_is_the_drivers"), ElementsAre(1));
 }
 
-TEST_F(Exec, HidesADeniedFeatureFromEveryQueryAndNoOther) {
+TEST_F(Exec, HidesADeniedFeatureFromEveryQueryAndOnlyWhatDependsOnIt) {
   const std::vector<std::string> features{"coopmat",
                                           "storage16",
                                           "fp16",
@@ -73,10 +36,11 @@ TEST_F(Exec, HidesADeniedFeatureFromEveryQueryAndNoOther) {
                                           "subgroup_shuffle"};
   for (const std::string& denied : features) {
     add_rule(formatted("deny = ['{}']", denied));
-    const Finished finished = exec(inquirer);
+    const Finished finished = exec({inquirer});
     const Answers answers = answers_of(finished);
     for (const std::string& feature : features) {
-      EXPECT_THAT(answers.at(feature), ElementsAre(feature != denied)) << feature << " with " << denied << " denied";
+      const bool is_hidden = feature == denied || (feature == "coopmat" && denied == "subgroup_ballot");
+      EXPECT_THAT(answers.at(feature), ElementsAre(!is_hidden)) << feature << " with " << denied << " denied";
     }
     EXPECT_THAT(finished.err, HasSubstr("hiding " + denied));
   }
@@ -84,7 +48,7 @@ TEST_F(Exec, HidesADeniedFeatureFromEveryQueryAndNoOther) {
 
 TEST_F(Exec, HiddenCoopmatHasNoExtensionNoShapeAndNoDevice) {
   add_rule("deny = ['coopmat']");
-  const Answers answers = answers_of(exec(inquirer));
+  const Answers answers = answers_of(exec({inquirer}));
   EXPECT_FALSE(answers.contains("VK_KHR_cooperative_matrix") || answers.contains("shape_type"));
   EXPECT_THAT(answers.at("short_list"), ElementsAre(VK_INCOMPLETE));
   EXPECT_THAT(answers.at("create_coopmat"), ElementsAre(VK_ERROR_EXTENSION_NOT_PRESENT));
@@ -95,18 +59,107 @@ TEST_F(Exec, HiddenCoopmatHasNoExtensionNoShapeAndNoDevice) {
 TEST_F(Exec, HiddenF16TakesItsShapesAlongAndLeavesInt8ItsExtension) {
   ASSERT_THAT(answers_of(sandbox.run({inquirer})).at("shape_type"), Contains(VK_COMPONENT_TYPE_FLOAT16_KHR));
   add_rule("deny = ['fp16']");
-  Answers answers = answers_of(exec(inquirer));
+  Answers answers = answers_of(exec({inquirer}));
   EXPECT_THAT(answers["shape_type"], Not(Contains(VK_COMPONENT_TYPE_FLOAT16_KHR)));
   EXPECT_TRUE(answers.contains("VK_KHR_shader_float16_int8"));
   EXPECT_THAT(answers.at("create_fp16"), ElementsAre(VK_ERROR_FEATURE_NOT_PRESENT));
   EXPECT_THAT(answers.at("create_plain"), ElementsAre(VK_SUCCESS));
 }
 
+TEST_F(Exec, KeepsTheExtensionsThatProgramsTellArchitecturesApartBy) {
+  add_rule("deny = ['int_dot', 'subgroup_size_control']");
+  const Answers answers = answers_of(exec({inquirer}));
+  EXPECT_TRUE(answers.contains("VK_KHR_shader_integer_dot_product"));
+  EXPECT_TRUE(answers.contains("VK_EXT_subgroup_size_control"));
+  EXPECT_THAT(answers.at("required_size_stages"), ElementsAre(0));
+  // wgpu enables it on every Vulkan 1.3 device, without asking.
+  EXPECT_THAT(answers.at("create_size_control"), ElementsAre(VK_SUCCESS));
+}
+
+TEST_F(Exec, HidesAPartOfAFeatureFromBothMatrixQueries) {
+  sandbox.environment["VK_ADD_LAYER_PATH"] = install_folder() / "tests/newer_driver";
+  sandbox.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_VKVET_newer_driver";
+  const auto hiding = [&](const char* name) {
+    return answers_of(sandbox.vkvet({"exec", "--hide", name, "--", inquirer}));
+  };
+  const Answers plain = answers_of(exec({inquirer}));
+  ASSERT_THAT(plain.at("accumulator"), Contains(VK_COMPONENT_TYPE_FLOAT16_KHR));
+  ASSERT_THAT(plain.at("newer_shape_n"), ElementsAre(8, 16));
+
+  const Answers without_f16acc = hiding("coopmat_f16acc");
+  EXPECT_THAT(without_f16acc.at("coopmat"), ElementsAre(1));
+  EXPECT_THAT(without_f16acc.at("accumulator"), Not(Contains(VK_COMPONENT_TYPE_FLOAT16_KHR)));
+  EXPECT_THAT(without_f16acc.at("accumulator"), Contains(VK_COMPONENT_TYPE_FLOAT32_KHR));
+  EXPECT_THAT(without_f16acc.at("newer_shape_n"), ElementsAre(16));
+
+  EXPECT_THAT(hiding("coopmat_16x16x16").at("newer_shape_n"), ElementsAre(8));
+  EXPECT_FALSE(hiding("coopmat_8x8x8").contains("accumulator"));
+  EXPECT_FALSE(hiding("coopmat").contains("newer_shape_n"));
+}
+
+TEST_F(Exec, RefusesToHideWhatDoesNotExist) {
+  const Finished refused = sandbox.vkvet({"exec", "--hide", "copmat", "--", "echo", "ran"});
+  EXPECT_EQ(refused.exit_code, 2);
+  EXPECT_EQ(refused.out, "");
+  EXPECT_THAT(refused.err, HasSubstr("There are coopmat,"));
+}
+
+TEST_F(Exec, SaysBeforeTheStartThatGgmlCannotRunWithout16BitStorage) {
+  add_rule("deny = ['storage16']");
+  for (const Finished& finished : {exec({"true"}), ggml_env()}) {
+    EXPECT_THAT(finished.err, testing::ContainsRegex("ggml programs cannot run on .* without storage16"));
+  }
+}
+
+TEST_F(Exec, SaysFirstThatADeviceIsBroken) {
+  sandbox.environment["VK_DRIVER_FILES"] =
+      simulated_driver(sandbox, Json::parse(R"({"faults": [{"at": "vkCmdDispatch", "do": "drop"}]})"));
+  ASSERT_EQ(sandbox.vkvet({"probe", "--case", "canary", "--rounds", "1"}).exit_code, 0);
+  EXPECT_THAT(first_line(exec({"true"}).err), HasSubstr("is broken"));
+  const Finished settings = ggml_env();
+  EXPECT_THAT(first_line(settings.err), HasSubstr("is broken"));
+  EXPECT_THAT(first_line(settings.out), HasSubstr("is broken"));
+  EXPECT_THAT(settings.out, Not(HasSubstr("Nothing that is known")));
+}
+
+TEST_F(Exec, ReportsWhatAProgramDid) {
+  EXPECT_FALSE(report_of({"true"}).opened_vulkan);
+
+  const LayerReport report = report_of({runtime});
+  EXPECT_TRUE(report.opened_vulkan);
+  ASSERT_EQ(report.devices.size(), 1);
+  const UsedDevice& used = report.devices.front();
+  EXPECT_THAT(used.device.name, HasSubstr("llvmpipe"));
+  EXPECT_EQ(used.setup.at("LP_NATIVE_VECTOR_WIDTH"), "256");
+  EXPECT_THAT(used.enabled, Contains("coopmat"));
+  EXPECT_THAT(used.used, Contains("coopmat"));
+  EXPECT_FALSE(report.lost_device());
+
+  add_rule("deny = ['fp16']");
+  const LayerReport refused = report_of({inquirer, "--as", "ggml-vulkan"});
+  EXPECT_THAT(refused.clients, ElementsAre("ggml-vulkan"));
+  EXPECT_THAT(refused.devices.at(0).refused, ElementsAre("fp16"));
+}
+
+TEST_F(Exec, ReportsALostDeviceAndTheShaderThatADriverCrashedOn) {
+  sandbox.environment["VK_DRIVER_FILES"] =
+      simulated_driver(sandbox, Json::parse(R"({"faults": [{"at": "vkQueueSubmit", "do": "lose"}]})"));
+  // An implicit layer is nearer to the program than ours, and a driver must be further.
+  sandbox.environment.erase("VK_ADD_IMPLICIT_LAYER_PATH");
+  sandbox.environment["VK_ADD_LAYER_PATH"] = install_folder() / "tests/layers";
+  sandbox.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_VKVET_fault";
+  EXPECT_TRUE(report_of({runtime}).lost_device());
+
+  simulated_driver(sandbox, Json::parse(R"({"faults": [{"at": "vkCreateComputePipelines", "do": "segfault"}]})"));
+  sandbox.environment.erase("VK_ADD_IMPLICIT_LAYER_PATH");
+  EXPECT_THAT(report_of({runtime}).devices.at(0).used, Contains("coopmat"));
+}
+
 TEST_F(Exec, LowersCappedLimitsAndRaisesNone) {
   add_rule(
       "cap = { maxBufferSize = 0x1000000, maxMemoryAllocationSize = 0x2000000, maxStorageBufferRange = 0x800000, "
       "maxComputeWorkGroupInvocations = 128, maxComputeSharedMemorySize = 0x1000000 }");
-  const Finished finished = exec(inquirer);
+  const Finished finished = exec({inquirer});
   const Answers answers = answers_of(finished);
   EXPECT_THAT(answers.at("maxBufferSize"), ElementsAre(0x1000000));
   EXPECT_THAT(answers.at("maxMemoryAllocationSize"), ElementsAre(0x2000000));
@@ -119,19 +172,19 @@ TEST_F(Exec, LowersCappedLimitsAndRaisesNone) {
 
 TEST_F(Exec, TheLoadersOwnVariablesSwitchOnAMovedLayer) {
   add_rule("deny = ['coopmat']");
-  ASSERT_EQ(exec("true").exit_code, 0);
+  ASSERT_EQ(exec({"true"}).exit_code, 0);
   for (const char* file :
        {"lib/libVkLayer_vkvet_policy.so", "share/vulkan/explicit_layer.d/VkLayer_vkvet_policy.json"}) {
     sandbox.write(concat("moved/", file), read_file(install_folder() / file, 1 << 30));
   }
   sandbox.environment["VK_LAYER_PATH"] = sandbox.path("moved/share/vulkan/explicit_layer.d");
   sandbox.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_VKVET_policy";
-  EXPECT_THAT(answers_of(sandbox.run({inquirer, "1.0"})).at("coopmat"), ElementsAre(0));
+  EXPECT_THAT(answers_of(sandbox.run({inquirer, "--vulkan-1.0"})).at("coopmat"), ElementsAre(0));
 }
 
 TEST_F(Exec, ADamagedPolicyStopsExecAndIsReportedByTheLayer) {
   sandbox.environment["VKVET_POLICY"] = sandbox.write("policy.db", "not a database");
-  const Finished refused = exec(inquirer);
+  const Finished refused = exec({inquirer});
   EXPECT_EQ(refused.exit_code, 2);
   EXPECT_EQ(refused.out, "");
   sandbox.environment["VK_LAYER_PATH"] = install_folder() / "share/vulkan/explicit_layer.d";
@@ -146,7 +199,7 @@ TEST_F(Exec, IsTheProgramItself) {
       {"exec", "--", "sh", "-c", "cat; echo \"$@\"; exit 7", "sh", "--json a", "[b,c]", "--", "-h"}, "in\n");
   EXPECT_EQ(finished.out, "in\n--json a [b,c] -- -h\n");
   EXPECT_EQ(finished.exit_code, 7);
-  EXPECT_EQ(exec("no-such-program").exit_code, 2);
+  EXPECT_EQ(exec({"no-such-program"}).exit_code, 2);
 }
 
 TEST_F(Exec, RescuesARuntimeFromARealDriverFault) {
@@ -159,20 +212,20 @@ TEST_F(Exec, RescuesARuntimeFromARealDriverFault) {
     GTEST_SKIP() << "lavapipe's cooperative matrices work at this width on this CPU";
   }
   ASSERT_EQ(sandbox.vkvet(probe).exit_code, 0);
-  const Finished rescued = exec(runtime);
+  const Finished rescued = exec({runtime});
   EXPECT_EQ(rescued.out, "scalar right\n") << rescued.err;
   EXPECT_THAT(sandbox.vkvet({"policy", "--format", "ggml-env"}).out, HasSubstr("\nexport GGML_VK_DISABLE_COOPMAT=1\n"));
 
   // As after restoring a backup of the history.
   ASSERT_TRUE(std::filesystem::remove(sandbox.home() / "policy.db"));
-  EXPECT_EQ(exec(runtime).out, "scalar right\n");
+  EXPECT_EQ(exec({runtime}).out, "scalar right\n");
 
   // Another set-up of the same driver build has its own policy.
   sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "256";
   ASSERT_EQ(sandbox.vkvet(probe).exit_code, 0);
-  const Finished untouched = exec(runtime);
+  const Finished untouched = exec({runtime});
   EXPECT_EQ(untouched.out, "coopmat right\n");
-  EXPECT_EQ(untouched.err, "");
+  EXPECT_THAT(untouched.err, testing::MatchesRegex("[^\n]*: nothing is hidden or set\n"));
 }
 
 }  // namespace

@@ -1,10 +1,11 @@
 // Asks the first device the same questions in every way that Vulkan offers, and prints a line for each answer:
-// "NAME VALUE". With an argument it makes a Vulkan 1.0 instance.
+// "NAME VALUE". With --vulkan-1.0 it makes an instance of that version, and with --as NAME it gives Vulkan that name.
 
 #include <dlfcn.h>
 
 #include <iostream>
 
+#include "quirks/layer/masking/newer_vulkan.hpp"
 #include "tests/layer/client.hpp"
 
 namespace {
@@ -61,6 +62,7 @@ void print_properties(const client::Gpu& gpu, const char* query) {
   print_limits(all.properties.limits);
   print("maxMemoryAllocationSize", v11.maxMemoryAllocationSize);
   print("maxMemoryAllocationSize", third.maxMemoryAllocationSize);
+  print("required_size_stages", v13.requiredSubgroupSizeStages);
   print("maxBufferSize", v13.maxBufferSize);
   print("maxBufferSize", fourth.maxBufferSize);
   for (const VkSubgroupFeatureFlags operations : {v11.subgroupSupportedOperations, subgroup.supportedOperations}) {
@@ -79,6 +81,23 @@ void print_lists(const client::Gpu& gpu) {
   print("short_list", vkEnumerateDeviceExtensionProperties(gpu.physical, nullptr, &room, &first));
   for (const VkCooperativeMatrixPropertiesKHR& shape : gpu.shapes()) {
     print("shape_type", shape.AType);
+    print("accumulator", shape.CType);
+  }
+}
+
+void print_newer_shapes(const client::Gpu& gpu) {
+  namespace newer = vkvet::layer;
+  const auto list = gpu.function<newer::GetMatrixProperties2>(newer::kGetMatrixProperties2);
+  if (list == nullptr) {
+    return;
+  }
+  const newer::MatrixQuery query{.sType = newer::kMatrixQueryType, .scope = VK_SCOPE_SUBGROUP_KHR};
+  std::uint32_t count = 0;
+  client::check(list(gpu.physical, &query, &count, nullptr));
+  std::vector<newer::MatrixProperties2> shapes(count, {.sType = newer::kMatrixProperties2Type});
+  client::check(list(gpu.physical, &query, &count, shapes.data()));
+  for (const newer::MatrixProperties2& shape : shapes) {
+    print("newer_shape_n", shape.n);
   }
 }
 
@@ -95,20 +114,25 @@ void print_creation(const client::Gpu& gpu, const char* name, const void* featur
 
 }  // namespace
 
-int main(int argc, char** /*argv*/) {
-  const bool old = argc > 1;
-  const client::Gpu gpu(old ? VK_API_VERSION_1_0 : VK_API_VERSION_1_3);
+int main(int argc, char** argv) {
+  const std::string_view option = argc > 1 ? argv[1] : "";
+  const bool old = option == "--vulkan-1.0";
+  const client::Gpu gpu(old ? VK_API_VERSION_1_0 : VK_API_VERSION_1_3, option == "--as" ? argv[2] : nullptr);
   VkPhysicalDeviceProperties properties{};
   vkGetPhysicalDeviceProperties(gpu.physical, &properties);
   print_limits(properties.limits);
   print_features(gpu, "vkGetPhysicalDeviceFeatures2KHR");
   print_properties(gpu, "vkGetPhysicalDeviceProperties2KHR");
   print_lists(gpu);
+  print_newer_shapes(gpu);
   if (!old) {
     print_features(gpu, "vkGetPhysicalDeviceFeatures2");
     print_properties(gpu, "vkGetPhysicalDeviceProperties2");
     const VkPhysicalDeviceVulkan12Features v12{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
                                                .shaderFloat16 = VK_TRUE};
+    const VkPhysicalDeviceVulkan13Features v13{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES,
+                                               .subgroupSizeControl = VK_TRUE};
+    print_creation(gpu, "create_size_control", &v13, {});
     print_creation(gpu, "create_plain", nullptr, {});
     print_creation(gpu, "create_fp16", &v12, {});
     print_creation(gpu, "create_coopmat", nullptr, {VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME});

@@ -1,4 +1,4 @@
-#include "engines/ggml/settings.hpp"
+#include "engines/ggml/settings_text.hpp"
 
 #include <gmock/gmock.h>
 
@@ -45,7 +45,7 @@ TEST(GgmlEnv, TurnsOffThePathsThatBuildOnADeniedFeature) {
 
 TEST(GgmlEnv, SaysWhatItCannotExpress) {
   const std::vector policies{policy_with({{"subgroup_shuffle", Verdict::kDeny}})};
-  EXPECT_THAT(ggml_env(policies).notes, ElementsAre(HasSubstr("vkvet exec")));
+  EXPECT_THAT(ggml_env(policies).notes, Contains(HasSubstr("vkvet exec")));
 }
 
 TEST(GgmlEnv, ASoftwareDeviceDoesNotSlowTheGpuBesideIt) {
@@ -54,15 +54,42 @@ TEST(GgmlEnv, ASoftwareDeviceDoesNotSlowTheGpuBesideIt) {
   EXPECT_THAT(settings_of({software}), ElementsAre("GGML_VK_DISABLE_BFLOAT16=1"));
 }
 
-TEST(GgmlEnv, ACapNeverRaisesAnotherDevicesLimit) {
+TEST(GgmlEnv, ADeniedPartGetsTheNearestWiderFlag) {
+  EXPECT_THAT(settings_of({policy_with({{"coopmat", Verdict::kAllow}, {"coopmat_f16acc", Verdict::kDeny}})}),
+              ElementsAre("GGML_VK_DISABLE_COOPMAT=1", "GGML_VK_DISABLE_COOPMAT2=1"));
+  EXPECT_THAT(settings_of({policy_with({{"coopmat_16x8x16", Verdict::kDeny}})}),
+              ElementsAre("GGML_VK_DISABLE_COOPMAT=1"));
+}
+
+TEST(GgmlEnv, AFlagIsNotGivenAtTheCostOfAnotherGpu) {
+  const Policy denied = policy_with({{"bf16", Verdict::kDeny}});
+  const std::vector policies{denied, policy_with({{"bf16", Verdict::kAllow}})};
+  EXPECT_THAT(settings_of(policies), IsEmpty());
+  EXPECT_THAT(ggml_env_messages(ggml_env(policies)).front(),
+              HasSubstr("GGML_VK_DISABLE_BFLOAT16 is needed, but left out"));
+  for (const Verdict other : {Verdict::kDeny, Verdict::kUnsupported}) {
+    EXPECT_THAT(settings_of({denied, policy_with({{"bf16", other}})}), ElementsAre("GGML_VK_DISABLE_BFLOAT16=1"));
+  }
+}
+
+TEST(GgmlEnv, ACapChangesNoOtherGpusLimit) {
   Policy capped = policy_with({});
   capped.limits["maxBufferSize"] = {3000, Source::kRule, "a rule", 4000};
-  Policy small = policy_with({});
-  small.subject.capabilities.limits["maxBufferSize"] = 2000;
   EXPECT_THAT(settings_of({capped}), Contains("GGML_VK_FORCE_MAX_BUFFER_SIZE=3000"));
-  EXPECT_THAT(settings_of({capped, small}), Contains("GGML_VK_FORCE_MAX_BUFFER_SIZE=2000"));
+  for (const std::uint64_t limit : {2000, 5000}) {
+    Policy other = policy_with({});
+    other.subject.capabilities.limits["maxBufferSize"] = limit;
+    EXPECT_THAT(settings_of({capped, other}), IsEmpty());
+  }
   capped.limits["maxBufferSize"].advertised.reset();
   EXPECT_THAT(settings_of({capped}), IsEmpty());
+}
+
+TEST(GgmlEnv, WithNothingToSetSaysWhatWasAndWasNotTested) {
+  const std::vector policies{policy_with({{"fp16", Verdict::kAllow}, {"coopmat", Verdict::kUnknown}})};
+  EXPECT_THAT(
+      ggml_env_messages(ggml_env(policies)),
+      ElementsAre(HasSubstr("Nothing that is known"), HasSubstr("passed with fp16. Not shown to work: coopmat.")));
 }
 
 TEST(GgmlEnv, TextFromDriversAndRunsStaysTextInAShell) {

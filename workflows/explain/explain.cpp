@@ -8,7 +8,7 @@
 #include "db/import/ggml_tests.hpp"
 #include "db/runs/policy_store.hpp"
 #include "db/runs/runs.hpp"
-#include "engines/ggml/settings.hpp"
+#include "engines/ggml/settings_text.hpp"
 #include "quirks/formats/rule_files.hpp"
 #include "quirks/formats/run_json.hpp"
 

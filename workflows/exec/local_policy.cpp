@@ -1,4 +1,4 @@
-#pragma once
+#include "workflows/exec/local_policy.hpp"
 
 #include "base/os/files.hpp"
 #include "base/os/host/host.hpp"
@@ -7,9 +7,7 @@
 
 namespace vkvet {
 
-// current_policy_file(), after catching up with the history: a probe may have died between storing and refreshing.
-// A read-only data folder is taken as it is.
-inline std::filesystem::path refreshed_policy_file() {
+std::filesystem::path refreshed_policy_file() {
   if (!path_variable("VKVET_POLICY") && History::exists(data_folder()) && is_writable(data_folder())) {
     History history(data_folder());
     refresh_policy(history);

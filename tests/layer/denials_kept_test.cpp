@@ -1,0 +1,73 @@
+// A measured denial reaches the program whatever state the data folder and the loader's variables are in.
+
+#include <nlohmann/json.hpp>
+
+#include "tests/layer/exec_fixture.hpp"
+
+namespace vkvet {
+namespace {
+namespace fs = std::filesystem;
+
+using testing::HasSubstr;
+
+class MeasuredDenial : public Exec {
+ protected:
+  void SetUp() override {
+    store_results({{.case_id = "coopmat",
+                    .variant = "portable",
+                    .family = "coopmat",
+                    .features = {"coopmat"},
+                    .decides = "coopmat",
+                    .shader_hash = "first",
+                    .outcome = Outcome::kWrong,
+                    .attempts = 3,
+                    .failures = 3}});
+  }
+
+  // Runs the command with the data folder mounted read-only, which also binds root.
+  Finished with_read_only_home(std::vector<std::string> command) const {
+    command.insert(command.begin(), {"unshare", "--map-root-user", "--mount", "sh", "-c",
+                                     R"(mount --bind -o ro "$VKVET_HOME" "$VKVET_HOME" && exec "$@")", "sh"});
+    return sandbox.run(command);
+  }
+
+  Finished under_layer_alone() {
+    return sandbox.run({"env", concat("VK_LAYER_PATH=", (install_folder() / "share/vulkan/explicit_layer.d").string()),
+                        concat("VK_INSTANCE_LAYERS=", layer::kPolicyLayer), inquirer});
+  }
+
+  std::string vkvet = install_folder() / "bin/vkvet";
+};
+
+TEST_F(MeasuredDenial, IsNotReplacedByTheInstalledRulesInTheLibrary) {
+  fs::remove(sandbox.home() / "policy.db");
+  EXPECT_THAT(under_layer_alone().err, HasSubstr("no policy is applied"));
+}
+
+TEST_F(Exec, AHistoryWithoutMeasurementsLeavesTheLibraryTheInstalledRules) {
+  {
+    const History history(sandbox.home());
+  }
+  sandbox.environment["VK_LAYER_PATH"] = install_folder() / "share/vulkan/explicit_layer.d";
+  sandbox.environment["VK_INSTANCE_LAYERS"] = layer::kPolicyLayer;
+  EXPECT_EQ(sandbox.run({inquirer}).err, "");
+}
+
+TEST_F(MeasuredDenial, HoldsWhereLayersAreDisabled) {
+  for (const char* filter : {"~all~", "~explicit~", "*", "*VKVET*"}) {
+    sandbox.environment["VK_LOADER_LAYERS_DISABLE"] = filter;
+    EXPECT_FALSE(has_coopmat({inquirer})) << filter;
+  }
+}
+
+TEST_F(MeasuredDenial, HoldsWithoutTheVariablesThatAnOldLoaderIgnores) {
+  EXPECT_FALSE(has_coopmat({"env", "-u", "VK_ADD_LAYER_PATH", "-u", "VK_LOADER_LAYERS_ENABLE", inquirer}));
+}
+
+TEST_F(MeasuredDenial, HoldsWhereTheSearchForLayersIsReplaced) {
+  sandbox.environment["VK_LAYER_PATH"] = sandbox.path("nowhere");
+  EXPECT_FALSE(has_coopmat({inquirer}));
+}
+
+}  // namespace
+}  // namespace vkvet

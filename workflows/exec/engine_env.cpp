@@ -1,0 +1,22 @@
+#include "workflows/exec/engine_env.hpp"
+
+#include "base/core/strings.hpp"
+#include "workflows/exec/device_plan.hpp"
+#include "workflows/exec/local_policy.hpp"
+
+namespace vkvet {
+
+GgmlEnv local_ggml_env(std::span<const LocalDevice> devices) {
+  const std::vector<DevicePlan> plans = plan_devices(refreshed_policy_file(), devices, {.engine = "ggml"});
+  std::vector<GgmlDevice> inputs;
+  for (const DevicePlan& plan : plans) {
+    GgmlDevice input{.policy = &plan.policy, .warnings = plan.warnings};
+    for (const SavedSettings& saved : plan.applied) {
+      input.found.push_back({.settings = saved.settings, .reason = concat(label_of(saved), ": ", saved.reason)});
+    }
+    inputs.push_back(std::move(input));
+  }
+  return ggml_env(inputs);
+}
+
+}  // namespace vkvet
