@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "base/core/strings.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/vendor.hpp"
 
 namespace vkvet {
 namespace {
@@ -37,50 +39,69 @@ struct Sign {
   std::string_view globs;  // Separated by |.
 };
 
-// PCI device ids, as four hexadecimal digits.
+// PCI device ids, as four hexadecimal digits. The first row that fits speaks. An id that no row has stays undecided,
+// so the rows cover only the blocks that pci.ids, libdrm, Mesa or the kernel assign.
 constexpr Sign kIds[]{
-    {kGcn, "66*|67*|68*|69*|6fdf|130*|131*|15d8|15dd|15e7|1636|1638|164c|98*"},
-    {kRdna1, "731*|734*|736*"},
-    {kRdna2, "73a*|73b*|73c*|73d*|73e*|73f*|742*|743*|13c0|1435|1506|163f|164d|164e|1681"},
-    {kRdna3, "744*|745*|746*|747*|748*|749*|1114|150e|1586|15bf|15c8|1900|1901"},
+    // Navi 33 has one id, 73f0, in the block of Navi 23.
+    {kRdna3, "73f0|744*|745*|746*|747*|748*|749*|1114|150e|1586|15bf|15c8|164f|1900|1901|1902"},
+    {kRdna2, "73a*|73b*|73c*|73d*|73e*|73ff|742*|743*|13c0|1435|1506|163f|164d|164e|1681"},
+    {kRdna1, "731*|734*|736*|13db|13e9|13f9|13fb|13fe"},
     {kRdna4, "755*|759*"},
-    {kPreXe, "01*|04*|0a*|0c*|0d*|0f*|16*|19*|22*|31*|3e*|45*|4e*|59*|5a*|87*|8a*|9b*"},
-    {kXe1, "46*|49*|4c*|56*|7d*|9a*|a7*"},
+    {kGcn, "66*|67*|68*|69*|6fdf|7300|130*|131*|15d8|15dd|15e7|15ff|1636|1638|164c|98*|9920|9924"},
+    // The Instinct accelerators descend from GCN, and like it run subgroups of 64 only.
+    {kGcn, "738*|740*|74a*|74b*|75a*|75b*"},
+    {kPreXe, "01*|04*|0a*|0c*|0d*|0f*|16*|19*|1a8*|22*|31*|3e*|45*|4e*|59*|5a*|87*|8a*|9b*"},
+    {kXe1, "46*|49*|4c*|56*|7d*|9a*|a7*|b640|0b6*|0bd*"},
     {kXe2, "64*|e2*"},
-    {kXe3, "b0*"},
+    {kXe3, "b0*|fd8*|d74*|d75*"},
     {kTuring, "1e*|1f*|218*|219*|21a*|21b*|21c*|21d*"},
     {kPreTuring, "0*|1*"},
-    {kPostTuring, "2*"},
+    {kPostTuring, "2*|3*"},
 };
 
-// The first that fits speaks, so the chip's name comes before the product's.
+// Globs of plain_name(). The first row that fits speaks, so a chip's name comes before a product's.
 constexpr Sign kDeviceNames[]{
-    {kRdna4, "*GFX12*|*RX 90*|*AI PRO R9*"},
+    {kRdna4, "*gfx12*|*navi4*|*navi 4*"},
+    {kRdna3, "*gfx11*|*navi3*|*navi 3*|*phoenix*|*strix*|*krackan*"},
+    {kRdna2, "*gfx103*|*navi2*|*navi 2*|*vangogh*|*rembrandt*|*raphael*|*mendocino*"},
+    {kRdna1, "*gfx101*|*navi1*|*navi 1*|*bc-250*"},
+    {kGcn,
+     "*polaris*|*vega*|*renoir*|*raven*|*cezanne*|*fiji*|*tonga*|*hawaii*|*bonaire*|*tahiti*|*pitcairn*|*oland*|"
+     "*verde*|*carrizo*|*stoney*|*kaveri*|*kabini*"},
+    {kRdna4, "*rx 90*|*ai pro r9*"},
     {kRdna3,
-     "*NAVI3*|*GFX11*|*PHOENIX*|*STRIX*|*RX 76*|*RX 77*|*RX 78*|*RX 79*|*PRO W7*|* 740M*|* 760M*|* 780M*|"
-     "* 840M*|* 860M*|* 880M*|* 890M*|* 8050S*|* 8060S*"},
+     "*rx 74*|*rx 76*|*rx 77*|*rx 78*|*rx 79*|*pro w7*|*pro v710*|* 740m*|* 760m*|* 780m*|* 820m*|* 840m*|* 860m*|"
+     "* 880m*|* 890m*|* 8040s*|* 8050s*|* 8060s*"},
     {kRdna2,
-     "*NAVI2*|*VANGOGH*|*REMBRANDT*|*RAPHAEL*|*RX 6300*|*RX 6400*|*RX 6450*|*RX 65*0*|*RX 66*0*|*RX 67*0*|*RX 68*0*|"
-     "*RX 69*0*|*PRO W6*|* 610M*|* 660M*|* 680M*"},
-    {kRdna1, "*NAVI1*|*RX 5300*|*RX 5500*|*RX 5600*|*RX 5700*"},
-    {kGcn, "*POLARIS*|*VEGA*|*Vega*|*RENOIR*|*RAVEN*|*Radeon VII*|*Radeon R9 *|*RX 4*|*RX 5*|*RX 640*"},
-    {kXe3, "*(PTL)*|*Arc(*) B3*"},
-    {kXe2, "*(BMG*|*(LNL)*|*Arc(*) B5*|*Arc(*) Pro B*|*Arc(*) 130V*|*Arc(*) 140V*"},
+     "*rx 6300*|*rx 6400*|*rx 6450*|*rx 65*0*|*rx 66*0*|*rx 67*0*|*rx 68*0*|*rx 69*0*|*pro w6*|*pro v620*|* 610m*|"
+     "* 660m*|* 680m*|*custom gpu 0405*|*custom gpu 0932*"},
+    {kRdna1, "*rx 5300*|*rx 5500*|*rx 5600*|*rx 5700*|*pro 5300*|*pro 5500*|*pro 5600*|*pro 5700*|*pro w5*|*pro v5*"},
+    {kGcn, "*radeon vii*|*pro vii*|*radeon r5 *|*radeon r7 *|*radeon r9 *|*rx 4*|*rx 5*|*rx 640*|*pro wx*|*instinct*"},
+    {kXe3, "*(ptl)*|*(wcl)*|*(nvl*|*arc b3*|*arc pro b3*"},
+    {kXe2, "*(bmg*|*(lnl)*|*arc b5*|*arc pro b*|*arc*130v*|*arc*140v*"},
+    {kPreXe, "*(jsl)*|*(ehl)*|*(icl*|*(cml*|*(whl*|*(cfl*|*(aml*|*(kbl*|*(glk*|*(apl*|*(bxt*|*(skl*|*(bdw*|*(hsw*"},
     {kXe1,
-     "*(DG1)*|*(DG2)*|*(TGL*|*(RKL*|*(ADL*|*(RPL*|*(MTL)*|*(ARL)*|*Arc(*) A*|*Arc(*) Pro A*|*Arc(*) 130T*|"
-     "*Arc(*) 140T*|*Iris(R) Xe*|*UHD Graphics 7*"},
-    {kPreXe, "*HD Graphics 4*|*HD Graphics 5*|*HD Graphics 6*|*Iris(R) Plus*"},
-    {kTuring, "*GeForce RTX 20*|*GTX 16*|*Quadro RTX*|*Tesla T4*|*TITAN RTX*"},
-    {kPreTuring, "*GTX *|*Tesla K*|*Tesla M*|*Tesla P*|*Tesla V*"},
-    {kPostTuring, "*GeForce RTX *|*RTX A*|*RTX PRO*|* Ada *|*A100*|*H100*|*H200*"},
+     "*(dg1)*|*(dg2)*|*(ats-m)*|*(tgl*|*(rkl*|*(adl*|*(rpl*|*(mtl)*|*(arl)*|*arc a*|*arc pro a*|*arc*130t*|*arc*140t*|"
+     "*iris xe*|*uhd graphics 7*|*uhd 7*|*gpu flex*"},
+    {kPreXe, "*hd graphics 4*|*hd graphics 5*|*hd graphics 6*|*hd graphics p*|*hd 5*|*hd 6*|*iris plus*|*iris pro*"},
+    // The RTX 2050 and the MX570 are Ampere under Turing's numbers.
+    {kPostTuring, "*rtx 2050*|*mx570*|*rtx 2000*"},
+    {kTuring, "*rtx 20*|*gtx 16*|*quadro rtx*|*quadro t*|*nvidia t4*|*nvidia t6*|*nvidia t1*|*tesla t*|*titan rtx*|"
+              "*mx450*|*mx550*"},
+    {kPreTuring,
+     "*gtx *|*geforce gt *|*geforce mx*|*tesla k*|*tesla m*|*tesla p*|*tesla v*|*quadro k*|*quadro m*|*quadro p*|"
+     "*titan v*|*titan x*"},
+    {kPostTuring,
+     "*rtx *|*nvidia a1*|*nvidia a2*|*nvidia a3*|*nvidia a4*|*nvidia l4*|*a100*|*h100*|*h200*|*b200*|*gb10*|*orin*"},
 };
 
+// Which of the architectures in `among` the text points to; all of them if it fits no row.
 unsigned look_up(std::span<const Sign> signs, unsigned among, std::string_view text) {
-  const auto sign = std::ranges::find_if(signs, [&](const Sign& s) {
-    return (s.architectures & among) != 0 &&
-           std::ranges::any_of(split(s.globs, '|'), [&](auto glob) { return matches_glob(glob, text); });
-  });
-  return sign != signs.end() ? sign->architectures : among;
+  const auto fits = [&](const Sign& sign) {
+    return (sign.architectures & among) != 0 && matches_any_glob(sign.globs, text);
+  };
+  const auto found = std::ranges::find_if(signs, fits);
+  return found != signs.end() ? found->architectures : among;
 }
 
 unsigned amd_by_properties(const Capabilities& capabilities) {
@@ -128,13 +149,13 @@ unsigned nvidia_by_properties(const Capabilities& capabilities) {
 
 unsigned by_vendor(const Device& device) {
   const auto vendor = vendor_of(device);
-  if (vendor == 0x1002U) {
+  if (vendor == kAmdVendor) {
     return kAmd;
   }
-  if (vendor == 0x8086U) {
+  if (vendor == kIntelVendor) {
     return kIntel;
   }
-  if (vendor == 0x10deU) {
+  if (vendor == kNvidiaVendor) {
     return kNvidia;
   }
   return vendor ? 0U : kAny;
@@ -157,7 +178,9 @@ std::vector<std::string_view> possible_architectures(const Device& device, const
       narrow(amd_by_properties(capabilities) | intel_by_properties(capabilities) | nvidia_by_properties(capabilities));
     }
   }
-  narrow(look_up(kDeviceNames, possible, device.name));
+  if (std::popcount(possible) > 1) {
+    narrow(look_up(kDeviceNames, possible, plain_name(device.name)));
+  }
   std::vector<std::string_view> names;
   for (std::size_t i = 0; i < kNames.size(); ++i) {
     if ((possible >> i & 1U) != 0) {

@@ -62,7 +62,7 @@ std::optional<Version> api_version(const Device& device) {
 bool could_use_any(const Device& device, const std::vector<std::string>& drivers) {
   return std::ranges::any_of(drivers, [&](const std::string& driver) {
     const auto vendor = vendor_of({.driver_id = driver_id_named(driver)});
-    return !vendor || !device.vendor_id || vendor == device.vendor_id;
+    return !vendor || !vendor_of(device) || vendor == vendor_of(device);
   });
 }
 

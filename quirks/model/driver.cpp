@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/core/strings.hpp"
+#include "quirks/model/vendor.hpp"
 
 namespace vkvet {
 namespace {
@@ -18,35 +19,37 @@ struct Driver {
 };
 
 // In the order of VkDriverId, which starts at 1.
-constexpr std::array<Driver, 28> kDrivers{{
-    {"amd", Scheme::kStandard, 0x1002},
-    {"amdvlk", Scheme::kStandard, 0x1002},
-    {"radv", Scheme::kMesa, 0x1002},
-    {"nvidia", Scheme::kNvidia, 0x10de},
-    {"intel-windows", Scheme::kIntelWindows, 0x8086},
-    {"anv", Scheme::kMesa, 0x8086},
-    {"imagination", Scheme::kChangeNumber, 0x1010},
-    {"qualcomm", Scheme::kQualcomm, 0x5143},
-    {"mali", Scheme::kMali, 0x13b5},
-    {"swiftshader", Scheme::kStandard, 0x1ae0},
+constexpr std::array<Driver, 30> kDrivers{{
+    {"amd", Scheme::kStandard, kAmdVendor},
+    {"amdvlk", Scheme::kStandard, kAmdVendor},
+    {"radv", Scheme::kMesa, kAmdVendor},
+    {"nvidia", Scheme::kNvidia, kNvidiaVendor},
+    {"intel-windows", Scheme::kIntelWindows, kIntelVendor},
+    {"anv", Scheme::kMesa, kIntelVendor},
+    {"imagination", Scheme::kChangeNumber, kImaginationVendor},
+    {"qualcomm", Scheme::kQualcomm, kQualcommVendor},
+    {"mali", Scheme::kMali, kArmVendor},
+    {"swiftshader", Scheme::kStandard, kGoogleVendor},
     {"ggp"},
-    {"broadcom", Scheme::kStandard, 0x14e4},
-    {"lavapipe", Scheme::kMesa, 0x10005},
+    {"broadcom", Scheme::kStandard, kBroadcomVendor},
+    {"lavapipe", Scheme::kMesa, kMesaVendor},
     {"moltenvk", Scheme::kDecimal},
     {"coreavi"},
     {"juice"},
     {"verisilicon"},
-    {"turnip", Scheme::kMesa, 0x5143},
-    {"v3dv", Scheme::kMesa, 0x14e4},
-    {"panvk", Scheme::kMesa, 0x13b5},
-    {"samsung", Scheme::kStandard, 0x144d},
+    {"turnip", Scheme::kMesa, kQualcommVendor},
+    {"v3dv", Scheme::kMesa, kBroadcomVendor},
+    {"panvk", Scheme::kMesa, kArmVendor},
+    {"samsung", Scheme::kStandard, kSamsungVendor},
     {"venus", Scheme::kMesa},
     {"dozen", Scheme::kMesa},
-    {"nvk", Scheme::kMesa, 0x10de},
-    {"powervr-mesa", Scheme::kMesa, 0x1010},
+    {"nvk", Scheme::kMesa, kNvidiaVendor},
+    {"powervr-mesa", Scheme::kMesa, kImaginationVendor},
     {"honeykrisp", Scheme::kMesa},
     {"vulkan-sc-emulation"},
     {"kosmickrisp", Scheme::kMesa},
+    {"gfxstream", Scheme::kMesa},
+    {"ape"},
 }};
 
 using Numbers = std::array<std::uint32_t, 4>;
@@ -71,17 +74,18 @@ std::uint32_t infer_driver_id(const Device& device) {
       {"turnip", "Turnip*", "*"},
       {"lavapipe", "llvmpipe*", "*"},
       {"swiftshader", "SwiftShader*", "*"},
-      {"nvidia", "*", "*", 0x10de},
-      {"amd", "*", "windows", 0x1002},
-      {"intel-windows", "*", "windows", 0x8086},
-      {"anv", "*", "linux", 0x8086},
-      {"qualcomm", "Adreno*", "*", 0x5143},
-      {"mali", "*", "android", 0x13b5},
-      {"imagination", "*", "android", 0x1010},
+      {"nvidia", "*", "*", kNvidiaVendor},
+      {"amd", "*", "windows", kAmdVendor},
+      {"intel-windows", "*", "windows", kIntelVendor},
+      {"anv", "*", "linux", kIntelVendor},
+      {"qualcomm", "Adreno*", "*", kQualcommVendor},
+      {"mali", "*", "android", kArmVendor},
+      {"imagination", "*", "android", kImaginationVendor},
   };
+  const auto vendor = device.vendor_id ? device.vendor_id : vendor_named(device.name);
   const auto* sign = std::ranges::find_if(kSigns, [&](const Sign& s) {
     return matches_glob(s.name, device.name) && matches_glob(s.os, device.os.value_or("")) &&
-           (s.vendor == 0 || s.vendor == device.vendor_id);
+           (s.vendor == 0 || s.vendor == vendor);
   });
   return sign != std::end(kSigns) ? *driver_id_named(sign->driver) : 0;
 }
@@ -100,7 +104,7 @@ Scheme scheme_of(const Device& device) {
   if (device.driver_info.value_or("").starts_with("Mesa ")) {
     return Scheme::kMesa;
   }
-  if (device.vendor_id == 0x8086 && device.os != "windows") {
+  if (device.vendor_id == kIntelVendor && device.os != "windows") {
     return Scheme::kMesa;
   }
   const auto* first = std::ranges::find(kDrivers, device.vendor_id.value_or(0), &Driver::vendor);
@@ -221,8 +225,11 @@ std::optional<std::uint32_t> driver_id_named(std::string_view name) {
 }
 
 std::optional<std::uint32_t> vendor_of(const Device& device) {
+  if (device.vendor_id) {
+    return device.vendor_id;
+  }
   const Driver* driver = find_driver(device);
-  return !device.vendor_id && driver != nullptr && driver->vendor != 0 ? driver->vendor : device.vendor_id;
+  return driver != nullptr && driver->vendor != 0 ? driver->vendor : vendor_named(device.name);
 }
 
 std::optional<Version> driver_version(const Device& device) {

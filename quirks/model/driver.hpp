@@ -30,7 +30,7 @@ std::span<const std::string_view> driver_names();
 // The VkDriverId of such a name.
 std::optional<std::uint32_t> driver_id_named(std::string_view name);
 
-// The device's vendor id, or else the only vendor that its driver serves.
+// The device's vendor id; or else the only vendor that its driver serves, or the one in its name.
 std::optional<std::uint32_t> vendor_of(const Device& device);
 
 // Decodes driverVersion by the driver's own scheme, with driverInfo where the number is absent or says too little.

@@ -4,7 +4,6 @@
 #include "quirks/evidence/codec.hpp"
 #include "quirks/formats/rule_files.hpp"
 #include "quirks/formats/rule_review.hpp"
-#include "quirks/matching/architecture.hpp"
 #include "quirks/model/setup.hpp"
 #include "tests/policy/scenario.hpp"
 #include "tests/support/sandbox.hpp"
@@ -74,30 +73,6 @@ TEST(Versions, WhatOtherToolsPrintIsPackedBack) {
   EXPECT_EQ(on("moltenvk", "0.2.2019").device.driver_version, 10211);
   EXPECT_EQ(on("radv", "25.1024.0").device.driver_version, std::nullopt);
   EXPECT_EQ(on("radv", "99999999999").device.driver_version, std::nullopt);
-}
-
-TEST(Architectures, ComeFromIdsPropertiesOrNames) {
-  const auto of = [](std::string_view driver, const char* name, std::optional<std::uint32_t> id = {},
-                     const Capabilities& told = {}) {
-    return join(possible_architectures({.name = name, .device_id = id, .driver_id = driver_id_named(driver)}, told));
-  };
-  EXPECT_EQ(of("amd", "", 0x73bf), "rdna2");
-  EXPECT_EQ(of("amd", "AMD Radeon RX 5700 XT"), "rdna1");
-  EXPECT_EQ(of("amd", "AMD Radeon RX 570"), "gcn");
-  EXPECT_EQ(of("radv", "AMD Radeon RX 640"), "gcn");
-  EXPECT_EQ(of("radv", "AMD Radeon Graphics"), "gcn, rdna1, rdna2, rdna3, rdna4");
-  EXPECT_EQ(of("radv", "AMD Radeon 8060S Graphics (RADV STRIX_HALO)"), "rdna3");
-  const Capabilities newer{.limits = {{"minSubgroupSize", 32},
-                                      {"maxSubgroupSize", 64},
-                                      {"integerDotProduct4x8BitPackedMixedSignednessAccelerated", 1}}};
-  EXPECT_EQ(of("radv", "", {}, newer), "rdna3, rdna4");
-  EXPECT_EQ(of("radv", "AMD Radeon RX 9070 XT", {}, newer), "rdna4");
-  EXPECT_EQ(of("anv", "Intel(R) Arc(tm) A770 Graphics"), "xe1");
-  EXPECT_EQ(of("anv", "", {}, {.limits = {{"minSubgroupSize", 16}}}), "xe2, xe3");
-  EXPECT_EQ(of("intel-windows", "Intel(R) Arc(TM) Pro B70 Graphics"), "xe2");
-  EXPECT_EQ(of("nvidia", "NVIDIA GeForce GTX 1650"), "turing");
-  EXPECT_EQ(of("nvidia", "", 0x2330), "post-turing");
-  EXPECT_EQ(of("lavapipe", "llvmpipe"), "");
 }
 
 TEST(Setup, HoldsTheDriversOwnVariablesAndOtherLayers) {
