@@ -28,6 +28,7 @@ dependencies:
   - libsqlite=3.53.4=h0c1763c_0  # The build without ICU, which would load into every program under the layer.
   - nlohmann_json=3.12.0
   - openssl=3.6.5
+  - pcre2=10.47
   - pugixml=1.15
   - reproc-cpp=14.2.8.post0
   - simdjson=4.6.11

@@ -20,9 +20,9 @@ struct Options {
 };
 
 Exit explain_files(const Options& options) {
-  FileContents all;
+  Input all;
   for (const std::string& file : options.files) {
-    add_contents(all, read_report_file(file));
+    add_file(all, file);
   }
   const std::vector<Rule> rules = load_rules(data_folder());
   const auto answer = [&](Connection* db) {
@@ -43,8 +43,9 @@ Action declare(CLI::App& command) {
   command
       .add_option("--case", options->question.cases, "Also say whether this case fits, and which variant would serve")
       ->allow_extra_args(false);
-  command.add_option("--driver-version", options->question.driver_version, "The version, for a report that has none");
-  command.add_option("--os", options->question.os, "The operating system, for a report that has none");
+  command.add_option("--driver-version", options->question.given.driver_version,
+                     "The version, for a report that has none");
+  command.add_option("--os", options->question.given.os, "The operating system, for a report that has none");
   command.add_flag("--json", options->json, "Print JSON");
   return [options] { return explain_files(*options); };
 }

@@ -11,6 +11,7 @@
 #include "cli/verb.hpp"
 #include "db/reports/importer.hpp"
 #include "db/runs/policy_store.hpp"
+#include "engines/logs/log.hpp"
 
 namespace vkvet {
 namespace {
@@ -69,7 +70,7 @@ Exit import_paths(const Options& options) {
   const std::vector<InputFile> files = list_input_files(options.paths, totals.rejected);
   History history(data_folder());
   ImportProgress progress(totals, files.size());
-  import_files(history, files, totals, [&] { progress.show(); });
+  import_files(history, files, add_logged_devices, totals, [&] { progress.show(); });
   if (files.empty()) {
     progress.show();
   }

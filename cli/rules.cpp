@@ -1,20 +1,18 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
-#include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "cli/verb.hpp"
-#include "compute/kernels/catalog.hpp"
-#include "db/reports/capabilities.hpp"
-#include "db/runs/policy_store.hpp"
+#include "db/runs/devices.hpp"
+#include "db/store/history.hpp"
 #include "quirks/formats/policy_json.hpp"
 #include "quirks/formats/rule_files.hpp"
-#include "quirks/formats/rule_review.hpp"
-#include "quirks/matching/architecture.hpp"
+#include "workflows/rules/check.hpp"
+#include "workflows/rules/draft.hpp"
+#include "workflows/rules/review.hpp"
 
 namespace vkvet {
 namespace {
@@ -29,36 +27,42 @@ struct Options {
   bool json = false;
 };
 
-struct Checked {
-  std::vector<Rule> rules;
-  std::vector<std::string> errors;
-};
-
 void print(const Options& options, const Json& json, const std::string& text) {
   std::cout << (options.json ? dump_json(json, 2) + '\n' : text);
 }
 
-std::string effect_text(const Rule& rule) {
+std::string effect_text(const Effect& effect) {
   std::vector<std::string> parts;
-  const Json effect = rule_json(rule).at("effect");
-  for (const auto& [key, value] : effect.items()) {
-    std::string shown = dump_json(value);
-    std::erase_if(shown, [](char c) { return std::string_view("\"[]{}").find(c) != std::string_view::npos; });
-    parts.push_back(concat(key, " ", shown));
+  const auto add = [&](std::string_view key, const std::vector<std::string>& items) {
+    if (!items.empty()) {
+      parts.push_back(concat(key, " ", join(items, ",")));
+    }
+  };
+  std::vector<std::string> caps;
+  caps.reserve(effect.cap.size());
+  for (const auto& [limit, value] : effect.cap) {
+    caps.push_back(formatted("{}:{}", limit, value));
   }
+  add("deny", effect.deny);
+  add("deny_variants", effect.deny_variants);
+  add("cap", caps);
+  if (effect.subgroup_size) {
+    add("subgroup_size", {std::to_string(*effect.subgroup_size)});
+  }
+  add("allow", effect.allow);
+  add("ignore_rules", effect.ignore_rules);
   return parts.empty() ? "advice" : join(parts, "; ");
 }
 
 Exit list(const Options& options) {
-  const std::vector<Rule> all = load_rules(data_folder());
   Json rules = Json::array();
   std::string text;
-  for (const Rule& rule : all) {
-    if (options.arguments.empty() ||
-        std::ranges::any_of(options.arguments, [&](auto& glob) { return matches_glob(glob, rule.name); })) {
+  for (const Rule& rule : load_rules(data_folder())) {
+    const auto names_it = [&](const std::string& glob) { return matches_glob(glob, rule.name); };
+    if (options.arguments.empty() || std::ranges::any_of(options.arguments, names_it)) {
       rules.push_back(rule_json(rule));
-      text +=
-          concat(printable(concat(rule.name, " (", effect_text(rule), ")")), "\n    ", printable(rule.symptom), "\n");
+      text += formatted("{} ({})\n", printable(rule.name), printable(effect_text(rule.effect)));
+      text += formatted("    {}\n", printable(rule.symptom));
     }
   }
   if (rules.empty()) {
@@ -68,95 +72,44 @@ Exit list(const Options& options) {
   return Exit::kDone;
 }
 
-// A rule whose case is misspelt could never be lifted.
-void check_case(const RuleFile& file) {
-  const std::string& id = file.rule.case_id;
-  const std::size_t at = id.find('@');
-  try {
-    const std::vector<Result> variants = planned_results(id.substr(0, at), {});
-    if (variants.front().case_id != id.substr(0, at)) {
-      throw InputError("write the case as " + variants.front().case_id);
-    }
-    if (at != std::string::npos && std::ranges::count(variants, id, &Result::id) == 0) {
-      throw InputError("the case has no variant " + id.substr(at + 1));
-    }
-  } catch (const InputError& error) {
-    throw InputError(formatted("{}:{}: {}", file.path, file.case_line, std::string_view(error.what())));
-  }
-}
-
-// Reads every file, so that one error does not hide the next.
-Checked read_all(const std::vector<std::string>& named) {
-  Checked checked;
-  const auto attempt = [&](auto read) {
-    try {
-      read();
-    } catch (const InputError& error) {
-      checked.errors.emplace_back(error.what());
-    }
-  };
-  const auto add = [&](const RuleFile& file) {
-    if (!file.rule.case_id.empty()) {
-      check_case(file);
-    }
-    std::erase_if(checked.rules, [&](const Rule& earlier) { return earlier.name == file.rule.name; });
-    checked.rules.push_back(file.rule);
-  };
-  std::vector<std::filesystem::path> paths;
-  for (const std::string& name : named) {
-    if (!std::filesystem::exists(name) || rule_paths(name).empty()) {
-      throw InputError("there is no rule file at " + name);
-    }
-    std::ranges::copy(rule_paths(name), std::back_inserter(paths));
-  }
-  if (named.empty()) {
-    std::ranges::for_each(shipped_rule_files(), [&](const RuleFile& file) { attempt([&] { add(file); }); });
-    attempt([&] { std::ranges::move(read_overrides(data_folder()), std::back_inserter(checked.rules)); });
-    paths = user_rule_paths(data_folder());
-  }
-  std::ranges::for_each(paths, [&](const auto& path) { attempt([&] { add(read_rule_file(path)); }); });
-  return checked;
-}
-
-// By the rule's name: see review_rules().
-Json review_stored_devices(const std::vector<Rule>& rules) {
-  Json reviews = Json::object();
-  for (const Rule& rule : rules) {
-    for (const char* key : {"reaches", "may_reach", "lifted", "contradicted"}) {
-      reviews[rule.name][key] = Json::array();
-    }
-  }
+RuleReviews review_stored_devices(std::span<const Rule> rules) {
   if (!History::exists(data_folder())) {
-    return reviews;
+    return review_rules(rules, nullptr);
   }
   History history(data_folder());
   const Transaction db = history.read();
-  std::set<std::string> measured;
-  for_each_evidence(db, [&](const Evidence& build) {
-    measured.insert(build.key());
-    review_rules(rules, build.subject, build, reviews);
-  });
-  for_each_device(db, [&](const StoredDevice& stored) {
-    // Rules read capabilities only to tell architectures apart.
-    if (!measured.contains(stored.key)) {
-      const bool undecided = possible_architectures(stored.device, {}).size() > 1;
-      review_rules(
-          rules,
-          {stored.device, stored.setup, undecided ? load_capabilities(db, stored.row).capabilities : Capabilities{}},
-          {}, reviews);
-    }
-  });
-  return reviews;
+  return review_rules(rules, db.operator->());
 }
 
-std::string builds_text(std::string_view verb, const Json& builds, bool with_reason) {
+std::vector<Subject> stored_devices() {
+  std::vector<Subject> subjects;
+  if (History::exists(data_folder())) {
+    History history(data_folder());
+    for_each_device(history.read(),
+                    [&](const StoredDevice& stored) { subjects.push_back({stored.device, stored.setup}); });
+  }
+  return subjects;
+}
+
+Json builds_json(std::span<const ReviewedBuild> builds, bool with_results = false) {
+  Json list = Json::array();
+  for (const ReviewedBuild& build : builds) {
+    list.push_back({{"build", build.key}, {"description", build.description}, {"reason", build.reason}});
+    if (with_results) {
+      list.back()["results"] = build.results;
+    }
+  }
+  return list;
+}
+
+std::string builds_text(std::string_view verb, std::span<const ReviewedBuild> builds, bool with_reason) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(builds.size(), kMostShown); ++i) {
-    std::string line = concat("  ", verb, " ", builds[i].at("description").get<std::string>());
-    if (const Json results = builds[i].value("results", Json()); !results.empty()) {
-      line += formatted(": {} passed, such as {}", results.size(), results.front().get<std::string>());
+  for (const ReviewedBuild& build : builds.first(std::min(builds.size(), kMostShown))) {
+    std::string line = concat("  ", verb, " ", build.description);
+    if (!build.results.empty()) {
+      line += formatted(": {} passed, such as {}", build.results.size(), build.results.front());
     } else if (with_reason) {
-      line += ": " + builds[i].at("reason").get<std::string>();
+      line += ": " + build.reason;
     }
     text += printable(line) + '\n';
   }
@@ -164,36 +117,42 @@ std::string builds_text(std::string_view verb, const Json& builds, bool with_rea
 }
 
 Exit check(const Options& options) {
-  const Checked checked = read_all(options.arguments);
-  const Json reviews = review_stored_devices(checked.rules);
+  const CheckedRules checked = check_rule_files(options.arguments, data_folder());
+  const std::vector<std::string> warnings = unmatched_overrides(checked.rules, stored_devices());
   Json rules = Json::array();
   std::string text;
-  for (const auto& [name, review] : reviews.items()) {
-    rules.emplace_back(review)["name"] = name;
-    const std::string lines = concat(builds_text("reaches", review.at("reaches"), false),
-                                     builds_text("may reach", review.at("may_reach"), true),
-                                     builds_text("is contradicted by", review.at("contradicted"), true));
+  for (const auto& [name, review] : review_stored_devices(checked.rules)) {
+    rules.push_back({{"reaches", builds_json(review.reaches)},
+                     {"may_reach", builds_json(review.may_reach)},
+                     {"lifted", builds_json(review.lifted)},
+                     {"contradicted", builds_json(review.contradicted, true)},
+                     {"name", name}});
+    const std::string lines =
+        concat(builds_text("reaches", review.reaches, false), builds_text("may reach", review.may_reach, true),
+               builds_text("is contradicted by", review.contradicted, true));
     text += lines.empty() ? "" : concat(printable(name), "\n", lines);
   }
-  for (const std::string& error : checked.errors) {
-    text += printable(error) + '\n';
+  for (const auto* messages : {&warnings, &checked.errors}) {
+    for (const std::string& message : *messages) {
+      text += printable(message) + '\n';
+    }
   }
   text += formatted("Rules: {} valid, {} not.\n", checked.rules.size(), checked.errors.size());
-  print(options, {{"valid", checked.errors.empty()}, {"errors", checked.errors}, {"rules", rules}}, text);
-  return checked.errors.empty() ? Exit::kDone : Exit::kGateFailed;
+  const bool valid = checked.errors.empty();
+  print(options, {{"valid", valid}, {"errors", checked.errors}, {"warnings", warnings}, {"rules", rules}}, text);
+  return valid ? Exit::kDone : Exit::kGateFailed;
 }
 
 Exit stale(const Options& options) {
   if (!options.arguments.empty()) {
     throw InputError("`rules stale` takes no arguments");
   }
-  const Json reviews = review_stored_devices(load_rules(data_folder()));
   Json rules = Json::array();
   std::string text;
-  for (const auto& [name, review] : reviews.items()) {
-    if (const Json& lifted = review.at("lifted"); !lifted.empty()) {
-      rules.push_back({{"name", name}, {"lifted", lifted}, {"reached", review.at("reaches").size()}});
-      text += concat(printable(name), "\n", builds_text("is lifted on", lifted, true));
+  for (const auto& [name, review] : review_stored_devices(load_rules(data_folder()))) {
+    if (!review.lifted.empty()) {
+      rules.push_back({{"name", name}, {"lifted", builds_json(review.lifted)}, {"reached", review.reaches.size()}});
+      text += concat(printable(name), "\n", builds_text("is lifted on", review.lifted, true));
     }
   }
   print(options, {{"stale", rules}},
@@ -202,33 +161,12 @@ Exit stale(const Options& options) {
 }
 
 Exit draft(const Options& options) {
-  const auto wanted = [&](const Fault& fault) {
-    return options.arguments.empty() || std::ranges::any_of(options.arguments, [&](const std::string& glob) {
-             return matches_glob(glob, fault.id()) || matches_glob(glob, fault.failure.case_id);
-           });
-  };
   if (!History::exists(data_folder())) {
     throw InputError("there is no failure to draft a rule from: nothing was probed or imported");
   }
   History history(data_folder());
-  const Transaction db = history.read();
-  Evidence build;
-  Fault newest;
-  for_each_evidence(db, [&](const Evidence& candidate) {
-    for (const Fault& fault : find_faults(candidate)) {
-      if (candidate.key().starts_with(options.build) && wanted(fault) && fault.failure.when > newest.failure.when) {
-        build = candidate;
-        newest = fault;
-      }
-    }
-  });
-  if (build.last == 0) {
-    throw InputError("no stored failure matches; `vkvet policy` shows this machine's");
-  }
-  const std::vector<Evidence> builds = lineage_evidence(db, build.subject.device, build.subject.setup);
-  const std::string text =
-      draft_rule(*std::ranges::find(builds, build.key(), &Evidence::key), newest, lineage_of(build.subject, builds));
-  print(options, {{"result", newest.id()}, {"build", build.key()}, {"toml", text}}, text);
+  const RuleDraft drafted = draft_newest_failure(history.read(), options.arguments, options.build);
+  print(options, {{"result", drafted.result}, {"build", drafted.build}, {"toml", drafted.toml}}, drafted.toml);
   return Exit::kDone;
 }
 

@@ -8,13 +8,14 @@
 #include "db/runs/builds.hpp"
 #include "db/runs/runs.hpp"
 #include "db/store/errors.hpp"
+#include "engines/logs/log.hpp"
 #include "quirks/model/driver.hpp"
 
 namespace vkvet {
 namespace {
 
 std::vector<Run> runs_in_file(const std::string& file) {
-  FileContents contents = read_report_file(file);
+  FileContents contents = read_report_file(file, add_logged_devices);
   for (Report& report : contents.reports) {
     contents.runs.push_back({.device = std::move(report.device), .capabilities = std::move(report.capabilities)});
   }

@@ -40,7 +40,7 @@ vkvet_may_include(compute/worker ${shared} compute)
 # All that the main program sees of compute/, so that it never loads a driver.
 set(compute_interface compute/kernels/catalog compute/worker/protocol)
 vkvet_may_include(probe ${shared} ${compute_interface})
-vkvet_may_include(db ${shared} engines)
+vkvet_may_include(db ${shared})
 vkvet_may_include(server ${shared} db workflows/explain)
 vkvet_may_include(workflows ${shared} ${compute_interface} engines probe db server/client)
 vkvet_may_include(cli ${shared} ${compute_interface} engines probe db server workflows)

@@ -46,6 +46,7 @@ requirements:
     - libvulkan-loader >=1.4.341
     - nlohmann_json >=3.12
     - openssl
+    - pcre2
     - pugixml
     - simdjson
     - simdutf

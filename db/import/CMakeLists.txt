@@ -1,4 +1,4 @@
-vkvet_library(vkvet_import vkvet_engines)
+vkvet_library(vkvet_import vkvet_quirks)
 target_link_libraries(vkvet_import PRIVATE Vulkan::Headers)
 
 # Reports spell out enumerants, and print a whole float as they do an integer. Vulkan's header knows both.

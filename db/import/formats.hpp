@@ -15,10 +15,7 @@ std::vector<Report> read_gpuinfo(const Json& document);
 // vulkaninfo wrote before there were profiles.
 std::vector<Report> read_profiles(const Json& document);
 
-// The text readers take what strip_decoration leaves.
+// It takes what strip_decoration leaves.
 std::vector<Report> read_vulkaninfo(std::string_view text);
-
-// The devices of ggml's banners, each with its cases of test-backend-ops.
-std::vector<Report> read_ggml_log(std::string_view text);
 
 }  // namespace vkvet

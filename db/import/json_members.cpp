@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "db/import/lines.hpp"
+#include "base/text/lines.hpp"
 
 namespace vkvet {
 namespace {

@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/core/error.hpp"
+#include "base/text/lines.hpp"
 #include "base/text/text.hpp"
 #include "db/import/formats.hpp"
 #include "db/import/json_members.hpp"
-#include "db/import/lines.hpp"
 
 namespace vkvet {
 namespace {

@@ -7,19 +7,16 @@
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
 #include "base/text/decode.hpp"
+#include "base/text/lines.hpp"
 #include "base/text/text.hpp"
 #include "db/import/formats.hpp"
-#include "db/import/lines.hpp"
 #include "db/import/report_builder.hpp"
 #include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
 namespace {
 
-constexpr std::string_view kKnownFormats =
-    "vkvet's runs, vulkaninfo's output, a Vulkan Profile, a VulkanCapsViewer report, or a log with ggml's Vulkan "
-    "banner "
-    "or its test-backend-ops cases";
+constexpr std::string_view kJsonFormats = "vkvet's runs, a Vulkan Profile or a VulkanCapsViewer report";
 
 FileContents read_document(const Json& document) {
   if (document.contains("runs")) {
@@ -34,7 +31,7 @@ FileContents read_document(const Json& document) {
       return {{}, std::move(reports)};
     }
   }
-  throw InputError(formatted("it is JSON, but not {}", kKnownFormats.substr(0, kKnownFormats.find(", or"))));
+  throw InputError(formatted("it is JSON, but not {}", kJsonFormats));
 }
 
 void check_line_lengths(std::string_view text) {
@@ -45,75 +42,69 @@ void check_line_lengths(std::string_view text) {
   }
 }
 
-// A bug report often holds both vulkaninfo's output and a log.
-void add_report(std::vector<Report>& reports, Report added) {
-  const auto fits = [&](const Report& report) {
-    return added.format == "ggml" && report.format != added.format && report.device.name == added.device.name &&
-           (!added.device.driver_id || report.device.driver_id == added.device.driver_id);
-  };
-  if (std::ranges::count_if(reports, fits) != 1) {
-    reports.push_back(std::move(added));
-    return;
-  }
-  Report& report = *std::ranges::find_if(reports, fits);
-  report.capabilities.features.merge(added.capabilities.features);
-  report.capabilities.limits.merge(added.capabilities.limits);
-  std::ranges::move(added.tests, std::back_inserter(report.tests));
-  report.fault = report.fault.empty() ? added.fault : report.fault;
-}
-
 // From the first line that opens an object to the last brace: JSON with warnings before it or prose around it.
 std::string_view embedded_object(std::string_view text) {
   const std::size_t start = text.starts_with('{') ? 0 : text.find("\n{");
-  return start == std::string_view::npos ? "" : text.substr(start, text.rfind('}') + 1 - start);
+  if (start == std::string_view::npos) {
+    return {};
+  }
+  const std::string_view rest = text.substr(start);
+  const std::size_t last_brace = rest.rfind('}');
+  return last_brace == std::string_view::npos ? rest : rest.substr(0, last_brace + 1);
 }
 
-FileContents read_text_or_json(std::string_view text) {
-  // Some programs log in JSON lines, so a text that starts as JSON may still be a log.
-  if (trimmed(text).starts_with('{') && trimmed(text).ends_with('}') && !contains(text, "\nggml_vulkan: ")) {
+// Programs log in JSON too, so only these keys make it one of our formats, in which any fault is an error.
+bool has_report_keys(std::string_view json) {
+  static constexpr std::string_view kKeys[]{R"("runs")", R"("reportversion")", R"("profiles")", R"("deviceName")"};
+  return std::ranges::any_of(kKeys, [&](std::string_view key) { return contains(json, key); });
+}
+
+FileContents read_text_or_json(std::string_view text, const LogReader& read_log) {
+  if (trimmed(text).starts_with('{') && trimmed(text).ends_with('}') && has_report_keys(text)) {
     return read_document(parse_json(text));
   }
-  check_line_lengths(text);
-  const std::string stripped = strip_decoration(text);
+  std::string stripped = strip_decoration(text);
   FileContents contents{{}, read_vulkaninfo(stripped)};
-  add_contents(contents, {{}, read_ggml_log(stripped)});
-  if (!contents.reports.empty()) {
+  std::string_view object = embedded_object(stripped);
+  if (contents.reports.empty() && has_report_keys(object)) {
+    contents = read_document(parse_json(object));
+    stripped.erase(static_cast<std::size_t>(object.data() - stripped.data()), object.size());
+    object = {};
+  }
+  if (!trimmed(text).starts_with('{')) {
+    check_line_lengths(stripped);
+  }
+  const bool is_log = read_log && read_log(stripped, contents.reports);
+  if (is_log || !contents.reports.empty() || !contents.runs.empty()) {
     return contents;
   }
-  if (const std::string_view object = embedded_object(stripped); !object.empty()) {
+  if (!object.empty()) {
     return read_document(parse_json(object));
   }
-  throw InputError(trimmed(text).empty() ? "it is empty" : formatted("no device found: it is not {}", kKnownFormats));
+  throw InputError(
+      trimmed(text).empty()
+          ? "it is empty"
+          : formatted("no device found: it is not vulkaninfo's output, the log of a known program, {}", kJsonFormats));
 }
 
 }  // namespace
 
-void add_contents(FileContents& contents, FileContents more) {
-  std::ranges::move(more.runs, std::back_inserter(contents.runs));
-  std::vector<Report> reports = std::exchange(contents.reports, {});
-  std::ranges::move(more.reports, std::back_inserter(reports));
-  std::ranges::stable_partition(reports, [](const Report& report) { return report.format != "ggml"; });
-  for (Report& report : reports) {
-    add_report(contents.reports, std::move(report));
-  }
-}
-
-FileContents read_reports(std::string_view bytes) {
+FileContents read_reports(std::string_view bytes, const LogReader& read_log) {
   if (bytes.size() > kMaxReportBytes) {
     throw InputError(formatted("it is larger than the limit of {}", format_bytes(kMaxReportBytes)));
   }
-  FileContents contents = read_text_or_json(decode_text(bytes));
+  FileContents contents = read_text_or_json(decode_text(bytes), read_log);
   check_limits(contents.reports);
   return contents;
 }
 
-FileContents read_report_file(const std::filesystem::path& path) {
+FileContents read_report_file(const std::filesystem::path& path, const LogReader& read_log) {
   const std::string bytes = read_file(path, kMaxReportBytes);
   try {
-    return read_reports(bytes);
+    return read_reports(bytes, read_log);
   } catch (const InputError& error) {
-    throw InputError(
-        formatted("{}: {}", path == "-" ? "standard input" : path.string(), std::string_view(error.what())));
+    const std::string name = path == "-" ? "standard input" : path.string();
+    throw InputError(formatted("{}: {}", name, std::string_view(error.what())));
   }
 }
 

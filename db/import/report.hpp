@@ -1,44 +1,35 @@
 #pragma once
 
+// Reads a file of runs or of capability reports, telling its format from its content.
+
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "engines/ggml/test_ids.hpp"
+#include "quirks/model/report.hpp"
 #include "quirks/model/run.hpp"
 
 namespace vkvet {
 
-// Several times anything real: a capability report is under 1 MiB, and the log of all of ggml's tests about 5.
+// Several times anything real: a capability report is under 1 MiB, and the log of all of an engine's tests about 5.
 inline constexpr std::size_t kMaxReportBytes = std::size_t{32} << 20;
 inline constexpr std::size_t kMaxLineBytes = std::size_t{1} << 20;  // In text. JSON may be one line.
-inline constexpr std::size_t kMaxReportDevices = 256;
-
-// What somebody else's tool says about one device. Nothing in it was measured by us.
-struct Report {
-  std::string format;  // "gpuinfo", "profile", "vulkaninfo" or "ggml".
-  Device device;       // The name is empty for ggml tests that come without a banner.
-  Capabilities capabilities;
-  std::vector<GgmlTest> tests;
-  std::string fault;  // In a log without tests, the line that tells of a crash or a lost device.
-
-  bool operator==(const Report&) const = default;
-};
 
 struct FileContents {
   std::vector<Run> runs;
   std::vector<Report> reports;
 };
 
-// Joins two files. A ggml banner that fits exactly one device of another format adds its tests to that device.
-void add_contents(FileContents& contents, FileContents more);
+// Reads the logs of programs, of which this folder knows nothing. It is given the text without its decoration and the
+// reports found so far, which it may add to. It returns whether it understood anything.
+using LogReader = std::function<bool(std::string_view text, std::vector<Report>& reports)>;
 
-// Reads any format that we know, telling it from the content. The result is never empty: for anything else, throws
-// InputError with the reason.
-FileContents read_reports(std::string_view bytes);
+// Throws InputError, with the reason, if neither a format nor `read_log` finds anything.
+FileContents read_reports(std::string_view bytes, const LogReader& read_log = {});
 
 // The same for a file, or for standard input as "-". Errors name the file.
-FileContents read_report_file(const std::filesystem::path& path);
+FileContents read_report_file(const std::filesystem::path& path, const LogReader& read_log = {});
 
 }  // namespace vkvet

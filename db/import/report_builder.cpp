@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "base/core/error.hpp"
+#include "base/text/lines.hpp"
 #include "base/text/text.hpp"
-#include "db/import/lines.hpp"
 #include "db/import/vulkan_names.hpp"
 #include "quirks/model/driver.hpp"
 
@@ -181,7 +181,7 @@ void check_limits(std::span<const Report> reports) {
   if (reports.size() > kMaxReportDevices) {
     throw InputError(formatted("it has more than the limit of {} devices", kMaxReportDevices));
   }
-  for (const auto& [format, device, capabilities, tests, fault] : reports) {
+  for (const auto& [format, device, capabilities] : reports) {
     if (std::max(device.name.size(), device.driver_info.value_or("").size()) > kMostTextBytes) {
       throw InputError(formatted("a deviceName or driverInfo is longer than the limit of {} bytes", kMostTextBytes));
     }

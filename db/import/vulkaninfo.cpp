@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/core/strings.hpp"
+#include "base/text/lines.hpp"
 #include "db/import/formats.hpp"
-#include "db/import/lines.hpp"
 #include "db/import/report_builder.hpp"
 #include "quirks/model/driver.hpp"
 

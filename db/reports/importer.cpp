@@ -59,27 +59,22 @@ std::span<const InputFile> take_batch(std::span<const InputFile>& files) {
   return batch;
 }
 
-ReadFile read_one(const fs::path& path) {
+ReadFile read_one(const fs::path& path, const LogReader& read_log) {
   try {
-    ReadFile file{read_report_file(path)};
-    std::erase_if(file.contents.reports, [](const Report& report) { return report.device.name.empty(); });
-    if (file.contents.reports.empty() && file.contents.runs.empty()) {
-      file.error = formatted("{}: it has ggml's tests but no banner that names a device. Try `explain`", path.string());
-    }
-    return file;
+    return {read_report_file(path, read_log)};
   } catch (const InputError& error) {
     return {{}, error.what()};
   }
 }
 
-std::vector<ReadFile> read_batch(std::span<const InputFile> batch) {
+std::vector<ReadFile> read_batch(std::span<const InputFile> batch, const LogReader& read_log) {
   std::vector<ReadFile> read(batch.size());
   std::atomic<std::size_t> next = 0;
   std::vector<std::future<void>> workers(std::clamp(std::thread::hardware_concurrency(), 1U, kMostThreads));
   for (std::future<void>& worker : workers) {
     worker = std::async(std::launch::async, [&] {
       for (std::size_t index = next++; index < batch.size(); index = next++) {
-        read[index] = read_one(batch[index].path);
+        read[index] = read_one(batch[index].path, read_log);
       }
     });
   }
@@ -149,14 +144,14 @@ std::vector<InputFile> list_input_files(std::span<const std::string> files_and_f
   return files;
 }
 
-void import_files(History& history, std::span<const InputFile> files, ImportTotals& totals,
+void import_files(History& history, std::span<const InputFile> files, const LogReader& read_log, ImportTotals& totals,
                   const std::function<void()>& progress) {
   std::span<const InputFile> batch = take_batch(files);
-  std::future<std::vector<ReadFile>> reading = std::async(std::launch::async, read_batch, batch);
+  std::future<std::vector<ReadFile>> reading = std::async(std::launch::async, read_batch, batch, read_log);
   while (!batch.empty()) {
     std::vector<ReadFile> read = reading.get();
     const std::span<const InputFile> next = take_batch(files);
-    reading = std::async(std::launch::async, read_batch, next);
+    reading = std::async(std::launch::async, read_batch, next, read_log);
     store_batch(history, batch, std::move(read), totals);
     progress();
     batch = next;

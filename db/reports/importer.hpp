@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "db/import/report.hpp"
 #include "db/store/history.hpp"
 
 namespace vkvet {
@@ -31,7 +32,7 @@ std::vector<InputFile> list_input_files(std::span<const std::string> files_and_f
 
 // Reads files on every core and stores them in their order, each whole or not at all. `progress` is called after each
 // batch is durable. Does not refresh the policy.
-void import_files(History& history, std::span<const InputFile> files, ImportTotals& totals,
+void import_files(History& history, std::span<const InputFile> files, const LogReader& read_log, ImportTotals& totals,
                   const std::function<void()>& progress);
 
 }  // namespace vkvet

@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "base/core/error.hpp"
+#include "base/text/lines.hpp"
 #include "base/text/text.hpp"
-#include "db/import/lines.hpp"
 #include "db/reports/capabilities.hpp"
 #include "db/reports/search.hpp"
 #include "quirks/model/driver.hpp"

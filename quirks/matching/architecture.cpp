@@ -86,8 +86,9 @@ constexpr Sign kDeviceNames[]{
     {kPreXe, "*hd graphics 4*|*hd graphics 5*|*hd graphics 6*|*hd graphics p*|*hd 5*|*hd 6*|*iris plus*|*iris pro*"},
     // The RTX 2050 and the MX570 are Ampere under Turing's numbers.
     {kPostTuring, "*rtx 2050*|*mx570*|*rtx 2000*"},
-    {kTuring, "*rtx 20*|*gtx 16*|*quadro rtx*|*quadro t*|*nvidia t4*|*nvidia t6*|*nvidia t1*|*tesla t*|*titan rtx*|"
-              "*mx450*|*mx550*"},
+    {kTuring,
+     "*rtx 20*|*gtx 16*|*quadro rtx*|*quadro t*|*nvidia t4*|*nvidia t6*|*nvidia t1*|*tesla t*|*titan rtx*|"
+     "*mx450*|*mx550*"},
     {kPreTuring,
      "*gtx *|*geforce gt *|*geforce mx*|*tesla k*|*tesla m*|*tesla p*|*tesla v*|*quadro k*|*quadro m*|*quadro p*|"
      "*titan v*|*titan x*"},

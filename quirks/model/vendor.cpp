@@ -43,7 +43,8 @@ std::string plain_name(std::string_view device_name) {
 
 std::optional<std::uint32_t> vendor_named(std::string_view device_name) {
   const std::string name = plain_name(device_name);
-  const auto* brand = std::ranges::find_if(kBrands, [&](const Brand& row) { return matches_any_glob(row.globs, name); });
+  const auto* brand =
+      std::ranges::find_if(kBrands, [&](const Brand& row) { return matches_any_glob(row.globs, name); });
   return brand != std::end(kBrands) ? std::optional(brand->vendor) : std::nullopt;
 }
 

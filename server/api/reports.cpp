@@ -20,9 +20,11 @@ Response search(Service& service, const Request& request) {
 }
 
 Response explain_report(Service& service, const Request& request) {
-  const FileContents contents = read_reports(request.body);
-  const Question question{request.texts("case"), request.text("driver_version"), request.text("os")};
-  return json_response(explain(contents, question, service.rules, service.plan, service.history.read().operator->()));
+  Input input;
+  add_bytes(input, request.body);
+  const Question question{request.texts("case"),
+                          {.driver_version = request.text("driver_version"), .os = request.text("os")}};
+  return json_response(explain(input, question, service.rules, service.plan, service.history.read().operator->()));
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The pages that list: the overview, the runs and the search. And explain, which needs nothing stored.
+// The pages that list: the overview, the runs and the search.
 
 #include <nlohmann/json.hpp>
 
@@ -15,7 +15,6 @@ namespace {
 constexpr std::int64_t kLinesOnPage = 20;
 constexpr std::int64_t kLatestRuns = 8;
 constexpr std::int64_t kRowsOnPage = 50;
-constexpr std::size_t kMostExplained = 16;
 
 }  // namespace
 
@@ -56,23 +55,6 @@ Json search_page(const Visit& visit) {
   }
   page["pager"] = pager_json(visit.request, kRowsOnPage, page.at("total") > offset + kRowsOnPage);
   return page;
-}
-
-Json explain_page(const Visit& visit) {
-  const Request& request = visit.request;
-  if (request.method != "POST") {
-    return {{"devices", Json::array()}};
-  }
-  Question question{.driver_version = request.text("driver_version")};
-  if (const std::string id = request.text("case"); !id.empty()) {
-    question.cases.push_back(id);
-  }
-  const FileContents contents = read_reports(request.text("report"));
-  if (contents.reports.size() + contents.runs.size() > kMostExplained) {
-    throw InputError(
-        formatted("this page shows at most {} devices or runs; `vkvet explain` takes more", kMostExplained));
-  }
-  return explain(contents, question, visit.rules, visit.plan, &visit.db);
 }
 
 }  // namespace vkvet

@@ -6,11 +6,12 @@
 #include "base/core/error.hpp"
 #include "base/core/strings.hpp"
 #include "base/text/decode.hpp"
-#include "db/import/ggml_tests.hpp"
 #include "db/import/report.hpp"
+#include "engines/ggml/logs/test_output.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/feature.hpp"
 #include "tests/import/fixtures.hpp"
+#include "workflows/explain/reading/input.hpp"
 
 namespace vkvet {
 namespace {
@@ -22,8 +23,14 @@ using testing::Pair;
 using testing::ThrowsMessage;
 using enum Outcome;
 
+Log log_of(std::string_view text) {
+  Input input;
+  add_bytes(input, text);
+  return input.log;
+}
+
 Report only_report(std::string_view text) {
-  const FileContents contents = read_reports(text);
+  const FileContents contents = read_reports(text, add_logged_devices);
   EXPECT_EQ(contents.reports.size(), 1);
   return contents.reports.at(0);
 }
@@ -35,7 +42,7 @@ std::vector<Outcome> outcomes(const std::vector<GgmlTest>& tests) {
 }
 
 void expect_refusal(const std::string& text, const std::string& reason) {
-  EXPECT_THAT([&] { read_reports(text); }, ThrowsMessage<InputError>(HasSubstr(reason)));
+  EXPECT_THAT([&] { log_of(text); }, ThrowsMessage<InputError>(HasSubstr(reason)));
 }
 
 std::string as_utf16(std::string_view ascii, bool big_endian) {
@@ -140,19 +147,22 @@ TEST(Readers, BannersOfEveryAgeGiveTheDriverAndNoVersion) {
 }
 
 TEST(Readers, ALogAndAVulkaninfoOfOneDeviceAreOneReport) {
-  const Report report = only_report(fixture("full.txt") +
-                                    "\nggml_vulkan: 0 = Example 7000 (RADV NAVI31) (radv) | uma: 0 | int dot: 1\n"
-                                    "terminate called after throwing\nwhat(): ErrorDeviceLost\n");
+  const Log log = log_of(fixture("full.txt") +
+                         "\nggml_vulkan: 0 = Example 7000 (RADV NAVI31) (radv) | uma: 0 | int dot: 1\n"
+                         "terminate called after throwing\nwhat(): ErrorDeviceLost\n");
+  ASSERT_EQ(log.devices.size(), 1);
+  const Report& report = log.devices.front().report;
   EXPECT_EQ(driver_version(report.device)->text, "25.1.0-devel");
   EXPECT_TRUE(report.capabilities.has("shaderIntegerDotProduct"));
-  EXPECT_EQ(report.fault, "what(): ErrorDeviceLost");
+  EXPECT_EQ(log.errors.at(0).line, "what(): ErrorDeviceLost");
 }
 
 TEST(GgmlTests, TheConsoleGivesEachVulkanCaseItsOutcome) {
-  const std::vector<GgmlTest> tests = only_report(fixture("ggml.log")).tests;
-  ASSERT_THAT(outcomes(tests), ElementsAre(kPass, kUnsupported, kWrong, kWrong, kPass, kDeviceLost));
-  EXPECT_EQ(tests[3].name(), "DIV(type=f32,ne=[7,1,1,1],nr=[1,1,1,1],nf=1)");
-  EXPECT_EQ(tests[3].detail, "[DIV] ERR = 0.250000000 > 0.000000100");
+  const std::vector<GgmlTest> tests = read_ggml_tests(fixture("ggml.log"));
+  ASSERT_THAT(outcomes(tests), ElementsAre(kWrong, kPass, kUnsupported, kWrong, kWrong, kPass, kDeviceLost));
+  EXPECT_EQ(tests[4].name(), "DIV(type=f32,ne=[7,1,1,1],nr=[1,1,1,1],nf=1)");
+  EXPECT_EQ(log_of(fixture("ggml.log")).devices.at(0).tally.failed, 3);  // The first is the CPU's.
+  EXPECT_EQ(tests[4].detail, "[DIV] ERR = 0.250000000 > 0.000000100");
 }
 
 TEST(GgmlTests, CsvGivesEachCaseItsOutcome) {
@@ -223,7 +233,7 @@ TEST(GgmlTests, AttentionNormsAndConvolutionsBecomeOursOnlyWithoutExtras) {
 TEST(Readers, FilesAsPeopleBringThemReadTheSame) {
   for (const auto& [name, content] : report_fixtures()) {
     const std::string text(content);
-    const std::vector<Report> clean = read_reports(text).reports;
+    const std::vector<LoggedDevice> clean = log_of(text).devices;
     const std::map<std::string, std::string> forms{
         {"BOM", "\xef\xbb\xbf" + text},
         {"PowerShell", as_utf16(replaced(text, "\n", "\r\n"), false)},
@@ -237,7 +247,7 @@ TEST(Readers, FilesAsPeopleBringThemReadTheSame) {
         {"no indentation", replaced(text, "\t", "")},
         {"CI log", replaced("\n" + text, "\n", "\n2027-01-01T09:30:00.1234567Z ")}};
     for (const auto& [form, bytes] : forms) {
-      EXPECT_EQ(read_reports(bytes).reports, clean) << name << " as " << form;
+      EXPECT_EQ(log_of(bytes).devices, clean) << name << " as " << form;
     }
   }
 }
@@ -330,10 +340,9 @@ TEST(Readers, MutatedFilesAreReadOrRefused) {
       mutate(text, seeds, random);
     }
     try {
-      for (const Report& report : read_reports(text).reports) {
-        ASSERT_TRUE(!report.device.name.empty() || !report.tests.empty()) << text;
-        std::ranges::for_each(report.tests, equivalent_case);
-      }
+      Input input;
+      add_bytes(input, text);
+      ASSERT_FALSE(devices_in(input, {}).empty()) << text;
     } catch (const InputError&) {
       ++refused;
     }

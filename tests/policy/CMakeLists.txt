@@ -1,4 +1,4 @@
-vkvet_tests(policy vkvet_snapshot)
+vkvet_tests(policy vkvet_snapshot vkvet_workflows)
 target_compile_definitions(policy_test PRIVATE VKVET_POLICY_FIXTURE="${CMAKE_CURRENT_SOURCE_DIR}/policy-1.db")
 add_dependencies(policy_test vkvet)
 

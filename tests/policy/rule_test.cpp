@@ -3,10 +3,10 @@
 #include "base/core/error.hpp"
 #include "quirks/evidence/codec.hpp"
 #include "quirks/formats/rule_files.hpp"
-#include "quirks/formats/rule_review.hpp"
 #include "quirks/model/setup.hpp"
 #include "tests/policy/scenario.hpp"
 #include "tests/support/sandbox.hpp"
+#include "workflows/rules/draft.hpp"
 
 namespace vkvet {
 namespace {

@@ -6,10 +6,10 @@
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
 #include "base/os/host/environment.hpp"
+#include "base/text/lines.hpp"
 #include "base/text/text.hpp"
-#include "db/import/ggml_tests.hpp"
-#include "db/import/lines.hpp"
 #include "db/import/report.hpp"
+#include "engines/ggml/logs/test_output.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;

@@ -5,7 +5,6 @@
 #include "base/core/error.hpp"
 #include "base/json/json_fields.hpp"
 #include "base/text/text.hpp"
-#include "db/import/ggml_tests.hpp"
 #include "db/runs/policy_store.hpp"
 #include "db/runs/runs.hpp"
 #include "engines/ggml/settings_text.hpp"
@@ -17,7 +16,6 @@ namespace {
 
 using json_fields::write;
 
-constexpr std::size_t kMostListedFailures = 100;
 constexpr std::size_t kMostCasesAsked = 64;
 
 Json names_of_rules(const Policy& policy, auto fits) {
@@ -30,8 +28,8 @@ Json names_of_rules(const Policy& policy, auto fits) {
   return names;
 }
 
-std::optional<std::string> our_case(const GgmlTest& test, const CasePlanner& plan) {
-  const std::optional<std::string> id = equivalent_case(test);
+std::optional<std::string> our_case(const FailedTest& test, const CasePlanner& plan) {
+  const std::optional<std::string>& id = test.case_id;
   try {
     return id ? std::optional(plan(*id, {}).front().case_id) : std::nullopt;
   } catch (const InputError&) {
@@ -40,31 +38,28 @@ std::optional<std::string> our_case(const GgmlTest& test, const CasePlanner& pla
 }
 
 // What ggml said, which changes no verdict.
-Json reported_json(const Report& report, const Policy& policy, const CasePlanner& plan) {
+Json reported_json(const TestTally& tally, std::span<const LoggedError> errors, const Policy& policy,
+                   const CasePlanner& plan) {
   Json failures = Json::array();
-  for (const GgmlTest& test : report.tests) {
-    if ((is_failure(test.outcome) || test.outcome == Outcome::kOutOfMemory) && failures.size() < kMostListedFailures) {
-      const std::optional<std::string> id = our_case(test, plan);
-      const auto fits = [&](const Rule& rule) { return explains(rule, test.name()) || (id && explains(rule, *id)); };
-      failures.push_back({{"test", test.name()},
-                          {"outcome", test.outcome},
-                          {"detail", test.detail},
-                          {"case", id},
-                          {"rules", names_of_rules(policy, fits)}});
-    }
+  for (const FailedTest& test : tally.failures) {
+    const std::optional<std::string> id = our_case(test, plan);
+    const auto fits = [&](const Rule& rule) { return explains(rule, test.name) || (id && explains(rule, *id)); };
+    failures.push_back({{"test", test.name},
+                        {"outcome", test.outcome},
+                        {"detail", test.detail},
+                        {"case", id},
+                        {"rules", names_of_rules(policy, fits)}});
   }
-  if (const std::optional<Outcome> fault = announced_fault(report.fault)) {
-    const auto fits = [&](const Rule& rule) { return rule.kind == to_string(*fault); };
+  if (failures.empty() && !errors.empty()) {
+    const Outcome outcome = *outcome_of(errors.front().symptom);
+    const auto fits = [&](const Rule& rule) { return rule.kind == to_string(outcome); };
     failures.push_back({{"test", nullptr},
-                        {"outcome", *fault},
-                        {"detail", report.fault},
+                        {"outcome", outcome},
+                        {"detail", errors.front().line},
                         {"case", nullptr},
                         {"rules", names_of_rules(policy, fits)}});
   }
-  return {{"tests", report.tests.size()},
-          {"passed", std::ranges::count(report.tests, Outcome::kPass, &GgmlTest::outcome)},
-          {"failed", std::ranges::count_if(report.tests, is_failure, &GgmlTest::outcome)},
-          {"failures", failures}};
+  return {{"tests", tally.tests}, {"passed", tally.passed}, {"failed", tally.failed}, {"failures", failures}};
 }
 
 // The largest tensor against each limit on its size, and what each variant makes of those and the dispatch limits.
@@ -99,27 +94,14 @@ Json missing_json(const Subject& subject) {
   return missing;
 }
 
-Device completed(Device device, const Question& question) {
-  if (!question.os.empty() && !device.os) {
-    device.os = question.os;
-  }
-  if (!question.driver_version.empty() && !driver_version(device)) {
-    device.driver_version = pack_driver_version(device, question.driver_version);
-    if (!device.driver_version) {
-      throw InputError(
-          formatted("'{:.40}' cannot be a version of the driver of {}", question.driver_version, device.name));
-    }
-  }
-  return device;
-}
-
 class Explainer {
  public:
   Explainer(const Question& question, std::span<const Rule> rules, const CasePlanner& plan, Connection* history)
       : question_(&question), rules_(rules), plan_(&plan), history_(history) {}
 
-  void add_report(const Report& report) {
-    const Subject subject{completed(report.device, *question_), {}, report.capabilities};
+  void add_report(const LoggedDevice& logged, std::span<const LoggedError> errors) {
+    const Report& report = logged.report;
+    const Subject subject{report.device, {}, report.capabilities};
     std::vector<Evidence> builds = stored_builds(subject);
     // A report does not show its set-up, but a name that differs does: lavapipe's holds its vector width.
     std::erase_if(builds, [&](const Evidence& build) {
@@ -127,7 +109,7 @@ class Explainer {
              build.subject.device.name != subject.device.name;
     });
     Json& device = add(subject, builds, report.format);
-    device["reported"] = reported_json(report, policies_.back(), *plan_);
+    device["reported"] = reported_json(logged.tally, errors, policies_.back(), *plan_);
   }
 
   void add_runs(std::span<const Run> runs) {
@@ -194,18 +176,15 @@ class Explainer {
 
 }  // namespace
 
-Json explain(const FileContents& contents, const Question& question, std::span<const Rule> rules,
-             const CasePlanner& plan, Connection* history) {
+Json explain(const Input& input, const Question& question, std::span<const Rule> rules, const CasePlanner& plan,
+             Connection* history) {
   if (question.cases.size() > kMostCasesAsked) {
     throw InputError(formatted("ask about at most {} cases at once", kMostCasesAsked));
   }
-  if (!question.os.empty() && std::ranges::count(kSystems, question.os) == 0) {
-    throw InputError(formatted("'{:.40}' is no operating system: choose from {}", question.os, join(kSystems)));
-  }
   Explainer explainer(question, rules, plan, history);
-  explainer.add_runs(contents.runs);
-  for (const Report& report : contents.reports) {
-    explainer.add_report(report);
+  explainer.add_runs(input.runs);
+  for (const LoggedDevice& device : devices_in(input, question.given)) {
+    explainer.add_report(device, input.log.errors);
   }
   return explainer.finish();
 }

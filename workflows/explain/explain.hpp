@@ -2,9 +2,9 @@
 
 // The policy for the devices in somebody's report or log. Stores nothing.
 
-#include "db/import/report.hpp"
 #include "db/store/sql.hpp"
 #include "quirks/formats/policy_json.hpp"
+#include "workflows/explain/reading/input.hpp"
 
 namespace vkvet {
 
@@ -13,14 +13,13 @@ using CasePlanner = std::function<PlannedCase(std::string_view case_id, const Ca
 
 struct Question {
   std::vector<std::string> cases;
-  std::string driver_version;  // For the devices whose report has none.
-  std::string os;              // The same.
+  GivenIdentity given;
 };
 
 // {"devices": [...], "ggml_env": {...}}. A device is policy_json() with "format", "missing" and "reported"; each of its
 // cases also has "limits" and "variants". `history` may be null; otherwise what it measured on the same build counts.
-Json explain(const FileContents& contents, const Question& question, std::span<const Rule> rules,
-             const CasePlanner& plan, Connection* history);
+Json explain(const Input& input, const Question& question, std::span<const Rule> rules, const CasePlanner& plan,
+             Connection* history);
 
 // That JSON for a terminal.
 std::string explanation_text(const Json& explanation);

@@ -1,11 +1,13 @@
-#include "db/import/ggml_tests.hpp"
+#include "engines/ggml/logs/test_output.hpp"
 
 #include <algorithm>
-#include <cstdlib>
+#include <set>
 
 #include "base/core/error.hpp"
 #include "base/core/strings.hpp"
-#include "db/import/lines.hpp"
+#include "base/text/lines.hpp"
+#include "engines/ggml/logs/format.hpp"
+#include "engines/logs/common_errors.hpp"
 
 namespace vkvet {
 namespace {
@@ -22,7 +24,8 @@ void conclude(GgmlTest& test, Outcome outcome, std::string_view detail) {
 
 // `message` is what ggml says of a case that did not pass.
 void conclude_failure(GgmlTest& test, std::string_view message) {
-  conclude(test, announced_fault(message).value_or(Outcome::kWrong), message);
+  const bool is_mismatch = contains(message, " > ") || message.empty();
+  conclude(test, is_mismatch ? Outcome::kWrong : announced_fault(message).value_or(Outcome::kWrong), message);
 }
 
 // Whether `text`, which follows a case's name, settles it. Newer versions print the error `before` the name.
@@ -71,7 +74,8 @@ bool is_op_name(std::string_view text) {
 class Reader {
  public:
   void read(std::string_view line) {
-    if (read_backend(line) || read_csv_heading(line) || read_console_case(line) || read_csv_case(line)) {
+    if (read_backend(line) || read_csv_heading(line) || read_console_case(line) || read_csv_case(line) ||
+        read_failing_list(line)) {
       return;
     }
     if (open_) {
@@ -107,6 +111,27 @@ class Reader {
       }
     }
     return false;
+  }
+
+  // The summary names the failed cases again, without a verdict. An excerpt may have only that.
+  bool read_failing_list(std::string_view line) {
+    if (line == "Failing tests:") {
+      in_failing_list_ = true;
+      open_ = false;
+      for (; named_ < tests.size(); ++named_) {
+        if (tests[named_].outcome != Outcome::kPass) {
+          not_passed_.insert(tests[named_].name());
+        }
+      }
+      return true;
+    }
+    const std::string_view op = text_before(line, '(');
+    in_failing_list_ = in_failing_list_ && (line.empty() || (is_op_name(op) && line.ends_with(')')));
+    if (in_failing_list_ && !line.empty() && !not_passed_.contains(line)) {
+      const std::string_view params = line.substr(op.size() + 1, line.size() - op.size() - 2);
+      tests.push_back({backend_, std::string(op), std::string(params), Outcome::kWrong, ""});
+    }
+    return in_failing_list_;
   }
 
   // A driver's own messages may come between a case's name and its verdict. "Aborted" follows the real cause.
@@ -173,6 +198,9 @@ class Reader {
 
   std::string backend_;
   bool open_ = false;  // The last case has no verdict yet.
+  bool in_failing_list_ = false;
+  std::set<std::string, std::less<>> not_passed_;  // The names among the first `named_` tests.
+  std::size_t named_ = 0;
   char separator_ = ',';
   bool quoted_ = false;  // Then a row that does not end in a quote was cut short.
   std::vector<std::string> columns_;
@@ -181,22 +209,14 @@ class Reader {
 }  // namespace
 
 std::optional<Outcome> announced_fault(std::string_view line) {
-  static constexpr std::pair<std::string_view, Outcome> kSigns[] = {
-      {"DeviceLost", Outcome::kDeviceLost},
-      {"ERROR_DEVICE_LOST", Outcome::kDeviceLost},
-      {"OutOfDeviceMemory", Outcome::kOutOfMemory},
-      {"OutOfHostMemory", Outcome::kOutOfMemory},
-      {"failed to allocate", Outcome::kOutOfMemory},
-      {"std::bad_alloc", Outcome::kOutOfMemory},
-      {"pipeline creation failed", Outcome::kCompileError},
-      {"createComputePipeline", Outcome::kCompileError},
-      {"Segmentation fault", Outcome::kCrash},
-      {"terminate called", Outcome::kCrash},
-      {"GGML_ASSERT", Outcome::kCrash},
-      {"LLVM ERROR", Outcome::kCrash},
-      {"(core dumped)", Outcome::kCrash}};
-  const auto* sign = std::ranges::find_if(kSigns, [&](const auto& known) { return contains(line, known.first); });
-  return sign != std::end(kSigns) ? std::optional(sign->second) : std::nullopt;
+  std::vector<LoggedError> errors;
+  find_errors(line, ggml_log_format().errors, errors);
+  find_errors(line, common_errors(), errors);
+  if (errors.empty()) {
+    return contains(line, "failed to allocate") ? std::optional(Outcome::kOutOfMemory) : std::nullopt;
+  }
+  const std::optional<Outcome> outcome = outcome_of(std::ranges::min(errors, {}, &LoggedError::symptom).symptom);
+  return outcome == Outcome::kUnsupported ? std::nullopt : outcome;
 }
 
 void check_test_count(std::size_t count) {

@@ -1,4 +1,4 @@
-#include "db/import/lines.hpp"
+#include "base/text/lines.hpp"
 
 #include <algorithm>
 #include <charconv>

@@ -1,0 +1,69 @@
+#include "engines/logs/common_errors.hpp"
+
+#include "quirks/model/vendor.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::string_view kNoDriver =
+    "The Vulkan loader found no driver that it can use. That is a fault of the installation, not of a GPU.";
+constexpr std::string_view kInstallDriver =
+    "Install the GPU's Vulkan driver, and check that `vulkaninfo --summary` lists the GPU where the program runs. A "
+    "container needs the driver too, and /dev/dri or NVIDIA's `graphics` capability.";
+
+std::vector<ErrorSign> make_signs() {
+  using enum Symptom;
+  return {
+      {Pattern("ErrorIncompatibleDriver|ERROR_INCOMPATIBLE_DRIVER|Found no drivers!"), kNoDevice, kNoDriver,
+       kInstallDriver},
+      {Pattern(R"(libvulkan\.so[.\d]{0,4}: cannot open|vulkan-1\.dll (?:was not found|is missing|not found))"),
+       kNoDevice, "The Vulkan loader is not installed.",
+       "Install the Vulkan loader (libvulkan1 or vulkan-loader; on Windows it comes with the GPU's driver)."},
+      {Pattern("ErrorExtensionNotPresent|ErrorFeatureNotPresent|ERROR_(?:EXTENSION|FEATURE)_NOT_PRESENT"),
+       kUnsupportedDevice, "The program asks for an extension or a feature that this driver does not have.",
+       "Update the driver and the program. If it stays, the full output of `vulkaninfo` shows what is missing."},
+      {Pattern("createComputePipelines?: Error|vkCreateComputePipelines.{0,20}(?:fail|VK_ERROR)"), kCompileError},
+      {Pattern("ErrorDeviceLost|ERROR_DEVICE_LOST"), kDeviceLost},
+      {Pattern("DeviceLost"), kDeviceLost},
+      // The kernel's and the drivers' own words for a reset.
+      {.pattern = Pattern(R"(ring (?:comp|gfx|sdma)[\w.]{0,12} timeout)"),
+       .symptom = kDeviceLost,
+       .vendor = kAmdVendor},
+      {.pattern =
+           Pattern(R"(amdgpu.{0,60}(?:page fault|GPU reset begin)|GPUVM fault|CS has been (?:cancelled|rejected))"),
+       .symptom = kDeviceLost,
+       .vendor = kAmdVendor},
+      {.pattern = Pattern(R"(GPU HANG: ecode|Fence expiration time out|for preemption time out|Timedout job: seqno|)"
+                          R"(Engine reset: engine_class)"),
+       .symptom = kDeviceLost,
+       .vendor = kIntelVendor},
+      {.pattern = Pattern(R"(NVRM: Xid \()"), .symptom = kDeviceLost, .vendor = kNvidiaVendor},
+      {Pattern("stopped responding and has (?:successfully )?recovered|VIDEO_TDR_FAILURE|LiveKernelEvent 1(?:41|17)"),
+       kDeviceLost},
+      {Pattern("ErrorOutOf(?:Device|Host)Memory|ERROR_OUT_OF_(?:DEVICE|HOST)_MEMORY|OutOf(?:Device|Host)MemoryError"),
+       kOutOfMemory},
+      {Pattern("std::bad_alloc"), kOutOfMemory},
+      {Pattern(R"(Illegal instruction|SIGILL\b|0x[cC]000001[dD])"), kCrash,
+       "The program was built for instructions that this CPU lacks. The GPU has no part in it.",
+       "Use a portable build of the program, or build it on this machine."},
+      {Pattern("LLVM ERROR|ACO ERROR"), kCrash},
+      {Pattern(R"(double free or corruption|(?:malloc|free)\(\): (?:corrupted|invalid|unaligned)|corrupted size vs|)"
+               "corrupted double-linked list|stack smashing detected"),
+       kCrash},
+      {Pattern("ErrorInitializationFailed|ERROR_INITIALIZATION_FAILED"), kCrash},
+      {Pattern(R"((?i)Segmentation fault|SIGSEGV|segfault at |access.violation|0xc0000005|3221225477|-1073741819)"),
+       kCrash},
+      {Pattern(R"(what\(\):  ?\S)"), kCrash},
+      {Pattern(R"(terminate called|terminating due to uncaught|\(core dumped\)|SIGABRT|0x[cC]0000409|0xe06d7363)"),
+       kCrash},
+  };
+}
+
+}  // namespace
+
+std::span<const ErrorSign> common_errors() {
+  static const std::vector<ErrorSign> kSigns = make_signs();
+  return kSigns;
+}
+
+}  // namespace vkvet

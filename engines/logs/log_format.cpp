@@ -1,0 +1,58 @@
+#include "engines/logs/log_format.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text/lines.hpp"
+#include "engines/ggml/logs/format.hpp"
+#include "engines/ncnn/log_format.hpp"
+#include "engines/wgpu/log_format.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::size_t kMostBytesBefore = 80;
+constexpr std::size_t kMostLineBytes = 300;
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U; }
+
+}  // namespace
+
+std::span<const LogFormat* const> log_formats() {
+  static const std::array kFormats{&ggml_log_format(), &ncnn_log_format(), &wgpu_log_format()};
+  return kFormats;
+}
+
+std::string line_around(std::string_view text, const PatternMatch& match) {
+  const std::size_t line_start = match.start == 0 ? 0 : text.rfind('\n', match.start - 1) + 1;
+  const std::size_t line_end = std::min(text.find('\n', match.start), text.size());
+  // After a long lead, such as a path or the fields of a structured log, the quotation starts at the match.
+  const std::size_t start = match.start - line_start > kMostBytesBefore ? match.start : line_start;
+  std::size_t end = std::min(line_end, start + kMostLineBytes);
+  while (end < line_end && end > start && continues_character(text[end])) {
+    --end;
+  }
+  return std::string(trimmed(text.substr(start, end - start)));
+}
+
+void find_errors(std::string_view text, std::span<const ErrorSign> signs, std::vector<LoggedError>& errors) {
+  for (const ErrorSign& sign : signs) {
+    const std::optional<PatternMatch> match = sign.pattern.find(text);
+    if (!match) {
+      continue;
+    }
+    LoggedError error{.symptom = sign.symptom,
+                      .line = line_around(text, *match),
+                      .cause = sign.cause,
+                      .step = sign.step,
+                      .asked_bytes = whole_number((*match)[1]),
+                      .limit_bytes = whole_number((*match)[2]),
+                      .vendor = sign.vendor};
+    const auto has_match = [&](const LoggedError& known) { return contains(known.line, (*match)[0]); };
+    if (std::ranges::none_of(errors, has_match)) {
+      errors.push_back(std::move(error));
+    }
+  }
+}
+
+}  // namespace vkvet

@@ -1,0 +1,34 @@
+// The page that explains a pasted report. It stores nothing.
+
+#include <nlohmann/json.hpp>
+
+#include "base/text/text.hpp"
+#include "server/pages/pages.hpp"
+#include "server/routes.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::size_t kMostExplained = 16;
+
+}  // namespace
+
+Json explain_page(const Visit& visit) {
+  const Request& request = visit.request;
+  if (request.method != "POST") {
+    return {{"devices", Json::array()}};
+  }
+  Question question{.given = {.driver_version = request.text("driver_version")}};
+  if (const std::string id = request.text("case"); !id.empty()) {
+    question.cases.push_back(id);
+  }
+  Input input;
+  add_bytes(input, request.text("report"));
+  if (input.log.devices.size() + input.runs.size() > kMostExplained) {
+    throw InputError(
+        formatted("this page shows at most {} devices or runs; `vkvet explain` takes more", kMostExplained));
+  }
+  return explain(input, question, visit.rules, visit.plan, &visit.db);
+}
+
+}  // namespace vkvet

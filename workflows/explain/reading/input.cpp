@@ -1,0 +1,139 @@
+#include "workflows/explain/reading/input.hpp"
+
+#include <algorithm>
+
+#include "base/core/error.hpp"
+#include "base/text/lines.hpp"
+#include "base/text/text.hpp"
+#include "db/import/report.hpp"
+#include "quirks/formats/rule_files.hpp"
+#include "quirks/model/vendor.hpp"
+#include "workflows/explain/reading/identity.hpp"
+#include "workflows/explain/reading/prose.hpp"
+#include "workflows/explain/reading/system_reports.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::size_t kMostNameBytes = 256;
+constexpr std::string_view kDescribedFormat = "text";
+
+bool has_name(const LoggedDevice& device) { return !device.report.device.name.empty(); }
+
+// Returns whether the text says anything.
+bool add_text(Input& input, std::string_view text) {
+  Log log = read_log(text);
+  std::vector<Device> described = read_system_reports(text);
+  if (described.empty()) {
+    described = gpus_named_in(text);
+  }
+  const bool says_something = !log.empty() || !described.empty() || complaint_in(text);
+  input.log.format = input.log.format != nullptr ? input.log.format : log.format;
+  for (LoggedDevice& device : log.devices) {
+    add_device(input.log.devices, std::move(device));
+  }
+  std::ranges::move(log.errors, std::back_inserter(input.log.errors));
+  std::ranges::stable_sort(input.log.errors, {}, &LoggedError::symptom);
+  std::ranges::move(described, std::back_inserter(input.described));
+  input.text.append(text).push_back('\n');
+  return says_something;
+}
+
+LogReader reader_into(Input& input) {
+  return [&input](std::string_view text, std::vector<Report>& /*reports*/) { return add_text(input, text); };
+}
+
+// Capability reports go before the devices of logs, which then join them.
+void add_contents(Input& input, FileContents contents) {
+  std::ranges::move(contents.runs, std::back_inserter(input.runs));
+  std::vector<LoggedDevice> devices;
+  devices.reserve(contents.reports.size());
+  for (Report& report : contents.reports) {
+    devices.push_back({.report = std::move(report)});
+  }
+  const auto is_from_log = [](const LoggedDevice& device) { return !device.report.device.api_version; };
+  const auto logged = std::ranges::stable_partition(input.log.devices, std::not_fn(is_from_log));
+  devices.insert(devices.begin(), input.log.devices.begin(), logged.begin());
+  for (LoggedDevice& device : logged) {
+    add_device(devices, std::move(device));
+  }
+  if (devices.size() > kMaxReportDevices) {
+    throw InputError(formatted("the input has more than the limit of {} devices", kMaxReportDevices));
+  }
+  input.log.devices = std::move(devices);
+}
+
+void check_given(const GivenIdentity& given) {
+  if (!given.os.empty() && std::ranges::count(kSystems, given.os) == 0) {
+    throw InputError(formatted("'{:.40}' is no operating system: choose from {}", given.os, join(kSystems)));
+  }
+  if (!given.driver.empty() && !driver_id_named(given.driver)) {
+    throw InputError(formatted("'{:.40}' is no driver: choose from {}", given.driver, join(driver_names())));
+  }
+  if (given.device.size() > kMostNameBytes) {
+    throw InputError(formatted("the name of a device has at most {} bytes", kMostNameBytes));
+  }
+}
+
+// A description adds to the device of that name, and stands alone only where nothing better names one.
+void add_described(std::vector<LoggedDevice>& devices, const Input& input) {
+  const bool is_all_there_is = std::ranges::none_of(devices, has_name) && input.runs.empty();
+  for (const Device& device : input.described) {
+    const auto is_same = [&](const LoggedDevice& known) { return is_same_device(known.report.device, device); };
+    if (is_all_there_is || std::ranges::any_of(devices, is_same)) {
+      add_device(devices, {.report = {std::string(kDescribedFormat), device}});
+    }
+  }
+}
+
+void keep_given_device(std::vector<LoggedDevice>& devices, const std::string& given) {
+  const auto is_other = [&](const LoggedDevice& device) {
+    return has_name(device) && !contains(plain_name(device.report.device.name), plain_name(given));
+  };
+  std::erase_if(devices, is_other);
+  if (std::ranges::any_of(devices, has_name)) {
+    return;
+  }
+  const std::vector<Device> known = gpus_named_in(given);
+  const bool is_full_name = vendor_named(given) && contains(given, "(");
+  if (known.empty() && !vendor_named(given)) {
+    throw InputError(
+        formatted("'{}' is neither a device in the input nor the name of a GPU, such as 'RX 6600'", given));
+  }
+  devices.push_back({.report = {std::string(kDescribedFormat),
+                                known.empty() || is_full_name ? Device{.name = given} : known.front()}});
+}
+
+// Tests that came without a device belong to the only one that is named, if there is only one.
+void place_unnamed(std::vector<LoggedDevice>& devices) {
+  if (devices.size() == 2 && std::ranges::count_if(devices, has_name) == 1) {
+    std::ranges::stable_partition(devices, has_name);
+    devices.front().tally.add(devices.back().tally);
+    devices.pop_back();
+  }
+}
+
+}  // namespace
+
+void add_bytes(Input& input, std::string_view bytes) { add_contents(input, read_reports(bytes, reader_into(input))); }
+
+void add_file(Input& input, const std::filesystem::path& path) {
+  add_contents(input, read_report_file(path, reader_into(input)));
+}
+
+std::vector<LoggedDevice> devices_in(const Input& input, const GivenIdentity& given) {
+  check_given(given);
+  std::vector<LoggedDevice> devices = input.log.devices;
+  add_described(devices, input);
+  if (!given.device.empty()) {
+    keep_given_device(devices, given.device);
+  }
+  place_unnamed(devices);
+  if (devices.empty() && input.runs.empty()) {
+    devices.push_back({.report = {std::string(kDescribedFormat)}});
+  }
+  complete_identities(devices, input.text, given);
+  return devices;
+}
+
+}  // namespace vkvet
