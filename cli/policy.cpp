@@ -10,6 +10,7 @@
 #include "quirks/formats/policy_json.hpp"
 #include "quirks/model/setup.hpp"
 #include "quirks/snapshot/snapshot.hpp"
+#include "workflows/exec/applied_text.hpp"
 #include "workflows/exec/engine_env.hpp"
 #include "workflows/exec/local_policy.hpp"
 
@@ -24,21 +25,29 @@ struct Options {
   bool json = false;
 };
 
-void print_policies(const std::vector<Policy>& policies, const Options& options) {
-  Json devices = Json::array();
-  for (const Policy& policy : policies) {
-    std::vector<PlannedCase> cases;
-    std::ranges::transform(options.cases, std::back_inserter(cases),
-                           [&](const std::string& id) { return planned_results(id, policy.subject.capabilities); });
-    devices.push_back(policy_json(policy, cases, options.reduced_precision));
-  }
+Json device_policy_json(const std::filesystem::path& file, const LocalDevice& local, const Options& options) {
+  const Policy policy = policy_from(file, {local.device, current_setup(local.device), local.capabilities});
+  std::vector<PlannedCase> cases;
+  std::ranges::transform(options.cases, std::back_inserter(cases),
+                         [&](const std::string& id) { return planned_results(id, policy.subject.capabilities); });
+  return policy_json(policy, cases, options.reduced_precision);
+}
+
+void print_policies(const std::filesystem::path& file, const Machine& machine, const Options& options) {
   if (options.json || options.format == "json") {
+    Json devices = Json::array();
+    for (const LocalDevice& local : machine.devices) {
+      devices.push_back(device_policy_json(file, local, options));
+    }
     std::cout << dump_json({{"devices", devices}}, 2) << '\n';
     return;
   }
-  for (const Json& device : devices) {
-    std::cout << (&device == &devices.front() ? "" : "\n") << policy_text(device);
+  std::vector<std::string> texts;
+  texts.reserve(machine.devices.size());
+  for (const LocalDevice& local : machine.devices) {
+    texts.push_back(policy_text(device_policy_json(file, local, options)) + how_to_apply_text(file, local));
   }
+  std::cout << join(texts, "\n");
 }
 
 void print_ggml_env(const GgmlEnv& env, const Options& options) {
@@ -55,17 +64,12 @@ void print_ggml_env(const GgmlEnv& env, const Options& options) {
 Exit show_policy(const Options& options) {
   std::ranges::for_each(options.cases, describe_case);
   const Machine machine = find_devices(options.choice);
-  if (options.format == "ggml-env") {
-    print_ggml_env(local_ggml_env(machine.devices), options);
-    return Exit::kDone;
-  }
   const std::filesystem::path file = refreshed_policy_file();
-  std::vector<Policy> policies;
-  policies.reserve(machine.devices.size());
-  for (const LocalDevice& local : machine.devices) {
-    policies.push_back(policy_from(file, {local.device, current_setup(local.device), local.capabilities}));
+  if (options.format == "ggml-env") {
+    print_ggml_env(local_ggml_env(file, machine.devices), options);
+  } else {
+    print_policies(file, machine, options);
   }
-  print_policies(policies, options);
   return Exit::kDone;
 }
 

@@ -1,1 +1,2 @@
 vkvet_library(vkvet_engines vkvet_quirks vkvet_restrictions)
+add_subdirectory(ggml/needs)

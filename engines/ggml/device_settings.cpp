@@ -17,19 +17,6 @@ constexpr std::string_view kUseTheLayer = "ggml has no setting for that; `vkvet 
 constexpr std::array<std::string_view, 3> kTensorLimits{"maxBufferSize", "maxMemoryAllocationSize",
                                                         "maxStorageBufferRange"};
 
-// The features to turn off so that ggml does not use `hidden`, which it may have no flag for.
-std::vector<std::string_view> features_to_turn_off(std::string_view hidden) {
-  // Neither matrix path looks at the f16 flag, although both compute in f16.
-  if (hidden == "fp16") {
-    return {"fp16", "coopmat", "coopmat2"};
-  }
-  if (hidden == kF16AccumulatorPart) {
-    return {"coopmat", "coopmat2"};
-  }
-  const std::optional<FeaturePart> part = parse_feature_part(hidden);
-  return {part ? part->wider().name : hidden};
-}
-
 const FeatureFlag* flag_of(std::string_view feature) {
   const auto* found = std::ranges::find(kGgmlFeatureFlags, feature, &FeatureFlag::feature);
   return found != kGgmlFeatureFlags.end() ? found : nullptr;
@@ -84,16 +71,12 @@ class Builder {
   }
 
   void avoid(const std::string& hidden, const std::string& reason) {
-    for (const std::string_view feature : features_to_turn_off(hidden)) {
-      if (const FeatureFlag* flag = flag_of(feature); flag == nullptr) {
-        note(formatted("{} [{}]", reason, kUseTheLayer));
-      } else if (!layer::has_verdict(policy_, feature, Verdict::kUnsupported)) {
-        set(flag->variable, "1", reason);
-      }
-    }
     const std::optional<FeaturePart> part = parse_feature_part(hidden);
-    if (part && flag_of(part->wider().name) != nullptr) {
-      note(formatted("ggml can only turn off all of {}; `vkvet exec` hides {} alone", part->wider().name, hidden));
+    const std::string_view feature = part ? part->wider().name : std::string_view(hidden);
+    if (const FeatureFlag* flag = flag_of(feature); flag == nullptr) {
+      note(formatted("{} [{}]", reason, kUseTheLayer));
+    } else if (!layer::has_verdict(policy_, feature, Verdict::kUnsupported)) {
+      set(flag->variable, "1", reason);
     }
   }
 

@@ -1,11 +1,13 @@
 #include "probe/reports/summary.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "quirks/compare/comparison.hpp"
+#include "quirks/layer/restrictions.hpp"
 #include "quirks/model/setup.hpp"
 
 namespace vkvet {
@@ -148,8 +150,11 @@ std::string warnings(const Run& run) {
   return text;
 }
 
-std::string next_steps(const Run& run) {
+std::string next_steps(const Run& run, const Policy& policy) {
   Table steps{{"vkvet policy", "every verdict and kernel choice, with its reason"}};
+  if (const auto hidden = layer::restrictions_for(policy).hidden; !hidden.empty() && !policy.health.is_broken()) {
+    steps.push_back({"vkvet exec -- PROGRAM", "run any Vulkan program without " + join(std::views::keys(hidden))});
+  }
   if (const auto groups = failure_groups(run); !groups.empty()) {
     steps.push_back({"vkvet repro " + groups.front().front()->id(), "a folder to attach to a driver bug"});
   }
@@ -175,7 +180,8 @@ std::string terminal_summary(const Run& run, const Policy& policy) {
   std::string text = printable(describe(run.device, run.setup));
   text += formatted("\nRun {}: {}\n\n", run.id, count_outcomes(run.results));
   text += run.results.size() <= kMostListed ? each_result(run) : by_kernel(run) + failures(run) + skips(run);
-  return text + traits(run, run.results.size() <= kMostListed) + warnings(run) + verdicts(policy) + next_steps(run);
+  return text + traits(run, run.results.size() <= kMostListed) + warnings(run) + verdicts(policy) +
+         next_steps(run, policy);
 }
 
 }  // namespace vkvet

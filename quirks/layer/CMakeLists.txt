@@ -22,7 +22,7 @@ function(vkvet_layer name description manifest_folder)
 endfunction()
 
 # What the layer shares with the programs that start others under it. It needs no Vulkan.
-add_library(vkvet_restrictions STATIC report.cpp restrictions.cpp variables.cpp warnings.cpp)
+add_library(vkvet_restrictions STATIC known_engines.cpp report.cpp restrictions.cpp variables.cpp warnings.cpp)
 target_link_libraries(vkvet_restrictions PUBLIC vkvet_lookup_static)
 
 file(GLOB masking CONFIGURE_DEPENDS masking/*.cpp)

@@ -91,13 +91,36 @@ PFN_vkVoidFunction device_address(VkDevice device, const char* name) {
   return link_of(device).device_lookup(device, name);
 }
 
-// How a loader asks for a function of a physical device that is newer than itself.
-PFN_vkVoidFunction physical_address(VkInstance instance, const char* name) {
-  if (is_physical_query(name) && next_function(instance, name) != nullptr) {
-    return find_hook(state().hooks.instance, name);
-  }
+PFN_vkVoidFunction physical_address_below(VkInstance instance, const char* name) {
+  // Old loaders answer a layer's question about a function that no driver has by asking the layers in turn.
+  thread_local bool is_asking = false;
   const PFN_GetPhysicalDeviceProcAddr lookup = link_of(instance).physical_lookup;
-  return lookup != nullptr ? lookup(instance, name) : nullptr;
+  if (lookup == nullptr || is_asking) {
+    return nullptr;
+  }
+  is_asking = true;
+  const PFN_vkVoidFunction function = lookup(instance, name);
+  is_asking = false;
+  return function;
+}
+
+// How a loader asks for a function of a physical device that is newer than itself. What lies below is looked up only
+// now, because old loaders crash if they are asked for one while the instance is being created.
+PFN_vkVoidFunction physical_address(VkInstance instance, const char* name) {
+  const std::vector<Hook>& hooks = state().hooks.instance;
+  const auto hook = std::ranges::find(hooks, std::string_view(name), &Hook::name);
+  if (hook == hooks.end() || !is_physical_query(name)) {
+    return physical_address_below(instance, name);
+  }
+  if (next_function(instance, name) == nullptr) {
+    const PFN_vkVoidFunction below = physical_address_below(instance, name);
+    if (below == nullptr) {
+      return nullptr;
+    }
+    const std::scoped_lock lock(state().mutex);
+    state().links.at(key_of(instance)).functions[hook->name] = below;
+  }
+  return hook->function;
 }
 
 PFN_vkVoidFunction instance_address(VkInstance instance, const char* name) {
@@ -128,11 +151,7 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   }
   link.instance = *instance;
   for (const Hook& hook : state().hooks.instance) {
-    PFN_vkVoidFunction function = link.instance_lookup(*instance, hook.name);
-    if (function == nullptr && is_physical_query(hook.name) && link.physical_lookup != nullptr) {
-      function = link.physical_lookup(*instance, hook.name);
-    }
-    link.functions[hook.name] = hook.is_added ? hook.function : function;
+    link.functions[hook.name] = hook.is_added ? hook.function : link.instance_lookup(*instance, hook.name);
   }
   remember(*instance, std::move(link));
   return VK_SUCCESS;
@@ -171,7 +190,8 @@ VkInstance instance_of(VkPhysicalDevice physical) { return link_of(physical).ins
 VkPhysicalDevice physical_device_of(const void* handle) { return link_of(handle).physical; }
 
 PFN_vkVoidFunction next_function(const void* handle, std::string_view name) {
-  const auto& functions = link_of(handle).functions;
+  const std::scoped_lock lock(state().mutex);
+  const auto& functions = state().links.at(key_of(handle)).functions;
   const auto found = functions.find(name);
   return found != functions.end() ? found->second : nullptr;
 }

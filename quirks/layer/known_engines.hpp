@@ -2,11 +2,19 @@
 
 // What some engines take for granted of a device. The layer recognises them by the name that they give to Vulkan.
 
-#include <algorithm>
-#include <array>
+#include <span>
 #include <string_view>
+#include <vector>
+
+#include "quirks/layer/restrictions.hpp"
 
 namespace vkvet::layer {
+
+// A feature that must be hidden because something else is.
+struct Consequence {
+  std::string_view feature;
+  std::string reason;
+};
 
 struct KnownEngine {
   std::string_view name;
@@ -17,28 +25,17 @@ struct KnownEngine {
   // How its own variables start. Empty for an engine whose programs bring their own shaders, so that what helps one
   // says nothing of another.
   std::string_view variable_prefix;
+  // What else to hide so that it keeps off what is hidden. Null if nothing.
+  std::vector<Consequence> (*consequences)(const Restrictions& restrictions, const Capabilities& device) = nullptr;
 };
 
-inline constexpr std::array<KnownEngine, 2> kKnownEngines{{
-    {.name = "ggml",
-     .vulkan_name = "ggml-vulkan",
-     .programs = "llama.cpp and other ggml programs",
-     .needs = "storage16",
-     .always_uses = "int8",
-     .variable_prefix = "GGML_"},
-    {.name = "wgpu", .vulkan_name = "wgpu-hal", .programs = "wgpu programs"},
-}};
+std::span<const KnownEngine> known_engines();
 
-// Null for another name.
-inline const KnownEngine* find_known_engine(std::string_view name) {
-  const auto* found = std::ranges::find(kKnownEngines, name, &KnownEngine::name);
-  return found != kKnownEngines.end() ? found : nullptr;
-}
+// Both are null for any other name.
+const KnownEngine* find_known_engine(std::string_view name);
+const KnownEngine* engine_that_gives(std::string_view vulkan_name);
 
-// Null if no known engine gives that name.
-inline const KnownEngine* engine_that_gives(std::string_view vulkan_name) {
-  const auto* found = std::ranges::find(kKnownEngines, vulkan_name, &KnownEngine::vulkan_name);
-  return found != kKnownEngines.end() ? found : nullptr;
-}
+// Defined in engines/ggml/needs.
+KnownEngine ggml_needs();
 
 }  // namespace vkvet::layer

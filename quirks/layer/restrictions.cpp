@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/core/strings.hpp"
+#include "quirks/layer/known_engines.hpp"
 #include "quirks/model/feature.hpp"
 
 namespace vkvet::layer {
@@ -14,8 +15,7 @@ struct Dependency {
   std::string_view needs;
 };
 
-// A row comes after those that can hide what it needs. Every device with cooperative matrices has ballots, so programs
-// do not ask: ggml asserts them.
+// Every device with cooperative matrices has ballots, so programs do not ask for them.
 constexpr std::array<Dependency, 3> kDependencies{{
     {.feature = "coopmat", .needs = "subgroup_ballot"},
     {.feature = "coopmat2", .needs = "coopmat"},
@@ -52,7 +52,7 @@ bool avoids(const Restrictions& restrictions, const Fault& fault) {
 
 class Builder {
  public:
-  Builder(const Policy& policy, std::string_view engine) : policy_(policy), engine_(engine) {}
+  Builder(const Policy& policy, std::string_view engine) : policy_(policy), engine_(find_known_engine(engine)) {}
 
   Restrictions build(const std::vector<std::string>& requested) && {
     hide_denied();
@@ -80,43 +80,54 @@ class Builder {
     }
   }
 
+  // Goes on until nothing more follows.
   void hide_implied() {
-    for (const auto& [feature, needs] : kDependencies) {
-      if (restrictions_.hides(needs)) {
-        hide(feature, HideCause::kImplied, concat("it needs ", needs));
+    std::size_t hidden_before = 0;
+    while (restrictions_.hidden.size() > hidden_before) {
+      hidden_before = restrictions_.hidden.size();
+      for (const auto& [feature, needs] : kDependencies) {
+        if (restrictions_.hides(needs)) {
+          hide(feature, HideCause::kImplied, concat("it needs ", needs));
+        }
       }
+      restrict_subgroup_sizes();
+      hide_for_engine();
     }
-    for (const std::uint32_t size : hidden_subgroup_sizes()) {
-      if (!can_leave_out_of_range(size)) {
+  }
+
+  void hide_for_engine() {
+    if (engine_ == nullptr || engine_->consequences == nullptr) {
+      return;
+    }
+    for (const auto& [feature, reason] : engine_->consequences(restrictions_, policy_.subject.capabilities)) {
+      hide(feature, HideCause::kImplied, reason);
+    }
+  }
+
+  bool hides_subgroup_size(std::uint64_t size) const {
+    const FeaturePart part{.kind = FeaturePart::Kind::kSubgroupSize, .subgroup_size = static_cast<std::uint32_t>(size)};
+    return restrictions_.hides(part.name());
+  }
+
+  // A range can lose only its low end: the largest size is the default one on every known GPU. The known engines must
+  // see the true range, since they tell architectures apart by it, or let the driver choose any size.
+  void restrict_subgroup_sizes() {
+    constexpr std::uint64_t kLargestSize = 128;
+    const Capabilities& capabilities = policy_.subject.capabilities;
+    const std::uint64_t smallest = std::max<std::uint64_t>(capabilities.limit("minSubgroupSize").value_or(1), 1);
+    const std::uint64_t largest = std::min(capabilities.limit("maxSubgroupSize").value_or(kLargestSize), kLargestSize);
+    std::uint64_t least = smallest;
+    while (engine_ == nullptr && least < largest && hides_subgroup_size(least)) {
+      least *= 2;
+    }
+    for (std::uint64_t size = least; size <= largest; size *= 2) {
+      if (hides_subgroup_size(size)) {
         hide("subgroup_size_control", HideCause::kImplied,
              concat("a subgroup size of ", std::to_string(size), " cannot be hidden alone"));
       }
     }
-  }
-
-  std::vector<std::uint32_t> hidden_subgroup_sizes() const {
-    constexpr std::uint32_t kLargestSubgroupSize = 128;
-    std::vector<std::uint32_t> sizes;
-    for (std::uint32_t size = 1; size <= kLargestSubgroupSize; size *= 2) {
-      if (restrictions_.hides_subgroup_size(size)) {
-        sizes.push_back(size);
-      }
-    }
-    return sizes;
-  }
-
-  // A range can lose only its ends, and must keep the default size, which is the largest on every known GPU with a
-  // range. The known engines must see the true range: ggml tells architectures apart by it and asserts that its own
-  // sizes are inside, and wgpu lets the driver choose any size.
-  bool can_leave_out_of_range(std::uint32_t size) const {
-    const Capabilities& capabilities = policy_.subject.capabilities;
-    const std::uint64_t least = capabilities.limit("minSubgroupSize").value_or(size);
-    const std::uint64_t most = capabilities.limit("maxSubgroupSize").value_or(size);
-    if (size < least || size > most) {
-      return true;
-    }
-    const bool is_at_low_end = size == least || restrictions_.hides_subgroup_size(size / 2);
-    return is_at_low_end && size < most && engine_.empty();
+    const bool is_narrowed = least > smallest && !restrictions_.hides("subgroup_size_control");
+    restrictions_.least_subgroup_size = is_narrowed ? static_cast<std::uint32_t>(least) : 0;
   }
 
   // Hiding any one feature of a failing kernel keeps programs off its path.
@@ -144,7 +155,7 @@ class Builder {
   }
 
   const Policy& policy_;
-  std::string_view engine_;
+  const KnownEngine* engine_;  // Null for any other program.
   Restrictions restrictions_;
 };
 
@@ -153,10 +164,6 @@ class Builder {
 bool has_verdict(const Policy& policy, std::string_view feature, Verdict verdict) {
   const auto found = policy.features.find(feature);
   return found != policy.features.end() && found->second.verdict == verdict;
-}
-
-bool Restrictions::hides_subgroup_size(std::uint32_t size) const {
-  return hides(FeaturePart{.kind = FeaturePart::Kind::kSubgroupSize, .subgroup_size = size}.name());
 }
 
 Restrictions restrictions_for(const Policy& policy, const std::vector<std::string>& requested,

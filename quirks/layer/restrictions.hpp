@@ -32,9 +32,9 @@ struct Cap {
 struct Restrictions {
   std::map<std::string, Hidden, std::less<>> hidden;  // Features, and parts of features.
   std::map<std::string, Cap, std::less<>> caps;       // By the names of Vulkan's limits.
+  std::uint32_t least_subgroup_size = 0;              // What minSubgroupSize is raised to.
 
   bool hides(std::string_view feature) const { return hidden.contains(feature); }
-  bool hides_subgroup_size(std::uint32_t size) const;
 };
 
 bool has_verdict(const Policy& policy, std::string_view feature, Verdict verdict);

@@ -111,6 +111,25 @@ TEST(Restrictions, NoSizeCanBeRequiredWhereTheRangeCannotBeNarrowed) {
   }
 }
 
+TEST(Restrictions, GgmlLosesItsFusedAttentionOnlyWhereThatWouldIgnoreWhatIsHidden) {
+  const auto loses_attention = [](std::uint64_t least, std::uint64_t most, const char* hidden) {
+    const Capabilities device{.limits = {{"minSubgroupSize", least}, {"maxSubgroupSize", most}}};
+    return restrictions_for({.subject = {.capabilities = device}}, {hidden}, "ggml").hides("subgroup_shuffle");
+  };
+  EXPECT_TRUE(loses_attention(32, 64, "subgroup_size_32"));
+  EXPECT_TRUE(loses_attention(16, 32, "subgroup_ballot"));
+  EXPECT_FALSE(loses_attention(32, 64, "coopmat"));
+  EXPECT_FALSE(loses_attention(16, 32, "int_dot"));
+  EXPECT_FALSE(loses_attention(32, 32, "subgroup_size_control"));
+}
+
+TEST(Restrictions, GgmlLosesItsMatricesWithWhatItsAttentionUsesUnasked) {
+  for (const char* hidden : {"coopmat_f16acc", "fp16", "subgroup_arithmetic"}) {
+    EXPECT_TRUE(restrictions_for({}, {hidden}, "ggml").hides("coopmat")) << hidden;
+    EXPECT_FALSE(restrictions_for({}, {hidden}).hides("coopmat")) << hidden;
+  }
+}
+
 // A policy whose one failure suspects these features.
 Policy suspecting(const std::vector<std::string>& features) {
   Policy policy{.faults = {{.variant = "fast", .suspected = features}}};

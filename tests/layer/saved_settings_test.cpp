@@ -69,6 +69,7 @@ TEST_F(Saved, ACureForGgmlReachesItsOtherProgramsAndGgmlEnv) {
   EXPECT_FALSE(has_coopmat({inquirer, "--as", "ggml-vulkan"}));
   EXPECT_TRUE(has_coopmat({inquirer, "--as", "another"}));
   EXPECT_EQ(value_under_exec("GGML_VK_DISABLE_FUSION"), "1\n");
+  EXPECT_THAT(sandbox.vkvet({"policy"}).out, HasSubstr("for ggml programs: hide coopmat, GGML_VK_DISABLE_FUSION=1"));
   const Finished script = ggml_env();
   for (const std::string line : {"export GGML_VK_DISABLE_FUSION=1", "export GGML_VK_DISABLE_COOPMAT=1"}) {
     EXPECT_THAT(script.out, HasSubstr("\n" + line + "\n"));

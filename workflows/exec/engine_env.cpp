@@ -2,12 +2,11 @@
 
 #include "base/core/strings.hpp"
 #include "workflows/exec/device_plan.hpp"
-#include "workflows/exec/local_policy.hpp"
 
 namespace vkvet {
 
-GgmlEnv local_ggml_env(std::span<const LocalDevice> devices) {
-  const std::vector<DevicePlan> plans = plan_devices(refreshed_policy_file(), devices, {.engine = "ggml"});
+GgmlEnv local_ggml_env(const std::filesystem::path& policy_file, std::span<const LocalDevice> devices) {
+  const std::vector<DevicePlan> plans = plan_devices(policy_file, devices, {.engine = "ggml"});
   std::vector<GgmlDevice> inputs;
   for (const DevicePlan& plan : plans) {
     GgmlDevice input{.policy = &plan.policy, .warnings = plan.warnings};

@@ -10,31 +10,13 @@
 #include "quirks/model/driver.hpp"
 #include "quirks/model/setup.hpp"
 #include "quirks/snapshot/snapshot.hpp"
+#include "workflows/exec/applied_text.hpp"
 #include "workflows/exec/device_plan.hpp"
 #include "workflows/exec/layer_environment.hpp"
 #include "workflows/exec/local_policy.hpp"
 
 namespace vkvet {
 namespace {
-
-// In the order of layer::HideCause.
-constexpr std::array<std::string_view, 4> kCauseWords{"denied", "suspected", "as asked", "as it depends on those"};
-
-std::vector<std::string> describe_each(const layer::Restrictions& restrictions) {
-  std::map<layer::HideCause, std::vector<std::string>> by_cause;
-  for (const auto& [feature, hidden] : restrictions.hidden) {
-    by_cause[hidden.cause].push_back(feature);
-  }
-  std::vector<std::string> changes;
-  changes.reserve(by_cause.size() + restrictions.caps.size());
-  for (const auto& [cause, features] : by_cause) {
-    changes.push_back(formatted("hiding {} ({})", join(features), kCauseWords.at(static_cast<std::size_t>(cause))));
-  }
-  for (const auto& [limit, cap] : restrictions.caps) {
-    changes.push_back(formatted("lowering {} to {}", limit, cap.value));
-  }
-  return changes;
-}
 
 class Launcher {
  public:
@@ -98,12 +80,11 @@ class Launcher {
   void add_device(const DevicePlan& plan) {
     const Policy& policy = plan.policy;
     const std::vector<std::string> asked(request_.hide.begin(), request_.hide.end());
-    std::vector<std::string> changes = describe_each(layer::restrictions_for(policy, asked));
+    std::vector<std::string> changes = describe_restrictions(policy, asked);
     for (const SavedSettings& saved : plan.applied) {
       const Settings applied = apply(saved, plan.device());
       if (!applied.empty()) {
-        const std::string scope = recipient_.is_program_of(saved) ? "" : concat(" for ", saved.engine, " programs");
-        changes.push_back(formatted("{}{}: {}", label_of(saved), scope, describe(applied)));
+        changes.push_back(describe_applied(saved, applied, recipient_));
       }
     }
     if (!is_likely_used(plan)) {
@@ -112,15 +93,14 @@ class Launcher {
     std::ranges::copy(plan.warnings, std::back_inserter(warnings_));
     warn_of_what_is_left(policy, asked);
     options_.announced.push_back(build_key(policy.subject.device, policy.subject.setup));
-    summaries_.push_back(
-        concat(describe(plan.device()), ": ", changes.empty() ? "nothing is hidden or set" : join(changes, "; ")));
+    summaries_.push_back(concat(describe(plan.device()), ": ", join_changes(changes)));
   }
 
   void warn_of_what_is_left(const Policy& policy, std::vector<std::string> hidden) {
     std::ranges::copy(layer::features_to_hide(options_.requests, policy.subject.device, ""),
                       std::back_inserter(hidden));
     const layer::Restrictions restrictions = layer::restrictions_for(policy, hidden);
-    for (const layer::KnownEngine& engine : layer::kKnownEngines) {
+    for (const layer::KnownEngine& engine : layer::known_engines()) {
       std::ranges::move(layer::engine_warnings(engine, policy.subject.device, restrictions),
                         std::back_inserter(warnings_));
     }

@@ -16,7 +16,7 @@ void note_use(VkDevice device, std::string_view feature) {
   const DeviceState& state = state_of(physical_device_of(device));
   report(ReportEvent::kUsed, state.key, feature);
   if (state.restrictions.hides(feature)) {
-    say(concat(state.subject.device.name, ": the program uses ", feature, " although it is hidden"));
+    say(concat(state.subject.device.name, ": the program has a shader with ", feature, " although it is hidden"));
   }
 }
 

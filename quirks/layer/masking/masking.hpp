@@ -36,7 +36,7 @@ void mask(const Restrictions& restrictions, VkPhysicalDeviceLimits& limits);
 // The features that a create-info asks for.
 std::set<std::string_view> requested_features(const VkDeviceCreateInfo& info);
 
-// The features whose capabilities a SPIR-V module declares.
+// The features whose capabilities a SPIR-V module declares, and an f16 accumulator if it multiplies into one.
 std::set<std::string_view> declared_features(std::span<const std::uint32_t> spirv);
 
 }  // namespace vkvet::layer

@@ -27,12 +27,8 @@ template <class Properties>
 void mask_subgroup_sizes(const Restrictions& restrictions, Properties& properties) {
   if (restrictions.hides("subgroup_size_control")) {
     properties.requiredSubgroupSizeStages = 0;
-    return;
   }
-  while (properties.minSubgroupSize < properties.maxSubgroupSize &&
-         restrictions.hides_subgroup_size(properties.minSubgroupSize)) {
-    properties.minSubgroupSize *= 2;
-  }
+  properties.minSubgroupSize = std::max(properties.minSubgroupSize, restrictions.least_subgroup_size);
 }
 
 // ggml chooses dot products by these members alone, and not by the feature. One of them stays: it is how programs tell

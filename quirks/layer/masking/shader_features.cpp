@@ -1,13 +1,21 @@
 #include <algorithm>
 
 #include "quirks/layer/masking/masking.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet::layer {
 namespace {
 
 constexpr std::size_t kHeaderWords = 5;
-// The first word of an OpCapability: its length of two words, and its opcode.
-constexpr std::uint32_t kOpCapability = (2U << 16) | 17U;
+
+// An instruction's first word holds its length above its opcode.
+constexpr std::uint32_t kLengthShift = 16;
+constexpr std::uint32_t kOpcodeMask = 0xffff;
+
+constexpr std::uint32_t kOpCapability = 17;
+constexpr std::uint32_t kOpTypeFloat = 22;
+constexpr std::uint32_t kOpTypeCooperativeMatrix = 4456;
+constexpr std::uint32_t kOpCooperativeMatrixMulAdd = 4459;
 
 struct Capability {
   std::uint32_t number;
@@ -32,18 +40,57 @@ constexpr Capability kCapabilities[]{
     {6022, "coopmat"},            // CooperativeMatrixKHR
 };
 
+class Scanner {
+ public:
+  void read(std::uint32_t opcode, std::span<const std::uint32_t> operands) {
+    if (operands.empty()) {
+      return;
+    }
+    if (opcode == kOpCapability) {
+      add_capability(operands[0]);
+    } else if (is_f16_type(opcode, operands)) {
+      f16_types_.insert(operands[0]);
+    } else if (opcode == kOpCooperativeMatrixMulAdd && f16_types_.contains(operands[0])) {
+      features_.insert(kF16AccumulatorPart);
+    }
+  }
+
+  const std::set<std::string_view>& features() const { return features_; }
+
+ private:
+  void add_capability(std::uint32_t number) {
+    const auto* found = std::ranges::find(kCapabilities, number, &Capability::number);
+    if (found != std::end(kCapabilities)) {
+      features_.insert(found->feature);
+    }
+  }
+
+  // f16 itself, or a matrix of it. A bf16 type has a third operand.
+  bool is_f16_type(std::uint32_t opcode, std::span<const std::uint32_t> operands) const {
+    constexpr std::uint32_t kBits = 16;
+    if (opcode == kOpTypeFloat) {
+      return operands.size() == 2 && operands[1] == kBits;
+    }
+    return opcode == kOpTypeCooperativeMatrix && operands.size() > 1 && f16_types_.contains(operands[1]);
+  }
+
+  std::set<std::string_view> features_;
+  std::set<std::uint32_t> f16_types_;  // Their ids.
+};
+
 }  // namespace
 
 std::set<std::string_view> declared_features(std::span<const std::uint32_t> spirv) {
-  std::set<std::string_view> features;
-  // A module starts with all of its capabilities.
-  for (std::size_t word = kHeaderWords; word + 1 < spirv.size() && spirv[word] == kOpCapability; word += 2) {
-    const auto* found = std::ranges::find(kCapabilities, spirv[word + 1], &Capability::number);
-    if (found != std::end(kCapabilities)) {
-      features.insert(found->feature);
+  Scanner scanner;
+  for (std::size_t word = kHeaderWords; word < spirv.size();) {
+    const std::size_t length = spirv[word] >> kLengthShift;
+    if (length == 0 || length > spirv.size() - word) {
+      break;
     }
+    scanner.read(spirv[word] & kOpcodeMask, spirv.subspan(word + 1, length - 1));
+    word += length;
   }
-  return features;
+  return scanner.features();
 }
 
 }  // namespace vkvet::layer
