@@ -4,6 +4,7 @@
 
 #include "base/text/text.hpp"
 #include "engines/ggml/device_settings.hpp"
+#include "engines/ggml/switches.hpp"
 #include "quirks/layer/restrictions.hpp"
 #include "quirks/model/driver.hpp"
 
@@ -93,7 +94,7 @@ GgmlEnv ggml_env(std::span<const Policy> policies) {
 std::vector<FoundSettings> ggml_cures(const Policy& policy) {
   std::vector<FoundSettings> cures;
   for (const auto& [setting, reason] : policy.cures) {
-    if (std::ranges::count(kGgmlSwitches, setting, &GgmlSwitch::setting) > 0) {
+    if (is_ggml_cure(setting)) {
       const std::vector<std::string_view> name_and_value = split(setting, '=');
       const Environment env{{std::string(name_and_value.front()), std::string(name_and_value.back())}};
       cures.push_back({.settings = {.env = env}, .reason = reason});

@@ -58,7 +58,7 @@ void report(const std::string& name, const char* verdict) {
 // Returns whether it did not fail.
 bool run_case(const std::string& name, const std::string& behaviour, std::ptrdiff_t runs_before) {
   if (behaviour == "crash") {
-    std::raise(SIGKILL);
+    std::raise(SIGSEGV);
   } else if (behaviour == "lost") {
     std::clog << "terminate called after throwing an instance of 'vk::DeviceLostError'\n" << std::flush;
     std::abort();
@@ -94,7 +94,7 @@ int main(int argc, char** argv) {
         (chosen != "," && chosen.find("," + name) == std::string::npos)) {
       continue;
     }
-    if (is_set("GGML_VK_FORCE_MAX_BUFFER_SIZE")) {
+    if (is_set("GGML_VK_FORCE_MAX_BUFFER_SIZE") && !is_set("FAKE_IGNORES_BUFFER_SIZE")) {
       report(name, "not supported [Vulkan0] ");
     } else {
       passed = run_case(name, behaviour_of(line), note_run(cases + ".log", name)) && passed;

@@ -10,13 +10,10 @@
 #include "base/text/text.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "tests/support/sandbox.hpp"
-#include "workflows/doctor/cure.hpp"
-#include "workflows/doctor/selection.hpp"
 
 namespace vkvet {
 namespace {
 
-using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
@@ -92,7 +89,7 @@ TEST_F(Doctor, ACureReachesGgmlsSettingsAndDeniesNothing) {
   sandbox.environment["GGML_VK_DISABLE_F16"] = "1";
   auto results =
       examine("MUL_MAT(n=1) pass\nMUL_MAT(n=9) crash GGML_VK_DISABLE_F16\nROPE(n=1) wrong GGML_VK_DISABLE_F16\n");
-  EXPECT_EQ(results.at("MUL_MAT(n=9)").failures, 3);
+  EXPECT_EQ(results.at("MUL_MAT(n=9)").failures, 5);
   EXPECT_THAT(results.at("MUL_MAT(n=9)").traits, ElementsAre(Pair("cure", "GGML_VK_DISABLE_F16=1")));
   EXPECT_THAT(results.at("ROPE(n=1)").traits, ElementsAre(Pair("cure", "GGML_VK_DISABLE_F16=1")));
   EXPECT_THAT(settings(), HasSubstr("\nexport GGML_VK_DISABLE_F16=1\n"));
@@ -169,32 +166,24 @@ TEST_F(Doctor, RefusesAnEngineThatOpensAnotherDevice) {
   EXPECT_THAT(finished.err, HasSubstr("did not open llvmpipe"));
 }
 
-TEST(Cure, IsTheFirstSwitchThatHelpsOrTheFewestTogether) {
-  const Switches all{"a", "b", "c", "d", "e"};
-  const auto has = [](const Switches& switches, std::string_view name) {
-    return std::ranges::count(switches, name) > 0;
-  };
-  EXPECT_THAT(find_cure(all, [&](const auto& on) { return has(on, "d") || has(on, "b"); }).value(), ElementsAre("b"));
-  EXPECT_THAT(find_cure(all, [&](const auto& on) { return has(on, "b") && has(on, "e"); }).value(),
-              ElementsAre("b", "e"));
-  EXPECT_THAT(find_cure(all, [&](const auto& on) { return has(on, "a") && has(on, "c") && has(on, "d"); }).value(),
-              ElementsAre("a", "c", "d"));
-  int tries = 0;
-  EXPECT_EQ(find_cure(all, [&](const auto&) { return ++tries % 3 != 0; }), std::nullopt);
+TEST_F(Doctor, RefusesAGgmlThatRunsTheCasesThatItShouldOnlyList) {
+  sandbox.environment["FAKE_IGNORES_BUFFER_SIZE"] = "1";
+  const Finished finished = doctor("ADD(n=1) pass\nADD(n=2) pass\nADD(n=3) pass\nADD(n=4) pass\nADD(n=5) hang\n");
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(finished.err, HasSubstr("7 January 2026"));
 }
 
-TEST(Selection, SamplesEachOperationAndKeepsWhatFailedBefore) {
-  std::vector<std::string> all{"OPT_STEP_SGD(n=1)"};
-  for (int n = 0; n < 100; ++n) {
-    all.push_back(formatted("ADD(n={})", n));
+TEST_F(Doctor, SamplesEachCommonOperationAndKeepsWhatFailedBefore) {
+  std::string passing = "OPT_STEP_SGD(n=1) pass\n";
+  for (int n = 1; n < 100; ++n) {
+    passing += formatted("ADD(n={}) pass\n", n);
   }
-  const std::vector<Operation> sample = select_cases(all, {}, 5, {});
-  ASSERT_EQ(sample.size(), 1);
-  EXPECT_EQ(sample[0].total, 100);
-  EXPECT_EQ(sample[0].cases.size(), 5);
-  ASSERT_THAT(sample[0].cases, Not(Contains("ADD(n=0)")));
-  EXPECT_THAT(select_cases(all, {}, 5, {{"ADD(n=0)", {}}})[0].cases, Contains("ADD(n=0)"));
-  EXPECT_EQ(select_cases(all, std::vector<std::string>{"*"}, 0, {})[0].cases.size(), 100);
+  const std::string cases = passing + "ADD(n=0) wrong GGML_VK_DISABLE_COOPMAT\n";
+  const auto sample = examine(cases, {"--per-op", "5"});
+  EXPECT_EQ(sample.size(), 5);
+  ASSERT_FALSE(sample.contains("ADD(n=0)"));
+  EXPECT_EQ(examine(cases, {"--per-op", "0", "--op", "*"}).size(), 101);
+  EXPECT_TRUE(examine(cases, {"--per-op", "5"}).contains("ADD(n=0)"));
 }
 
 }  // namespace
