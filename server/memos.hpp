@@ -59,7 +59,7 @@ struct Reach {
 // What is too slow to derive for every request. The server's rules do not change while it runs.
 struct Memos {
   Memo<Policy> policies{96};
-  Memo<Inheritance> inheritance{1024};
+  Memo<InheritedFaults> inheritance{1024};
   Memo<StoredCapabilities> capabilities{64};
   Memo<std::map<std::string, RuleState>> rule_states{1024};
   Memo<Json> transitions{96};
@@ -70,7 +70,7 @@ struct Memos {
     const std::int64_t generation = line_generation(db, build.line);
     return policies.get(build.key, generation, [&] {
       return build_policy(db, build, rules,
-                          *inheritance.get(build.line, generation, [&] { return line_inheritance(db, build); }));
+                          *inheritance.get(build.line, generation, [&] { return lineage_inheritance(db, build); }));
     });
   }
 

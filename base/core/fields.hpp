@@ -26,6 +26,10 @@ struct Fields;
 // JSON must have the field, and always gets it.
 inline constexpr bool kRequired = true;
 
+// An enumeration is stored by its number, so only append to one. This says how many numbers this program knows.
+template <class Enumeration>
+inline constexpr std::size_t kEnumeratorCount = 0;
+
 // The kinds of value that a field may hold, besides numbers, enumerations and strings.
 namespace field_kinds {
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cstring>
 
+#include "base/core/codec.hpp"
 #include "base/text/text.hpp"
-#include "quirks/formats/packed.hpp"
 #include "quirks/model/fields.hpp"
 
 namespace vkvet {
@@ -51,7 +51,7 @@ std::string shape_name(const CoopmatShape& shape) {
 }
 
 bool CapabilityWriter::add_report(const Device& device, const Capabilities& capabilities, std::string_view source) {
-  const std::string hash = content_hash(concat(source, pack(device), pack(capabilities)));
+  const std::string hash = content_hash(concat(source, encode(device), encode(capabilities)));
   if (is_stored(*db_, hash)) {
     return false;
   }
@@ -111,7 +111,7 @@ void CapabilityWriter::flush() {
 }
 
 void store_probed_capabilities(Connection& db, std::int64_t device_row, const Capabilities& capabilities) {
-  const std::string hash = content_hash(concat(std::to_string(device_row), pack(capabilities)));
+  const std::string hash = content_hash(concat(std::to_string(device_row), encode(capabilities)));
   if (!is_stored(db, hash)) {
     CapabilityWriter writer(db);
     writer.add(hash, device_row, capabilities, "probe");

@@ -39,7 +39,7 @@ std::vector<Build> list_builds(Connection& db, const BuildFilter& filter) {
   // Reported devices far outnumber measured ones, so a scan starts from the builds.
   const std::string sql = formatted(
       "SELECT * FROM (SELECT row, model, line, runs, first_run, last_run, min(name) OVER (PARTITION BY line) AS title, "
-      "  row_number() OVER (PARTITION BY line ORDER BY version_order DESC, first_run DESC, key) AS age "
+      "  row_number() OVER (PARTITION BY line ORDER BY version_order DESC, arrival DESC) AS age "
       "  FROM builds {} JOIN devices ON row = builds.device WHERE {} AND ?2 IN ('', model) AND ?3 IN ('', line) "
       "  AND ?4 IN ('', driver) AND ?5 IN ('', version) AND instr(lower(name), lower(?6))) "
       "WHERE age = 1 OR NOT ?7 ORDER BY title, line, age LIMIT ?8 OFFSET ?9",
@@ -74,17 +74,32 @@ std::optional<Build> previous_build(Connection& db, const Build& build) {
 }
 
 Run standing_results(Connection& db, const Build& build, const Run* at_hand) {
-  std::vector<Run> runs;
-  for (Query rows = db.query(
-           "SELECT row, id FROM runs WHERE row IN (SELECT run FROM newest_results WHERE device = ?1 "
-           "UNION SELECT * FROM "
-           "  (SELECT row FROM runs WHERE device = ?1 AND retracted IS NULL ORDER BY started DESC, id DESC LIMIT 1)) "
-           "ORDER BY started, id",
-           {build.row});
+  std::map<std::int64_t, std::vector<std::size_t>> positions_by_run;
+  for (Query rows = db.query("SELECT run, position FROM standing_results WHERE device = ?", {build.row});
        rows.next();) {
-    runs.push_back(at_hand != nullptr && at_hand->id == rows.text(1) ? *at_hand : load_run_row(db, rows.integer(0)));
+    positions_by_run[rows.integer(0)].push_back(static_cast<std::size_t>(rows.integer(1)));
   }
-  return runs.size() == 1 ? std::move(runs.front()) : merge_runs(runs);
+  if (positions_by_run.empty()) {
+    const auto last = db.integer("SELECT max(row) FROM runs WHERE device = ? AND retracted IS NULL", {build.row});
+    positions_by_run.try_emplace(last.value());
+  }
+  const auto row_at_hand =
+      at_hand != nullptr ? db.integer("SELECT row FROM runs WHERE id = ?", {at_hand->id}) : std::nullopt;
+  Run described;
+  std::vector<Result> results;
+  for (auto& [row, positions] : positions_by_run) {
+    Run run = at_hand != nullptr && row == row_at_hand ? *at_hand : load_run_row(db, row);
+    std::ranges::sort(positions);
+    for (const std::size_t position : positions) {
+      results.push_back(std::move(run.results.at(position)));
+    }
+    // Another engine's run lists no capabilities.
+    if (!run.capabilities.limits.empty() || described.capabilities.limits.empty()) {
+      described = std::move(run);
+    }
+  }
+  described.results = std::move(results);
+  return described;
 }
 
 std::vector<LineChanges> list_line_changes(Connection& db, std::int64_t limit, std::int64_t offset) {
@@ -102,17 +117,12 @@ std::vector<LineChanges> list_line_changes(Connection& db, std::int64_t limit, s
 }
 
 std::vector<ResultPoint> result_across_versions(Connection& db, std::string_view line, std::string_view result_id) {
-  // As in merge_runs(), a failure outlasts a later pass of the same shader.
   return read_points(db.query(
       formatted(
-          "SELECT * FROM (SELECT {}, row_number() OVER (PARTITION BY b.device, shader ORDER BY n.failed DESC) AS "
-          "place, "
-          "  max(r.started || r.id) OVER (PARTITION BY b.device, shader) = "
-          "  max(r.started || r.id) OVER (PARTITION BY b.device) AS newest_shader, version_order, first_run "
-          "  FROM builds b CROSS JOIN devices d ON d.row = b.device "
-          "  CROSS JOIN newest_results n ON n.device = b.device AND n.test = (SELECT row FROM tests WHERE name = ?2) "
-          "  CROSS JOIN results x USING (run, test, position) CROSS JOIN runs r ON r.row = n.run WHERE b.line = ?1) "
-          "WHERE place = 1 AND newest_shader ORDER BY version_order, first_run, key DESC",
+          "SELECT {} FROM builds b CROSS JOIN devices d ON d.row = b.device "
+          "CROSS JOIN standing_results s ON s.device = b.device AND s.test = (SELECT row FROM tests WHERE name = ?2) "
+          "CROSS JOIN results x USING (run, test, position) CROSS JOIN runs r ON r.row = s.run "
+          "WHERE b.line = ?1 ORDER BY version_order, arrival",
           kPointColumns),
       {line, result_id}));
 }

@@ -42,7 +42,7 @@ Build find_build(Connection& db, std::string_view key);
 // The build of the same line with the next older driver.
 std::optional<Build> previous_build(Connection& db, const Build& build);
 
-// merge_runs() of a build's runs, without reading those that it would drop. Builds are compared by this.
+// A build's runs as one, with the result that stands for each test (see standing.hpp). Builds are compared by this.
 // `at_hand` is a stored run that need not be read again.
 Run standing_results(Connection& db, const Build& build, const Run* at_hand = nullptr);
 

@@ -7,8 +7,9 @@
 #include "db/runs/builds.hpp"
 #include "db/runs/policy_store.hpp"
 #include "db/runs/runs.hpp"
+#include "db/runs/standing_results.hpp"
 #include "quirks/compare/comparison.hpp"
-#include "quirks/evidence/evidence.hpp"
+#include "quirks/evidence/records.hpp"
 
 namespace vkvet {
 namespace {
@@ -25,7 +26,10 @@ std::int64_t test_row(Connection& db, const Result& result, std::optional<std::i
   return row ? *row : *db.integer("INSERT INTO tests (name) VALUES (?) RETURNING row", {subject_of(result)});
 }
 
-void add_results(Connection& db, std::int64_t run_row, const Run& run, const Groundwork& groundwork) {
+// Returns the row in `tests` of each.
+std::vector<std::int64_t> add_results(Connection& db, std::int64_t run_row, const Run& run,
+                                      const PreparedRun& prepared) {
+  std::vector<std::int64_t> tests;
   for (std::size_t position = 0; const Result& result : run.results) {
     const auto median = result.median_us();
     std::optional<double> low;
@@ -36,13 +40,15 @@ void add_results(Connection& db, std::int64_t run_row, const Run& run, const Gro
       low = least;
       high = greatest;
     }
-    const std::int64_t test = test_row(db, result, groundwork.tests.at(position));
+    const std::int64_t test = test_row(db, result, prepared.tests.at(position));
     db.execute("INSERT INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                {run_row, test, position++, to_string(result.outcome), result.shader_hash, median, low, high});
+    tests.push_back(test);
   }
+  return tests;
 }
 
-std::string line_key(Connection& db, std::int64_t device_row) {
+std::string stored_lineage(Connection& db, std::int64_t device_row) {
   const StoredDevice stored = load_device(db, device_row);
   return has_ids(stored.device) ? lineage_key(stored.device, stored.setup) : stored.key;
 }
@@ -59,18 +65,19 @@ Json abridge(const Comparison& comparison) {
   return json;
 }
 
-void fold_into_build(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run) {
+std::vector<std::int64_t> stored_tests(Connection& db, std::int64_t run_row) {
+  std::vector<std::int64_t> tests;
+  for (Query rows = db.query("SELECT test FROM results WHERE run = ? ORDER BY position", {run_row}); rows.next();) {
+    tests.push_back(rows.integer(0));
+  }
+  return tests;
+}
+
+void count_in_build(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run) {
   db.execute(
-      "INSERT INTO builds VALUES (?1, ?2, 1, ?3, ?3) ON CONFLICT DO UPDATE SET "
+      "INSERT INTO builds VALUES (?1, ?2, 1, ?3, ?3, ?4) ON CONFLICT DO UPDATE SET "
       "runs = runs + 1, first_run = min(first_run, ?3), last_run = max(last_run, ?3)",
-      {device_row, line_key(db, device_row), run.started});
-  // The order in which runs arrive changes nothing.
-  db.execute(
-      "INSERT INTO newest_results SELECT ?1, test, outcome NOT IN ('pass', 'unsupported'), run, position "
-      "FROM results WHERE run = ?2 AND outcome NOT IN ('skipped', 'out_of_memory') "
-      "ON CONFLICT DO UPDATE SET run = excluded.run, position = excluded.position "
-      "WHERE (?3, ?4) >= (SELECT started, id FROM runs WHERE row = newest_results.run)",
-      {device_row, run_row, run.started, run.id});
+      {device_row, stored_lineage(db, device_row), run.started, run_row});
 }
 
 // Empty evidence is kept as NULL, so that policy files learn that the build is gone.
@@ -85,8 +92,8 @@ std::optional<std::int64_t> generation_of(Connection& db, std::int64_t device_ro
 }
 
 // Compares the newest two builds of the line again, unless the one that changed is older than both.
-void update_line(Connection& db, const std::string& line, std::int64_t changed_row, const Run* at_hand = nullptr,
-                 const Groundwork& groundwork = {}) {
+void update_lineage_changes(Connection& db, const std::string& line, std::int64_t changed_row,
+                            const Run* at_hand = nullptr, const PreparedRun& prepared = {}) {
   const std::vector<Build> newest = list_builds(db, {.line = line, .limit = 2});
   if (newest.empty()) {
     db.execute("DELETE FROM lines WHERE line = ?", {line});
@@ -96,8 +103,8 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
              !db.integer("SELECT 1 FROM lines WHERE line = ? AND newest = ? AND previous = ?",
                          {line, newest[0].row, newest[1].row})) {
     const auto side = [&](const Build& build, Run& storage) -> const Run& {
-      if (groundwork.other_row == build.row && groundwork.other_generation == generation_of(db, build.row)) {
-        return groundwork.other;
+      if (prepared.other_row == build.row && prepared.other_generation == generation_of(db, build.row)) {
+        return prepared.other;
       }
       return storage = standing_results(db, build, at_hand);
     };
@@ -111,48 +118,55 @@ void update_line(Connection& db, const std::string& line, std::int64_t changed_r
 
 }  // namespace
 
-Groundwork lay_groundwork(Connection& db, const Run& run) {
-  Groundwork groundwork{summarize(run)};
+PreparedRun prepare_run(Connection& db, const Run& run) {
+  PreparedRun prepared{summarize(run)};
   for (const Result& result : run.results) {
-    groundwork.tests.push_back(find_test(db, result));
+    prepared.tests.push_back(find_test(db, result));
   }
   const std::vector<Build> newest = list_builds(db, {.line = lineage_key(run.device, run.setup), .limit = 2});
   const auto other =
-      std::ranges::find_if(newest, [&](const Build& build) { return build.key != groundwork.summary.key(); });
+      std::ranges::find_if(newest, [&](const Build& build) { return build.key != prepared.summary.key(); });
   if (other != newest.end()) {
-    groundwork.other_row = other->row;
-    groundwork.other_generation = generation_of(db, other->row);
-    groundwork.other = standing_results(db, *other);
+    prepared.other_row = other->row;
+    prepared.other_generation = generation_of(db, other->row);
+    prepared.other = standing_results(db, *other);
   }
-  return groundwork;
+  return prepared;
 }
 
 void derive_from_run(Connection& db, std::int64_t device_row, std::int64_t run_row, const Run& run,
-                     const Groundwork& groundwork) {
-  add_results(db, run_row, run, groundwork);
-  fold_into_build(db, device_row, run_row, run);
+                     const PreparedRun& prepared) {
+  const std::vector<std::int64_t> tests = add_results(db, run_row, run, prepared);
+  update_standing_results(db, device_row, run_row, run, tests);
+  count_in_build(db, device_row, run_row, run);
   if (has_ids(run.device)) {
     Evidence evidence = build_evidence(db, device_row).value_or(Evidence());
-    merge(evidence, groundwork.summary);
+    add_run(evidence, prepared.summary);
     save_evidence(db, device_row, evidence);
   }
-  update_line(db, line_key(db, device_row), device_row, &run, groundwork);
+  update_lineage_changes(db, stored_lineage(db, device_row), device_row, &run, prepared);
 }
 
 void rederive_build(Connection& db, std::int64_t device_row) {
-  db.execute("DELETE FROM newest_results WHERE device = ?", {device_row});
+  db.execute("DELETE FROM standing_results WHERE device = ?", {device_row});
   db.execute("DELETE FROM builds WHERE device = ?", {device_row});
   Evidence evidence;
-  for (Query runs = db.query("SELECT row FROM runs WHERE device = ? AND retracted IS NULL", {device_row});
+  // In the order of their arrival.
+  for (Query runs =
+           db.query("SELECT row, received FROM runs WHERE device = ? AND retracted IS NULL ORDER BY row", {device_row});
        runs.next();) {
-    const Run run = load_run_row(db, runs.integer(0));
-    fold_into_build(db, device_row, runs.integer(0), run);
-    merge(evidence, summarize(run));
+    const std::int64_t run_row = runs.integer(0);
+    Run run = load_run_row(db, run_row);
+    // vkvet 0.1.0 stored runs that were dated in the future, whose times would stand for ever.
+    run.started = std::min(run.started, runs.text(1));
+    update_standing_results(db, device_row, run_row, run, stored_tests(db, run_row));
+    count_in_build(db, device_row, run_row, run);
+    add_run(evidence, summarize(run));
   }
   if (has_ids(load_device(db, device_row).device)) {
     save_evidence(db, device_row, evidence);
   }
-  update_line(db, line_key(db, device_row), device_row);
+  update_lineage_changes(db, stored_lineage(db, device_row), device_row);
 }
 
 }  // namespace vkvet

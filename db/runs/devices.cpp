@@ -1,8 +1,8 @@
 #include "db/runs/devices.hpp"
 
+#include "base/core/codec.hpp"
 #include "base/text/text.hpp"
 #include "db/store/errors.hpp"
-#include "quirks/formats/packed.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/fields.hpp"
 
@@ -19,6 +19,7 @@ void for_build_parts(auto& left, auto& right, auto visit) {
   visit(left.driver_uuid, right.driver_uuid);
   visit(left.pipeline_cache_uuid, right.pipeline_cache_uuid);
   visit(left.os, right.os);
+  visit(left.cpu_architecture, right.cpu_architecture);
 }
 
 // Without ids, only the name tells two GPUs apart.
@@ -43,8 +44,8 @@ std::int64_t save(Connection& db, std::optional<std::int64_t> row, const Device&
       "INSERT INTO devices VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (row) DO UPDATE SET "
       "key = ?2, model = ?3, name = ?5, driver = ?6, version = ?7, version_order = ?8, device = ?9 RETURNING row",
       {row, row_key(device, setup), model, device.driver_version, device.name, driver_name(device),
-       version ? std::optional(version->text) : std::nullopt, version_order(version), Blob{pack(device)},
-       Blob{pack(setup)}});
+       version ? std::optional(version->text) : std::nullopt, version_order(version), Blob{encode(device)},
+       Blob{encode(setup)}});
 }
 
 std::optional<std::int64_t> row_with_key(Connection& db, std::string_view key) {
@@ -62,7 +63,7 @@ std::optional<StoredDevice> only_compatible(Connection& db, const Device& device
                              "version_order = ?3 UNION SELECT row FROM devices WHERE name = ?2 AND version_order = ?3) "
                              "AND raw_version = ?4 AND setup = ?5",
                              {model_key(device), device.name, version_order(driver_version(device)),
-                              device.driver_version, Blob{pack(Setup{})}});
+                              device.driver_version, Blob{encode(Setup{})}});
        rows.next();) {
     StoredDevice stored = load_device(db, rows.integer(0));
     bool agree = true;
@@ -105,7 +106,7 @@ std::int64_t measured_device_row(Connection& db, const Device& device, const Set
 StoredDevice load_device(Connection& db, std::int64_t row) {
   Query found = db.query("SELECT key, device, setup FROM devices WHERE row = ?", {row});
   found.next();
-  return {row, found.text(0), unpack<Device>(found.blob(1)), unpack<Setup>(found.blob(2))};
+  return {row, found.text(0), decode<Device>(found.blob(1)), decode<Setup>(found.blob(2))};
 }
 
 void for_each_device(Connection& db, const std::function<void(const StoredDevice&)>& visit) {

@@ -23,10 +23,14 @@ Json fleet_totals(Connection& db) {
 }
 
 std::int64_t line_generation(Connection& db, std::string_view line) {
-  // With the count, because a build whose last run is retracted leaves the line without a newer generation in it.
+  // The whole model counts, since a lineage inherits from its other set-ups. So does the number of builds, because one
+  // whose last run is retracted leaves without a newer generation.
   return db
-      .integer("SELECT (max(generation) << 20) + count(*) FROM builds JOIN evidence USING (device) WHERE line = ?",
-               {line})
+      .integer(
+          "SELECT (max(generation) << 20) + count(*) FROM devices d CROSS JOIN builds b ON b.device = d.row "
+          "CROSS JOIN evidence e ON e.device = d.row WHERE model = "
+          "(SELECT model FROM builds JOIN devices ON row = builds.device WHERE line = ? LIMIT 1)",
+          {line})
       .value_or(0);
 }
 

@@ -12,7 +12,7 @@ namespace vkvet {
 // changed with the newest driver of their line; "reported" counts the driver builds that were never probed.
 Json fleet_totals(Connection& db);
 
-// Changes whenever the evidence of a build in the line does.
+// Changes whenever the evidence of a build in the lineage does, or of one that it inherits from.
 std::int64_t line_generation(Connection& db, std::string_view line);
 
 // For each GPU and driver, probed or only reported, the device with the newest version.

@@ -1,7 +1,10 @@
 #include "db/runs/policy_store.hpp"
 
+#include <set>
+
+#include "base/core/codec.hpp"
 #include "base/text/text.hpp"
-#include "quirks/evidence/codec.hpp"
+#include "quirks/evidence/records.hpp"
 #include "quirks/formats/rule_files.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 
@@ -87,11 +90,21 @@ std::optional<Evidence> build_evidence(Connection& db, std::int64_t device_row) 
 }
 
 std::vector<Evidence> lineage_evidence(Connection& db, const Device& device, const Setup& setup) {
+  std::set<std::string> lineages{lineage_key(device, setup)};
+  if (!setup.empty()) {
+    for (Query rows = db.query("SELECT DISTINCT setup FROM devices WHERE model = ?", {model_key(device)});
+         rows.next();) {
+      if (const auto stored = decode<Setup>(rows.blob(0)); extends(setup, stored)) {
+        lineages.insert(lineage_key(device, stored));
+      }
+    }
+  }
   std::vector<Evidence> builds;
-  for (Query rows = db.query("SELECT summary FROM builds JOIN evidence USING (device) WHERE line = ?",
-                             {lineage_key(device, setup)});
-       rows.next();) {
-    builds.push_back(decode_evidence(rows.blob(0)));
+  for (const std::string& lineage : lineages) {
+    for (Query rows = db.query("SELECT summary FROM builds JOIN evidence USING (device) WHERE line = ?", {lineage});
+         rows.next();) {
+      builds.push_back(decode_evidence(rows.blob(0)));
+    }
   }
   return builds;
 }
@@ -103,19 +116,19 @@ void for_each_evidence(Connection& db, const std::function<void(Evidence)>& visi
   }
 }
 
-Inheritance line_inheritance(Connection& db, const Build& build) {
+InheritedFaults lineage_inheritance(Connection& db, const Build& build) {
   const std::vector<Evidence> builds = lineage_evidence(db, build.device, build.setup);
-  Inheritance inheritance;
-  std::vector<Fault> inherited;
+  Inheritance inheritance(builds);
+  InheritedFaults by_build;
   for (const Evidence* each : lineage_of({build.device, build.setup}, builds)) {
-    inherited = faults_handed_on(inheritance[each->key()] = inherited, *each);
+    by_build[each->key()] = inheritance.inherited_by(each->subject.device, each->subject.setup);
   }
-  return inheritance;
+  return by_build;
 }
 
-Policy build_policy(Connection& db, const Build& build, std::span<const Rule> rules, const Inheritance& inheritance) {
+Policy build_policy(Connection& db, const Build& build, std::span<const Rule> rules, const InheritedFaults& inherited) {
   const auto own = build_evidence(db, build.row);
-  return own ? derive_policy(own->subject, rules, *own, inheritance.at(own->key()))
+  return own ? derive_policy(own->subject, rules, *own, inherited.at(own->key()))
              : derive_policy({build.device, build.setup}, rules);
 }
 
@@ -133,6 +146,8 @@ Policy recorded_policy(History& history, const Subject& subject) {
 fs::path publish_policy(History& history, std::span<const Rule> rules) {
   return refresh(history, "served.db", {.rules = rules, .keeps_spare = true});
 }
+
+fs::path served_policy_file(const fs::path& folder) { return folder / "served.db"; }
 
 fs::path pulled_policy_file(const fs::path& folder) { return folder / "pulled.db"; }
 

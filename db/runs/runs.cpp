@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include "base/core/codec.hpp"
 #include "base/text/text.hpp"
 #include "db/reports/capabilities.hpp"
 #include "db/runs/derived.hpp"
 #include "db/store/compress.hpp"
 #include "db/store/errors.hpp"
-#include "quirks/formats/packed.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/fields.hpp"
 #include "quirks/model/privacy.hpp"
@@ -37,7 +37,7 @@ Run scrubbed(Run run) {
 
 std::string stored_body(const Run& run) {
   validate_run(run);
-  return compress(pack(run));
+  return compress(encode(run));
 }
 
 bool is_stored(Connection& db, const Run& run, std::string_view body) {
@@ -50,7 +50,7 @@ bool is_stored(Connection& db, const Run& run, std::string_view body) {
 }
 
 bool store_body(Connection& db, const Run& run, std::string_view body, std::optional<std::int64_t> token,
-                const Groundwork* groundwork = nullptr) {
+                const PreparedRun* prepared = nullptr) {
   if (is_stored(db, run, body)) {
     return false;
   }
@@ -62,10 +62,10 @@ bool store_body(Connection& db, const Run& run, std::string_view body, std::opti
        std::ranges::count(run.results, Outcome::kPass, &Result::outcome),
        std::ranges::count_if(run.results, is_failure, &Result::outcome)});
   db.execute("INSERT INTO run_bodies VALUES (?, ?)", {row, Blob{body}});
-  if (groundwork != nullptr) {
-    derive_from_run(db, device, row, run, *groundwork);
+  if (prepared != nullptr) {
+    derive_from_run(db, device, row, run, *prepared);
   } else {
-    derive_from_run(db, device, row, run, lay_groundwork(db, run));
+    derive_from_run(db, device, row, run, prepare_run(db, run));
   }
   if (run.setup.empty()) {
     store_probed_capabilities(db, device, run.capabilities);
@@ -101,7 +101,7 @@ std::size_t store_runs(History& history, std::span<const Run> given, std::option
   std::vector<std::string> bodies(runs.size());
   std::ranges::transform(runs, bodies.begin(), stored_body);
   std::size_t first = 0;
-  Groundwork groundwork;
+  PreparedRun prepared;
   {
     Transaction db = history.read();
     while (first < runs.size() && is_stored(db, runs[first], bodies[first])) {
@@ -110,12 +110,12 @@ std::size_t store_runs(History& history, std::span<const Run> given, std::option
     if (first == runs.size()) {
       return 0;
     }
-    groundwork = lay_groundwork(db, runs[first]);
+    prepared = prepare_run(db, runs[first]);
   }
   Transaction db = history.write();
   std::size_t added = 0;
   for (std::size_t i = first; i < runs.size(); ++i) {
-    added += store_body(db, runs[i], bodies[i], token, i == first ? &groundwork : nullptr) ? 1 : 0;
+    added += store_body(db, runs[i], bodies[i], token, i == first ? &prepared : nullptr) ? 1 : 0;
   }
   db.commit();
   return added;
@@ -143,7 +143,7 @@ Run load_run(Connection& db, std::string_view id) { return load_run_row(db, find
 Run load_run_row(Connection& db, std::int64_t row) {
   Query found = db.query("SELECT body FROM run_bodies WHERE run = ?", {row});
   found.next();
-  return unpack<Run>(decompress(found.blob(0)));
+  return decode<Run>(decompress(found.blob(0)));
 }
 
 std::vector<RunSummary> list_runs(Connection& db, const RunFilter& filter) {

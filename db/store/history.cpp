@@ -9,6 +9,7 @@
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
+#include "db/store/migrations/format_1.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
@@ -63,6 +64,9 @@ void migrate(Connection& db, std::int64_t from) {
         db.script(std::string(sql));
       }
     }
+  }
+  if (from == 1) {
+    upgrade_from_format_1(db);
   }
   db.script(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kHistoryVersion));
 }
@@ -123,6 +127,7 @@ History::History(const fs::path& folder) : folder_(fs::absolute(folder)) {
     } else {
       use_write_ahead_log(*writer_);  // A restored backup has none.
     }
+    finish_upgrade(*this);
   } catch (const SQLite::Exception& error) {
     if (error.getErrorCode() == SQLITE_NOTADB) {
       throw InputError(formatted("{} is not a vkvet history: it is no SQLite database", file.string()));
@@ -175,6 +180,15 @@ void History::shorten_log() {
     impatient->execute("PRAGMA busy_timeout = 1000");
     const bool blocked = impatient->integer("PRAGMA wal_checkpoint(TRUNCATE)") != 0;
     longest_log_ = blocked ? bytes : 0;
+  }
+}
+
+void History::erase_deleted_bytes() {
+  const std::scoped_lock lock(writing_);
+  const auto db = connect();
+  db->script("PRAGMA temp_store = FILE; VACUUM");
+  if (db->integer("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {
+    throw std::runtime_error("a long reader, such as a backup, still uses the old pages of the history");
   }
 }
 

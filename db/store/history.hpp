@@ -7,7 +7,7 @@
 
 namespace vkvet {
 
-inline constexpr int kHistoryVersion = 1;
+inline constexpr int kHistoryVersion = 2;
 
 class History;
 
@@ -52,6 +52,9 @@ class History {
 
   Transaction read();
   Transaction write();
+
+  // Rewrites the file, so that nothing which was deleted from it can be recovered.
+  void erase_deleted_bytes();
 
   // Copies a consistent state to `file`, which is whole or as it was. Writers go on meanwhile.
   void backup(const std::filesystem::path& file);

@@ -93,8 +93,8 @@ GgmlEnv ggml_env(std::span<const Policy> policies) {
 
 std::vector<FoundSettings> ggml_cures(const Policy& policy) {
   std::vector<FoundSettings> cures;
-  for (const auto& [setting, reason] : policy.cures) {
-    if (is_ggml_cure(setting)) {
+  for (const auto& [engine, setting, reason] : policy.cures) {
+    if (engine == "ggml" && is_ggml_cure(setting)) {
       const std::vector<std::string_view> name_and_value = split(setting, '=');
       const Environment env{{std::string(name_and_value.front()), std::string(name_and_value.back())}};
       cures.push_back({.settings = {.env = env}, .reason = reason});

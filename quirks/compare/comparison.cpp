@@ -15,20 +15,6 @@ constexpr std::string_view kAbsent = "absent";
 double least(const std::vector<double>& times) { return std::ranges::min(times); }
 double most(const std::vector<double>& times) { return std::ranges::max(times); }
 
-bool is_proven_slower(const Result& slow, const Result& fast, double noise) {
-  if (std::min(slow.rounds_us.size(), fast.rounds_us.size()) < kLeastRounds) {
-    return false;
-  }
-  // Three rounds a side fall apart by chance once in twenty, so the gap must also be wide for their own scatter.
-  const double gap = least(slow.rounds_us) / most(fast.rounds_us);
-  const double scatter =
-      std::max(median(slow.rounds_us) / least(slow.rounds_us), most(fast.rounds_us) / median(fast.rounds_us));
-  // Other work on the machine only ever adds time: it moves a median far more than the best sample.
-  const bool best_agrees = slow.samples_us.empty() || fast.samples_us.empty() ||
-                           least(slow.samples_us) > kLeastRatio * least(fast.samples_us);
-  return gap > std::max({kLeastRatio, scatter, noise}) && best_agrees;
-}
-
 std::vector<Change> changed_values(const Values& before, const Values& after) {
   std::map<std::string, Change> by_name;
   for (const auto& [name, value] : before) {
@@ -166,10 +152,10 @@ Speed compare_speed(const Result& before, const Result& after, double noise) {
   if (std::max(old_time, new_time) <= kLeastRatio * std::min(old_time, new_time)) {
     return Speed::kSame;
   }
-  if (is_proven_slower(after, before, noise)) {
+  if (is_proven_slower(timing_of(after), timing_of(before), noise)) {
     return Speed::kSlower;
   }
-  return is_proven_slower(before, after, noise) ? Speed::kFaster : Speed::kInconclusive;
+  return is_proven_slower(timing_of(before), timing_of(after), noise) ? Speed::kFaster : Speed::kInconclusive;
 }
 
 bool was_measured(const Result& result) {
@@ -190,12 +176,18 @@ std::string describe_outcome(const Result& result) {
 Comparison compare_runs(const Run& before, const Run& after) {
   Comparison comparison;
   const double noise = std::max(timing_noise(before.results), timing_noise(after.results));
+  const bool beyond_limits = before.went_beyond_limits() || after.went_beyond_limits();
   std::map<std::string, const Result*> unmatched;
   for (const Result& result : before.results) {
     unmatched[subject_of(result)] = &result;
   }
   for (const Result& result : after.results) {
-    if (const auto match = unmatched.extract(subject_of(result))) {
+    const auto match = unmatched.extract(subject_of(result));
+    if (match && beyond_limits) {
+      comparison.not_compared.push_back({subject_of(result), describe_outcome(*match.mapped()),
+                                         describe_outcome(result),
+                                         "a run that goes beyond the advertised limits says nothing about a driver"});
+    } else if (match) {
       compare_results(*match.mapped(), result, noise, comparison);
     } else {
       comparison.not_compared.push_back(
@@ -230,24 +222,6 @@ std::vector<Change> compare_capabilities(const Capabilities& before, const Capab
            (change.before == "false" && change.after == kAbsent);
   });
   return changes;
-}
-
-Run merge_runs(std::span<const Run> runs) {
-  Run merged = runs.back();
-  merged.results.clear();
-  std::map<std::string, std::size_t> places;
-  for (const Run& run : runs) {
-    for (const Result& result : run.results) {
-      const auto [place, is_new] = places.try_emplace(subject_of(result), merged.results.size());
-      Result& kept = is_new ? merged.results.emplace_back(result) : merged.results[place->second];
-      const bool failure_stands =
-          is_failure(kept.outcome) && !is_failure(result.outcome) && kept.shader_hash == result.shader_hash;
-      if (was_measured(result) && !failure_stands) {
-        kept = result;
-      }
-    }
-  }
-  return merged;
 }
 
 void to_json(Json& json, const Change& change) {

@@ -6,13 +6,11 @@
 
 #include "base/json/json.hpp"
 #include "quirks/model/run.hpp"
+#include "quirks/model/timing.hpp"
 
 namespace vkvet {
 
 enum class Speed { kSame, kSlower, kFaster, kInconclusive };
-
-// A real change needs this many rounds on each side, and kLeastRatio between the sides' nearest rounds.
-inline constexpr std::size_t kLeastRounds = 3;
 
 // How far the rounds of one result lie apart in a run, as a ratio that nine results in ten stay within: about 1.03 on
 // an idle GPU, and several times that on a busy machine. A result's own few rounds cannot tell this.
@@ -80,10 +78,6 @@ Comparison compare_runs(const Run& before, const Run& after);
 
 // What one side does not report at all (a summary lists no extensions) is no change.
 std::vector<Change> compare_capabilities(const Capabilities& before, const Capabilities& after);
-
-// Several runs of one driver build as one, to compare builds: the newest measurement of each result stands, but a
-// failure of the same shader outlasts a later pass. `runs` is not empty, and oldest first.
-Run merge_runs(std::span<const Run> runs);
 
 // {"broken": [{"subject", "before", "after", "detail", "ratio"}], ..., "same": 12}
 void to_json(Json& json, const Change& change);

@@ -14,9 +14,8 @@ struct Failures {
 };
 
 bool passed(const Evidence& build, const std::string& family, const Transition& result) {
-  const auto variants = build.families.find(family);
-  return variants != build.families.end() && variants->second.contains(result.variant) &&
-         variants->second.at(result.variant).find_pass(result.case_id) != nullptr;
+  const VariantEvidence* variant = build.find_variant(family, result.variant);
+  return variant != nullptr && variant->find_pass_origin(result.case_id) != nullptr;
 }
 
 void follow(const Transition& result, const Failures& failures, std::span<const Evidence* const> lineage,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json/json.hpp"
-#include "quirks/evidence/evidence.hpp"
+#include "quirks/evidence/inheritance.hpp"
 
 namespace vkvet {
 

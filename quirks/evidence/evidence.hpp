@@ -2,22 +2,20 @@
 
 // What the runs of one build say, in a size that does not grow with their number.
 //
-// merge() is commutative, associative and idempotent: runs may arrive in any order, and more than once. Nothing can be
-// taken out again: after a retraction, fold the remaining runs anew.
+// Nothing can be taken out again: after a retraction, add the remaining runs anew.
 
+#include <algorithm>
 #include <charconv>
 #include <functional>
 #include <span>
 
+#include "quirks/evidence/standing.hpp"
 #include "quirks/matching/rule.hpp"
-#include "quirks/model/run.hpp"
+#include "quirks/model/timing.hpp"
 
 namespace vkvet {
 
-// When a run started, as the number YYYYMMDDhhmmss.
-using Stamp = std::uint64_t;
-
-// Result::tuning as the lookup library hands it on: "tile_m=64,tile_n=32".
+// A Tuning as the lookup library hands it on: "tile_m=64,tile_n=32".
 using TuningText = std::string;
 Tuning parse_tuning(std::string_view tuning);
 
@@ -36,52 +34,55 @@ void for_each_size(std::string_view tuning, auto visit) {
 void for_each_policy_capability(const Capabilities& all,
                                 const std::function<void(std::string_view, std::uint64_t, bool)>& visit);
 
-// "2027-01-01T09:30:00Z".
-std::string format_stamp(Stamp stamp);
+// A result's features and parts, sorted. `tool` is the tool_order() of its run.
+std::vector<std::string> features_used(std::string_view variant, std::vector<std::string> listed, std::uint64_t tool);
 
-// A variant keeps the newest passes and failures of this many cases.
-inline constexpr std::size_t kMostCases = 256;
+// As much of a driver's or a check's message as evidence keeps.
+std::string first_line_of(std::string_view detail);
+
+// A variant keeps the sizes, times and tunings of this many cases, the newest.
+inline constexpr std::size_t kMostCases = 512;
 
 struct Pass {
-  Stamp when = 0;
+  Origin origin;
   Size size;
   std::string case_id;
-  std::uint64_t shader = 0;     // A hash, or zero if the run gave none.
   std::uint64_t median_ns = 0;  // Zero if it was not timed.
-  std::uint64_t low_ns = 0;     // The spread of the rounds in fresh processes; both zero without several.
+  std::uint64_t low_ns = 0;     // The fastest and the slowest of its rounds in fresh processes.
   std::uint64_t high_ns = 0;
+  std::uint64_t best_ns = 0;  // The fastest sample.
+  std::uint32_t rounds = 0;
   std::uint64_t buffer_bytes = 0;  // The largest buffer and binding that it used, or zero.
   std::uint64_t binding_bytes = 0;
   TuningText tuning;
+  std::uint32_t tries = 1;  // In its run.
+
+  Timing timing() const;
 
   auto operator<=>(const Pass&) const = default;
 };
 
-struct Failure {
-  Stamp when = 0;
-  std::string case_id;
-  std::string run_id;
-  std::uint64_t shader = 0;
-  Outcome outcome = Outcome::kWrong;
-  std::string detail;
-  std::uint32_t attempts = 1;
-  std::uint32_t failures = 1;
-
-  auto operator<=>(const Failure&) const = default;
-};
-
 struct VariantEvidence {
-  Stamp when = 0;                     // Of the newest run with this variant, which gives the next three.
+  std::uint64_t tool = 0;             // The newest vkvet that ran this variant, whose runs give the next three.
   std::vector<std::string> features;  // Sorted.
   std::string decides;
   bool reduced_precision = false;
-  // Each sorted by case.
+
+  // Both are sorted by case.
   std::vector<Pass> passes;
-  std::vector<Failure> failures;
-  std::vector<Failure> timeouts;  // Single ones, which count only if another run has the same.
+  std::vector<Failure> failures;  // Standing or not.
+
+  // The cases that newer ones pushed out of `passes`. That they passed is never forgotten, since it may be what clears
+  // a failure here or on an older driver.
+  std::map<std::string, Origin, std::less<>> older_passes;
 
   bool uses(std::string_view feature) const;
+
+  // Both are null if there is none. The second looks among the older passes too.
   const Pass* find_pass(std::string_view case_id) const;
+  const Origin* find_pass_origin(std::string_view case_id) const;
+
+  std::optional<Failure> standing_failure_on(std::string_view case_id) const;
 
   bool operator==(const VariantEvidence&) const = default;
 };
@@ -104,6 +105,7 @@ inline constexpr const char* kCureTrait = "cure";
 // The newest test of one family by another engine.
 struct EngineNote {
   Stamp when = 0;
+  std::string engine;
   std::string text;                          // Empty if nothing failed.
   std::map<std::string, std::string> cures;  // Settings, as NAME=VALUE, and a case that each made pass.
 
@@ -118,27 +120,28 @@ struct Evidence {
   std::string described_by;
   std::map<std::string, FamilyEvidence, std::less<>> families;
   std::map<std::string, Finding> findings;
-  std::map<std::string, EngineNote> engines;
+  std::map<std::string, EngineNote> engines;  // By the engine's name and the family, with a space between.
 
   std::string key() const { return build_key(subject.device, subject.setup); }
+
+  // Null if it never ran.
+  const VariantEvidence* find_variant(std::string_view family, std::string_view variant) const;
 };
 
+// The evidence of one run. It keeps every pass, and so may be larger than what add_run() leaves.
 Evidence summarize(const Run& run);
 
-// Both must be of the same build_key(), or empty.
+// Adds the summary of a run that is new to `into`, and that arrived after all of its runs. Both must be of the same
+// build_key(), or `into` empty.
+void add_run(Evidence& into, const Evidence& summary);
+
+// Joins what two histories know of one build, such as this machine's and a server's. They may share runs: the order of
+// merges changes nothing, nor does repeating one.
 void merge(Evidence& into, const Evidence& other);
 
-// Compact bytes, with a version and a checksum. Equal evidence gives equal bytes.
-std::string encode_evidence(const Evidence& evidence);
-
-// Throws FormatError (codec.hpp) for damaged or newer bytes.
-Evidence decode_evidence(std::string_view bytes);
-
-// Text that sorts the builds of a lineage from old to new: by driver version, then by when each was first probed.
-// A build with no run, whose `first` is zero, sorts after the others of its version.
-std::string build_position(const Device& device, Stamp first);
-
-// The builds of `all` that are in the subject's lineage, from old to new.
-std::vector<const Evidence*> lineage_of(const Subject& subject, std::span<const Evidence> all);
+// The steps of a merge, which a summary takes too.
+void merge_features(VariantEvidence& into, const VariantEvidence& other);
+void merge_finding(Evidence& into, const std::string& key, const Finding& finding);
+void sort_passes(std::vector<Pass>& passes);  // By case, with the greatest of a case first.
 
 }  // namespace vkvet

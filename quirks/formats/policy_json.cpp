@@ -43,11 +43,19 @@ Json match_json(const Match& match) {
 }
 
 Json fault_json(const Fault& fault, Source source) {
-  return {
-      {"case", fault.failure.case_id},  {"variant", fault.variant},           {"outcome", fault.failure.outcome},
-      {"detail", fault.failure.detail}, {"attempts", fault.failure.attempts}, {"failures", fault.failure.failures},
-      {"run", fault.failure.run_id},    {"source", to_string(source)},        {"driver_version", fault.driver_version},
-      {"blamed", fault.blamed},         {"suspected", fault.suspected}};
+  return {{"case", fault.failure.case_id},
+          {"variant", fault.variant},
+          {"outcome", fault.failure.outcome},
+          {"detail", fault.failure.detail},
+          {"attempts", fault.failure.attempts},
+          {"failures", fault.failure.failures},
+          {"run", fault.failure.run_id},
+          {"source", to_string(source)},
+          {"driver_version", fault.driver_version},
+          {"blamed", fault.blamed},
+          {"suspected", fault.suspected},
+          {"features", fault.failure.features},
+          {"clean_tries_needed", fault.failure.clean_tries_needed()}};
 }
 
 Json size_json(Size size) { return {{"bytes", write(size.bytes)}, {"columns", write(size.columns)}}; }

@@ -6,7 +6,7 @@
 #include <fstream>
 
 #include "base/core/strings.hpp"
-#include "quirks/evidence/evidence.hpp"
+#include "quirks/evidence/records.hpp"
 
 namespace vkvet {
 namespace {

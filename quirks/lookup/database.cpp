@@ -86,6 +86,13 @@ std::vector<Database::Row> Database::query(const std::string& sql, std::initiali
   return rows;
 }
 
+void Database::check_integrity() {
+  const std::string verdict = query("PRAGMA integrity_check(1)").at(0).at(0);
+  if (verdict != "ok") {
+    throw FormatError(Kind::kDamaged, concat("it is damaged: ", verdict.substr(verdict.rfind('\n') + 1)));
+  }
+}
+
 void Database::check(int code) const {
   switch (code) {
     case SQLITE_OK:
@@ -111,8 +118,9 @@ void Database::check_header() {
   if (number("PRAGMA application_id") != kPolicyApplicationId) {
     throw FormatError(number("PRAGMA page_count") == 0 ? Kind::kNoDatabase : Kind::kForeign, "it is not a policy file");
   }
-  if (const auto version = number("PRAGMA user_version"); std::cmp_greater(version, kPolicyFormatVersion)) {
-    throw FormatError(Kind::kNewer, concat("it is in format ", std::to_string(version), ", and this vkvet reads up to ",
+  format_ = number("PRAGMA user_version");
+  if (std::cmp_greater(format_, kPolicyFormatVersion)) {
+    throw FormatError(Kind::kNewer, concat("it is in format ", std::to_string(format_), ", and this vkvet reads up to ",
                                            std::to_string(kPolicyFormatVersion), ": upgrade it"));
   }
 }

@@ -1,6 +1,7 @@
 #include "quirks/lookup/reader.hpp"
 
 #include "base/os/host/host.hpp"
+#include "quirks/lookup/format_1.hpp"
 
 namespace vkvet {
 namespace {
@@ -33,6 +34,55 @@ bool may_hold_measurements(const std::filesystem::path& data_folder) {
   }
 }
 
+// What the file knows of a driver build in one set-up.
+struct StoredBuild {
+  Evidence evidence;  // Empty if it was not probed.
+  std::vector<Fault> inherited;
+};
+
+// Damage to an index looks like a device that was never probed. The first rows are all of one machine's file.
+void expect_no_row_of(Database& database, const std::string& build) {
+  const char* unindexed =
+      "SELECT 1 FROM (SELECT build FROM builds NOT INDEXED ORDER BY rowid LIMIT 32) WHERE build = ?";
+  expect_intact(database.query(unindexed, {build}).empty());
+}
+
+StoredBuild read_build(Database& database, const Device& device, const Setup& setup) {
+  const std::string key = build_key(device, setup);
+  const std::string lineage = lineage_key(device, setup);
+  const std::string position = version_position(device);
+  std::optional<Evidence> evidence = read_evidence(database, key);
+  if (!evidence) {
+    expect_no_row_of(database, key);
+  }
+  const auto rows =
+      database.query("SELECT faults FROM versions WHERE lineage = ? AND position <= ? ORDER BY position DESC LIMIT 1",
+                     {lineage, position});
+  if (rows.empty()) {
+    expect_intact(!evidence);
+    return {};
+  }
+  const VersionFaults version = decode_version_faults(rows[0][0]);
+  // The checksums cover the records, not the indexes that led to them.
+  expect_intact(version.lineage == lineage && (evidence ? version.position == position : version.position <= position));
+  return {std::move(evidence).value_or(Evidence()), version.inherited_at(position)};
+}
+
+std::vector<Setup> stored_setups_extended_by(Database& database, const Subject& subject) {
+  std::vector<Setup> setups;
+  if (subject.setup.empty()) {
+    return setups;
+  }
+  for (const Database::Row& row :
+       database.query("SELECT DISTINCT setup FROM versions WHERE base = ?", {lineage_key(subject.device, {})})) {
+    if (Setup stored = decode_setup(row[0]); extends(subject.setup, stored)) {
+      setups.push_back(std::move(stored));
+    }
+  }
+  std::ranges::sort(setups);
+  return setups;
+}
+
 }  // namespace
 
 std::filesystem::path default_policy_file() {
@@ -52,33 +102,28 @@ std::string read_rules_row(Database& database, std::string_view name) {
   return std::move(rows[0][0]);
 }
 
+std::optional<Evidence> read_evidence(Database& database, const std::string& build_key) {
+  const auto rows = database.query("SELECT evidence FROM builds WHERE build = ? LIMIT 1", {build_key});
+  if (rows.empty()) {
+    return std::nullopt;
+  }
+  Evidence evidence = decode_evidence(rows[0][0]);
+  expect_intact(evidence.key() == build_key);
+  return evidence;
+}
+
 Policy read_policy(const std::filesystem::path& path, const Subject& subject) {
   Database database(path, Database::Mode::kSnapshot);
+  if (database.format() < kPolicyFormatVersion) {
+    return derive_policy_among(subject, read_format_1_rules(database, "effective"), read_format_1_builds(database));
+  }
   const std::vector<Rule> rules = decode_rules(read_rules_row(database, "effective"));
-  const std::string key = build_key(subject.device, subject.setup);
-  const std::string lineage = lineage_key(subject.device, subject.setup);
-  auto rows = database.query("SELECT evidence, inherited FROM builds WHERE build = ? LIMIT 1", {key});
-  const bool probed = !rows.empty();
-  if (!probed) {
-    rows = database.query(
-        "SELECT evidence, inherited FROM builds WHERE lineage = ? AND position < ? "
-        "ORDER BY position DESC, build DESC LIMIT 1",
-        {lineage, build_position(subject.device, 0)});
+  StoredBuild own = read_build(database, subject.device, subject.setup);
+  for (const Setup& setup : stored_setups_extended_by(database, subject)) {
+    const StoredBuild plainer = read_build(database, subject.device, setup);
+    inherit_from_setup(own.inherited, plainer.evidence, plainer.inherited);
   }
-  if (rows.empty()) {
-    // Damage to both indexes looks like a device that was never probed. The first rows are all of one machine's file.
-    const auto unindexed = database.query(
-        "SELECT 1 FROM (SELECT build FROM builds NOT INDEXED ORDER BY rowid LIMIT 32) WHERE build = ?", {key});
-    expect_intact(unindexed.empty());
-    return derive_policy(subject, rules);
-  }
-  const Evidence evidence = decode_evidence(rows[0][0]);
-  const std::vector<Fault> inherited = decode_faults(rows[0][1]);
-  // The checksums cover the records, not the indexes that led to them.
-  expect_intact((evidence.key() == key) == probed &&
-                lineage_key(evidence.subject.device, evidence.subject.setup) == lineage);
-  return probed ? derive_policy(subject, rules, evidence, inherited)
-                : derive_policy(subject, rules, {}, faults_handed_on(inherited, evidence));
+  return derive_policy(subject, rules, own.evidence, own.inherited);
 }
 
 }  // namespace vkvet

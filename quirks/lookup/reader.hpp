@@ -2,10 +2,11 @@
 
 // Reads policy.db, whose tables are:
 //
-//   rules(name, rules)                                      "effective" is for readers; the writer keeps its parts too
-//   builds(build, lineage, position, inherited, evidence)   see build_key(), lineage_key() and build_position()
+//   rules(name, rules)                                   "effective" is for readers; the writer keeps its parts too
+//   builds(build, lineage, position, evidence)           see build_key(), lineage_key() and version_position()
+//   versions(lineage, position, base, setup, faults)     the VersionFaults of each version that has a build
 //
-// `inherited` holds the faults that the lineage's older builds hand on, so that one row answers for a device.
+// So two rows answer for a device in a set-up, however long its history. `base` is the lineage without the set-up.
 
 #include "quirks/lookup/database.hpp"
 #include "quirks/policy/policy.hpp"
@@ -15,8 +16,11 @@ namespace vkvet {
 // The file that vkvet_open() reads when it is given none.
 std::filesystem::path default_policy_file();
 
-// Reads the rules and one build's row. Throws FormatError.
+// Reads the rules and the rows that concern the subject. Throws FormatError.
 Policy read_policy(const std::filesystem::path& path, const Subject& subject);
+
+// Empty if the file has no such build. Throws FormatError.
+std::optional<Evidence> read_evidence(Database& database, const std::string& build_key);
 
 // The bytes of one row of `rules`. Throws FormatError if there is none.
 std::string read_rules_row(Database& database, std::string_view name);

@@ -43,6 +43,9 @@ static_assert(VKVET_SOURCE_CAPABILITY == static_cast<int>(Source::kCapability) &
               VKVET_SOURCE_MEASURED == static_cast<int>(Source::kMeasured) &&
               VKVET_SOURCE_RULE == static_cast<int>(Source::kRule));
 
+static_assert(VKVET_HEALTH_WORKING == static_cast<int>(vkvet::Health::State::kWorking) &&
+              VKVET_HEALTH_BROKEN == static_cast<int>(vkvet::Health::State::kBroken));
+
 constexpr const char* kNoPolicy = "no policy is open";
 
 vkvet_decision to_c(Verdict verdict, Source source, const char* reason) {
@@ -93,15 +96,20 @@ vkvet_status vkvet_open(const char* path, const vkvet_device* device, vkvet_poli
 
 void vkvet_close(vkvet_policy* policy) { delete policy; }
 
+vkvet_health_report vkvet_health(const vkvet_policy* policy) {
+  if (policy == nullptr) {
+    return {VKVET_HEALTH_UNKNOWN, kNoPolicy};
+  }
+  const vkvet::Health& health = policy->policy.health;
+  return {static_cast<vkvet_health_state>(health.state), health.reason.c_str()};
+}
+
 vkvet_decision vkvet_feature(const vkvet_policy* policy, const char* name) {
   if (policy == nullptr) {
     return {VKVET_UNKNOWN, VKVET_SOURCE_DEFAULT, kNoPolicy};
   }
-  const auto found = policy->policy.features.find(or_empty(name));
-  if (found == policy->policy.features.end()) {
-    return {VKVET_UNKNOWN, VKVET_SOURCE_DEFAULT, "this library knows no feature of that name"};
-  }
-  return to_c(found->second.verdict, found->second.source, found->second.reason.c_str());
+  const vkvet::Decision& decision = decide_feature(policy->policy, or_empty(name));
+  return to_c(decision.verdict, decision.source, decision.reason.c_str());
 }
 
 vkvet_bound vkvet_limit(const vkvet_policy* policy, const char* name) {

@@ -54,7 +54,7 @@ typedef enum vkvet_verdict {
 typedef enum vkvet_source {
   VKVET_SOURCE_DEFAULT = 0, /* Nothing is known. */
   VKVET_SOURCE_RULE = 1,
-  VKVET_SOURCE_INHERITED = 2, /* A failure on an older build, which no newer one has passed. */
+  VKVET_SOURCE_INHERITED = 2, /* A failure on an older build or with fewer driver variables, not passed here. */
   VKVET_SOURCE_MEASURED = 3,
   VKVET_SOURCE_OVERRIDE = 4,
   VKVET_SOURCE_CAPABILITY = 5 /* What the driver advertises. */
@@ -95,6 +95,17 @@ typedef struct vkvet_decision {
   const char* reason; /* Never NULL. */
 } vkvet_decision;
 
+typedef enum vkvet_health_state {
+  VKVET_HEALTH_UNKNOWN = 0, /* This driver build was not probed. */
+  VKVET_HEALTH_WORKING = 1,
+  VKVET_HEALTH_BROKEN = 2 /* The simplest kernel fails, or most portable ones do. Nothing is VKVET_ALLOW. */
+} vkvet_health_state;
+
+typedef struct vkvet_health_report {
+  vkvet_health_state state;
+  const char* reason; /* Never NULL. */
+} vkvet_health_report;
+
 typedef struct vkvet_bound {
   uint64_t value; /* Zero, with VKVET_SOURCE_DEFAULT, if nothing is known. */
   vkvet_source source;
@@ -123,8 +134,14 @@ VKVET_API vkvet_status vkvet_open(const char* path, const vkvet_device* device, 
 
 VKVET_API void vkvet_close(vkvet_policy* policy);
 
+/* Ask this first: no choice of features or kernels makes a broken device usable. */
+VKVET_API vkvet_health_report vkvet_health(const vkvet_policy* policy);
+
 /* `name` is coopmat, coopmat2, fp16, bf16, int8, int_dot, storage16, subgroup_arithmetic, subgroup_ballot,
- * subgroup_shuffle, subgroup_size_control or buffer_address. Any other is VKVET_UNKNOWN. */
+ * subgroup_shuffle, subgroup_size_control or buffer_address. Any other is VKVET_UNKNOWN.
+ *
+ * It may also be a part of a feature: coopmat_f16acc, a matrix shape such as coopmat_16x8x16, or a required size such
+ * as subgroup_size_32. A feature may be allowed while a part of it is denied, so ask about each part that you use. */
 VKVET_API vkvet_decision vkvet_feature(const vkvet_policy* policy, const char* name);
 
 /* Vulkan's maxBufferSize, maxMemoryAllocationSize, maxStorageBufferRange, maxComputeSharedMemorySize and

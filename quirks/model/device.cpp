@@ -13,12 +13,22 @@ std::string key_of(std::vector<std::string> parts, const Setup& setup) {
   return format_digits(checksum(join(parts, std::string_view("\0", 1))), 16, 16);
 }
 
+// A software driver makes other code for each kind of CPU. A device that names none is on x86-64, as all those of vkvet
+// 0.1.0 were, so that one adds nothing to a key.
+std::string platform_of(const Device& device) {
+  const std::string architecture = device.cpu_architecture.value_or("x86_64");
+  return device.os.value_or("") + (architecture == "x86_64" ? "" : " on " + architecture);
+}
+
 }  // namespace
 
 void describe_host(Device& device) {
   const OperatingSystem system = operating_system();
   device.os = system.name;
   device.kernel = system.kernel;
+  if (device.type == "cpu") {
+    device.cpu_architecture = system.architecture;
+  }
 }
 
 std::string model_key(const Device& device) {
@@ -27,12 +37,12 @@ std::string model_key(const Device& device) {
 }
 
 std::string lineage_key(const Device& device, const Setup& setup) {
-  return key_of({model_key(device), device.os.value_or("")}, setup);
+  return key_of({model_key(device), platform_of(device)}, setup);
 }
 
 std::string build_key(const Device& device, const Setup& setup) {
   return key_of({model_key(device), std::to_string(device.driver_version.value_or(0)), device.driver_info.value_or(""),
-                 device.driver_uuid.value_or(""), device.pipeline_cache_uuid.value_or(""), device.os.value_or("")},
+                 device.driver_uuid.value_or(""), device.pipeline_cache_uuid.value_or(""), platform_of(device)},
                 setup);
 }
 

@@ -7,6 +7,11 @@
 
 namespace vkvet {
 
+template <>
+inline constexpr std::size_t kEnumeratorCount<Outcome> = kOutcomeNames.size();
+template <>
+inline constexpr std::size_t kEnumeratorCount<SkipReason> = kSkipReasonNames.size();
+
 // The part of a Device that JSON nests under "driver".
 template <class D>
 struct DriverOf {

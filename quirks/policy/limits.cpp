@@ -63,7 +63,7 @@ std::map<std::string, Finding> standing_findings(const Policy& policy, const Evi
     for (const auto& [family, variants] : evidence.families) {
       for (const auto& [name, variant] : variants) {
         for (const Pass& pass : variant.passes) {
-          if (const std::string id = concat(pass.case_id, "@", name); !failed.contains(id)) {
+          if (const std::string id = ResultId{pass.case_id, name}.text(); !failed.contains(id)) {
             keep_larger(findings, "buffer_bytes", {.value = pass.buffer_bytes, .result_id = id});
             keep_larger(findings, "binding_bytes", {.value = pass.binding_bytes, .result_id = id});
           }

@@ -2,7 +2,7 @@
 
 // Verdicts, limits and ranked variants for one device, each with its reason. docs/policy.md gives the logic.
 
-#include "quirks/evidence/fault.hpp"
+#include "quirks/evidence/inheritance.hpp"
 
 namespace vkvet {
 
@@ -91,6 +91,13 @@ inline constexpr std::array<std::string_view, 3> kHealthNames{"unknown", "workin
 
 constexpr std::string_view to_string(Health::State state) { return kHealthNames.at(static_cast<std::size_t>(state)); }
 
+// A setting that made one of another engine's own tests pass.
+struct EngineCure {
+  std::string engine;
+  std::string setting;  // As NAME=VALUE.
+  std::string reason;
+};
+
 struct Policy {
   Subject subject;
   Stamp probed = 0;  // The newest run on this build; zero if there is none.
@@ -104,16 +111,18 @@ struct Policy {
   std::vector<Fault> inherited;
   std::vector<Fault> hangs;         // They deny nothing until they recur, but may have reset the GPU.
   std::vector<std::string> advice;  // From other engines' tests.
-  // Settings that made those tests pass, as NAME=VALUE, each with its reason.
-  std::map<std::string, std::string> cures;
+  std::vector<EngineCure> cures;    // Likewise.
 };
 
-// `rules` holds the overrides too. `evidence` is of the subject's own build; `inherited` is from faults_handed_on().
+// `rules` holds the overrides too. `evidence` is of the subject's own build; `inherited` is as in inheritance.hpp.
 Policy derive_policy(const Subject& subject, std::span<const Rule> rules, const Evidence& evidence = {},
                      std::span<const Fault> inherited = {});
 
-// The same, finding the subject's own build and the older ones among `builds`, which may hold any others.
+// The same, finding the subject's own build and those it inherits from among `builds`, which may hold any others.
 Policy derive_policy_among(const Subject& subject, std::span<const Rule> rules, std::span<const Evidence> builds);
+
+// The verdict on a feature or on a part of one, listed in the policy or not. Does not allocate.
+const Decision& decide_feature(const Policy& policy, std::string_view name);
 
 // The policy for any variant, measured or not. An "allow" holds only for the sizes that its VariantPolicy covers.
 Decision decide_variant(const Policy& policy, std::string_view family, std::string_view variant,

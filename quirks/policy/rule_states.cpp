@@ -17,14 +17,14 @@ struct Retest {
 };
 
 Retest retest(const Rule& rule, const Policy& policy, const Evidence& evidence) {
-  const std::size_t at = rule.case_id.find('@');
-  const std::string case_id = rule.case_id.substr(0, at);
+  const ResultId wanted = ResultId::parse(rule.case_id);
+  const std::string_view case_id = wanted.case_id;
   const bool denies = !rule.effect.deny.empty() || !rule.effect.deny_variants.empty();
   Retest result;
   for (const auto& [family, variants] : evidence.families) {
     for (const auto& [name, variant] : variants) {
       const bool denied = denies_variant(rule, family, name, variant.features);
-      const bool is_about = at != std::string::npos ? name == rule.case_id.substr(at + 1) : denied || !denies;
+      const bool is_about = wanted.variant ? name == *wanted.variant : denied || !denies;
       result.failed |= is_about && std::ranges::any_of(policy.faults, [&](const Fault& fault) {
                          return fault.failure.case_id == case_id && fault.variant == name;
                        });

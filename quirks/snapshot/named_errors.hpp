@@ -2,8 +2,7 @@
 
 #include <filesystem>
 
-#include "base/core/error.hpp"
-#include "quirks/evidence/codec.hpp"
+#include "base/core/format_error.hpp"
 
 namespace vkvet {
 

@@ -7,6 +7,7 @@
 #include "base/os/file.hpp"
 #include "base/os/files.hpp"
 #include "quirks/lookup/reader.hpp"
+#include "quirks/snapshot/contents.hpp"
 #include "quirks/snapshot/named_errors.hpp"
 
 namespace vkvet {
@@ -15,58 +16,30 @@ namespace {
 namespace fs = std::filesystem;
 using Kind = FormatError::Kind;
 
-// The large column comes last, so that reading the others follows no chain of overflow pages.
-constexpr std::array kSchema{
-    "CREATE TABLE rules(name BLOB PRIMARY KEY, rules BLOB)",
-    "CREATE TABLE builds(build BLOB PRIMARY KEY, lineage BLOB, position BLOB, inherited BLOB, evidence BLOB)",
-    "CREATE INDEX builds_in_order ON builds(lineage, position, build)",
-};
+// What is at the path that a writer will replace.
+enum class Existing { kNothingOfUse, kCurrentFormat, kOlderFormat };
 
-void expect_intact(bool intact, std::string_view problem) {
-  if (!intact) {
-    throw FormatError(Kind::kDamaged, concat("it is damaged: ", problem));
-  }
-}
-
-// Checks the structure of the file, and shows `visit` each row's inherited faults, evidence, build and lineage.
-void scan(Database& database, const std::function<void(const Database::Row&)>& visit) {
-  std::vector<std::string> schema;
-  for (const auto& row : database.query("SELECT sql FROM sqlite_master WHERE sql NOT NULL")) {
-    schema.push_back(row[0]);
-  }
-  expect_intact(std::ranges::equal(schema, kSchema), "its tables are not those of a policy file");
-  const std::string verdict = database.query("PRAGMA integrity_check(1)").at(0).at(0);
-  expect_intact(verdict == "ok", verdict.substr(verdict.rfind('\n') + 1));
-  for (const char* name : {"effective", "local", "pulled"}) {
-    check_sealed(read_rules_row(database, name));
-  }
-  for (const auto& key : database.query("SELECT build FROM builds ORDER BY lineage, position, build")) {
-    const auto rows =
-        database.query("SELECT inherited, evidence, build, lineage FROM builds WHERE build = ?", {key[0]});
-    expect_intact(rows.size() == 1, "a build has no row");
-    visit(rows[0]);
-  }
-}
-
-// Whether the file is there and whole. One that is not ours to replace is an error.
-bool can_build_on(const fs::path& path, SnapshotWriter::Start start) {
+// A file that is not ours to replace is an error.
+Existing look_at(const fs::path& path, SnapshotWriter::Start start) {
   try {
     Database database(path, Database::Mode::kSnapshot);
-    if (start != SnapshotWriter::Start::kEmpty) {
-      scan(database, [](const Database::Row& row) { std::for_each_n(row.begin(), 2, check_sealed); });
+    if (start == SnapshotWriter::Start::kEmpty) {
+      return Existing::kNothingOfUse;
     }
-    return start != SnapshotWriter::Start::kEmpty;
+    if (database.format() == kPolicyFormatVersion) {
+      check_snapshot(database);
+      return Existing::kCurrentFormat;
+    }
+    for_each_build(database, [](const Evidence&) {});
+    read_rules(database, "local");
+    read_rules(database, "pulled");
+    return Existing::kOlderFormat;
   } catch (const FormatError& error) {
     if (error.kind == Kind::kMissing || error.kind == Kind::kNoDatabase || error.kind == Kind::kDamaged) {
-      return false;
+      return Existing::kNothingOfUse;
     }
     throw;
   }
-}
-
-std::optional<Evidence> find_evidence(Database& database, const std::string& key) {
-  const auto rows = database.query("SELECT evidence FROM builds WHERE build = ?", {key});
-  return rows.empty() ? std::nullopt : std::optional(decode_evidence(rows[0][0]));
 }
 
 }  // namespace
@@ -123,7 +96,7 @@ struct SnapshotWriter::State {
   void create_tables() {
     query("PRAGMA application_id = " + std::to_string(kPolicyApplicationId));
     query("PRAGMA user_version = " + std::to_string(kPolicyFormatVersion));
-    for (const char* statement : kSchema) {
+    for (const char* statement : kPolicySchema) {
       query(statement);
     }
     put_rules("local", {});
@@ -140,24 +113,38 @@ struct SnapshotWriter::State {
     put_rules("effective", rules);
   }
 
-  // From the last build before `position` on, whose own inheritance stands.
-  void hand_faults_down(const std::string& lineage, const std::string& position) {
-    const auto rows = query(
-        "SELECT build, inherited, position FROM builds WHERE lineage = ?1 AND position >= "
-        "coalesce((SELECT max(position) FROM builds WHERE lineage = ?1 AND position < ?2), ?2) ORDER BY position, "
-        "build",
-        {lineage, position});
-    std::vector<Fault> inherited;
-    if (!rows.empty() && rows[0][2] < position) {
-      inherited = decode_faults(rows[0][1]);
+  std::vector<Evidence> builds_at(const std::string& lineage, const std::string& position) {
+    std::vector<Evidence> builds;
+    for (const auto& row :
+         query("SELECT evidence FROM builds WHERE lineage = ? AND position = ?", {lineage, position})) {
+      builds.push_back(decode_evidence(row[0]));
     }
-    for (const auto& row : rows) {
-      if (const std::string bytes = encode_faults(inherited); bytes != row[1]) {
-        query("UPDATE builds SET inherited = ? WHERE build = ?", {bytes, row[0]});
-      }
-      if (&row != &rows.back()) {
-        inherited = faults_handed_on(inherited, find_evidence(*draft, row[0]).value());
-      }
+    return builds;
+  }
+
+  // Works out the faults of each version from `oldest` on. Those of older versions stand as they are.
+  void update_versions(const std::string& lineage, const std::string& oldest) {
+    query(
+        "DELETE FROM versions WHERE lineage = ?1 AND position >= ?2 AND position NOT IN "
+        "(SELECT position FROM builds WHERE lineage = ?1 AND position >= ?2)",
+        {lineage, oldest});
+    std::vector<Fault> older;
+    for (const auto& row : query("SELECT faults FROM versions WHERE lineage = ? AND position < ? "
+                                 "ORDER BY position DESC LIMIT 1",
+                                 {lineage, oldest})) {
+      older = decode_version_faults(row[0]).standing;
+    }
+    for (const auto& row : query("SELECT DISTINCT position FROM builds WHERE lineage = ? AND position >= ? ORDER BY 1",
+                                 {lineage, oldest})) {
+      const std::vector<Evidence> builds = builds_at(lineage, row[0]);
+      const Subject& subject = builds.front().subject;
+      VersionFaults version = faults_at_version(older, lineage_of(subject, builds));
+      query(
+          "INSERT INTO versions VALUES(?1, ?2, ?3, ?4, ?5) "
+          "ON CONFLICT(lineage, position) DO UPDATE SET faults = ?5 WHERE faults != ?5",
+          {lineage, row[0], lineage_key(subject.device, {}), encode_setup(subject.setup),
+           encode_version_faults(version)});
+      older = std::move(version.standing);
     }
   }
 
@@ -174,15 +161,24 @@ SnapshotWriter::SnapshotWriter(const fs::path& path, Start start) : state_(std::
   state_->wait_for_lock();
   fs::remove(state_->draft_path);
   const bool has_spare = start == Start::kFromSpare && state_->take_spare();
-  state_->started_empty = !has_spare && !naming_errors(path, [&] { return can_build_on(path, start); });
-  if (!has_spare && !state_->started_empty) {
+  const Existing existing =
+      has_spare ? Existing::kCurrentFormat : naming_errors(path, [&] { return look_at(path, start); });
+  state_->started_empty = existing == Existing::kNothingOfUse;
+  if (existing == Existing::kCurrentFormat && !has_spare) {
     fs::copy_file(path, state_->draft_path);
     fs::permissions(state_->draft_path, fs::perms::owner_write, fs::perm_options::add);
   }
   state_->draft.emplace(state_->draft_path, Database::Mode::kDraft);
   state_->query("BEGIN");
-  if (state_->started_empty) {
+  if (existing != Existing::kCurrentFormat) {
     state_->create_tables();
+  }
+  if (existing == Existing::kOlderFormat) {
+    Database older(path, Database::Mode::kSnapshot);
+    for_each_build(older, [&](const Evidence& evidence) { put(evidence); });
+    for (const char* name : {"local", "pulled"}) {
+      state_->put_rules(name, read_rules(older, name));
+    }
   }
 }
 
@@ -195,10 +191,9 @@ void SnapshotWriter::set_rules(std::span<const Rule> rules) { state_->put_rules(
 void SnapshotWriter::put(const Evidence& evidence) {
   const auto& [device, setup, capabilities] = evidence.subject;
   const std::string lineage = lineage_key(device, setup);
-  const std::string position = build_position(device, evidence.first);
-  erase(evidence.key());  // Its position may have changed.
-  state_->query("INSERT INTO builds VALUES(?, ?, ?, ?, ?)",
-                {evidence.key(), lineage, position, encode_faults({}), encode_evidence(evidence)});
+  const std::string position = version_position(device);
+  state_->query("REPLACE INTO builds VALUES(?, ?, ?, ?)",
+                {evidence.key(), lineage, position, encode_evidence(evidence)});
   state_->note_change(lineage, position);
 }
 
@@ -212,7 +207,7 @@ void SnapshotWriter::merge_file(const fs::path& other) {
   verify_snapshot(other, [&](const Evidence& evidence) { add(evidence); });
   std::vector<Rule> rules = naming_errors(other, [&] {
     Database database(other, Database::Mode::kSnapshot);
-    return decode_rules(read_rules_row(database, "effective"));
+    return read_rules(database, "effective");
   });
   std::erase_if(rules, [](const Rule& rule) { return rule.is_override; });
   state_->put_rules("pulled", rules);
@@ -221,7 +216,7 @@ void SnapshotWriter::merge_file(const fs::path& other) {
 void SnapshotWriter::merge_build(const fs::path& other, const std::string& build_key) {
   const auto evidence = naming_errors(other, [&] {
     Database database(other, Database::Mode::kSnapshot);
-    return find_evidence(database, build_key);
+    return find_build(database, build_key);
   });
   if (evidence) {
     add(*evidence);
@@ -229,7 +224,7 @@ void SnapshotWriter::merge_build(const fs::path& other, const std::string& build
 }
 
 void SnapshotWriter::add(const Evidence& evidence) {
-  Evidence merged = find_evidence(*state_->draft, evidence.key()).value_or(Evidence{});
+  Evidence merged = read_evidence(*state_->draft, evidence.key()).value_or(Evidence{});
   merge(merged, evidence);
   put(merged);
 }
@@ -237,7 +232,7 @@ void SnapshotWriter::add(const Evidence& evidence) {
 void SnapshotWriter::commit(bool keep_spare) {
   state_->combine_rules();
   for (const auto& [lineage, position] : state_->oldest_changes) {
-    state_->hand_faults_down(lineage, position);
+    state_->update_versions(lineage, position);
   }
   state_->query("COMMIT");
   state_->draft.reset();
@@ -250,24 +245,17 @@ void SnapshotWriter::commit(bool keep_spare) {
 
 fs::path spare_of(const fs::path& path) { return path.string() + ".spare"; }
 
-SnapshotContents verify_snapshot(const fs::path& path, const std::function<void(const Evidence&)>& visit) {
-  return naming_errors(path, [&] {
-    Database database(path, Database::Mode::kSnapshot);
-    SnapshotContents contents;
-    scan(database, [&](const Database::Row& row) {
-      decode_faults(row[0]);
-      const Evidence evidence = decode_evidence(row[1]);
-      const auto& [device, setup, capabilities] = evidence.subject;
-      expect_intact(evidence.last != 0 && row[2] == evidence.key() && row[3] == lineage_key(device, setup),
-                    "a record is under another's key");
-      ++contents.builds;
-      if (visit) {
-        visit(evidence);
-      }
-    });
-    contents.rules = decode_rules(read_rules_row(database, "effective")).size();
-    return contents;
-  });
+void upgrade_snapshot(const fs::path& path) {
+  try {
+    if (Database(path, Database::Mode::kSnapshot).format() == kPolicyFormatVersion) {
+      return;
+    }
+  } catch (const FormatError&) {
+    return;  // Whoever reads the file says what is wrong with it.
+  }
+  if (SnapshotWriter writer(path); !writer.started_empty()) {
+    writer.commit();
+  }
 }
 
 }  // namespace vkvet

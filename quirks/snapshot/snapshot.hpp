@@ -11,8 +11,8 @@
 namespace vkvet {
 
 // Edits a private copy of a policy file, which commit() puts in its place by rename; without that nothing changes.
-// Writers of one path wait for each other. A missing or damaged file starts empty; a newer or foreign one is refused
-// with an InputError.
+// Writers of one path wait for each other. A missing or damaged file starts empty, and one of an older format is
+// converted; a newer or foreign one is refused with an InputError.
 class SnapshotWriter {
  public:
   // Copying and checking a file costs as much as it is large. kFromSpare instead edits the one that an earlier commit
@@ -54,6 +54,9 @@ class SnapshotWriter {
 };
 
 std::filesystem::path spare_of(const std::filesystem::path& path);
+
+// Rewrites a file of an older format in this one. Any other file, or none, is left as it is.
+void upgrade_snapshot(const std::filesystem::path& path);
 
 struct SnapshotContents {
   std::size_t rules = 0;

@@ -1,2 +1,3 @@
 vkvet_tests(db vkvet_db SQLiteCpp)
-set_source_files_properties(history_test.cpp PROPERTIES COMPILE_DEFINITIONS VKVET_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}")
+target_sources(db_test PRIVATE ../server/faulty_disk.cpp)
+target_compile_definitions(db_test PRIVATE VKVET_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}")

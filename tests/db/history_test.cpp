@@ -10,7 +10,6 @@
 #include "db/store/errors.hpp"
 #include "db/store/tokens.hpp"
 #include "quirks/compare/comparison.hpp"
-#include "quirks/formats/packed.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/fields.hpp"
 #include "tests/support/sandbox.hpp"
@@ -56,13 +55,6 @@ TEST_F(HistoryTest, ARunComesBackAsItWasStored) {
   run.results.back().mismatch->index = -3;
   store_runs(history, {&run, 1});
   EXPECT_EQ(load_run(History(sandbox.home()).read(), run.id), run);
-}
-
-TEST(Packed, EveryTruncationIsRefused) {
-  const std::string bytes = pack(SyntheticRun{}.make().results.front());
-  for (std::size_t size = 0; size < bytes.size(); ++size) {
-    EXPECT_THROW(unpack<Result>(bytes.substr(0, size)), InputError) << size;
-  }
 }
 
 TEST_F(HistoryTest, TheSameRunIsStoredOnceAlsoAfterATripThroughJson) {
@@ -171,28 +163,6 @@ TEST_F(HistoryTest, OtherBuildsAndSetupsGetTheirOwnRows) {
   EXPECT_EQ(list_builds(history.read()).size(), 3);
 }
 
-TEST(StandingResults, AreTheMergeOfAllRunsWhateverTheOrderOfArrival) {
-  std::vector runs{SyntheticRun{.serial = 1, .results = 8, .matrix_fails = true}.make(),
-                   SyntheticRun{.serial = 2, .results = 8}.make(), SyntheticRun{.serial = 3}.make()};
-  runs[1].results[7].shader_hash = "mended";
-  runs[2].results[0].outcome = Outcome::kSkipped;
-  const vkvet::Run expected = merge_runs(runs);
-  std::ranges::sort(runs, {}, &vkvet::Run::id);
-  do {
-    const Sandbox sandbox;
-    History history(sandbox.home());
-    store_runs(history, runs);
-    const Transaction db = history.read();
-    const Build build = list_builds(db).at(0);
-    EXPECT_THAT(standing_results(db, build).results, testing::UnorderedElementsAreArray(expected.results));
-    for (const Result& result : expected.results) {
-      const auto points = result_across_versions(db, build.line, result.id());
-      ASSERT_EQ(points.size(), 1);
-      EXPECT_EQ(load_run(db, points[0].run).results.at(points[0].position), result);
-    }
-  } while (std::ranges::next_permutation(runs, {}, &vkvet::Run::id).found);
-}
-
 TEST_F(HistoryTest, TheOverviewFollowsUploadsAndRetractions) {
   store({.driver = 1, .serial = 1});
   EXPECT_EQ(overview()["previous"], nullptr);
@@ -231,7 +201,7 @@ TEST_F(HistoryTest, ATokenWorksUntilRevokedAndItsSecretIsNotStored) {
 TEST(History, ForeignAndNewerFilesAreRefusedAndUntouched) {
   const std::map<std::string, std::string> makers{
       {"not a vkvet history", "CREATE TABLE other (x)"},
-      {"upgrade it", "PRAGMA application_id = 0x766b7648; PRAGMA user_version = 2"},
+      {"upgrade it", "PRAGMA application_id = 0x766b7648; PRAGMA user_version = 3"},
       {"no SQLite database", ""}};
   for (const auto& [message, sql] : makers) {
     const Sandbox sandbox;

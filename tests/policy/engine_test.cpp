@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "quirks/compare/transitions.hpp"
+#include "quirks/evidence/records.hpp"
 #include "quirks/formats/policy_json.hpp"
 #include "tests/policy/scenario.hpp"
 
@@ -11,13 +12,6 @@ namespace {
 
 using enum Outcome;
 using testing::HasSubstr;
-
-Result small_kernel(const std::string& feature, std::vector<std::string> features, Outcome outcome) {
-  Result result = SimulatedVariant{"native", std::move(features)}.ends(outcome);
-  result.case_id = result.family = "feature/" + feature;
-  result.decides = feature;
-  return result;
-}
 
 Rule no_coopmat() {
   return {.name = "no-coopmat", .symptom = "It is bad.", .effect = {.deny = {"coopmat"}}, .case_id = "matmul/5000x1"};
@@ -34,26 +28,9 @@ TEST(Verdicts, WithoutEvidenceNothingIsAllowed) {
   EXPECT_EQ(picked(policy), "portable/unknown");
 }
 
-TEST(Verdicts, OneFailureOutweighsAnyLaterPassesAndIsCounted) {
-  Result flaky = kMatrix.ends(kWrong);
-  flaky.attempts = 10;
-  const Policy policy = policy_after({simulated_run({kPlain.takes(9), flaky}), simulated_run({kMatrix.takes(1)}, 2)});
-  EXPECT_EQ(verdict_on(policy, "coopmat"), "deny/measured");
-  EXPECT_THAT(policy.features.at("coopmat").reason, HasSubstr("1 of 10"));
-  EXPECT_EQ(picked(policy), "portable/allow");
-}
-
-TEST(Verdicts, ALaterPassOfAChangedShaderClearsAFailure) {
-  Result mended = kMatrix.takes(1);
-  mended.shader_hash = "second";
-  const vkvet::Run failing = simulated_run({kPlain.takes(9), kMatrix.ends(kCrash)}, 2);
-  EXPECT_EQ(picked(policy_after({failing, simulated_run({mended}, 3)})), "coopmat/allow");
-  EXPECT_EQ(picked(policy_after({failing, simulated_run({mended}, 1)})), "portable/allow");
-}
-
 TEST(Verdicts, ATimeoutCountsOnlyWhenItRecurs) {
   const std::vector results{kPlain.takes(9), kMatrix.ends(kTimeout)};
-  EXPECT_EQ(verdict_on(policy_after({simulated_run(results), simulated_run(results)}), "coopmat"), "unknown/measured");
+  EXPECT_EQ(verdict_on(policy_after({simulated_run(results)}), "coopmat"), "unknown/measured");
   EXPECT_EQ(verdict_on(policy_after({simulated_run(results), simulated_run(results, 2)}), "coopmat"), "deny/measured");
 }
 
@@ -79,11 +56,23 @@ TEST(Verdicts, AVariantThatHungOnceIsTheLastResort) {
   EXPECT_EQ(picked(policy_after({simulated_run({kPlain.ends(kTimeout)})})), "portable/unknown");
 }
 
-TEST(Verdicts, SlowMeansConfirmedSlowerAtEverySize) {
-  std::vector results{kPlain.takes(5), kMatrix.takes(9), kPlain.takes(50, {9000}), kMatrix.takes(90, {9000})};
+TEST(Verdicts, SlowMeansProvenSlowerOnEveryLargeCase) {
+  const Size large{1U << 24};
+  const Size larger{1U << 26};
+  std::vector results{kPlain.takes(5, large), kMatrix.takes(9, large), kPlain.takes(50, larger),
+                      kMatrix.takes(90, larger)};
   EXPECT_EQ(verdict_on(policy_after({simulated_run(results)}), "coopmat"), "slow/measured");
   results.back().rounds_us.front() = 49;
   EXPECT_EQ(verdict_on(policy_after({simulated_run(results)}), "coopmat"), "allow/measured");
+}
+
+TEST(Verdicts, TinyCasesAndSingleRoundsMakeNothingSlow) {
+  EXPECT_EQ(verdict_on(policy_after({simulated_run({kPlain.takes(5), kMatrix.takes(90)})}), "coopmat"),
+            "allow/measured");
+  Result timed_once = kMatrix.takes(90, {1U << 24});
+  timed_once.rounds_us.resize(1);
+  EXPECT_EQ(verdict_on(policy_after({simulated_run({kPlain.takes(5, {1U << 24}), timed_once})}), "coopmat"),
+            "allow/measured");
 }
 
 TEST(Verdicts, AnotherEnginesFailureIsOnlyAdvice) {
@@ -93,7 +82,7 @@ TEST(Verdicts, AnotherEnginesFailureIsOnlyAdvice) {
   const Policy policy = policy_after({simulated_run({kPlain.takes(9), kMatrix.takes(1), theirs})});
   EXPECT_EQ(verdict_on(policy, "coopmat"), "allow/measured");
   EXPECT_THAT(policy.advice, testing::ElementsAre(HasSubstr("ggml")));
-  EXPECT_TRUE(policy.cures.contains("GGML_VK_DISABLE_COOPMAT=1"));
+  EXPECT_THAT(policy.cures, testing::ElementsAre(testing::FieldsAre("ggml", "GGML_VK_DISABLE_COOPMAT=1", testing::_)));
 }
 
 TEST(Verdicts, AnotherSetupChangesNothing) {
@@ -102,101 +91,6 @@ TEST(Verdicts, AnotherSetupChangesNothing) {
   const std::vector runs{simulated_run({kPlain.takes(9), kMatrix.ends(kCrash)}, 1, tweaked)};
   EXPECT_EQ(verdict_on(policy_after(runs), "coopmat"), "unknown/default");
   EXPECT_EQ(verdict_on(policy_after(runs, {}, tweaked), "coopmat"), "deny/measured");
-}
-
-TEST(Blame, FallsOnWhatSetsTheFailingVariantApart) {
-  const Policy policy = policy_after({simulated_run({kPlain.takes(9), kHalf.takes(5), kHalfMatrix.ends(kCrash)})});
-  EXPECT_EQ(verdict_on(policy, "coopmat"), "deny/measured");
-  EXPECT_EQ(verdict_on(policy, "fp16"), "allow/measured");
-}
-
-TEST(Blame, SmallKernelsDecideBetweenSeveralFeatures) {
-  const auto after = [](Outcome coopmat, Outcome fp16) {
-    const Policy policy = policy_after(
-        {simulated_run({kPlain.takes(9), kVector.takes(9), kHalfMatrix.ends(kCrash),
-                        small_kernel("coopmat", {"coopmat", "fp16"}, coopmat), small_kernel("fp16", {"fp16"}, fp16)})});
-    EXPECT_EQ(picked(policy, {1000}, true), "portable/allow");
-    return verdict_on(policy, "coopmat") + " " + verdict_on(policy, "fp16");
-  };
-  EXPECT_EQ(after(kCrash, kPass), "deny/measured allow/measured");
-  EXPECT_EQ(after(kCrash, kCrash), "unknown/default deny/measured");
-  EXPECT_EQ(after(kPass, kPass), "unknown/measured allow/measured");
-}
-
-TEST(Blame, WhenAllVariantsFailNoFeatureIsBlamedAndNoneIsPicked) {
-  const Policy policy = policy_after(
-      {simulated_run({kPlain.ends(kCrash), kMatrix.ends(kCrash), small_kernel("coopmat", {"coopmat"}, kCrash)})});
-  EXPECT_THAT(verdict_on(policy, "coopmat"), testing::StartsWith("unknown"));
-  EXPECT_EQ(picked(policy), "none/deny");
-}
-
-TEST(Blame, AFailureWithNothingToCompareLeavesTheFeatureInDoubt) {
-  const Policy policy = policy_after({simulated_run(
-      {kPlain.takes(9), kMatrix.takes(1), kPlain.ends(kSkipped, {9000}), kMatrix.ends(kWrong, {9000})})});
-  EXPECT_EQ(verdict_on(policy, "coopmat"), "unknown/measured");
-  EXPECT_EQ(picked(policy), "portable/allow");
-}
-
-TEST(Blame, HalfMatricesThatFailBesideOtherMatricesDoNotDenyFp16) {
-  const Policy policy = policy_after({simulated_run(
-      {kPlain.takes(9), kMatrix.takes(1), kHalfMatrix.ends(kWrong), small_kernel("fp16", {"fp16"}, kPass)})});
-  EXPECT_EQ(verdict_on(policy, "fp16"), "unknown/measured");
-  EXPECT_EQ(decide_variant(policy, "matmul", kHalfMatrix.name, {}).verdict, Verdict::kDeny);
-}
-
-TEST(Blame, TheSuspectsOfALostDeviceAreRiskyButTheirSmallKernelsAreNot) {
-  const Policy policy = policy_after({simulated_run({kPlain.takes(9), kHalfMatrix.ends(kDeviceLost)})});
-  EXPECT_NE(reset_risk(policy, kMatrix.ends(kSkipped)), std::nullopt);
-  EXPECT_EQ(reset_risk(policy, small_kernel("fp16", {"fp16"}, kSkipped)), std::nullopt);
-  EXPECT_EQ(reset_risk(policy, kVector.ends(kSkipped)), std::nullopt);
-}
-
-TEST(Blame, ARunBeyondTheAdvertisedLimitsDecidesNothing) {
-  vkvet::Run run = simulated_run({kPlain.ends(kWrong), kMatrix.takes(1)}, 2);
-  run.notes["beyond_limits"] = "on request";
-  const Policy policy = policy_after({simulated_run({kPlain.takes(9)}), run});
-  EXPECT_EQ(picked(policy), "portable/allow");
-  EXPECT_EQ(verdict_on(policy, "coopmat"), "unknown/default");
-}
-
-TEST(Blame, FailingAloneOnANewerDriverKeepsTheFeatureDenied) {
-  const std::vector runs{simulated_run({kPlain.takes(9), kMatrix.ends(kDeviceLost)}),
-                         simulated_run({kMatrix.ends(kDeviceLost)}, 2, simulated_gpu(2))};
-  EXPECT_EQ(verdict_on(policy_after(runs, {}, simulated_gpu(2)), "coopmat"), "deny/measured");
-  EXPECT_EQ(verdict_on(policy_after(runs, {}, simulated_gpu(3)), "coopmat"), "deny/inherited");
-}
-
-TEST(Blame, ABufferThatLaterFailedIsNotVerified) {
-  const auto using_bytes = [](std::uint64_t bytes) {
-    Result result = kPlain.takes(9, {bytes});
-    result.findings["buffer_bytes"] = bytes;
-    return result;
-  };
-  std::vector runs{simulated_run({using_bytes(1000), using_bytes(9000)})};
-  EXPECT_EQ(policy_after(runs).limits.at("buffer_bytes").value, 9000);
-  runs.push_back(simulated_run({kPlain.ends(kWrong, {9000})}, 2));
-  EXPECT_EQ(policy_after(runs).limits.at("buffer_bytes").value, 1000);
-}
-
-TEST(Blame, RunningOutOfMemoryBlamesNothing) {
-  EXPECT_EQ(
-      picked(policy_after({simulated_run({kPlain.takes(9), kMatrix.takes(1), kMatrix.ends(kOutOfMemory, {9000})})})),
-      "coopmat/allow");
-}
-
-TEST(Inheritance, FailuresPassToNewerBuildsUntilOnePassesThatCase) {
-  std::vector runs{simulated_run({kPlain.takes(9), kHalf.takes(5), kMatrix.ends(kDeviceLost)}, 1, simulated_gpu(2)),
-                   simulated_run({kMatrix.takes(1, {10})}, 2, simulated_gpu(3))};
-  const auto on = [&](std::uint32_t minor) { return policy_after(runs, {}, simulated_gpu(minor)); };
-  EXPECT_EQ(verdict_on(on(1), "coopmat"), "unknown/default");
-  EXPECT_EQ(verdict_on(on(3), "coopmat"), "deny/inherited");
-  EXPECT_EQ(verdict_on(on(5), "coopmat"), "deny/inherited");
-  EXPECT_EQ(verdict_on(on(5), "fp16"), "unknown/default");
-  EXPECT_THAT(reset_risk(on(5), kMatrix.ends(kSkipped, {7})), testing::Optional(HasSubstr("25.2.0")));
-  EXPECT_EQ(reset_risk(on(5), kPlain.ends(kSkipped)), std::nullopt);
-  runs.push_back(simulated_run({kMatrix.takes(1)}, 3, simulated_gpu(4)));
-  EXPECT_EQ(verdict_on(on(4), "coopmat"), "allow/measured");
-  EXPECT_EQ(verdict_on(on(5), "coopmat"), "unknown/default");
 }
 
 TEST(Lifting, OnlyTheRulesOwnCaseAtItsSpeedLiftsIt) {
@@ -333,9 +227,9 @@ TEST(Transitions, NameLastGoodFirstBadFirstFixedAndTheGaps) {
 TEST(Evidence, StaysBoundedAndTheSameInAnyOrderWhenItOverflows) {
   std::vector<vkvet::Run> runs;
   for (std::uint32_t day = 1; day <= 6; ++day) {
-    std::vector<Result> results(150);
+    std::vector<Result> results(kMostCases / 2);
     for (std::uint64_t i = 0; i < results.size(); ++i) {
-      results[i] = kPlain.takes(day, {day * 100 + i});
+      results[i] = kPlain.takes(day, {day * kMostCases / 3 + i});
     }
     runs.push_back(simulated_run(results, day));
   }

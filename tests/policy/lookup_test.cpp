@@ -9,8 +9,10 @@
 #include <set>
 #include <thread>
 
+#include "base/core/codec.hpp"
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
+#include "quirks/evidence/fields.hpp"
 #include "quirks/lookup/database.hpp"
 #include "quirks/lookup/identity.hpp"
 #include "quirks/snapshot/snapshot.hpp"
@@ -18,6 +20,22 @@
 #include "tests/support/sandbox.hpp"
 
 namespace vkvet {
+namespace {
+
+struct LaterEvidence : Evidence {
+  std::map<std::string, std::vector<double>> models;
+};
+
+}  // namespace
+
+template <>
+struct Fields<LaterEvidence> {
+  static void list(auto& evidence, auto field) {
+    field("models", evidence.models);
+    Fields<Evidence>::list(evidence, field);
+  }
+};
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -118,6 +136,34 @@ TEST(Lookup, NewerBuildsInheritFailuresAsTheFileIsEdited) {
   EXPECT_EQ(look_up(file, simulated_gpu(4)).answers, kAllUnknown);
 }
 
+// What a later vkvet might write: each record of evidence has one more field, and the file one more table.
+TEST(Lookup, ReadsAFileThatHasGainedAFieldAndATable) {
+  const Sandbox box;
+  const fs::path file = box.path("policy.db");
+  write_snapshot(file, {failing_run()});
+  const LaterEvidence later{{summarize(failing_run())}, {{"matmul", {1.5, 2.5}}}};
+  const std::string record = static_cast<char>(kPolicyFormatVersion) + encode(later);
+  {
+    Database draft(file, Database::Mode::kDraft);
+    draft.query("UPDATE builds SET evidence = ?", {record + format_digits(checksum(record), 16, 16)});
+    draft.query("CREATE TABLE later(anything)");
+  }
+  EXPECT_EQ(look_up(file).answers, kFromFixture);
+  EXPECT_EQ(verify_snapshot(file).builds, 1);
+}
+
+TEST(Lookup, SaysThatADeviceIsBroken) {
+  const Sandbox box;
+  write_snapshot(box.path("policy.db"), {simulated_run({of_kernel(kCanary, kPlain.ends(Outcome::kCrash))})});
+  const vkvet_device device = to_c_device(simulated_gpu().device, {});
+  vkvet_policy* policy = nullptr;
+  EXPECT_EQ(vkvet_health(policy).state, VKVET_HEALTH_UNKNOWN);
+  ASSERT_EQ(vkvet_open(box.path("policy.db").c_str(), &device, &policy), VKVET_OK);
+  EXPECT_EQ(vkvet_health(policy).state, VKVET_HEALTH_BROKEN);
+  EXPECT_THAT(vkvet_health(policy).reason, testing::HasSubstr("canary@portable: crash"));
+  vkvet_close(policy);
+}
+
 TEST(Snapshot, APulledFileAddsEvidenceAndRulesButNoOverrides) {
   const Sandbox box;
   write_snapshot(box.path("pulled.db"), {failing_run()},
@@ -135,7 +181,7 @@ TEST(Lookup, ABadFileIsAnErrorAndIsLeftAlone) {
   const Sandbox box;
   Database(box.path("foreign.db"), Database::Mode::kDraft).query("CREATE TABLE notes(text)");
   box.write("newer.db", bytes_of(VKVET_POLICY_FIXTURE));
-  Database(box.path("newer.db"), Database::Mode::kDraft).query("PRAGMA user_version = 2");
+  Database(box.path("newer.db"), Database::Mode::kDraft).query("PRAGMA user_version = 3");
   box.write("text.db", std::string(2000, 'x'));
   box.write("empty.db", "");
   mkfifo(box.path("pipe").c_str(), 0600);
@@ -173,10 +219,20 @@ TEST(Lookup, ReadsFromAReadOnlyFolder) {
   fs::permissions(file.parent_path(), fs::perms::owner_all);
 }
 
-TEST(Lookup, ADamagedFileGivesAnErrorOrTheRightAnswers) {
+// The parameter is the file's format.
+class DamagedFile : public testing::TestWithParam<int> {};
+
+INSTANTIATE_TEST_SUITE_P(Formats, DamagedFile, testing::Values(1, kPolicyFormatVersion));
+
+TEST_P(DamagedFile, GivesAnErrorOrTheRightAnswers) {
   const Sandbox box;
-  const fs::path file = box.path("damaged.db");
-  const std::string whole = bytes_of(VKVET_POLICY_FIXTURE);
+  const fs::path file = box.write("damaged.db", bytes_of(VKVET_POLICY_FIXTURE));
+  if (GetParam() != 1) {
+    upgrade_snapshot(file);
+    fs::remove(box.path("damaged.db.lock"));
+  }
+  ASSERT_EQ(Database(file, Database::Mode::kSnapshot).format(), GetParam());
+  const std::string whole = bytes_of(file);
   std::minstd_rand random(1);
   std::map<std::string, int> seen;
   for (int i = count_from("VKVET_DAMAGED_FILES", 500); i > 0; --i) {

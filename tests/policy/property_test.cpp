@@ -2,10 +2,9 @@
 #include <rapidcheck.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <random>
 
-#include "quirks/formats/policy_json.hpp"
+#include "quirks/evidence/records.hpp"
 #include "tests/policy/scenario.hpp"
 
 namespace vkvet {
@@ -96,23 +95,26 @@ TEST(PolicyProperty, ADeniedVariantIsNeverPicked) {
   }));
 }
 
-TEST(PolicyProperty, TheOrderInWhichRunsArriveChangesNothing) {
+TEST(PolicyProperty, HistoriesMayBeMergedInAnyOrderAndMoreThanOnce) {
   EXPECT_TRUE(rc::check([] {
     auto runs = any_runs();
-    const auto rules = any_rules();
-    const auto outcome = [&] {
-      std::string all = dump_json(policy_json(policy_after(runs, rules)));
-      for (const Evidence& build : evidence_by_build(runs)) {
+    const auto merged = [&] {
+      std::map<std::string, Evidence> builds;
+      for (const vkvet::Run& run : runs) {
+        merge(builds[build_key(run.device, run.setup)], summarize(run));
+      }
+      std::string all;
+      for (const auto& [key, build] : builds) {
         all += encode_evidence(decode_evidence(encode_evidence(build)));
       }
       return all;
     };
-    const std::string in_order = outcome();
+    const std::string in_order = merged();
     if (!runs.empty()) {
       runs.push_back(runs[below(runs.size())]);
     }
     std::ranges::shuffle(runs, std::minstd_rand(below(1000)));
-    RC_ASSERT(outcome() == in_order);
+    RC_ASSERT(merged() == in_order);
   }));
 }
 
@@ -134,7 +136,7 @@ TEST(VersionProperty, VersionsSurvivePackingAndSortAsTheirMakersCount) {
     const auto [a_key, a] = any_build();
     const auto [b_key, b] = any_build();
     RC_ASSERT((driver_version(a) < driver_version(b)) == (a_key < b_key));
-    RC_ASSERT((build_position(a, 1) < build_position(b, 1)) == (a_key < b_key));
+    RC_ASSERT((version_position(a) < version_position(b)) == (a_key < b_key));
   }));
 }
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/core/error.hpp"
-#include "quirks/evidence/codec.hpp"
+#include "quirks/evidence/records.hpp"
 #include "quirks/formats/rule_files.hpp"
 #include "quirks/model/setup.hpp"
 #include "tests/policy/scenario.hpp"

@@ -56,9 +56,24 @@ inline const SimulatedVariant kHalf{"half", {"fp16"}, true};
 inline const SimulatedVariant kMatrix{"coopmat", {"coopmat"}};
 inline const SimulatedVariant kHalfMatrix{"coopmat_half", {"coopmat", "fp16"}, true};
 
+// The small known-answer kernel of a feature or of a part.
+inline Result small_kernel(const std::string& feature, std::vector<std::string> features, Outcome outcome) {
+  Result result = SimulatedVariant{"native", std::move(features)}.ends(outcome);
+  result.case_id = result.family = "feature/" + feature;
+  result.decides = feature;
+  return result;
+}
+
+// The result as one of another kernel, whose only case has the kernel's name.
+inline Result of_kernel(std::string_view kernel, Result result) {
+  result.case_id = result.family = kernel;
+  return result;
+}
+
 inline Run simulated_run(std::vector<Result> results, std::uint32_t day = 1, const Subject& subject = simulated_gpu()) {
   return {.id = concat("run", std::to_string(day), "-", build_key(subject.device, subject.setup)),
-          .started = concat("2027-01-", format_digits(day, 2), "T00:00:00Z"),
+          .started = concat("2026-01-", format_digits(day, 2), "T00:00:00Z"),
+          .tool_version = "0.2.0",
           .suite = "simulated",
           .device = subject.device,
           .setup = subject.setup,
@@ -69,7 +84,7 @@ inline Run simulated_run(std::vector<Result> results, std::uint32_t day = 1, con
 inline std::vector<Evidence> evidence_by_build(const std::vector<Run>& runs) {
   std::map<std::string, Evidence> by_key;
   for (const Run& run : runs) {
-    merge(by_key[build_key(run.device, run.setup)], summarize(run));
+    add_run(by_key[build_key(run.device, run.setup)], summarize(run));
   }
   std::vector<Evidence> builds;
   builds.reserve(by_key.size());

@@ -99,12 +99,12 @@ TEST(CompareRuns, ShowsChangedTraitsAndCapabilitiesWithoutFailing) {
   EXPECT_THAT(compare_capabilities(before.capabilities, {}), IsEmpty());
 }
 
-TEST(MergeRuns, KeepsAFailureUntilItsShaderChanges) {
-  std::vector<vkvet::Run> runs{{.results = {result("a", Outcome::kWrong), result("b", Outcome::kPass)}},
-                               {.results = {result("a", Outcome::kPass), result("b", Outcome::kSkipped)}}};
-  EXPECT_EQ(merge_runs(runs).results, runs[0].results);
-  runs[1].results[0].shader_hash = "mended";
-  EXPECT_EQ(merge_runs(runs).results[0].outcome, Outcome::kPass);
+TEST(CompareRuns, ARunBeyondTheLimitsBreaksNothing) {
+  const vkvet::Run before{.results = {result("a", Outcome::kPass)}};
+  const vkvet::Run after{.notes = {{kBeyondLimitsNote, "on request"}}, .results = {result("a", Outcome::kWrong)}};
+  const Comparison comparison = compare_runs(before, after);
+  EXPECT_FALSE(comparison.has_regression());
+  EXPECT_EQ(comparison.not_compared.size(), 1);
 }
 
 }  // namespace

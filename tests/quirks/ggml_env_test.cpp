@@ -96,7 +96,9 @@ TEST(GgmlEnv, TextFromDriversAndRunsStaysTextInAShell) {
   const std::string text = "x\necho ran\r`echo ran` $(echo ran) ' \" \\";
   Policy policy = policy_with({{"bf16", Verdict::kDeny}});
   policy.subject.device.name = policy.features["bf16"].reason = text;
-  policy.cures = {{"GGML_VK_DISABLE_FUSION=1", text}, {"GGML_VK_DISABLE_F16=1;echo", text}, {"OTHER=1", text}};
+  policy.cures = {{"ggml", "GGML_VK_DISABLE_FUSION=1", text},
+                  {"ggml", "GGML_VK_DISABLE_F16=1;echo", text},
+                  {"ggml", "OTHER=1", text}};
   const Finished shell =
       Sandbox().run({"sh", "-c", R"(eval "$1"; echo "$GGML_VK_DISABLE_BFLOAT16,$GGML_VK_DISABLE_FUSION,$OTHER")", "sh",
                      ggml_env_script(ggml_env({&policy, 1}))});

@@ -132,7 +132,8 @@ RuleDraft draft_newest_failure(Connection& db, std::span<const std::string> resu
   Fault newest;
   for_each_evidence(db, [&](const Evidence& candidate) {
     for (const Fault& fault : find_faults(candidate)) {
-      if (candidate.key().starts_with(build) && is_wanted(fault) && fault.failure.when > newest.failure.when) {
+      if (candidate.key().starts_with(build) && is_wanted(fault) &&
+          fault.failure.origin.when > newest.failure.origin.when) {
         subject = candidate.subject;
         newest = fault;
       }

@@ -1,0 +1,48 @@
+// What policy tells a probe: what to try again, and what not to try.
+
+#include "base/core/strings.hpp"
+#include "quirks/policy/parts.hpp"
+
+namespace vkvet {
+
+std::vector<const Fault*> retests(const Policy& policy) {
+  std::vector<const Fault*> faults;
+  for (const std::vector<Fault>* list : {&policy.faults, &policy.inherited}) {
+    for (const Fault& fault : *list) {
+      faults.push_back(&fault);
+    }
+  }
+  return faults;
+}
+
+std::optional<std::string> reset_risk(const Policy& policy, const Result& planned) {
+  const auto uses_any = [&](const std::vector<std::string>& features) {
+    return std::ranges::find_first_of(planned.features, features) != planned.features.end();
+  };
+  // A suspect's own small kernel still runs, since it is what settles the blame.
+  const auto lost = decide_by_fault(policy, Verdict::kDeny, [&](const Fault& fault) {
+    return resets_gpu(fault.failure.outcome) &&
+           ((fault.family == planned.family && fault.variant == planned.variant) || uses_any(fault.blamed) ||
+            (planned.decides.empty() && uses_any(fault.suspected)));
+  });
+  if (lost) {
+    return concat("an earlier run lost or hung the device: ", lost->reason);
+  }
+  for (const Fault& hang : policy.hangs) {
+    if (hang.family == planned.family && hang.variant == planned.variant) {
+      return concat("an earlier run hung the device: ", describe(hang));
+    }
+  }
+  // A rule that only may apply counts here: a skip costs less than a reset.
+  for (const auto& [rule, state, reason] : policy.rules) {
+    const bool denies = !rule.effect.deny.empty() || !rule.effect.deny_variants.empty();
+    if (rule.resets_gpu && state <= RuleState::kMayApply &&
+        (denies_variant(rule, planned.family, planned.variant, planned.features) || rule.case_id == planned.id() ||
+         (!denies && rule.case_id == planned.case_id))) {
+      return cite(rule);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace vkvet
