@@ -12,6 +12,7 @@
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/setup.hpp"
+#include "quirks/policy/policy.hpp"
 
 namespace vkvet {
 namespace {
@@ -29,6 +30,17 @@ struct Options {
 };
 
 std::string title_of(const Run& run) { return printable(describe(run.device, run.setup)); }
+
+// By that side's own results.
+Health health_of(const Run& run) {
+  return derive_policy({run.device, run.setup, run.capabilities}, {}, summarize(run)).health;
+}
+
+std::string heading_of(std::string_view side, const Run& run) {
+  const Health health = health_of(run);
+  const std::string warning = health.is_broken() ? formatted("   It is broken: {}\n", printable(health.reason)) : "";
+  return formatted("{}  {}\n{}", side, title_of(run), warning);
+}
 
 // The one pair that the two words mean.
 std::pair<Run, Run> choose_pair(const Options& options) {
@@ -87,11 +99,11 @@ Exit diff(const Options& options) {
   if (options.json) {
     Json document = comparison;
     for (const auto& [key, run] : {std::pair{"before", &before}, {"after", &after}}) {
-      document[key] = {{"device", run->device}, {"setup", run->setup}};
+      document[key] = {{"device", run->device}, {"setup", run->setup}, {"health", to_string(health_of(*run).state)}};
     }
     std::cout << dump_json(document, 2) << '\n';
   } else {
-    std::cout << formatted("A  {}\nB  {}\n{}", title_of(before), title_of(after), as_text(comparison, options.all));
+    std::cout << heading_of("A", before) << heading_of("B", after) << as_text(comparison, options.all);
     std::cout << (has_results
                       ? formatted("\nUnchanged: {}\n", comparison.same)
                       : formatted("\nCapabilities alone were compared: {} differ\n", comparison.capabilities.size()));

@@ -19,6 +19,11 @@ static void report(VkInstance instance, VkPhysicalDevice physical, const char* p
     printf("  %s\n", vkvet_status_text(status));
   }
 
+  const vkvet_health_report health = vkvet_health(policy);
+  if (health.state == VKVET_HEALTH_BROKEN) {
+    printf("  do not use this device: %s\n", health.reason);
+  }
+
   const vkvet_decision coopmat = vkvet_feature(policy, "coopmat");
   printf("  coopmat: %s (%s)\n", vkvet_verdict_name(coopmat.verdict), coopmat.reason);
 

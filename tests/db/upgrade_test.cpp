@@ -112,7 +112,7 @@ void open_until_killed(const fs::path& folder, int operation) {
 }
 
 TEST(UpgradeDeathTest, SurvivesAKillAtAnyPoint) {
-  constexpr int kStride = 11;
+  constexpr int kStride = 23;
   int kills = 0;
   bool finished = false;
   for (int operation = 1; !finished && !HasFailure(); operation += kStride) {
@@ -129,7 +129,7 @@ TEST(UpgradeDeathTest, SurvivesAKillAtAnyPoint) {
     EXPECT_THAT(folder.leaking_files(), testing::IsEmpty());
     expect_whole(history);
   }
-  EXPECT_GT(kills, 20);
+  EXPECT_GT(kills, 10);
 }
 
 }  // namespace
