@@ -13,7 +13,7 @@
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/setup.hpp"
-#include "server/client/outbox.hpp"
+#include "workflows/sharing/outbox.hpp"
 
 namespace vkvet {
 namespace {

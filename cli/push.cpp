@@ -7,24 +7,24 @@
 #include "base/text/text.hpp"
 #include "cli/verb.hpp"
 #include "db/runs/runs.hpp"
+#include "db/store/errors.hpp"
+#include "quirks/formats/run_files.hpp"
 #include "quirks/formats/run_json.hpp"
-#include "server/client/outbox.hpp"
+#include "workflows/sharing/outbox.hpp"
 
 namespace vkvet {
 namespace {
 
-constexpr std::size_t kMostFileBytes = std::size_t{64} << 20;
-
 struct Options {
-  std::vector<std::string> files;
+  std::vector<std::string> files_or_ids;
   std::string url;
   bool json = false;
 };
 
 std::vector<Run> read_runs(const std::string& file) {
-  const std::string text = read_text(file, kMostFileBytes);
+  const std::string text = read_text(file, kMostRunFileBytes);
   try {
-    std::vector<Run> runs = read_runs_document(parse_json(text));
+    std::vector<Run> runs = parse_runs_document(text);
     if (runs.empty()) {
       throw InputError("it holds no run");
     }
@@ -35,11 +35,26 @@ std::vector<Run> read_runs(const std::string& file) {
   }
 }
 
+std::vector<Run> runs_to_push(const std::string& file_or_id) {
+  if (std::error_code unreadable; file_or_id == "-" || std::filesystem::exists(file_or_id, unreadable)) {
+    return read_runs(file_or_id);
+  }
+  try {
+    if (!History::exists(data_folder())) {
+      throw NotFound("there is no history");
+    }
+    History history(data_folder());
+    return {load_run(history.read(), file_or_id)};
+  } catch (const NotFound&) {
+    throw InputError(formatted("\"{}\" is no file, and no stored run has an id that starts so", file_or_id));
+  }
+}
+
 Exit push(const Options& options) {
   Client client(options.url);
   std::vector<Run> runs;
-  for (const std::string& file : options.files) {
-    std::ranges::move(read_runs(file), std::back_inserter(runs));
+  for (const std::string& file_or_id : options.files_or_ids) {
+    std::ranges::move(runs_to_push(file_or_id), std::back_inserter(runs));
   }
   const Delivery delivery = deliver(client, data_folder(), runs);
   if (options.json) {
@@ -57,7 +72,8 @@ Exit push(const Options& options) {
 
 Action declare(CLI::App& app) {
   auto options = std::make_shared<Options>();
-  app.add_option("files", options->files, "What `probe --output` wrote; with none, only the outbox is sent");
+  app.add_option("runs", options->files_or_ids,
+                 "Ids of stored runs, or what `probe --output` wrote; with none, only the outbox is sent");
   app.add_option("--to", options->url, "The server. The token is read from VKVET_TOKEN")->required();
   app.add_flag("--json", options->json, "Print JSON");
   return [options] { return push(*options); };
@@ -65,6 +81,7 @@ Action declare(CLI::App& app) {
 
 const Verb kPush("push", "Upload runs to a server, and any that earlier uploads left in the outbox",
                  "vkvet push run.json --to https://vkvet.example.org\n"
+                 "vkvet push 3f9a --to https://vkvet.example.org\n"
                  "vkvet push --to https://vkvet.example.org",
                  declare);
 

@@ -16,6 +16,7 @@ namespace {
 
 std::vector<Run> runs_in_file(const std::string& file) {
   FileContents contents = read_report_file(file, add_logged_devices);
+  std::ranges::for_each(contents.runs, refuse_future_run);
   for (Report& report : contents.reports) {
     contents.runs.push_back({.device = std::move(report.device), .capabilities = std::move(report.capabilities)});
   }
@@ -51,7 +52,7 @@ std::vector<Run> runs_named(const std::string& word) {
     throw InputError(formatted("\"{}\" is no file, and names nothing in {}: run `vkvet probe` on each driver first",
                                printable(word), data_folder().string()));
   }
-  History history(data_folder());
+  History history(data_folder(), History::access_to(data_folder()));
   return runs_in_history(history.read(), word);
 }
 

@@ -60,7 +60,7 @@ Action declare(CLI::App& app) {
   app.require_subcommand(1);
   auto* creating = app.add_subcommand("create", "Make a token and print it");
   creating->add_option("name", options->name, "The runner's name")->required();
-  creating->add_flag("--admin", options->admin, "Let it retract the runs of other tokens too");
+  creating->add_flag("--admin", options->admin, "Let it retract the runs of other tokens too, and purge runs");
   auto* listing = app.add_subcommand("list", "List the tokens, without their secrets");
   auto* revoking = app.add_subcommand("revoke", "Refuse a token from now on");
   revoking->add_option("name", options->name, "The token's name")->required();

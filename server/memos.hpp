@@ -11,6 +11,7 @@
 #include "db/reports/search.hpp"
 #include "db/runs/fleet.hpp"
 #include "db/runs/policy_store.hpp"
+#include "db/runs/purge.hpp"
 
 namespace vkvet {
 
@@ -50,6 +51,11 @@ class Memo {
   std::map<std::string, Entry> entries_;
 };
 
+// Differs whenever the evidence of the lineage does.
+inline std::int64_t lineage_stamp(Connection& db, std::string_view lineage) {
+  return with_purges(db, line_generation(db, lineage));
+}
+
 // How many GPUs a rule reaches for certain, and how many it may.
 struct Reach {
   std::size_t applies = 0;
@@ -67,7 +73,7 @@ struct Memos {
   Memo<SearchIndex> index{1};
 
   std::shared_ptr<const Policy> policy(Connection& db, const Build& build, std::span<const Rule> rules) {
-    const std::int64_t generation = line_generation(db, build.line);
+    const std::int64_t generation = lineage_stamp(db, build.line);
     return policies.get(build.key, generation, [&] {
       return build_policy(db, build, rules,
                           *inheritance.get(build.line, generation, [&] { return lineage_inheritance(db, build); }));

@@ -7,6 +7,8 @@
 #include "base/text/text.hpp"
 #include "db/store/errors.hpp"
 #include "quirks/formats/rule_files.hpp"
+#include "quirks/formats/run_files.hpp"
+#include "server/refusal.hpp"
 #include "server/routes.hpp"
 
 namespace vkvet {
@@ -14,6 +16,12 @@ namespace {
 
 constexpr std::size_t kParsingBytes = std::size_t{160} << 20;
 constexpr std::size_t kMostParsers = 4;
+// A parsed value costs far more than the two bytes that can spell one, and the parser copies a malformed string many
+// times over for its message.
+constexpr std::size_t kParsingBytesPerValue = 256;
+constexpr std::size_t kParsingBytesPerByte = 8;
+// A timed result has about 50.
+constexpr std::size_t kMostUploadValues = 100 * kMostResults;
 
 // More than one for each core would only take time from the upload that holds the write lock.
 std::size_t most_readers() { return std::clamp(std::thread::hardware_concurrency(), 2U, 8U); }
@@ -24,12 +32,6 @@ std::vector<Route> all_routes() {
     std::ranges::move(group(), std::back_inserter(routes));
   }
   return routes;
-}
-
-std::vector<Rule> public_rules(const std::filesystem::path& folder) {
-  std::vector<Rule> rules = load_rules(folder);
-  std::erase_if(rules, std::mem_fn(&Rule::is_override));
-  return rules;
 }
 
 // The parameters in the path, if it fits the route's.
@@ -49,12 +51,6 @@ std::optional<HttpFields> match(std::string_view pattern, const std::vector<std:
   return parameters;
 }
 
-// Carries the methods that a 405 must list.
-struct WrongMethod : HttpError {
-  explicit WrongMethod(const std::string& methods) : HttpError(405, "this path takes " + methods), allowed(methods) {}
-  std::string allowed;
-};
-
 const Route& find_route(const std::vector<Route>& routes, Request& request) {
   const auto parts = split(request.path, '/');
   std::vector<std::string_view> methods;
@@ -68,7 +64,7 @@ const Route& find_route(const std::vector<Route>& routes, Request& request) {
     }
   }
   if (methods.empty()) {
-    throw NotFound("there is no such path; /api/v1/openapi.json lists the API's");
+    throw NotFound("there is nothing at this address; /api/v1/openapi.json lists the API's");
   }
   throw WrongMethod(join(methods));
 }
@@ -76,22 +72,49 @@ const Route& find_route(const std::vector<Route>& routes, Request& request) {
 Token bearer(History& history, const Request& request) {
   const std::string header = request.header("authorization");
   const auto words = split(header, ' ');
-  if (words.size() < 2 || strcasecmp(std::string(words.front()).c_str(), "bearer") != 0) {
-    throw HttpError(401, "this needs the header `Authorization: Bearer TOKEN`; `vkvet token create` makes a token");
+  if (words.size() < 2 || lower_case(words.front()) != "bearer") {
+    throw HttpError(kUnauthorized,
+                    "this needs the header `Authorization: Bearer TOKEN`; `vkvet token create` makes a token");
   }
   auto token = authenticate(history.read(), words.back());
   if (!token) {
-    throw HttpError(401, "the token is unknown or revoked");
+    throw HttpError(kUnauthorized, "the token is unknown or revoked");
   }
   return std::move(*token);
 }
 
-// The most memory that reading a body can take. A parsed value costs far more than the two bytes that can spell one,
-// and the parser copies a malformed string many times over for its message.
-std::size_t parsing_bytes(std::string_view body) {
-  const auto values = std::ranges::count_if(body, [](char c) { return c == ',' || c == '[' || c == '{'; });
-  return 8 * body.size() + 256 * static_cast<std::size_t>(values);
+std::size_t count_values(std::string_view json) {
+  return static_cast<std::size_t>(std::ranges::count_if(json, [](char c) { return c == ',' || c == '[' || c == '{'; }));
 }
+
+// The most memory that reading the text can take.
+std::size_t parsing_bytes(std::string_view text) {
+  return kParsingBytesPerByte * text.size() + kParsingBytesPerValue * count_values(text);
+}
+
+// How much of the memory for parsing the request reserves. An upload that needs more takes all of it, and so is read
+// alone: it has a token, and its parser takes far less than the estimate.
+std::size_t parsing_share(const Route& route, const Request& request) {
+  std::size_t bytes = parsing_bytes(request.body);
+  for (const auto& [name, value] : request.parameters) {
+    bytes += parsing_bytes(value);
+  }
+  if (bytes > kParsingBytes && (!route.takes_runs || count_values(request.body) > kMostUploadValues)) {
+    throw HttpError(kContentTooLarge, "the body holds too many values: send less at a time");
+  }
+  return std::clamp(bytes, kParsingBytes / kMostParsers, kParsingBytes);
+}
+
+// Or each thread's arena would keep what its largest request took.
+struct MemoryRelease {
+  bool is_needed = false;
+
+  ~MemoryRelease() {
+    if (is_needed) {
+      release_free_memory();
+    }
+  }
+};
 
 }  // namespace
 
@@ -106,7 +129,7 @@ Response Service::answer(Request request) {
   try {
     return handle(admit(request), request);
   } catch (const std::exception&) {
-    return current_error_response();
+    return refusal_response(request, std::current_exception());
   }
 }
 
@@ -126,57 +149,26 @@ const Route& Service::admit(Request& request) {
 }
 
 Response Service::handle(const Route& route, const Request& request) {
-  const bool reads = route.method == "GET";
-  std::size_t bytes = parsing_bytes(request.body);
-  for (const auto& [name, value] : request.parameters) {
-    bytes += parsing_bytes(value);
-  }
-  Budget::Loan turn(reads ? readers_ : parsing_);
-  Response response;
   try {
-    if (bytes > kParsingBytes) {
-      throw HttpError(413, "the body holds too many values: send fewer runs or results at a time");
+    if (route.instant) {
+      return route.handler(*this, request);
     }
-    if (!route.instant) {
-      turn.add(reads ? 1 : std::max(bytes, kParsingBytes / kMostParsers));
+    if (route.method == "GET") {
+      const Budget::Reservation turn(readers_, 1);
+      return route.handler(*this, request);
     }
-    response = route.handler(*this, request);
+    const std::size_t bytes = parsing_share(route, request);
+    const Budget::Reservation memory(parsing_, bytes);
+    const MemoryRelease release{.is_needed = bytes > kParsingBytes / kMostParsers};
+    return route.handler(*this, request);
   } catch (const std::exception&) {
-    response = current_error_response();
+    return refusal_response(request, std::current_exception());
   }
-  if (bytes > kParsingBytes / kMostParsers) {
-    release_free_memory();  // Or each thread's arena would keep what its largest request took.
-  }
-  return response;
 }
 
 void Service::close() {
   readers_.close();
   parsing_.close();
-}
-
-Response current_error_response() {
-  try {
-    throw;
-  } catch (const WrongMethod& error) {
-    Response response = error_response(error.status, error.what());
-    response.headers["Allow"] = error.allowed;
-    return response;
-  } catch (const HttpError& error) {
-    Response response = error_response(error.status, error.what());
-    if (error.status == 401) {
-      response.headers["WWW-Authenticate"] = "Bearer";
-    }
-    return response;
-  } catch (const NotFound& error) {
-    return error_response(404, error.what());
-  } catch (const Conflict& error) {
-    return error_response(409, error.what());
-  } catch (const InputError& error) {
-    return error_response(400, error.what());
-  } catch (const std::exception& error) {
-    return error_response(500, error.what());
-  }
 }
 
 }  // namespace vkvet

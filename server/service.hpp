@@ -43,7 +43,4 @@ class Service {
   Budget parsing_;
 };
 
-// The response for the exception that is being handled.
-Response current_error_response();
-
 }  // namespace vkvet

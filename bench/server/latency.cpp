@@ -115,13 +115,13 @@ Workload find_workload(Client& client, const Fleet& fleet, std::uint32_t runs) {
     workload["POST /api/v1/explain"].push_back({"/api/v1/explain", dump_json(runs_document({&run, 1}))});
   }
   workload["/policy.db, unchanged"].push_back(
-      {"/policy.db", "", {{"If-None-Match", client.send("HEAD", "/policy.db").headers["ETag"]}}});
+      {"/policy.db", "", {{"If-None-Match", client.send("HEAD", "/policy.db").etag}}});
   add_pages(client, workload);
   return workload;
 }
 
 double time_example(Client& client, const Example& example) {
-  Response response;
+  Reply response;
   const double seconds = seconds_of([&] {
     response = client.send(example.body.empty() ? "GET" : "POST", example.path, example.body, example.headers);
   });

@@ -11,12 +11,16 @@
 #include "base/text/text.hpp"
 #include "db/import/formats.hpp"
 #include "db/import/report_builder.hpp"
+#include "quirks/formats/run_files.hpp"
 #include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
 namespace {
 
 constexpr std::string_view kJsonFormats = "vkvet's runs, a Vulkan Profile or a VulkanCapsViewer report";
+
+// A longer document of runs is read only as that, and never as a part of a bug report.
+constexpr std::size_t kMostSlowlyReadRunBytes = std::size_t{2} << 20;
 
 FileContents read_document(const Json& document) {
   if (document.contains("runs")) {
@@ -99,8 +103,11 @@ FileContents read_reports(std::string_view bytes, const LogReader& read_log) {
 }
 
 FileContents read_report_file(const std::filesystem::path& path, const LogReader& read_log) {
-  const std::string bytes = read_file(path, kMaxReportBytes);
+  const std::string bytes = read_file(path, may_be_runs_document(path) ? kMostRunFileBytes : kMaxReportBytes);
   try {
+    if (bytes.size() > kMostSlowlyReadRunBytes && starts_as_runs_document(bytes)) {
+      return {parse_runs_document(decode_text(bytes)), {}};
+    }
     return read_reports(bytes, read_log);
   } catch (const InputError& error) {
     const std::string name = path == "-" ? "standard input" : path.string();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <cstring>
 
 #include "base/core/codec.hpp"
@@ -12,6 +13,22 @@ namespace vkvet {
 namespace {
 
 constexpr std::size_t kValueBytes = sizeof(std::uint64_t);
+
+// Where a device's bit is, in fact_devices.
+struct BitPlace {
+  explicit BitPlace(std::int64_t device_row)
+      : block(device_row / CapabilityWriter::kBlockRows),
+        byte(static_cast<std::size_t>(device_row % CapabilityWriter::kBlockRows / CHAR_BIT)),
+        mask(static_cast<unsigned char>(1U << (device_row % CHAR_BIT))) {}
+
+  bool is_set_in(std::string_view bits) const { return byte < bits.size() && (bits[byte] & mask) != 0; }
+
+  std::int64_t block;
+  std::size_t byte;
+  unsigned char mask;
+};
+
+std::string without_trailing_zeros(const std::string& bits) { return bits.substr(0, bits.find_last_not_of('\0') + 1); }
 
 bool is_stored(Connection& db, std::string_view hash) {
   return db.integer("SELECT 1 FROM reports WHERE hash = ?", {hash}).has_value();
@@ -62,13 +79,13 @@ bool CapabilityWriter::add_report(const Device& device, const Capabilities& capa
 void CapabilityWriter::add(std::string_view hash, std::int64_t device_row, const Capabilities& capabilities,
                            std::string_view source) {
   db_->execute("INSERT INTO reports VALUES (?, ?)", {hash, device_row});
-  const auto bit = static_cast<std::size_t>(device_row % kBlockRows);
+  const BitPlace place(device_row);
   std::string key;
   const auto mark = [&](FactKind kind, std::string_view name, std::uint64_t value) {
     key.resize(kValueBytes);
     std::memcpy(key.data(), &value, kValueBytes);
     key.append(1, static_cast<char>(kind)).append(name);
-    pending_[key][device_row / kBlockRows].at(bit / 8) |= 1U << bit % 8;
+    pending_[key][place.block].at(place.byte) |= place.mask;
   };
   mark(FactKind::kSource, source, 1);
   for (const std::string& name : capabilities.extensions) {
@@ -94,7 +111,7 @@ void CapabilityWriter::merge_block(std::int64_t fact, std::int64_t block, Bits b
   merged.resize(bits.size());
   std::ranges::transform(merged, bits, merged.begin(),
                          [](unsigned char old, unsigned char added) { return old | added; });
-  merged.resize(merged.find_last_not_of('\0') + 1);
+  merged = without_trailing_zeros(merged);
   if (merged != stored) {
     db_->execute("INSERT OR REPLACE INTO fact_devices VALUES (?, ?, ?)", {fact, block, Blob{merged}});
   }
@@ -110,11 +127,28 @@ void CapabilityWriter::flush() {
   pending_.clear();
 }
 
+void forget_capabilities(Connection& db, std::int64_t device_row) {
+  const BitPlace place(device_row);
+  std::map<std::int64_t, std::string> remaining;
+  for (Query row = db.query("SELECT fact, bits FROM fact_devices WHERE block = ?", {place.block}); row.next();) {
+    if (std::string bits = row.text(1); place.is_set_in(bits)) {
+      bits[place.byte] = static_cast<char>(bits[place.byte] ^ place.mask);
+      remaining[row.integer(0)] = without_trailing_zeros(bits);
+    }
+  }
+  for (const auto& [fact, bits] : remaining) {
+    db.execute("UPDATE fact_devices SET bits = ? WHERE fact = ? AND block = ?", {Blob{bits}, fact, place.block});
+  }
+  db.execute("DELETE FROM fact_devices WHERE length(bits) = 0");
+  db.execute("DELETE FROM facts WHERE row NOT IN (SELECT fact FROM fact_devices)");
+  db.execute("DELETE FROM reports WHERE device = ?", {device_row});
+}
+
 void store_probed_capabilities(Connection& db, std::int64_t device_row, const Capabilities& capabilities) {
   const std::string hash = content_hash(concat(std::to_string(device_row), encode(capabilities)));
   if (!is_stored(db, hash)) {
     CapabilityWriter writer(db);
-    writer.add(hash, device_row, capabilities, "probe");
+    writer.add(hash, device_row, capabilities, kProbeSource);
     writer.flush();
   }
 }
@@ -122,13 +156,12 @@ void store_probed_capabilities(Connection& db, std::int64_t device_row, const Ca
 StoredCapabilities load_capabilities(Connection& db, std::int64_t device_row) {
   StoredCapabilities stored;
   Capabilities& capabilities = stored.capabilities;
-  const auto bit = static_cast<std::size_t>(device_row % CapabilityWriter::kBlockRows);
+  const BitPlace place(device_row);
   for (Query row =
            db.query("SELECT bits, kind, name, value FROM facts CROSS JOIN fact_devices ON fact = row AND block = ?",
-                    {device_row / CapabilityWriter::kBlockRows});
+                    {place.block});
        row.next();) {
-    const std::string_view bits = row.blob(0);
-    if (bit / 8 >= bits.size() || (static_cast<unsigned char>(bits[bit / 8]) >> bit % 8 & 1) == 0) {
+    if (!place.is_set_in(row.blob(0))) {
       continue;
     }
     const std::string name = row.text(2);
@@ -162,7 +195,7 @@ void for_devices_with(Connection& db, std::int64_t fact, const std::function<voi
       for (unsigned bits = static_cast<unsigned char>(byte); bits != 0; bits &= bits - 1) {
         visit(first + static_cast<std::size_t>(std::countr_zero(bits)));
       }
-      first += 8;
+      first += CHAR_BIT;
     }
   }
 }

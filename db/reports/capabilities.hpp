@@ -37,6 +37,11 @@ class CapabilityWriter {
   std::unordered_map<std::string, std::map<std::int64_t, Bits>> pending_;  // By a fact's value, kind and name.
 };
 
+inline constexpr std::string_view kProbeSource = "probe";
+
+// Removes all that is kept of the device's capabilities and reports.
+void forget_capabilities(Connection& db, std::int64_t device_row);
+
 // Keeps what a probe saw. After a build's first run this is one look-up.
 void store_probed_capabilities(Connection& db, std::int64_t device_row, const Capabilities& capabilities);
 

@@ -5,6 +5,7 @@
 #include "base/json/json_fields.hpp"
 #include "base/text/text.hpp"
 #include "db/reports/search_terms.hpp"
+#include "db/runs/purge.hpp"
 #include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
@@ -99,7 +100,8 @@ SearchIndex load_search_index(Connection& db) {
 }
 
 std::int64_t reports_generation(Connection& db) {
-  return db.integer("SELECT (SELECT count(*) FROM reports) + coalesce(max(row), 0) FROM devices").value_or(0);
+  const auto stored = db.integer("SELECT (SELECT count(*) FROM reports) + coalesce(max(row), 0) FROM devices");
+  return with_purges(db, stored.value_or(0));
 }
 
 Json search_capabilities(Connection& db, const Search& search) {

@@ -103,6 +103,10 @@ std::int64_t measured_device_row(Connection& db, const Device& device, const Set
   return save(db, same && !is_measured(db, same->row) ? std::optional(same->row) : std::nullopt, device, setup);
 }
 
+void rewrite_device(Connection& db, std::int64_t row, const Device& device, const Setup& setup) {
+  save(db, row, device, setup);
+}
+
 StoredDevice load_device(Connection& db, std::int64_t row) {
   Query found = db.query("SELECT key, device, setup FROM devices WHERE row = ?", {row});
   found.next();

@@ -25,6 +25,9 @@ std::int64_t reported_device_row(Connection& db, const Device& device);
 // The row for a device that a run measured. Runs share a row only if their builds and set-ups are the same.
 std::int64_t measured_device_row(Connection& db, const Device& device, const Setup& setup);
 
+// Replaces what the row says of its device, whose key must stay the same.
+void rewrite_device(Connection& db, std::int64_t row, const Device& device, const Setup& setup);
+
 StoredDevice load_device(Connection& db, std::int64_t row);
 
 void for_each_device(Connection& db, const std::function<void(const StoredDevice&)>& visit);

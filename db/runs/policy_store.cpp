@@ -4,6 +4,7 @@
 
 #include "base/core/codec.hpp"
 #include "base/text/text.hpp"
+#include "db/runs/purge.hpp"
 #include "quirks/evidence/records.hpp"
 #include "quirks/formats/rule_files.hpp"
 #include "quirks/snapshot/snapshot.hpp"
@@ -59,7 +60,7 @@ std::int64_t write_snapshot(History& history, const fs::path& file, const Source
 // a crash, a restored backup or a deletion they are not, and it is written anew.
 fs::path refresh(History& history, std::string_view name, const Sources& sources) {
   fs::path file = history.folder() / name;
-  const std::string from = sources.fingerprint();
+  const std::string from = sources.fingerprint() + std::to_string(count_purges(history.read()));
   const auto generation_of = [&](const fs::path& path) {
     return history.read()->integer("SELECT generation FROM policy_files WHERE name = ? AND fingerprint = ?",
                                    {path.filename().string(), from + file_fingerprint(path)});
@@ -144,7 +145,7 @@ Policy recorded_policy(History& history, const Subject& subject) {
 }
 
 fs::path publish_policy(History& history, std::span<const Rule> rules) {
-  return refresh(history, "served.db", {.rules = rules, .keeps_spare = true});
+  return refresh(history, served_policy_file("").string(), {.rules = rules, .keeps_spare = true});
 }
 
 fs::path served_policy_file(const fs::path& folder) { return folder / "served.db"; }

@@ -7,6 +7,7 @@
 #include "base/text/text.hpp"
 #include "db/reports/capabilities.hpp"
 #include "db/runs/derived.hpp"
+#include "db/runs/purge.hpp"
 #include "db/store/compress.hpp"
 #include "db/store/errors.hpp"
 #include "quirks/formats/run_json.hpp"
@@ -40,7 +41,10 @@ std::string stored_body(const Run& run) {
   return compress(encode(run));
 }
 
-bool is_stored(Connection& db, const Run& run, std::string_view body) {
+bool is_known(Connection& db, const Run& run, std::string_view body) {
+  if (is_purged(db, run.id)) {
+    return true;
+  }
   const auto row = db.integer("SELECT row FROM runs WHERE id = ?", {run.id});
   if (row && !db.integer("SELECT 1 FROM run_bodies WHERE run = ? AND body = ?", {row, Blob{body}}) &&
       !same_content(scrubbed(load_run_row(db, *row)), run)) {
@@ -51,7 +55,7 @@ bool is_stored(Connection& db, const Run& run, std::string_view body) {
 
 bool store_body(Connection& db, const Run& run, std::string_view body, std::optional<std::int64_t> token,
                 const PreparedRun* prepared = nullptr) {
-  if (is_stored(db, run, body)) {
+  if (is_known(db, run, body)) {
     return false;
   }
   const std::int64_t device = measured_device_row(db, run.device, run.setup);
@@ -94,17 +98,25 @@ bool store_run(Connection& db, const Run& run, std::optional<std::int64_t> token
   return store_body(db, kept, stored_body(kept), token);
 }
 
-std::size_t store_runs(History& history, std::span<const Run> given, std::optional<std::int64_t> token) {
-  // Before the transaction, which other writers wait for.
-  std::vector<Run> runs(given.size());
-  std::ranges::transform(given, runs.begin(), scrubbed);
+std::size_t store_runs(History& history, std::span<const Run> runs, std::optional<std::int64_t> token) {
+  return store_runs(history, std::vector(runs.begin(), runs.end()), token);
+}
+
+std::size_t store_runs(History& history, std::vector<Run>&& given, std::optional<std::int64_t> token) {
+  // As much as can be is done before the transaction, which other writers wait for.
+  std::vector<Run> runs = std::move(given);
+  for (Run& run : runs) {
+    scrub(run);
+  }
   std::vector<std::string> bodies(runs.size());
   std::ranges::transform(runs, bodies.begin(), stored_body);
   std::size_t first = 0;
+  std::int64_t purges = 0;
   PreparedRun prepared;
   {
     Transaction db = history.read();
-    while (first < runs.size() && is_stored(db, runs[first], bodies[first])) {
+    purges = count_purges(db);
+    while (first < runs.size() && is_known(db, runs[first], bodies[first])) {
       ++first;
     }
     if (first == runs.size()) {
@@ -113,9 +125,10 @@ std::size_t store_runs(History& history, std::span<const Run> given, std::option
     prepared = prepare_run(db, runs[first]);
   }
   Transaction db = history.write();
+  const bool rows_still_hold = count_purges(db) == purges;
   std::size_t added = 0;
   for (std::size_t i = first; i < runs.size(); ++i) {
-    added += store_body(db, runs[i], bodies[i], token, i == first ? &prepared : nullptr) ? 1 : 0;
+    added += store_body(db, runs[i], bodies[i], token, i == first && rows_still_hold ? &prepared : nullptr) ? 1 : 0;
   }
   db.commit();
   return added;
@@ -139,6 +152,10 @@ RunSummary find_run(Connection& db, std::string_view id) {
 }
 
 Run load_run(Connection& db, std::string_view id) { return load_run_row(db, find_run(db, id).row); }
+
+bool is_retracted(Connection& db, std::string_view id) {
+  return db.integer("SELECT 1 FROM runs WHERE id = ? AND retracted IS NOT NULL", {id}).has_value();
+}
 
 Run load_run_row(Connection& db, std::int64_t row) {
   Query found = db.query("SELECT body FROM run_bodies WHERE run = ?", {row});
@@ -199,6 +216,7 @@ void to_json(Json& json, const RunSummary& run) {
           {"setup", run.device.setup},
           {"started", run.started},
           {"received", run.received},
+          {"arrival", run.row},
           {"suite", run.suite},
           {"token", run.token},
           {"results", run.results},

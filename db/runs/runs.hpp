@@ -12,15 +12,19 @@ namespace vkvet {
 // Throws InputError, which names the fault, for a run that no probe could have made.
 void validate_run(const Run& run);
 
-// Validates and stores the run. False if it was there already; throws Conflict if its id is another run's.
-// `token` is the row of the token that uploaded it. Call refresh_policy() once the transaction is committed.
+// The part of that which also holds for a run that is only read, such as a baseline.
+void refuse_future_run(const Run& run);
+
+// Validates and stores the run. False if it was there already, or was purged; throws Conflict if its id is another
+// run's. `token` is the row of the token that uploaded it. Call refresh_policy() once the transaction is committed.
 bool store_run(Connection& db, const Run& run, std::optional<std::int64_t> token = std::nullopt);
 
 // Stores all of the runs or none, durably. Returns how many were new.
-std::size_t store_runs(History& history, std::span<const Run> given, std::optional<std::int64_t> token = std::nullopt);
+std::size_t store_runs(History& history, std::vector<Run>&& given, std::optional<std::int64_t> token = std::nullopt);
+std::size_t store_runs(History& history, std::span<const Run> runs, std::optional<std::int64_t> token = std::nullopt);
 
 struct RunSummary {
-  std::int64_t row = 0;
+  std::int64_t row = 0;  // Rises in the order of arrival.
   std::string id;
   StoredDevice device;
   std::string started;
@@ -36,6 +40,9 @@ struct RunSummary {
 // Both take an id, or a prefix that only one id has. They throw NotFound, or InputError if several have it.
 RunSummary find_run(Connection& db, std::string_view id);
 Run load_run(Connection& db, std::string_view id);
+
+// By its whole id. False for a run that is not stored.
+bool is_retracted(Connection& db, std::string_view id);
 
 // By RunSummary::row.
 Run load_run_row(Connection& db, std::int64_t row);

@@ -5,11 +5,13 @@
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/runs.hpp"
+#include "quirks/formats/run_files.hpp"
 
 namespace vkvet {
 namespace {
 
-constexpr std::size_t kMostResults = 100'000;
+// A clock that keeps local time, as on a machine that also boots Windows, is up to 14 hours ahead of UTC.
+constexpr std::chrono::hours kMostClockSkew{15};
 constexpr std::size_t kLongestName = 1024;
 constexpr std::size_t kLongestId = 64;
 
@@ -48,6 +50,16 @@ void validate_result(const Result& result) {
 
 }  // namespace
 
+void refuse_future_run(const Run& run) {
+  const auto now = std::chrono::floor<std::chrono::seconds>(std::chrono::system_clock::now());
+  if (run.started > formatted("{:%FT%TZ}", now + kMostClockSkew)) {
+    throw InputError(
+        formatted("run {:.64} started at {:.20}, over {} hours after this machine's time of {:%FT%TZ}: one of "
+                  "the two clocks is wrong",
+                  run.id, run.started, kMostClockSkew.count(), now));
+  }
+}
+
 void validate_run(const Run& run) {
   require(!run.id.empty() && run.id.size() <= kLongestId && std::ranges::all_of(run.id, is_id_character),
           "a run's id must be 1 to 64 letters, digits, hyphens or underscores");
@@ -67,6 +79,7 @@ void validate_run(const Run& run) {
     const std::string place = at == nullptr ? "" : formatted(", result {}", at - run.results.data());
     throw InputError(formatted("run {}{}: {}", run.id, place, error.what()));
   }
+  refuse_future_run(run);
 }
 
 }  // namespace vkvet

@@ -10,6 +10,7 @@
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
 #include "db/store/migrations/format_1.hpp"
+#include "quirks/snapshot/snapshot.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
@@ -19,8 +20,6 @@ const EmbeddedFiles& migrations();
 
 namespace {
 
-constexpr std::string_view kFileName = "history.db";
-constexpr std::int64_t kApplicationId = 0x766b7648;  // "vkvH".
 constexpr std::size_t kMostIdleReaders = 8;
 constexpr std::uintmax_t kLogStepBytes = 16 << 20;
 
@@ -32,7 +31,7 @@ std::int64_t checked_version(Connection& db, const fs::path& file) {
   header.next();
   const std::int64_t version = header.integer(1);
   const bool empty = header.integer(0) == 0 && version == 0 && header.integer(2) == 0;
-  if (!empty && header.integer(0) != kApplicationId) {
+  if (!empty && header.integer(0) != kHistoryApplicationId) {
     throw InputError(formatted("{} is a database, but not a vkvet history", file.string()));
   }
   if (version > kHistoryVersion) {
@@ -68,17 +67,37 @@ void migrate(Connection& db, std::int64_t from) {
   if (from == 1) {
     upgrade_from_format_1(db);
   }
-  db.script(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, kHistoryVersion));
+  db.script(formatted("PRAGMA application_id = {}; PRAGMA user_version = {}", kHistoryApplicationId, kHistoryVersion));
 }
 
-// A history that has been in use is in WAL mode, and a backup is not.
-bool is_backup(const fs::path& file) {
+bool is_current(Connection& db, const fs::path& file) { return checked_version(db, file) == kHistoryVersion; }
+
+fs::path log_of(const fs::path& file) { return file.string() + "-wal"; }
+
+std::uintmax_t size_or_zero(const fs::path& file) {
+  std::error_code absent;
+  const std::uintmax_t bytes = fs::file_size(file, absent);
+  return absent ? 0 : bytes;
+}
+
+bool has_measurements(const fs::path& policy_file) {
   try {
-    Connection db(file);
-    return db.integer("PRAGMA application_id") == kApplicationId &&
-           db.integer("SELECT journal_mode = 'wal' FROM pragma_journal_mode") == 0;
-  } catch (const SQLite::Exception&) {
+    return fs::exists(policy_file) && verify_snapshot(policy_file).builds > 0;
+  } catch (const InputError&) {
     return false;
+  }
+}
+
+// SQLite takes a file of no bytes for a new database, and deletes its log. A crash or a failed copy leaves such a file,
+// and policy.db, which may be all that is left of the measurements, would then be made anew from nothing.
+void refuse_emptied_file(const fs::path& file) {
+  const bool has_log = size_or_zero(log_of(file)) > 0;  // First, since a new file has bytes before its log has.
+  const auto is_emptied = [&] { return fs::exists(file) && size_or_zero(file) == 0; };
+  if (is_emptied() && (has_log || has_measurements(file.parent_path() / "policy.db")) && is_emptied()) {
+    throw InputError(
+        formatted("{} is empty, though this folder has had measurements. Put a backup in its place, or "
+                  "delete it to start a new history and lose them",
+                  file.string()));
   }
 }
 
@@ -100,7 +119,7 @@ Transaction::~Transaction() {
     }
     if (writing_) {
       history_->writer_ = std::move(connection_);
-    } else if (const std::scoped_lock lock(history_->lending_); history_->readers_.size() < kMostIdleReaders) {
+    } else if (const std::scoped_lock lock(history_->readers_mutex_); history_->readers_.size() < kMostIdleReaders) {
       history_->readers_.push_back(std::move(connection_));
     }
   } catch (const std::exception&) {
@@ -111,35 +130,73 @@ Transaction::~Transaction() {
 
 void Transaction::commit() { connection_->execute("COMMIT"); }
 
-History::History(const fs::path& folder) : folder_(fs::absolute(folder)) {
-  const fs::path file = folder_ / kFileName;
+History::History(const fs::path& folder, Access access)
+    : folder_(fs::absolute(folder)), file_(folder_ / kHistoryFileName) {
+  const std::string name = file_.string();
+  const bool reads_only = access == Access::kReadOnly;
+  refuse_emptied_file(file_);
+  try {
+    if (reads_only) {
+      open_for_reading();
+    } else {
+      open_for_writing();
+      finish_upgrade(*this);
+    }
+  } catch (const SQLite::Exception& error) {
+    if (error.getErrorCode() == SQLITE_NOTADB) {
+      throw InputError(formatted("{} is no SQLite database. If it was a history, put a backup in its place", name));
+    }
+    throw std::runtime_error(
+        formatted("cannot open {} for {}: {}", name, reads_only ? "reading" : "writing", error.what()));
+  }
+  is_read_only_ = reads_only;
+}
+
+void History::open_for_writing() {
   std::error_code failure;
   if (fs::create_directories(folder_, failure); failure) {
     throw std::system_error(failure, "cannot create the data folder " + folder_.string());
   }
-  try {
-    writer_ = connect();
-    if (checked_version(*writer_, file) < kHistoryVersion) {
-      use_write_ahead_log(*writer_);
-      Transaction db = write();
-      migrate(db, checked_version(db, file));  // Another process may have come first.
-      db.commit();
-    } else {
-      use_write_ahead_log(*writer_);  // A restored backup has none.
-    }
-    finish_upgrade(*this);
-  } catch (const SQLite::Exception& error) {
-    if (error.getErrorCode() == SQLITE_NOTADB) {
-      throw InputError(formatted("{} is not a vkvet history: it is no SQLite database", file.string()));
-    }
-    throw std::runtime_error(formatted("cannot open {} for writing: {}", file.string(), error.what()));
+  writer_ = connect();
+  const bool needs_migration = !is_current(*writer_, file_);
+  use_write_ahead_log(*writer_);  // A restored backup has none.
+  if (needs_migration) {
+    Transaction db = write();
+    migrate(db, checked_version(db, file_));  // Another process may have come first.
+    db.commit();
   }
 }
 
-bool History::exists(const fs::path& folder) { return fs::exists(folder / kFileName); }
+// SQLite reads a log only through the index file beside it, and can create neither in a read-only folder. A history
+// without a log is in nobody's use.
+void History::open_for_reading() {
+  const bool has_log = fs::exists(log_of(file_));
+  if (!has_log || fs::exists(file_.string() + "-shm")) {
+    mode_ = has_log ? Connection::Mode::kRead : Connection::Mode::kReadUnchanging;
+    if (is_current(*connect(), file_)) {
+      return;
+    }
+  }
+  const fs::path copy = copy_folder_.emplace(make_private_folder()).path() / kHistoryFileName;
+  for (const auto& [from, to] : {std::pair{file_, copy}, {log_of(file_), log_of(copy)}}) {
+    if (fs::exists(from)) {
+      fs::copy_file(from, to);
+      fs::permissions(to, fs::perms::owner_write, fs::perm_options::add);
+    }
+  }
+  file_ = copy;
+  mode_ = Connection::Mode::kWrite;
+  open_for_writing();
+}
+
+bool History::exists(const fs::path& folder) { return fs::exists(folder / kHistoryFileName); }
+
+History::Access History::access_to(const fs::path& folder) {
+  return exists(folder) && !is_writable(folder) ? Access::kReadOnly : Access::kReadWrite;
+}
 
 std::unique_ptr<Connection> History::connect() const {
-  auto connection = std::make_unique<Connection>(folder_ / kFileName);
+  auto connection = std::make_unique<Connection>(file_, mode_);
   // FULL, because a probe can crash its machine.
   connection->script(
       formatted("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA trusted_schema = OFF; PRAGMA temp_store = "
@@ -148,8 +205,8 @@ std::unique_ptr<Connection> History::connect() const {
   return connection;
 }
 
-std::unique_ptr<Connection> History::borrow_reader() {
-  if (const std::scoped_lock lock(lending_); !readers_.empty()) {
+std::unique_ptr<Connection> History::take_reader() {
+  if (const std::scoped_lock lock(readers_mutex_); !readers_.empty()) {
     auto reader = std::move(readers_.back());
     readers_.pop_back();
     return reader;
@@ -157,9 +214,12 @@ std::unique_ptr<Connection> History::borrow_reader() {
   return connect();
 }
 
-Transaction History::read() { return {*this, borrow_reader(), {}}; }
+Transaction History::read() { return {*this, take_reader(), {}}; }
 
 Transaction History::write() {
+  if (is_read_only_) {
+    throw std::runtime_error(formatted("cannot change the history in {}: it is read-only", folder_.string()));
+  }
   std::unique_lock lock(writing_);
   if (!writer_) {
     writer_ = connect();
@@ -171,9 +231,8 @@ Transaction History::write() {
 // Readers that always overlap keep SQLite from reusing its log, so wait for them. A backup reads for longer than is
 // worth waiting: then try again when the log has grown by another step.
 void History::shorten_log() {
-  std::error_code absent;
-  const std::uintmax_t bytes = fs::file_size(folder_ / formatted("{}-wal", kFileName), absent);
-  if (absent || bytes < kLogStepBytes) {
+  const std::uintmax_t bytes = size_or_zero(log_of(file_));
+  if (bytes < kLogStepBytes) {
     longest_log_ = 0;
   } else if (bytes >= longest_log_ + kLogStepBytes) {
     const auto impatient = connect();
@@ -189,31 +248,6 @@ void History::erase_deleted_bytes() {
   db->script("PRAGMA temp_store = FILE; VACUUM");
   if (db->integer("PRAGMA wal_checkpoint(TRUNCATE)") != 0) {
     throw std::runtime_error("a long reader, such as a backup, still uses the old pages of the history");
-  }
-}
-
-void History::backup(const fs::path& file) {
-  const fs::path target = fs::weakly_canonical(fs::absolute(file));
-  if (target.parent_path() == fs::canonical(folder_) && target.filename().string().starts_with(kFileName)) {
-    throw InputError(formatted("{} would be taken for a part of the history: choose another name", file.string()));
-  }
-  if (fs::is_directory(target) || fs::is_other(target)) {
-    throw InputError(formatted("{} is not a regular file", file.string()));
-  }
-  if (fs::exists(target) && !fs::is_empty(target) && !is_backup(target)) {
-    throw InputError(formatted("{} is not an earlier backup, so it is not replaced", file.string()));
-  }
-  const fs::path copy = temporary_beside(target);
-  try {
-    connect()->execute("VACUUM INTO ?", {copy.string()});
-    if (Connection(copy).integer("SELECT quick_check = 'ok' FROM pragma_quick_check") != 1) {
-      throw std::runtime_error("the copy does not pass SQLite's check");
-    }
-    replace_file(copy, target);
-  } catch (const std::exception& error) {
-    std::error_code ignored;
-    fs::remove(copy, ignored);
-    throw std::runtime_error(formatted("cannot back up to {}: {}", file.string(), error.what()));
   }
 }
 

@@ -3,11 +3,14 @@
 #include <mutex>
 #include <vector>
 
+#include "base/os/scratch_path.hpp"
 #include "db/store/sql.hpp"
 
 namespace vkvet {
 
 inline constexpr int kHistoryVersion = 2;
+inline constexpr std::int64_t kHistoryApplicationId = 0x766b7648;  // "vkvH".
+inline constexpr std::string_view kHistoryFileName = "history.db";
 
 class History;
 
@@ -41,9 +44,16 @@ class Transaction {
 // writers take turns. The functions that read and change it are in this folder's other headers.
 class History {
  public:
-  // Creates the folder and the file, or migrates an older file. Throws InputError for a file that is foreign or
-  // newer, and leaves it untouched.
-  explicit History(const std::filesystem::path& folder);
+  enum class Access {
+    kReadWrite,  // Creates the folder and the file, or migrates an older file.
+    kReadOnly,   // Changes nothing in the folder. An older file is migrated in a temporary copy.
+  };
+
+  // Throws InputError for a file that is foreign or newer, or was emptied, and leaves it untouched.
+  explicit History(const std::filesystem::path& folder, Access access = Access::kReadWrite);
+
+  // For a verb that can do without writing: kReadOnly if there is a history that this user cannot change.
+  static Access access_to(const std::filesystem::path& folder);
 
   // For a verb that stores nothing, and so should not create a database.
   static bool exists(const std::filesystem::path& folder);
@@ -51,25 +61,31 @@ class History {
   const std::filesystem::path& folder() const { return folder_; }
 
   Transaction read();
+  // Throws if the history was opened read-only.
   Transaction write();
 
-  // Rewrites the file, so that nothing which was deleted from it can be recovered.
-  void erase_deleted_bytes();
+  // A connection outside any transaction, for the statements that need one.
+  std::unique_ptr<Connection> connect() const;
 
-  // Copies a consistent state to `file`, which is whole or as it was. Writers go on meanwhile.
-  void backup(const std::filesystem::path& file);
+  // Rewrites the file and empties its log, so that nothing is left of what was deleted. Writers wait meanwhile.
+  void erase_deleted_bytes();
 
  private:
   friend class Transaction;
-  std::unique_ptr<Connection> connect() const;
-  std::unique_ptr<Connection> borrow_reader();
+  void open_for_writing();
+  void open_for_reading();
+  std::unique_ptr<Connection> take_reader();
   void shorten_log();
 
   std::filesystem::path folder_;
+  std::filesystem::path file_;
+  Connection::Mode mode_ = Connection::Mode::kWrite;
+  bool is_read_only_ = false;
+  std::optional<ScratchPath> copy_folder_;
   std::mutex writing_;
   std::unique_ptr<Connection> writer_;
   std::uintmax_t longest_log_ = 0;
-  std::mutex lending_;
+  std::mutex readers_mutex_;
   std::vector<std::unique_ptr<Connection>> readers_;
 };
 

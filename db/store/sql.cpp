@@ -4,6 +4,8 @@
 #include <SQLiteCpp/Statement.h>
 #include <sqlite3.h>
 
+#include "base/core/strings.hpp"
+
 namespace vkvet {
 namespace {
 
@@ -22,6 +24,15 @@ struct Binder {
     statement.bind(index, blob.bytes.empty() ? "" : blob.bytes.data(), static_cast<int>(blob.bytes.size()));
   }
 };
+
+std::string uri_of(const std::filesystem::path& file) {
+  std::string uri = "file://";
+  for (const char c : std::filesystem::absolute(file).string()) {
+    const bool has_meaning = c == '%' || c == '?' || c == '#';
+    uri += has_meaning ? "%" + format_digits(static_cast<std::uint64_t>(c), 2, 16) : std::string(1, c);
+  }
+  return uri;
+}
 
 }  // namespace
 
@@ -59,9 +70,13 @@ std::string_view Query::blob(int column) const {
   return {bytes, static_cast<std::size_t>(value.getBytes())};
 }
 
-Connection::Connection(const std::filesystem::path& file)
-    : database_(std::make_unique<SQLite::Database>(
-          file.string(), SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, kBusyMilliseconds)) {}
+Connection::Connection(const std::filesystem::path& file, Mode mode) {
+  const bool is_unchanging = mode == Mode::kReadUnchanging;
+  const int access = mode == Mode::kWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+  const int flags = access | SQLITE_OPEN_NOMUTEX | (is_unchanging ? SQLITE_OPEN_URI : 0);
+  const std::string name = is_unchanging ? uri_of(file) + "?immutable=1" : file.string();
+  database_ = std::make_unique<SQLite::Database>(name, flags, kBusyMilliseconds);
+}
 
 Connection::~Connection() = default;
 

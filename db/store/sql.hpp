@@ -64,7 +64,13 @@ class Query {
 // One connection, for one thread at a time. It prepares each statement once. Failures throw std::runtime_error.
 class Connection {
  public:
-  explicit Connection(const std::filesystem::path& file);
+  enum class Mode {
+    kWrite,  // Creates the file if it is missing.
+    kRead,
+    kReadUnchanging,  // Takes no lock and reads no write-ahead log, so it needs no other file beside this one.
+  };
+
+  explicit Connection(const std::filesystem::path& file, Mode mode = Mode::kWrite);
   ~Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;

@@ -10,7 +10,7 @@ namespace vkvet {
 struct Token {
   std::int64_t row = 0;
   std::string name;
-  bool admin = false;  // May retract the runs of others.
+  bool admin = false;  // May retract the runs of others, and purge any.
   std::string created;
   std::optional<std::string> revoked;
   std::int64_t runs = 0;  // Only list_tokens() counts them.

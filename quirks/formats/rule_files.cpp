@@ -82,4 +82,10 @@ std::vector<Rule> load_rules(const fs::path& home) {
   return rules;
 }
 
+std::vector<Rule> public_rules(const std::filesystem::path& folder) {
+  std::vector<Rule> rules = load_rules(folder);
+  std::erase_if(rules, [](const Rule& rule) { return rule.is_override; });
+  return rules;
+}
+
 }  // namespace vkvet

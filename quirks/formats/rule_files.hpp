@@ -49,4 +49,7 @@ std::vector<Rule> read_overrides(const std::filesystem::path& home);
 // The shipped rules and the user's, a later one replacing an earlier of its name; then the overrides.
 std::vector<Rule> load_rules(const std::filesystem::path& home);
 
+// load_rules() without the overrides, which are no other machine's business.
+std::vector<Rule> public_rules(const std::filesystem::path& folder);
+
 }  // namespace vkvet

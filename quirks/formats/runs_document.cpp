@@ -10,6 +10,9 @@
 namespace vkvet {
 namespace {
 
+// The parser that says where a text is malformed can take fifty times its size in memory.
+constexpr std::size_t kMostDiagnosedBytes = std::size_t{2} << 20;
+
 struct Document {
   std::uint32_t version = kRunFormatVersion;
   std::vector<Run> runs;
@@ -47,8 +50,14 @@ std::vector<Run> read_runs_document(const Json& document) { return scrubbed(read
 std::vector<Run> parse_runs_document(const std::string& text) {
   simdjson::dom::parser parser;
   simdjson::dom::element root;
-  if (parser.allocate(text.size(), kMaxJsonDepth) != simdjson::SUCCESS ||
-      parser.parse(text).get(root) != simdjson::SUCCESS) {
+  simdjson::error_code error = parser.allocate(text.size(), kMaxJsonDepth);
+  if (error == simdjson::SUCCESS) {
+    error = parser.parse(text).get(root);
+  }
+  if (error != simdjson::SUCCESS && text.size() > kMostDiagnosedBytes) {
+    throw InputError(concat("malformed JSON: ", simdjson::error_message(error)));
+  }
+  if (error != simdjson::SUCCESS) {
     return read_runs_document(parse_json(text));  // Which says what is wrong, and where.
   }
   return scrubbed(read_json<Document>(FastJson{root}).runs);

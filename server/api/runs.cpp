@@ -2,7 +2,9 @@
 
 #include "base/text/decode.hpp"
 #include "base/text/text.hpp"
+#include "db/runs/purge.hpp"
 #include "db/runs/runs.hpp"
+#include "quirks/formats/run_files.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "server/routes.hpp"
 #include "server/service.hpp"
@@ -10,16 +12,23 @@
 namespace vkvet {
 namespace {
 
+std::vector<std::string> purged_among(Connection& db, std::vector<std::string> ids) {
+  std::erase_if(ids, [&](const std::string& id) { return !is_purged(db, id); });
+  return ids;
+}
+
 Response upload(Service& service, const Request& request) {
-  const std::vector<Run> runs = parse_runs_document(decode_text(request.body));
+  std::vector<Run> runs = parse_runs_document(decode_text(request.body));
   if (runs.empty()) {
     throw InputError("the document holds no run");
   }
-  const std::size_t stored = store_runs(service.history, runs, request.token->row);
-  service.metrics.runs_stored += stored;
   std::vector<std::string> ids(runs.size());
   std::ranges::transform(runs, ids.begin(), &Run::id);
-  return json_response({{"runs", ids}, {"stored", stored}}, stored > 0 ? 201 : 200);
+  // Before storing, after which nothing may fail.
+  const std::vector<std::string> purged = purged_among(service.history.read(), ids);
+  const std::size_t stored = store_runs(service.history, std::move(runs), request.token->row);
+  service.metrics.runs_stored += stored;
+  return json_response({{"runs", ids}, {"stored", stored}, {"purged", purged}}, stored > 0 ? kCreated : kOk);
 }
 
 // Pages by the last run's id, so that uploads meanwhile neither repeat nor hide one.
@@ -45,10 +54,8 @@ Response list(Service& service, const Request& request) {
 Response show(Service& service, const Request& request) {
   const Transaction db = service.history.read();
   const RunSummary summary = find_run(db, request.text("run"));
-  const Run run = load_run_row(db, summary.row);
-  Json document = runs_document({&run, 1});
-  document["summary"] = summary;
-  return json_response(document);
+  return {.type = "application/json",
+          .body = dump_run_document(load_run_row(db, summary.row), {{"summary", summary}}) + "\n"};
 }
 
 Response results(Service& service, const Request& request) {
@@ -57,7 +64,7 @@ Response results(Service& service, const Request& request) {
 
 void require_owner(const Token& token, const std::optional<std::string>& uploader) {
   if (!token.admin && uploader != token.name) {
-    throw HttpError(403, "only an admin token may retract what another token uploaded");
+    throw HttpError(kForbidden, "only an admin token may retract what another token uploaded");
   }
 }
 
@@ -83,6 +90,13 @@ Response retract_token(Service& service, const Request& request) {
   return json_response({{"retracted", ids}});
 }
 
+Response purge(Service& service, const Request& request) {
+  if (!request.token->admin) {
+    throw HttpError(kForbidden, "only an admin token may purge a run");
+  }
+  return json_response({{"purged", purge_run(service.history, request.text("run"))}});
+}
+
 }  // namespace
 
 Response results_response(const Request& request, const std::vector<Result>& results) {
@@ -106,7 +120,7 @@ Response results_response(const Request& request, const std::vector<Result>& res
 }
 
 std::vector<Route> run_routes() {
-  return {{.method = "POST", .path = "/api/v1/runs", .handler = upload, .needs_token = true},
+  return {{.method = "POST", .path = "/api/v1/runs", .handler = upload, .needs_token = true, .takes_runs = true},
           {"GET",
            "/api/v1/runs",
            list,
@@ -118,6 +132,7 @@ std::vector<Route> run_routes() {
            .handler = retract,
            .query = {"reason"},
            .needs_token = true},
+          {.method = "POST", .path = "/api/v1/runs/{run}/purge", .handler = purge, .needs_token = true},
           {.method = "POST",
            .path = "/api/v1/tokens/{token}/retract",
            .handler = retract_token,

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
+#include <optional>
 
+#include "base/json/json.hpp"
 #include "quirks/model/run.hpp"
-#include "server/http/http.hpp"
+#include "server/client/protocol.hpp"
 
 namespace vkvet {
 
@@ -11,6 +14,13 @@ namespace vkvet {
 class ServerAway : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+struct Reply {
+  int status = 0;
+  std::string type;
+  std::string etag;
+  std::string body;
 };
 
 // A vkvet server, for one thread. Every call ends within a time limit, and throws ServerAway if no answer comes.
@@ -30,13 +40,13 @@ class Client {
   // Without a slash at the end.
   const std::string& url() const { return url_; }
 
-  // Whatever the server replies. Of the reply's headers only "ETag" is kept. `path` is already encoded.
-  Response send(std::string_view method, const std::string& path, std::string body = "",
-                const HttpFields& headers = {});
+  // Whatever the server replies. `method` is GET, HEAD or POST, and `path` is already encoded.
+  Reply send(std::string_view method, const std::string& path, const std::string& body = "",
+             const HttpFields& headers = {});
 
   // These throw ServerAway for a 5xx too, and HttpError with the server's reason for any other refusal.
   Json get(const std::string& path);
-  Json post(const std::string& path, std::string body);
+  Json post(const std::string& path, const std::string& body);
 
   // Writes the body to `file` and returns its ETag; or returns nothing, if the server's is `etag`.
   std::optional<std::string> download(const std::string& path, const std::filesystem::path& file,
@@ -44,7 +54,7 @@ class Client {
 
  private:
   struct Transport;
-  Response checked(Response response) const;
+  Reply checked(Reply reply) const;
 
   std::string url_;
   std::string token_;

@@ -6,25 +6,23 @@
 
 namespace vkvet {
 
-// An amount of something, such as memory, that threads borrow from in the order that they ask.
+// An amount of something, such as memory, that threads reserve parts of in the order that they ask.
 class Budget {
  public:
   explicit Budget(std::size_t total) : left_(total) {}
 
-  // What one thread has borrowed, until it ends.
-  class Loan {
+  // A part of the budget, held until it ends.
+  class Reservation {
    public:
-    explicit Loan(Budget& budget) : budget_(budget) {}
-    ~Loan();
-    Loan(const Loan&) = delete;
-    Loan& operator=(const Loan&) = delete;
-
-    // Borrows more. Throws HttpError 503 if that takes half a minute, or the budget is closed meanwhile.
-    void add(std::size_t amount);
+    // Waits for the amount. Throws HttpError 503 if that takes half a minute, or the budget is closed meanwhile.
+    Reservation(Budget& budget, std::size_t amount);
+    ~Reservation();
+    Reservation(const Reservation&) = delete;
+    Reservation& operator=(const Reservation&) = delete;
 
    private:
     Budget& budget_;
-    std::size_t amount_ = 0;
+    std::size_t amount_;
   };
 
   // Turns away all who wait, now and later.

@@ -60,27 +60,15 @@ bool Request::flag(std::string_view parameter) const {
 
 Response json_response(const Json& json, int status) { return {status, "application/json", dump_json(json) + "\n"}; }
 
-Response error_response(int status, std::string_view reason) { return json_response({{"error", reason}}, status); }
-
 Response cacheable(const Request& request, std::string_view etag, Response response) {
   const std::string quoted = concat("\"", etag, "\"");
   const std::string held = request.header("if-none-match");
   if (held == "*" || held.find(quoted) != std::string::npos) {
-    response = {.status = 304};
+    response = {.status = kNotModified};
   }
   response.headers["ETag"] = quoted;
   response.headers["Cache-Control"] = "public, no-cache";
   return response;
-}
-
-std::string url_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool plain = std::isalnum(byte) || c == '-' || c == '_' || c == '.' || c == '~';
-    encoded += plain ? std::string(1, c) : formatted("%{:02X}", byte);
-  }
-  return encoded;
 }
 
 }  // namespace vkvet

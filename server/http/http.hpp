@@ -3,7 +3,6 @@
 // Requests, responses and routes as plain values, so that a handler is an ordinary function.
 
 #include <cstdint>
-#include <cstdio>
 #include <functional>
 #include <map>
 #include <memory>
@@ -15,22 +14,11 @@
 #include "base/json/json.hpp"
 #include "base/os/file.hpp"
 #include "db/store/tokens.hpp"
+#include "server/client/protocol.hpp"
 
 namespace vkvet {
 
 class Service;
-
-inline constexpr std::size_t kMaxBodyBytes = std::size_t{16} << 20;
-
-// A refusal with its own status. InputError gives 400, NotFound 404, Conflict 409, and any other exception 500.
-class HttpError : public std::runtime_error {
- public:
-  HttpError(int code, const std::string& reason) : std::runtime_error(reason), status(code) {}
-
-  int status;
-};
-
-using HttpFields = std::multimap<std::string, std::string, std::less<>>;
 
 struct Request {
   std::string method;
@@ -53,24 +41,19 @@ struct Request {
 };
 
 struct Response {
-  int status = 200;
+  int status = kOk;
   std::string type;
   std::string body;
   std::map<std::string, std::string> headers;
   std::shared_ptr<File> file;  // Sent in place of the body. Responses may share it.
   std::uint64_t file_bytes = 0;
+  std::string failure;  // For the log, if the server itself failed.
 };
 
-Response json_response(const Json& json, int status = 200);
-
-// {"error": reason}
-Response error_response(int status, std::string_view reason);
+Response json_response(const Json& json, int status = kOk);
 
 // The response with this ETag, or 304 if the client has it. Caches may keep it, and must ask whether it is current.
 Response cacheable(const Request& request, std::string_view etag, Response response);
-
-// For a part of a path, or a value in a query.
-std::string url_encoded(std::string_view text);
 
 using Handler = std::function<Response(Service&, const Request&)>;
 
@@ -80,6 +63,7 @@ struct Route {
   Handler handler;
   std::vector<std::string_view> query;  // Under /api/, any other parameter in the query is refused.
   bool needs_token = false;
+  bool takes_runs = false;  // The body may have kMostUploadBytes.
   bool takes_form = false;  // The body is an HTML form, whose fields become parameters.
   bool instant = false;     // It never waits for a turn, so it must cost next to nothing.
 };

@@ -1,5 +1,5 @@
-// cpp-httplib accepts connections, and parses and writes messages. Routing is the Service's, since the library's
-// regular expressions can overflow the stack; reading and writing are the Socket's, since its timeouts are per call.
+// cpp-httplib has the sockets and TLS, and parses and writes messages. Routing is the Service's, since the library's
+// regular expressions can overflow the stack.
 
 #include "server/http/listener.hpp"
 
@@ -7,51 +7,37 @@
 
 #include <future>
 
-#include "base/os/address.hpp"
 #include "base/text/text.hpp"
+#include "server/http/deadlines.hpp"
 #include "server/http/log.hpp"
-#include "server/http/socket.hpp"
+#include "server/refusal.hpp"
 
 namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostConnections = 800;  // Within the usual limit of 1,024 descriptors.
-constexpr std::size_t kMostHeadBytes = 32 << 10;
+constexpr std::size_t kMostRequestsPerConnection = 1'000'000;
 constexpr int kMostFormFields = 100;
+constexpr std::size_t kFileBlockBytes = 1 << 16;
+constexpr std::chrono::seconds kKeepAlive{4};
+// Closing on a client that is still sending could destroy the reply.
+constexpr std::chrono::seconds kTimeAfterRefusal{1};
 
-// One request and its reply, as the stream that the library reads and writes.
-class Exchange : public httplib::Stream {
- public:
-  explicit Exchange(Socket& socket) : socket_(socket) {}
-
-  ssize_t read(char* bytes, std::size_t size) override {
-    const ssize_t count = readable == 0 ? -1 : socket_.read(bytes, std::min(size, readable));
-    readable -= static_cast<std::size_t>(std::max<ssize_t>(count, 0));
-    return count;
-  }
-  ssize_t write(const char* bytes, std::size_t size) override { return socket_.write(bytes, size); }
-  bool is_readable() const override { return false; }
-  bool wait_readable() const override { return true; }
-  bool wait_writable() const override { return true; }
-  void get_remote_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  void get_local_ip_and_port(std::string& /*ip*/, int& /*port*/) const override {}
-  socket_t socket() const override { return socket_.descriptor(); }
-  time_t duration() const override { return 0; }
-
-  std::size_t readable = kMostHeadBytes;
+// One request, from its head to its reply.
+struct Exchange {
+  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   Request request;
   const Route* route = nullptr;
-  int status = 0;
-  std::string failure;  // Of the server's own.
-
- private:
-  Socket& socket_;
+  std::size_t body_bytes = 0;   // At most.
+  std::size_t reply_bytes = 0;  // Of its body.
+  std::string failure;          // Of the server's own.
 };
 
-// The library's callbacks have no argument for it.
-thread_local Exchange* exchange = nullptr;
+// The library's callbacks have no argument for it. Each connection has its own thread.
+thread_local Exchange exchange;
 
 // A thread for each connection, so that idle and slow ones hold up no other. Past the limit they are closed at once.
+// The library's pool will not do: in a burst it takes a thread for idle that is about to serve another connection.
 class ConnectionThreads : public httplib::TaskQueue {
  public:
   explicit ConnectionThreads(Metrics& metrics) : metrics_(metrics) {}
@@ -61,7 +47,11 @@ class ConnectionThreads : public httplib::TaskQueue {
         [](auto& thread) { return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
     try {
       if (threads_.size() < kMostConnections) {
-        threads_.push_back(std::async(std::launch::async, std::move(serve)));
+        threads_.push_back(std::async(std::launch::async, [this, serve = std::move(serve)] {
+          ++metrics_.connections;
+          serve();
+          --metrics_.connections;
+        }));
         return true;
       }
     } catch (const std::system_error& error) {
@@ -78,231 +68,289 @@ class ConnectionThreads : public httplib::TaskQueue {
   std::list<std::future<void>> threads_;
 };
 
+std::unique_ptr<httplib::Server> make_server(const ListenOptions& options) {
+  if (options.certificate.empty()) {
+    return std::make_unique<httplib::Server>();
+  }
+  auto server = std::make_unique<httplib::SSLServer>(options.certificate.c_str(), options.key.c_str());
+  if (!server->is_valid()) {
+    throw InputError(
+        formatted("cannot use the certificate {} with the key {}: both must be readable PEM files that "
+                  "belong together",
+                  options.certificate, options.key));
+  }
+  return server;
+}
+
+Endpoint peer_of(const httplib::Request& given) { return {given.remote_addr, given.remote_port}; }
+
 Request plain_request(const httplib::Request& given) {
   Request request{.method = given.method, .path = given.path, .query = {given.params.begin(), given.params.end()}};
   for (const auto& [name, value] : given.headers) {
-    request.headers.emplace(httplib::detail::case_ignore::to_lower(name), value);
+    request.headers.emplace(lower_case(name), value);
   }
   return request;
 }
 
-HttpError too_large() { return {413, "the body is over the limit of " + format_bytes(kMaxBodyBytes)}; }
+HttpError too_large(std::size_t limit) {
+  return {kContentTooLarge, "the body is over the limit of " + format_bytes(limit)};
+}
 
-void check_body_headers(const httplib::Request& given) {
-  if (given.get_header_value_u64("Content-Length") > kMaxBodyBytes) {
-    throw too_large();
-  }
+// Memory is set aside for the whole body before it is read, so one of unknown length gets the lower limit.
+std::size_t announced_body_bytes(const httplib::Request& given, const Route& route) {
   if (given.has_header("Content-Encoding") || given.is_multipart_form_data()) {
-    throw HttpError(415, "send the body as it is, neither compressed nor as multipart: curl --data-binary @FILE");
+    throw HttpError(kUnsupportedMediaType,
+                    "send the body as it is, neither compressed nor as multipart: curl --data-binary @FILE");
   }
+  if (given.has_header("Transfer-Encoding")) {
+    return kMostBodyBytes;
+  }
+  const std::size_t limit = route.takes_runs ? kMostUploadBytes : kMostBodyBytes;
+  const std::size_t announced = given.get_header_value_u64("Content-Length");
+  if (announced > limit) {
+    throw too_large(limit);
+  }
+  return announced;
 }
 
 void read_form(Request& request) {
   if (std::ranges::count(request.body, '&') >= kMostFormFields) {
     throw InputError(formatted("the form has more than the limit of {} fields", kMostFormFields));
   }
-  httplib::Params fields;
-  httplib::detail::parse_query_text(request.body, fields);
-  std::string().swap(request.body);
-  for (auto& [name, value] : fields) {
-    request.parameters.emplace(name, std::move(value));
+  const auto decoded = [](std::string_view text) { return httplib::decode_query_component(std::string(text)); };
+  const std::string body = std::exchange(request.body, {});
+  for (const std::string_view field : split(body, '&')) {
+    const std::string_view name = text_before(field, '=');
+    const std::string_view value = field.substr(std::min(field.size(), name.size() + 1));
+    request.parameters.emplace(decoded(name), decoded(value));
   }
 }
 
+httplib::ContentProvider file_provider(std::shared_ptr<File> file) {
+  return [file = std::move(file)](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
+    std::array<char, kFileBlockBytes> block;
+    try {
+      const std::size_t count = file->read_at(offset, std::span(block).first(std::min(length, block.size())));
+      return count > 0 && sink.write(block.data(), count);
+    } catch (const std::system_error& error) {
+      log_error(error.what());
+      return false;
+    }
+  };
+}
+
 void reply(Response response, httplib::Response& out) {
+  exchange.failure = std::move(response.failure);
+  exchange.reply_bytes = response.body.size() + response.file_bytes;
   out.status = response.status;
   for (const auto& [name, value] : response.headers) {
     out.set_header(name, value);
   }
-  if (response.status >= 500) {
-    exchange->failure = response.body;
-  }
   if (response.file) {
-    out.set_content_provider(response.file_bytes, response.type,
-                             [file = response.file](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
-                               std::array<char, 1 << 16> block;
-                               const std::size_t count =
-                                   file->read_at(offset, std::span(block).first(std::min(length, block.size())));
-                               return count > 0 && sink.write(block.data(), count);
-                             });
+    out.set_content_provider(response.file_bytes, response.type, file_provider(response.file));
   } else if (!response.type.empty()) {
     out.set_content(std::move(response.body), response.type);
   }
 }
 
 // For what the library refuses by itself.
-void explain_refusal(const httplib::Request& /*given*/, httplib::Response& out) {
+void explain_refusal(const httplib::Request& given, httplib::Response& out) {
   if (out.body.empty()) {
-    reply(error_response(out.status, httplib::status_message(out.status)), out);
+    const HttpError refusal(out.status, httplib::status_message(out.status));
+    reply(refusal_response(plain_request(given), std::make_exception_ptr(refusal)), out);
   }
 }
 
 }  // namespace
 
-class Listener::Server : public httplib::Server {
+class Listener::Server {
  public:
   Server(Service& service, const ListenOptions& options)
       : service_(service),
         options_(options),
-        tls_(options.certificate.empty() ? nullptr : load_tls(options.certificate, options.key)) {
-    configure();
-    bind_port();
-    accepting_ = std::async(std::launch::async, [this] { listen_after_bind(); });
-    wait_until_ready();
+        http_(make_server(options)),
+        local_(bind_port()),
+        deadlines_(local_.port) {
+    set_limits();
+    set_handlers();
+    accepting_ = std::async(std::launch::async, [this] { http_->listen_after_bind(); });
+    http_->wait_until_ready();
   }
 
-  ~Server() override {
-    stopping_ = true;
-    trusted_bodies_.close();
-    public_bodies_.close();
+  ~Server() {
+    deadlines_.wind_down();
+    for (Budget* bodies : {&public_bodies_, &trusted_bodies_, &large_uploads_}) {
+      bodies->close();
+    }
     service_.close();
-    stop();
+    http_->stop();
     accepting_.wait();
   }
 
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
   std::string url() const {
-    return formatted("{}://{}:{}", tls_ ? "https" : "http",
-                     address_.find(':') == std::string::npos ? address_ : concat("[", address_, "]"), port_);
+    const bool is_ipv6 = local_.address.find(':') != std::string::npos;
+    return formatted("{}://{}:{}", options_.certificate.empty() ? "http" : "https",
+                     is_ipv6 ? concat("[", local_.address, "]") : local_.address, local_.port);
   }
-  bool is_on_loopback() const { return is_loopback(address_); }
+  bool is_on_loopback() const { return is_loopback(local_.address); }
+  bool is_accepting() const { return http_->is_running(); }
 
  private:
-  void configure() {
-    new_task_queue = [this] { return new ConnectionThreads(service_.metrics); };
+  using Handling = httplib::Server::HandlerResponse;
+
+  Endpoint bind_port() {
     // Not the library's SO_REUSEPORT, with which a second server would take half of the requests.
-    set_socket_options([](socket_t socket) { httplib::set_socket_opt(socket, SOL_SOCKET, SO_REUSEADDR, 1); });
-    set_tcp_nodelay(true);
-    set_keep_alive_timeout(4);  // Only announced. The Socket waits a little longer.
-    set_payload_max_length(kMaxBodyBytes);
-    set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Accept-Ranges", "none"}});
-    set_error_handler(explain_refusal);
-    set_pre_routing_handler(
-        [this](const httplib::Request& given, httplib::Response& out) { return on_head(given, out); });
-    set_post_routing_handler([](const httplib::Request& /*given*/, httplib::Response& out) {
-      exchange->status = out.status;
-      exchange->readable = 0;  // A body that is still unread closes the connection.
+    const auto listening = std::make_shared<int>(-1);
+    http_->set_socket_options([listening](int socket) {
+      allow_rebinding(socket);
+      *listening = socket;
     });
-    // Only a path that the Service has admitted gets this far. A pattern with a parameter is no regular expression.
-    for (const std::string_view pattern : {"/:a", "/:a/:b", "/:a/:b/:c", "/:a/:b/:c/:d", "/:a/:b/:c/:d/:e"}) {
-      Post(std::string(pattern), [this](const httplib::Request& given, httplib::Response& out,
-                                        const httplib::ContentReader& reader) { reply(on_body(given, reader), out); });
+    http_->set_tcp_nodelay(true);
+    errno = 0;
+    if (!http_->bind_to_port(options_.host, options_.port)) {
+      const std::string reason = errno == 0 ? "no such host" : std::generic_category().message(errno);
+      throw std::runtime_error(formatted("cannot listen on {} port {}: {}", options_.host, options_.port, reason));
     }
+    return local_endpoint(*listening).value();
   }
 
-  void bind_port() {
-    errno = 0;
-    if (!(options_.port == 0 ? bind_to_any_port(options_.host) > 0 : bind_to_port(options_.host, options_.port))) {
-      throw std::runtime_error(formatted("cannot listen on {} port {}: {}", options_.host, options_.port,
-                                         std::string_view(errno == 0 ? "no such host" : std::strerror(errno))));
+  void set_limits() {
+    http_->new_task_queue = [this] { return new ConnectionThreads(service_.metrics); };
+    http_->set_keep_alive_timeout(kKeepAlive);
+    http_->set_keep_alive_max_count(kMostRequestsPerConnection);
+    http_->set_read_timeout(Deadlines::kPatience);
+    http_->set_write_timeout(Deadlines::kPatience);
+    http_->set_payload_max_length(kMostUploadBytes);
+  }
+
+  void set_handlers() {
+    http_->set_default_headers({{"X-Content-Type-Options", "nosniff"}, {"Accept-Ranges", "none"}});
+    http_->set_error_handler(explain_refusal);
+    http_->set_pre_routing_handler(std::bind_front(&Server::on_head, this));
+    http_->set_post_routing_handler(std::bind_front(&Server::before_reply, this));
+    // Only a path that the Service has admitted gets this far. A pattern with a parameter is no regular expression.
+    for (const char* pattern : {"/:a", "/:a/:b", "/:a/:b/:c", "/:a/:b/:c/:d", "/:a/:b/:c/:d/:e"}) {
+      http_->Post(pattern,
+                  [this](const httplib::Request& given, httplib::Response& out, const httplib::ContentReader& reader) {
+                    reply(on_body(peer_of(given), reader), out);
+                  });
     }
-    httplib::detail::get_local_ip_and_port(svr_sock_, address_, port_);
   }
 
   // Otherwise a web page could reach a server on loopback, through a name of its own that it points there.
   void check_host(const std::string& header) const {
-    const std::string host = host_without_port(header);
-    const auto is_host = [&](const std::string& name) { return strcasecmp(name.c_str(), host.c_str()) == 0; };
-    const bool checked = is_on_loopback() || !options_.allowed_hosts.empty();
-    if (checked && !is_loopback(host) && std::ranges::none_of(options_.allowed_hosts, is_host)) {
-      throw HttpError(403, "the Host header does not name this server: see `vkvet serve --allow-host`");
+    const std::string host = lower_case(host_without_port(header));
+    const bool is_checked = is_on_loopback() || !options_.allowed_hosts.empty();
+    if (is_checked && !is_loopback(host) && std::ranges::count(options_.allowed_hosts, host, lower_case) == 0) {
+      throw HttpError(kForbidden, "the Host header does not name this server: see `vkvet serve --allow-host`");
     }
   }
 
-  HandlerResponse on_head(const httplib::Request& given, httplib::Response& out) {
+  Handling on_head(const httplib::Request& given, httplib::Response& out) {
+    deadlines_.suspend(peer_of(given));
     // The library would apply a range to any reply, and could answer 416 to an upload that was stored.
     const_cast<httplib::Request&>(given).ranges.clear();
-    exchange->request = plain_request(given);
+    exchange = {.request = plain_request(given)};
     try {
       check_host(given.get_header_value("Host"));
-      exchange->route = &service_.admit(exchange->request);
+      exchange.route = &service_.admit(exchange.request);
       if (given.method == "POST") {
-        check_body_headers(given);
-        exchange->readable = 2 * kMaxBodyBytes;  // With room for the framing of chunks.
-        return HandlerResponse::Unhandled;
+        exchange.body_bytes = announced_body_bytes(given, *exchange.route);
+        return Handling::Unhandled;
       }
-      reply(service_.handle(*exchange->route, exchange->request), out);
+      reply(service_.handle(*exchange.route, exchange.request), out);
     } catch (const std::exception&) {
-      reply(current_error_response(), out);
+      reply(refusal_response(exchange.request, std::current_exception()), out);
     }
-    return HandlerResponse::Handled;
+    return Handling::Handled;
   }
 
-  Response on_body(const httplib::Request& given, const httplib::ContentReader& reader) {
-    const std::size_t announced =
-        given.has_header("Transfer-Encoding") ? kMaxBodyBytes : given.get_header_value_u64("Content-Length");
-    Request& request = exchange->request;
-    Budget::Loan memory(request.token ? trusted_bodies_ : public_bodies_);
+  // Apart, so that strangers cannot crowd out uploads, nor one long upload the others.
+  Budget& budget_for_body() {
+    if (exchange.body_bytes > kMostBodyBytes) {
+      return large_uploads_;
+    }
+    return exchange.request.token ? trusted_bodies_ : public_bodies_;
+  }
+
+  void read_body(const Endpoint& peer, const httplib::ContentReader& reader) {
+    std::string& body = exchange.request.body;
+    body.reserve(exchange.body_bytes);
+    bool fits = true;
+    deadlines_.allow(peer, Deadlines::kPatience);
+    const bool is_whole = reader([&](const char* bytes, std::size_t size) {
+      deadlines_.credit(peer, size);
+      fits = body.size() + size <= exchange.body_bytes;
+      body.append(bytes, fits ? size : 0);
+      return fits;
+    });
+    deadlines_.suspend(peer);
+    if (!fits) {
+      throw too_large(exchange.body_bytes);
+    }
+    if (!is_whole) {
+      throw HttpError(kRequestTimeout, "the body was cut short, or came too slowly");
+    }
+  }
+
+  Response on_body(const Endpoint& peer, const httplib::ContentReader& reader) {
     try {
-      memory.add(announced);
-      request.body.reserve(announced);
-      const bool whole = reader([&](const char* bytes, std::size_t size) {
-        request.body.append(bytes, size);
-        return true;
-      });
-      if (!whole) {
-        throw HttpError(408, "the body was cut short, or came too slowly");
+      const Budget::Reservation memory(budget_for_body(), exchange.body_bytes);
+      read_body(peer, reader);
+      if (exchange.route->takes_form) {
+        read_form(exchange.request);
       }
-      if (exchange->route->takes_form) {
-        read_form(request);
-      }
+      return service_.handle(*exchange.route, exchange.request);
     } catch (const std::exception&) {
-      return current_error_response();
+      return refusal_response(exchange.request, std::current_exception());
     }
-    Response response = service_.handle(*exchange->route, request);
-    // A slow reader of the reply must not hold these.
-    std::string().swap(request.body);
-    request.parameters.clear();
-    return response;
   }
 
-  void record(const Exchange& done, const std::string& peer, std::chrono::duration<double> took) const {
-    const Request& request = done.request;
-    service_.metrics.count_request(done.route ? concat(done.route->method, " ", done.route->path) : "none", done.status,
-                                   took.count());
+  void before_reply(const httplib::Request& given, httplib::Response& out) {
+    // The library would read the next request as the body of a POST that announced none.
+    if (given.method == "POST" && !given.has_header("Content-Length") && !given.has_header("Transfer-Encoding")) {
+      out.headers.erase("Connection");
+      out.set_header("Connection", "close");
+    }
+    const bool is_last = out.get_header_value("Connection") == "close" && out.status >= kBadRequest;
+    const auto time_after_reply = is_last ? kTimeAfterRefusal : kKeepAlive + Deadlines::kPatience;
+    deadlines_.allow(peer_of(given), Deadlines::time_to_move(exchange.reply_bytes) + time_after_reply);
+    // This frees the request's body too, which a slow reader of the reply must not hold.
+    record(std::exchange(exchange, {}), given, out.status);
+  }
+
+  void record(const Exchange& done, const httplib::Request& given, int status) const {
+    const bool reached_service = !done.request.method.empty();
+    const std::chrono::duration<double> took =
+        reached_service ? std::chrono::steady_clock::now() - done.start : std::chrono::seconds(0);
+    const std::string route = done.route ? concat(done.route->method, " ", done.route->path) : "none";
+    service_.metrics.count_request(route, status, took.count());
+    if (done.failure.empty() && !options_.log_requests) {
+      return;
+    }
     // No query and no header, where a client may have put its secret.
-    const std::string line = formatted(
-        "{} {} {} {:.200} {} {:.1f} ms", peer, request.token ? request.token->name : "-", request.method,
-        holds_secret(request.path) ? "(a path with a secret)" : request.path, done.status, took.count() * 1e3);
-    if (!done.failure.empty()) {
-      log_error(concat(line, " ", done.failure));
-    } else if (options_.log_requests) {
+    const std::string line = formatted("{} {} {:.20} {:.200} {} {:.1f} ms", given.remote_addr,
+                                       done.request.token ? done.request.token->name : "-", given.method,
+                                       holds_secret(given.path) ? "(a path with a secret)" : given.path, status,
+                                       std::chrono::duration<double, std::milli>(took).count());
+    if (done.failure.empty()) {
       log_info(line);
+    } else {
+      log_error(concat(line, " ", done.failure));
     }
-  }
-
-  bool process_and_close_socket(socket_t descriptor) override {
-    Socket socket(descriptor, tls_, stopping_);
-    std::string peer;
-    int peer_port = 0;
-    httplib::detail::get_remote_ip_and_port(descriptor, peer, peer_port);
-    ++service_.metrics.connections;
-    for (bool closed = false; !closed && socket.await_request();) {
-      const auto start = std::chrono::steady_clock::now();
-      Exchange current(socket);
-      exchange = &current;
-      const bool replied = process_request(current, peer, peer_port, address_, port_, false, closed, nullptr);
-      exchange = nullptr;
-      if (current.status != 0) {
-        record(current, peer, std::chrono::steady_clock::now() - start);
-      }
-      closed = closed || !replied || current.status >= 400;
-      if (closed && replied) {
-        socket.linger();
-      }
-    }
-    --service_.metrics.connections;
-    return true;
   }
 
   Service& service_;
   ListenOptions options_;
-  TlsContext tls_;
-  std::string address_;
-  int port_ = 0;
-  // Apart, so that strangers cannot crowd out uploads.
-  Budget trusted_bodies_{2 * kMaxBodyBytes};
-  Budget public_bodies_{kMaxBodyBytes};
-  std::atomic<bool> stopping_ = false;
+  std::unique_ptr<httplib::Server> http_;
+  Endpoint local_;
+  Deadlines deadlines_;
+  Budget public_bodies_{kMostBodyBytes};
+  Budget trusted_bodies_{2 * kMostBodyBytes};
+  Budget large_uploads_{kMostUploadBytes};
   std::future<void> accepting_;
 };
 
@@ -315,6 +363,6 @@ std::string Listener::url() const { return server_->url(); }
 
 bool Listener::is_on_loopback() const { return server_->is_on_loopback(); }
 
-bool Listener::is_accepting() const { return server_->is_running(); }
+bool Listener::is_accepting() const { return server_->is_accepting(); }
 
 }  // namespace vkvet

@@ -124,7 +124,7 @@ Json device_page(const Visit& visit) {
     page["build"] = {
         {"line", build->line}, {"runs", build->runs}, {"previous", previous ? Json(previous->key) : Json()}};
     page["timing"] = timing_json(visit, *policy, builds);
-    page["transitions"] = *visit.memos.transitions.get(build->line, line_generation(visit.db, build->line),
+    page["transitions"] = *visit.memos.transitions.get(build->line, lineage_stamp(visit.db, build->line),
                                                        [&] { return transitions_json(visit.db, *build); });
     page["capabilities"] = load_run(visit.db, page["runs"].at(0).at("id").get<std::string>()).capabilities;
     page["sources"] = {"probe"};

@@ -10,6 +10,7 @@
 #include "db/store/errors.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "server/pages/render.hpp"
+#include "server/refusal.hpp"
 #include "server/routes.hpp"
 #include "server/service.hpp"
 
@@ -30,36 +31,19 @@ constexpr Page kPages[] = {{"overview", overview_page}, {"matrix", matrix_page},
                            {"compare", compare_page},   {"rules", rules_page},   {"search", search_page},
                            {"explain", explain_page}};
 
-// Nothing is loaded from elsewhere, and no text in a page can become a script.
-constexpr std::string_view kContentPolicy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; "
-    "base-uri 'none'; frame-ancestors 'none'";
-
-Response html_response(const Request& request, std::string_view page, std::string_view name, Json data, int status) {
-  Json& frame = data["page"] = {{"name", page}, {"json", path_with(request, "format", "json")}};
-  for (const auto& [parameter, value] : request.parameters) {
-    frame["given"][parameter] = value;
-  }
-  return {status,
-          "text/html; charset=utf-8",
-          render_template(name, data),
-          {{"Content-Security-Policy", std::string(kContentPolicy)},
-           {"Referrer-Policy", "no-referrer"},
-           {"Cache-Control", "no-cache"}}};
-}
-
 Response answer(const Page& page, Service& service, const Request& request) {
   const bool as_json = request.text("format") == "json";
-  Json data;
   try {
-    data = page.make({request, service.history.read(), service.rules, service.plan, service.memos});
+    Json data = page.make({request, service.history.read(), service.rules, service.plan, service.memos});
+    return as_json ? json_response(data) : html_response(request, page.name, std::move(data));
   } catch (const InputError& error) {
-    const Response refusal = current_error_response();
+    if (as_json) {
+      throw;
+    }
     // The page with a pasted report keeps it.
     const std::string_view name = request.method == "POST" ? page.name : "error";
-    return as_json ? refusal : html_response(request, page.name, name, {{"error", error.what()}}, refusal.status);
+    return html_response(request, name, {{"error", error.what()}}, status_for(std::current_exception()));
   }
-  return as_json ? json_response(data) : html_response(request, page.name, page.name, std::move(data), 200);
 }
 
 Response asset(Service& /*service*/, const Request& request) {

@@ -2,17 +2,29 @@
 
 #include <inja/inja.hpp>
 
+#include "base/core/controls.hpp"
 #include "base/core/embedded.hpp"
 #include "base/json/json_fields.hpp"
 #include "base/text/text.hpp"
 #include "quirks/formats/policy_json.hpp"
-#include "server/http/http.hpp"
+#include "server/routes.hpp"
 
 namespace vkvet {
 
 const EmbeddedFiles& web_templates();
 
 namespace {
+
+// Nothing is loaded from elsewhere, and no text in a page can become a script.
+constexpr std::string_view kContentPolicy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; form-action 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'";
+
+// A form sends its lines with carriage returns, which would come back as spaces.
+std::string without_returns(std::string html) {
+  std::erase(html, '\r');
+  return html;
+}
 
 std::string text_or(const Json& value, const char* fallback) {
   return value.is_string() ? value.get<std::string>() : fallback;
@@ -112,9 +124,21 @@ class Templates {
 
 }  // namespace
 
-std::string render_template(std::string_view name, const Json& data) {
+Response html_response(const Request& request, std::string_view name, Json data, int status) {
   static Templates templates;  // Rendering only reads them.
-  return templates.render(name, data);
+  Json& page = data["page"];
+  page["name"] = request.path == "/" ? "overview" : request.path.substr(std::min<std::size_t>(1, request.path.size()));
+  page["json"] = name == "error" ? Json() : Json(path_with(request, "format", "json"));
+  page["given"] = Json::object();
+  for (const auto& [parameter, value] : request.parameters) {
+    page["given"][parameter] = value;
+  }
+  return {.status = status,
+          .type = "text/html; charset=utf-8",
+          .body = printable_lines(without_returns(templates.render(name, data))),
+          .headers = {{"Content-Security-Policy", std::string(kContentPolicy)},
+                      {"Referrer-Policy", "no-referrer"},
+                      {"Cache-Control", "no-cache"}}};
 }
 
 }  // namespace vkvet

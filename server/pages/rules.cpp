@@ -41,7 +41,7 @@ Json rules_page(const Visit& visit) {
   std::map<std::string, std::map<RuleState, std::vector<const Build*>>> reached;
   const std::vector<Build> newest = list_builds(visit.db, {.newest = true, .limit = kMostLines});
   for (const Build& build : newest) {
-    const auto states = visit.memos.rule_states.get(build.key, line_generation(visit.db, build.line),
+    const auto states = visit.memos.rule_states.get(build.key, lineage_stamp(visit.db, build.line),
                                                     [&] { return rule_states(visit, build); });
     for (const auto& [name, state] : *states) {
       reached[name][state].push_back(&build);

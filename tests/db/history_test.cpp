@@ -7,6 +7,7 @@
 #include "base/os/files.hpp"
 #include "db/runs/builds.hpp"
 #include "db/runs/runs.hpp"
+#include "db/store/backup.hpp"
 #include "db/store/errors.hpp"
 #include "db/store/tokens.hpp"
 #include "quirks/compare/comparison.hpp"
@@ -188,7 +189,7 @@ TEST_F(HistoryTest, ATokenWorksUntilRevokedAndItsSecretIsNotStored) {
     db.commit();
     return made;
   }();
-  history.backup(sandbox.path("copy.db"));
+  back_up(history, sandbox.path("copy.db"));
   EXPECT_THAT(read_file(sandbox.path("copy.db"), kAnySize), testing::Not(HasSubstr(secret.substr(6))));
   const Transaction db = history.write();
   EXPECT_EQ(authenticate(db, secret)->name, "runner");
@@ -226,6 +227,39 @@ TEST(History, AFileOfVersion1StillOpensAndTakesRuns) {
   EXPECT_EQ(store_runs(history, std::vector{runs.at(0), SyntheticRun{}.make()}), 1);
 }
 
+std::set<std::filesystem::path> files_in(const std::filesystem::path& folder) {
+  return {std::filesystem::directory_iterator(folder), std::filesystem::directory_iterator()};
+}
+
+TEST(History, IsReadWithoutAChangeToItsFolder) {
+  const Sandbox sandbox;
+  const vkvet::Run run = SyntheticRun{}.make();
+  const auto expect_readable = [](const std::filesystem::path& folder, std::string_view id) {
+    const auto before = files_in(folder);
+    History history(folder, History::Access::kReadOnly);
+    EXPECT_EQ(load_run(history.read(), id).id, id) << folder;
+    EXPECT_THROW(history.write(), std::runtime_error);
+    EXPECT_EQ(files_in(folder), before);
+  };
+  const std::filesystem::path folder = sandbox.path("100% #1?");
+  {
+    History in_use(folder);
+    store_runs(in_use, {&run, 1});
+    expect_readable(folder, run.id);
+    // As a copy of a folder in use may be: the run is in the log, which has lost its index.
+    ASSERT_EQ(sandbox.run({"cp", "-r", folder, "copy"}).exit_code, 0);
+    std::filesystem::remove(sandbox.path("copy/history.db-shm"));
+    expect_readable(sandbox.path("copy"), run.id);
+  }
+  expect_readable(folder, run.id);
+
+  const std::filesystem::path fixtures = VKVET_FIXTURES;
+  const std::string old_bytes = read_file(fixtures / "history-v1.db", kAnySize);
+  const std::string old_file = sandbox.write("old/history.db", old_bytes);
+  expect_readable(sandbox.path("old"), parse_runs_document(read_file(fixtures / "runs-v1.json", kAnySize)).at(0).id);
+  EXPECT_TRUE(read_file(old_file, kAnySize) == old_bytes);
+}
+
 TEST(History, ManyMayCreateItAtOnce) {
   const Sandbox sandbox;
   std::vector<std::jthread> threads(8);
@@ -240,20 +274,20 @@ TEST(History, ManyMayCreateItAtOnce) {
 }
 
 TEST_F(HistoryTest, ABackupReplacesOnlyAnEarlierBackup) {
-  history.backup(sandbox.path("nightly.db"));
-  EXPECT_NO_THROW(history.backup(sandbox.path("nightly.db")));
+  back_up(history, sandbox.path("nightly.db"));
+  EXPECT_NO_THROW(back_up(history, sandbox.path("nightly.db")));
   const std::string notes = sandbox.write("notes.txt", "mine");
-  EXPECT_THROW(history.backup(notes), InputError);
+  EXPECT_THROW(back_up(history, notes), InputError);
   EXPECT_EQ(read_file(notes, 100), "mine");
 }
 
 TEST_F(HistoryTest, ABackupNeverReplacesTheHistory) {
-  EXPECT_THROW(history.backup(sandbox.home() / "history.db"), InputError);
-  EXPECT_THROW(history.backup(sandbox.home() / "../home/history.db-wal"), InputError);
+  EXPECT_THROW(back_up(history, sandbox.home() / "history.db"), InputError);
+  EXPECT_THROW(back_up(history, sandbox.home() / "../home/history.db-wal"), InputError);
   {
     const History other(sandbox.path("other"));
   }
-  EXPECT_THROW(history.backup(sandbox.path("other/history.db")), InputError);
+  EXPECT_THROW(back_up(history, sandbox.path("other/history.db")), InputError);
 }
 
 }  // namespace

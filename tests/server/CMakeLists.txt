@@ -1,4 +1,4 @@
-vkvet_tests(server vkvet_server SQLiteCpp)
+vkvet_tests(server vkvet_server vkvet_workflows SQLiteCpp)
 target_sources(server_test PRIVATE faulty_disk.cpp)
 add_dependencies(server_test vkvet)
 

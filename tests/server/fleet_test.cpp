@@ -2,9 +2,9 @@
 #include "db/runs/policy_store.hpp"
 #include "db/runs/runs.hpp"
 #include "quirks/snapshot/snapshot.hpp"
-#include "server/client/outbox.hpp"
 #include "server/http/listener.hpp"
 #include "tests/server/fixture.hpp"
+#include "workflows/sharing/outbox.hpp"
 
 namespace vkvet {
 namespace {

@@ -105,7 +105,7 @@ TEST_F(Network, ARefusalDoesNotWaitForTheBody) {
 
 TEST_F(Network, ChunksCountTowardTheLimit) {
   const std::string chunk =
-      concat(format_digits(kMaxBodyBytes + 1, 1, 16), "\r\n", std::string(kMaxBodyBytes + 1, ' '));
+      concat(format_digits(kMostBodyBytes + 1, 1, 16), "\r\n", std::string(kMostBodyBytes + 1, ' '));
   EXPECT_THAT(
       RawConnection(listener.url(), concat(upload_head(), "Transfer-Encoding: chunked\r\n\r\n", chunk, "\r\n0\r\n\r\n"))
           .read_all(),

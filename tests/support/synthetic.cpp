@@ -1,5 +1,6 @@
 #include "tests/support/synthetic.hpp"
 
+#include <chrono>
 #include <random>
 
 #include "base/text/text.hpp"
@@ -10,6 +11,7 @@ namespace {
 constexpr std::array<std::string_view, 4> kVariants{"portable", "wide", "half", "matrix"};
 constexpr std::array<std::string_view, 4> kFeatureOfVariant{"", "subgroup_arithmetic", "fp16", "coopmat"};
 constexpr std::size_t kCasesInFamily = 8;
+constexpr std::chrono::sys_days kFirstDay = std::chrono::year(2026) / std::chrono::January / 1;
 
 Capabilities capabilities() {
   Capabilities all;
@@ -59,8 +61,7 @@ Result result_at(std::size_t index, bool matrix_fails, std::minstd_rand& random)
 Run SyntheticRun::make() const {
   static const Capabilities kCapabilities = capabilities();
   Run run{.id = content_hash(formatted("{} {} {}", gpu, driver, serial)),
-          .started = formatted("2027-01-{:02}T{:02}:{:02}:{:02}Z", 1 + serial / 86'400, serial / 3600 % 24,
-                               serial / 60 % 60, serial % 60),
+          .started = formatted("{:%FT%TZ}", kFirstDay + std::chrono::seconds(serial)),
           .tool_version = "synthetic",
           .suite = "synthetic",
           .device = {.name = formatted("Synthetic GPU {}", gpu),

@@ -8,7 +8,7 @@ namespace vkvet {
 struct SyntheticRun {
   std::uint32_t gpu = 0;
   std::uint32_t driver = 0;  // The version is 25.DRIVER.0.
-  std::uint32_t serial = 0;  // Makes the id, and the start time in seconds after 2027 began.
+  std::uint32_t serial = 0;  // Makes the id, and the start time in seconds after 2026 began.
   std::size_t results = 4;   // Each case has the variants portable, wide, half and matrix; the last uses coopmat.
   bool matrix_fails = false;
 
