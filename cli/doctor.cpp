@@ -4,10 +4,11 @@
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
 #include "cli/device_options.hpp"
-#include "cli/probing.hpp"
+#include "cli/verb.hpp"
 #include "engines/ggml/engine.hpp"
 #include "workflows/doctor/engine_tests/machine_examination.hpp"
 #include "workflows/doctor/engine_tests/report.hpp"
+#include "workflows/probing/probing.hpp"
 
 namespace vkvet {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/os/files.hpp"
-#include "cli/probing.hpp"
+#include "cli/probe_options.hpp"
 #include "probe/reports/summary.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/snapshot/snapshot.hpp"
@@ -11,15 +11,15 @@
 namespace vkvet {
 namespace {
 
-Probed probe_anew(const ProbeOptions& options) {
-  const Machine machine = find_devices_to_probe(options);
+Probed probe_anew(const ProbeTask& task) {
+  const Machine machine = find_devices_to_probe(task);
   History history(data_folder());
-  return probe_machine(history, machine, options);
+  return probe_machine(history, machine, task);
 }
 
-Probed resume(const ProbeOptions& options) {
+Probed resume(const ProbeTask& task) {
   History history(data_folder());
-  return resume_probe(history, options);
+  return resume_probe(history, task);
 }
 
 Exit report(const Probed& probed, bool json) {
@@ -38,7 +38,9 @@ Action declare(CLI::App& command) {
   auto options = std::make_shared<ProbeOptions>();
   add_probe_options(command, *options);
   CLI::Option* resuming = command.add_flag("--resume", "Go on with the probe that was interrupted, killed or rebooted");
-  return [options, resuming] { return report(*resuming ? resume(*options) : probe_anew(*options), options->json); };
+  return [options, resuming] {
+    return report(*resuming ? resume(options->task) : probe_anew(options->task), options->json);
+  };
 }
 
 const Verb kVerb("probe", "Run the kernels on every device, store the results and refresh the policy",

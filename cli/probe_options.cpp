@@ -3,7 +3,7 @@
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
 #include "cli/device_options.hpp"
-#include "cli/probing.hpp"
+#include "cli/probe_options.hpp"
 
 namespace vkvet {
 namespace {
@@ -42,7 +42,9 @@ void read_tuning(const std::vector<std::string>& assignments, ProbeRequest& requ
 }  // namespace
 
 void add_probe_options(CLI::App& command, ProbeOptions& options) {
-  ProbeRequest& request = options.request;
+  ProbeTask& task = options.task;
+  task.tool_version = tool_version();
+  ProbeRequest& request = task.request;
   command.add_option("--suite", request.suite, "Which cases to run")
       ->check(CLI::IsMember(std::vector<std::string>(kSuiteNames.begin(), kSuiteNames.end())))
       ->capture_default_str();
@@ -50,11 +52,10 @@ void add_probe_options(CLI::App& command, ProbeOptions& options) {
       .add_option("--case", request.cases, "Only this CASE, CASE@VARIANT, kernel, or glob over the suite; repeatable")
       ->type_name("ID_OR_GLOB")
       ->allow_extra_args(false);
-  add_device_options(command, options.choice);
-  command.add_option("--output", options.output, "Also write the runs to this file")->type_name("FILE");
+  add_device_options(command, task.choice);
+  command.add_option("--output", task.output, "Also write the runs to this file")->type_name("FILE");
   command.add_flag("--json", options.json, "Print JSON");
-  command.add_flag("--risky", options.settings.risky,
-                   "Also run what is expected to reset the GPU, and repeat what does");
+  command.add_flag("--risky", task.settings.risky, "Also run what is expected to reset the GPU, and repeat what does");
   command.add_flag("--beyond-limits", request.beyond_limits, "Ignore advertised size limits, which Vulkan forbids");
   command.add_option("--seed", request.seed, "Draws the inputs, and the full suite's shapes")->capture_default_str();
   command.add_option("--rounds", request.rounds, "Time every pass in this many fresh processes")
@@ -71,7 +72,7 @@ void add_probe_options(CLI::App& command, ProbeOptions& options) {
           "A tile or workgroup size to use, as a result's `tuning` names it; repeatable")
       ->type_name("NAME=NUMBER")
       ->allow_extra_args(false);
-  Deadlines& deadlines = options.settings.deadlines;
+  Deadlines& deadlines = task.settings.deadlines;
   add_deadline(command, "--compile-timeout", deadlines.compile, deadlines.exact, "How long one shader may compile");
   add_deadline(command, "--run-timeout", deadlines.run, deadlines.exact, "How long a case may go without progress");
 }

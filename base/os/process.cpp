@@ -25,7 +25,7 @@ using namespace std::chrono_literals;
 // A child stuck in the kernel can outlive SIGKILL, and must not take us with it.
 constexpr Seconds kWaitAfterKill = 1s;
 // A wait of some milliseconds that takes this long was stopped: by a signal, or with its container or virtual machine.
-constexpr Seconds kLeastPause = 1s;
+constexpr Seconds kLeastPause = 2s;
 
 struct Channel {
   Descriptor ours;

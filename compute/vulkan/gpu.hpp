@@ -16,8 +16,10 @@ namespace vkvet {
 class JobEnded : public std::runtime_error {
  public:
   JobEnded(Outcome how, const std::string& detail) : std::runtime_error(detail), outcome(how) {}
+  JobEnded(SkipReason why, const std::string& detail) : std::runtime_error(detail), skip(why) {}
 
-  Outcome outcome;
+  Outcome outcome = Outcome::kSkipped;
+  std::optional<SkipReason> skip;
 };
 
 // Every device of the drivers that the loader finds.

@@ -1,7 +1,9 @@
 add_library(vkvet_protocol STATIC protocol.cpp)
 target_link_libraries(vkvet_protocol PUBLIC vkvet_quirks)
 
-add_library(vkvet_executor STATIC canary.cpp executor.cpp pace.cpp pipelines.cpp schedule.cpp tensors.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/(main|protocol).cpp$")
+add_library(vkvet_executor STATIC ${sources})
 target_link_libraries(vkvet_executor PUBLIC vkvet_vulkan)
 
 # It shares its process with a driver, so it brings no shared library but the loader.

@@ -9,20 +9,20 @@ Canary::Canary(const Gpu& gpu, Pipelines& pipelines)
       plan_(variant_.plan({})),
       tensors_(gpu, case_.problem()) {}
 
-Schedule Canary::prepare(std::span<const BufferView> views, Pace& pace) {
-  pipelines_->compile({&plan_, 1}, pace);
-  tensors_.poison(plan_, views, pace);
+Schedule Canary::prepare(std::span<const BufferView> views, JobMonitor& monitor) {
+  pipelines_->compile({&plan_, 1}, monitor);
+  tensors_.poison(plan_, views, monitor);
   Schedule schedule = pipelines_->schedule(plan_, views);
-  schedule.run_carefully(pace);
+  schedule.run_carefully(monitor);
   return schedule;
 }
 
-bool Canary::lives(std::uint32_t seed, Pace& pace) try {
-  pace.lift_budget();
+bool Canary::lives(std::uint32_t seed, JobMonitor& monitor) try {
+  monitor.lift_budget();
   yardstick_.reset();  // Its buffers may go.
-  const std::vector<BufferView> views = tensors_.provide(plan_, {seed}, pace);
-  prepare(views, pace);
-  const auto mismatch = tensors_.inspect(plan_, views, *case_.problem().check({seed}, variant_), pace);
+  const std::vector<BufferView> views = tensors_.provide(plan_, {seed}, monitor);
+  prepare(views, monitor);
+  const auto mismatch = tensors_.inspect(plan_, views, *case_.problem().check({seed}, variant_), monitor);
   return !mismatch || mismatch->kind != "unwritten";
 } catch (const JobEnded& end) {
   return end.outcome != Outcome::kDeviceLost;
@@ -31,7 +31,7 @@ bool Canary::lives(std::uint32_t seed, Pace& pace) try {
   return !end || end->outcome != Outcome::kDeviceLost;
 }
 
-void Canary::raise_clocks(const Schedule& load, Pace& pace) {
+void Canary::raise_clocks(const Schedule& load, JobMonitor& monitor) {
   constexpr double kGlanceSeconds = 0.001;
   constexpr double kBurstSeconds = 0.025;
   constexpr double kPatienceSeconds = 0.5;
@@ -42,9 +42,9 @@ void Canary::raise_clocks(const Schedule& load, Pace& pace) {
     return;
   }
   if (!yardstick_) {
-    yardstick_.emplace(prepare(tensors_.provide(plan_, {}, pace), pace));
+    yardstick_.emplace(prepare(tensors_.provide(plan_, {}, monitor), monitor));
   }
-  const auto glance = [&] { return std::ranges::min(yardstick_->time(kGlanceSeconds, pace)); };
+  const auto glance = [&] { return std::ranges::min(yardstick_->time(kGlanceSeconds, monitor)); };
   double seconds = glance();
   const Stopwatch warming;
   const bool lowered = seconds > kLowered * best_seconds_;
@@ -53,7 +53,7 @@ void Canary::raise_clocks(const Schedule& load, Pace& pace) {
       best_seconds_ = seconds;
       return;
     }
-    load.time(kBurstSeconds, pace);
+    load.time(kBurstSeconds, monitor);
     seconds = glance();
   }
   best_seconds_ = std::min(best_seconds_, seconds);

@@ -14,14 +14,14 @@ class Canary {
   Canary(const Gpu& gpu, Pipelines& pipelines);
 
   // Whether dispatches still write. Only evidence of a dead device counts: running out of memory here is none.
-  bool lives(std::uint32_t seed, Pace& pace);
+  bool lives(std::uint32_t seed, JobMonitor& monitor);
 
   // A GPU lowers its clocks while the host compiles and checks, and would then time one variant at half the speed of
   // the next. This keeps it busy with `load` until the canary is as fast again as it has been, or gives up on that.
-  void raise_clocks(const Schedule& load, Pace& pace);
+  void raise_clocks(const Schedule& load, JobMonitor& monitor);
 
  private:
-  Schedule prepare(std::span<const BufferView> views, Pace& pace);
+  Schedule prepare(std::span<const BufferView> views, JobMonitor& monitor);
 
   const Gpu* gpu_;
   Pipelines* pipelines_;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "compute/worker/canary.hpp"
-#include "compute/worker/protocol.hpp"
+#include "compute/worker/job_context.hpp"
 
 namespace vkvet {
 
@@ -19,22 +18,16 @@ class Executor {
   Result run(const Job& job);
 
  private:
-  // What one job works with.
-  struct Work {
-    const Job* job;
-    const Variant* variant;
-    Pace* pace;
-    Result* result;
-  };
-
-  class Survey;
+  class SurveyInstruments;
 
   void open(const std::string& case_id);
-  void compile_ahead(const Job& job, Pace& pace);
-  void attempt(const Work& work);
-  Schedule verify(const Work& work, const Plan& plan);
-  void measure(const Work& work, const Plan& plan, const Schedule& calibrated);
-  Tuning search(const Work& work, double seconds_to_beat);
+  // How the job ended, unless it passed.
+  std::optional<JobEnded> carry_out(const JobContext& context);
+  void compile_ahead(const Job& job, JobMonitor& monitor);
+  void check_and_tune(const JobContext& context);
+  void check_and_time(const JobContext& context, const Tuning& tuning);
+  Schedule verify(const JobContext& context, const Plan& plan);
+  void measure(const JobContext& context, const Plan& plan, const Schedule& calibrated);
 
   const Gpu* gpu_;
   Capabilities capabilities_;

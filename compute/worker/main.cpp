@@ -29,12 +29,11 @@ class Channel {
 
 void serve_jobs(const Channel& channel, std::uint32_t index) {
   const Gpu gpu(index);
-  Executor executor(gpu, gpu.found().capabilities,
-                    [&](std::string_view phase) { channel.send(Event{.kind = std::string(phase)}); });
-  channel.send(Event{.kind = "ready", .device = gpu.found(), .notes = gpu.notes()});
+  Executor executor(gpu, gpu.found().capabilities, [&](const Event& event) { channel.send(event); });
+  channel.send(Event{.kind = Event::Kind::kReady, .device = gpu.found(), .notes = gpu.notes()});
   for (std::string line; std::getline(std::cin, line);) {
     const Result result = executor.run(parse_json(line).get<Job>());
-    channel.send(Event{.kind = "result", .result = result});
+    channel.send(Event{.kind = Event::Kind::kResult, .result = result});
     if (result.outcome == Outcome::kDeviceLost) {
       std::_Exit(0);  // Destroying a lost device's objects may hang.
     }
@@ -63,7 +62,7 @@ int main(int argc, char** argv) {
     }
     return 0;
   } catch (const std::exception& error) {
-    channel.send(vkvet::Event{.kind = "fatal", .message = error.what()});
+    channel.send(vkvet::Event{.kind = vkvet::Event::Kind::kFatal, .message = error.what()});
     return 3;
   }
 }

@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "compute/kernels/common/host.hpp"
-
 namespace vkvet {
 namespace {
 
@@ -30,7 +28,7 @@ std::vector<Schedule::Step> transfer_steps(const Plan& plan, std::span<const Buf
 
 }  // namespace
 
-void Pipelines::compile(std::span<const Plan> plans, Pace& pace) {
+void Pipelines::compile(std::span<const Plan> plans, JobMonitor& monitor) {
   std::set<Program> missing;
   for (const Plan& plan : plans) {
     for (const Dispatch& dispatch : plan.dispatches) {
@@ -44,7 +42,7 @@ void Pipelines::compile(std::span<const Plan> plans, Pace& pace) {
   }
   const std::vector<Program> programs(missing.begin(), missing.end());
   std::vector<std::shared_ptr<Pipeline>> fresh(programs.size());
-  pace.compile([&] { parallel_for(programs.size(), [&](std::size_t i) { fresh[i] = gpu_->compile(programs[i]); }); });
+  monitor.compile(programs.size(), [&](std::size_t i) { fresh[i] = gpu_->compile(programs[i]); });
   for (std::size_t i = 0; i < programs.size(); ++i) {
     compiled_[programs[i]] = fresh[i];
   }

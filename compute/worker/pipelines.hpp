@@ -10,7 +10,7 @@ class Pipelines {
   Pipelines(const Gpu& gpu, std::uint64_t most_bound_bytes) : gpu_(&gpu), most_bound_bytes_(most_bound_bytes) {}
 
   // Compiles what the plans need and is missing, on all cores.
-  void compile(std::span<const Plan> plans, Pace& pace);
+  void compile(std::span<const Plan> plans, JobMonitor& monitor);
 
   // Binds a compiled plan to its slices' buffers.
   Schedule schedule(const Plan& plan, std::span<const BufferView> views) const;

@@ -38,6 +38,7 @@ struct Fields<Event> {
     field("event", event.kind, kRequired);
     field("device", event.device);
     field("notes", event.notes);
+    field("tunings", event.tunings);
     field("result", event.result);
     field("message", event.message);
   }

@@ -3,10 +3,10 @@
 // How a supervisor talks to vkvet-worker, the only program that loads a driver. Messages are JSON, one a line.
 //
 //   vkvet-worker list        prints an array of FoundDevice for the drivers that the loader finds
-//   vkvet-worker run INDEX   opens that device, sends `ready`, and answers each Job on standard input with `result`
+//   vkvet-worker run INDEX   opens that device, sends kReady, and answers each Job on standard input with kResult
 //
 // Whatever the driver prints goes to standard error. The worker ends with its input or its parent. It also ends after
-// a `device_lost` result, so the next job needs a new one. Its own failures end it with a `fatal` event.
+// a `device_lost` result, so the next job needs a new one. Its own failures end it with kFatal.
 
 #include "base/json/json.hpp"
 #include "compute/vulkan/found_device.hpp"
@@ -30,16 +30,22 @@ struct Job {
 };
 
 struct Event {
-  // "ready":   `device` and `notes` are set.
-  // "compile": the driver's compiler is at work until the next event.
-  // "run":     the job is running and has made progress; repeated several times a second between submissions.
-  // "result":  `result` is set.
-  // "fatal":   `message` says why the worker cannot go on. It blames no driver.
-  std::string kind;
+  enum class Kind {
+    kReady,      // `device` and `notes` are set.
+    kCompiling,  // The driver's compiler is at work until the next event.
+    kRunning,    // The job is running and has made progress; repeated several times a second between submissions.
+    kResult,     // `result` is set.
+    kFatal,      // `message` says why the worker cannot go on. It blames no driver.
+  };
+
+  Kind kind = Kind::kRunning;
   std::optional<FoundDevice> device;
   std::map<std::string, std::string> notes;
+  std::vector<Tuning> tunings;  // Unless empty, the tunings that the job compiles or runs from now on.
   std::optional<Result> result;
   std::string message;
+
+  bool is_progress() const { return kind == Kind::kCompiling || kind == Kind::kRunning; }
 };
 
 void to_json(Json& json, const FoundDevice& device);

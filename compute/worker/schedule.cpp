@@ -20,7 +20,7 @@ Schedule::Schedule(const Gpu& gpu, std::vector<Step> steps)
   std::ranges::stable_sort(steps_, {}, &Step::stage);
 }
 
-void Schedule::run_carefully(Pace& pace) {
+void Schedule::run_carefully(JobMonitor& monitor) {
   constexpr std::uint64_t kGrowth = 16;
   // A shorter piece may have left most of the device idle, and says little about the rest.
   constexpr double kTellingSeconds = kSubmissionSeconds / 2;
@@ -37,15 +37,15 @@ void Schedule::run_carefully(Pace& pace) {
       const bool first = piece.first == 0;
       // Timestamps that run slow would lead to a watchdog. The host's time for the first piece may include compiling.
       const double seconds = first ? reported : std::max(reported, on_host.seconds() / 2 - kLatencySeconds);
-      pace.heartbeat();
+      monitor.heartbeat();
       const double measured = seconds / static_cast<double>(piece.count);
       group_seconds = std::min(group_seconds, measured);
       piece.first += piece.count;
       if (first) {
-        pace.excuse(on_host.seconds());
+        monitor.excuse(on_host.seconds());
       } else if (seconds > kTellingSeconds) {
         group_seconds = measured;
-        pace.expect(measured * static_cast<double>(stage_groups - piece.first));
+        monitor.expect(measured * static_cast<double>(stage_groups - piece.first));
       }
       const std::uint64_t next = groups_within(kSubmissionSeconds, measured, piece.count * kGrowth);
       piece.count = std::min(next, step->groups - piece.first);
@@ -85,24 +85,25 @@ void Schedule::record(const Commands& commands, const Submission& pieces, std::u
   }
 }
 
-double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace, bool host_clock) const {
+double Schedule::run(const std::vector<Submission>& all, std::uint32_t repeats, JobMonitor& monitor,
+                     bool host_clock) const {
   double seconds = 0;
   for (const Submission& pieces : all) {
     const auto work = [&](const Commands& commands) { record(commands, pieces, repeats); };
     seconds += host_clock ? gpu_->clock(work).host_s : gpu_->submit(work);
-    pace.heartbeat();
+    monitor.heartbeat();
   }
   return seconds / repeats;
 }
 
-std::vector<double> Schedule::time(double duration_s, Pace& pace, bool host_clock) const {
+std::vector<double> Schedule::time(double duration_s, JobMonitor& monitor, bool host_clock) const {
   constexpr std::size_t kSamples = 5;
   const std::vector<Submission> all = submissions();
   const double sample_s = std::min(duration_s / kSamples, kSubmissionSeconds / 2);
   // Returns the time for one run, and how many make a sample.
   const auto calibrate = [&](std::uint32_t repeats) {
     const Stopwatch on_host;
-    const double each = run(all, repeats, pace, host_clock);
+    const double each = run(all, repeats, monitor, host_clock);
     // Also by the host's clock, in case the timestamps run slow.
     const std::uint64_t most = groups_within(4 * kSubmissionSeconds, on_host.seconds() / repeats, kMostRepeats);
     return std::pair(each, static_cast<std::uint32_t>(all.size() == 1 ? groups_within(sample_s, each, most) : 1));
@@ -118,16 +119,16 @@ std::vector<double> Schedule::time(double duration_s, Pace& pace, bool host_cloc
   std::vector<double> samples;
   for (const Stopwatch sampling;
        samples.size() < kSamples && (samples.size() < 2 || sampling.seconds() < 2 * duration_s);) {
-    samples.push_back(run(all, repeats, pace, host_clock));
+    samples.push_back(run(all, repeats, monitor, host_clock));
   }
   return samples;
 }
 
-Clocks Schedule::clocks(double duration_s, Pace& pace) const {
+Clocks Schedule::clocks(double duration_s, JobMonitor& monitor) const {
   const Submission pieces = submissions().front();
   // Calibration trusts the timestamps, which are in question here.
   const Stopwatch once;
-  run({pieces}, 1, pace);
+  run({pieces}, 1, monitor);
   const auto repeats = static_cast<std::uint32_t>(groups_within(duration_s, once.seconds(), kMostRepeats));
   return gpu_->clock([&](const Commands& commands) { record(commands, pieces, repeats); });
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compute/vulkan/gpu.hpp"
-#include "compute/worker/pace.hpp"
+#include "compute/worker/job_monitor.hpp"
 
 namespace vkvet {
 
@@ -19,17 +19,17 @@ class Schedule {
   Schedule(const Gpu& gpu, std::vector<Step> steps);
 
   // Runs every workgroup once, in pieces that start at one workgroup and grow as their times allow.
-  void run_carefully(Pace& pace);
+  void run_carefully(JobMonitor& monitor);
 
   // For the same plan on other buffers: takes over the times that run_carefully() found.
   void calibrate_like(const Schedule& other) { group_seconds_ = other.group_seconds_; }
 
   // Seconds for one run, sampled for about `duration_s` in all. Each repeat waits for the one before. Needs
   // calibration.
-  std::vector<double> time(double duration_s, Pace& pace, bool host_clock = false) const;
+  std::vector<double> time(double duration_s, JobMonitor& monitor, bool host_clock = false) const;
 
   // Both clocks, over a submission that repeats the start of the plan for about `duration_s`. Needs calibration.
-  Clocks clocks(double duration_s, Pace& pace) const;
+  Clocks clocks(double duration_s, JobMonitor& monitor) const;
 
  private:
   struct Piece {
@@ -40,7 +40,8 @@ class Schedule {
 
   std::vector<Submission> submissions() const;
   void record(const Commands& commands, const Submission& pieces, std::uint32_t repeats) const;
-  double run(const std::vector<Submission>& all, std::uint32_t repeats, Pace& pace, bool host_clock = false) const;
+  double run(const std::vector<Submission>& all, std::uint32_t repeats, JobMonitor& monitor,
+             bool host_clock = false) const;
 
   const Gpu* gpu_;
   std::vector<Step> steps_;

@@ -66,8 +66,9 @@ void Tensors::make_room(const std::vector<Key>& keys) {
     allowance_ = gpu_->free_bytes() / 2;
   }
   if (needed > *allowance_ + kSundryBytes) {
-    throw JobEnded(Outcome::kSkipped, formatted("too large here: it needs {}, and half of the free device memory is {}",
-                                                format_bytes(needed), format_bytes(*allowance_)));
+    throw JobEnded(SkipReason::kTooLarge,
+                   formatted("too large here: it needs {}, and half of the free device memory is {}",
+                             format_bytes(needed), format_bytes(*allowance_)));
   }
   const auto is_spare = [&](const auto& held) { return std::ranges::find(keys, held.first) == keys.end(); };
   std::uint64_t spare = 0;
@@ -80,7 +81,7 @@ void Tensors::make_room(const std::vector<Key>& keys) {
   }
 }
 
-std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, Pace& pace) {
+std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, JobMonitor& monitor) {
   std::vector<Key> keys;
   keys.reserve(plan.slices.size());
   for (const Slice& slice : plan.slices) {
@@ -103,7 +104,7 @@ std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, Pace& pace
     const bool held = buffers_.contains(key);
     const auto& buffer = held ? buffers_[key] : added[key] = make(key);
     views.push_back({buffer.get(), slice.is_guarded() ? kGuardBytes : 0, slice.bytes()});
-    pace.heartbeat();
+    monitor.heartbeat();
     if (!held && slice.of == Slice::Of::kInput) {
       // A shader that reads past an input then computes NaN.
       const std::uint64_t last_word = (kGuardBytes + slice.bytes()) / 4 * 4;
@@ -121,14 +122,14 @@ std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, Pace& pace
   parallel_for(blocks.size(), [&](std::size_t i) {
     const Block& block = blocks[i];
     gpu_->write(block.view, [&](auto bytes) { problem_->generate(block.tensor, data, block.first, bytes); });
-    pace.heartbeat();
-    pace.expect(uploading, static_cast<double>(i + host_threads()) / static_cast<double>(blocks.size()));
+    monitor.heartbeat();
+    monitor.expect(uploading, static_cast<double>(i + host_threads()) / static_cast<double>(blocks.size()));
   });
   buffers_.merge(added);
   return views;
 }
 
-void Tensors::poison(const Plan& plan, std::span<const BufferView> views, Pace& pace) const {
+void Tensors::poison(const Plan& plan, std::span<const BufferView> views, JobMonitor& monitor) const {
   std::vector<BufferView> pieces;
   for (std::size_t i = 0; i < views.size(); ++i) {
     if (plan.slices[i].of != Slice::Of::kInput && plan.slices[i].is_guarded()) {
@@ -140,12 +141,12 @@ void Tensors::poison(const Plan& plan, std::span<const BufferView> views, Pace& 
   const Stopwatch filling;
   for (double done = 0; const BufferView& piece : pieces) {
     gpu_->submit([&](const Commands& commands) { commands.fill(piece, kPoison); });
-    pace.heartbeat();
-    pace.expect(filling, kFillShare * ++done / static_cast<double>(pieces.size()));
+    monitor.heartbeat();
+    monitor.expect(filling, kFillShare * ++done / static_cast<double>(pieces.size()));
   }
 }
 
-std::optional<Mismatch> Tensors::inspect(const std::vector<Block>& blocks, Check& check, Pace& pace) const {
+std::optional<Mismatch> Tensors::inspect(const std::vector<Block>& blocks, Check& check, JobMonitor& monitor) const {
   const std::uint32_t element_bytes = problem_->output.element_bytes;
   std::mutex mutex;
   std::optional<Mismatch> first;
@@ -167,7 +168,7 @@ std::optional<Mismatch> Tensors::inspect(const std::vector<Block>& blocks, Check
         first = found;
       }
     });
-    pace.heartbeat();
+    monitor.heartbeat();
   });
   return first;
 }
@@ -188,7 +189,7 @@ std::optional<Mismatch> Tensors::inspect_guards(const Slice& slice, const Buffer
 }
 
 std::optional<Mismatch> Tensors::inspect(const Plan& plan, std::span<const BufferView> views, Check& check,
-                                         Pace& pace) const {
+                                         JobMonitor& monitor) const {
   std::vector<Block> blocks;
   std::uint64_t covered = 0;
   for (std::size_t i = 0; i < views.size(); ++i) {
@@ -200,7 +201,7 @@ std::optional<Mismatch> Tensors::inspect(const Plan& plan, std::span<const Buffe
   if (covered != problem_->output.elements) {
     throw std::logic_error("the plan's slices do not tile the output");
   }
-  auto found = inspect(blocks, check, pace);
+  auto found = inspect(blocks, check, monitor);
   for (std::size_t i = 0; i < views.size() && !found; ++i) {
     if (plan.slices[i].of == Slice::Of::kOutput) {
       found = inspect_guards(plan.slices[i], views[i]);
@@ -210,7 +211,7 @@ std::optional<Mismatch> Tensors::inspect(const Plan& plan, std::span<const Buffe
 }
 
 std::optional<Mismatch> Tensors::sample(const Plan& plan, std::span<const BufferView> views, Check& check,
-                                        Pace& pace) const {
+                                        JobMonitor& monitor) const {
   const std::uint64_t grain = problem_->output.grain;
   std::vector<Block> blocks;
   for (std::size_t i = 0; i < views.size(); ++i) {
@@ -222,7 +223,7 @@ std::optional<Mismatch> Tensors::sample(const Plan& plan, std::span<const Buffer
       }
     }
   }
-  return inspect(blocks, check, pace);
+  return inspect(blocks, check, monitor);
 }
 
 }  // namespace vkvet

@@ -2,7 +2,7 @@
 
 #include "compute/kernels/common/kernel.hpp"
 #include "compute/vulkan/gpu.hpp"
-#include "compute/worker/pace.hpp"
+#include "compute/worker/job_monitor.hpp"
 
 namespace vkvet {
 
@@ -14,16 +14,18 @@ class Tensors {
 
   // The elements of each of the plan's slices, with the inputs in place. Valid until the next call. Throws JobEnded,
   // as skipped, if they would take more than half of the device's free memory.
-  std::vector<BufferView> provide(const Plan& plan, Data data, Pace& pace);
+  std::vector<BufferView> provide(const Plan& plan, Data data, JobMonitor& monitor);
 
   // Poisons the output and the scratch buffers, so that nothing an earlier run wrote can pass for this one's.
-  void poison(const Plan& plan, std::span<const BufferView> views, Pace& pace) const;
+  void poison(const Plan& plan, std::span<const BufferView> views, JobMonitor& monitor) const;
 
   // The first element that is wrong or unwritten, or failing that the first write outside the output.
-  std::optional<Mismatch> inspect(const Plan& plan, std::span<const BufferView> views, Check& check, Pace& pace) const;
+  std::optional<Mismatch> inspect(const Plan& plan, std::span<const BufferView> views, Check& check,
+                                  JobMonitor& monitor) const;
 
   // Shows the check the start, the middle and the end of each slice of the output.
-  std::optional<Mismatch> sample(const Plan& plan, std::span<const BufferView> views, Check& check, Pace& pace) const;
+  std::optional<Mismatch> sample(const Plan& plan, std::span<const BufferView> views, Check& check,
+                                 JobMonitor& monitor) const;
 
  private:
   struct Key {
@@ -43,7 +45,7 @@ class Tensors {
 
   std::shared_ptr<Buffer> make(const Key& key) const;
   void make_room(const std::vector<Key>& keys);
-  std::optional<Mismatch> inspect(const std::vector<Block>& blocks, Check& check, Pace& pace) const;
+  std::optional<Mismatch> inspect(const std::vector<Block>& blocks, Check& check, JobMonitor& monitor) const;
   std::optional<Mismatch> inspect_guards(const Slice& slice, const BufferView& view) const;
 
   static Block block_of(const Slice& slice, const BufferView& view, Interval elements);

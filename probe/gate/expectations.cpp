@@ -5,7 +5,6 @@
 
 #include "base/core/error.hpp"
 #include "base/text/decode.hpp"
-#include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "quirks/compare/comparison.hpp"
 
@@ -17,25 +16,30 @@ constexpr std::size_t kMostBytes = 4 << 20;
 constexpr std::size_t kMostPatterns = 5000;
 constexpr std::size_t kLongestPattern = 1000;
 
+struct StatusSpelling {
+  std::string_view text;
+  DeqpStatus status;
+};
+
 // A failures.csv, which people use as a fails file, has more statuses than a hand-kept list.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 17> kStatuses{{
-    {"Fail", "Fail"},
-    {"ExpectedFail", "Fail"},
-    {"UnexpectedImprovement(Fail)", "Fail"},
-    {"Crash", "Crash"},
-    {"UnexpectedImprovement(Crash)", "Crash"},
-    {"Timeout", "Timeout"},
-    {"Flake", "Flake"},
-    {"KnownFlake", "Flake"},
-    {"Missing", "Crash"},
-    {"Pass", ""},
-    {"Warn", ""},
-    {"Skip", ""},
-    {"UnexpectedPass", ""},
-    {"UnexpectedImprovement(Pass)", ""},
-    {"UnexpectedImprovement(Warn)", ""},
-    {"UnexpectedImprovement(Skip)", ""},
-    {"UnexpectedImprovement(Timeout)", "Timeout"},
+constexpr std::array<StatusSpelling, 17> kStatuses{{
+    {"Pass", DeqpStatus::kPass},
+    {"Fail", DeqpStatus::kFail},
+    {"Crash", DeqpStatus::kCrash},
+    {"Timeout", DeqpStatus::kTimeout},
+    {"Flake", DeqpStatus::kFlake},
+    {"Skip", DeqpStatus::kSkip},
+    {"ExpectedFail", DeqpStatus::kFail},
+    {"KnownFlake", DeqpStatus::kFlake},
+    {"Missing", DeqpStatus::kCrash},
+    {"Warn", DeqpStatus::kPass},
+    {"UnexpectedPass", DeqpStatus::kPass},
+    {"UnexpectedImprovement(Pass)", DeqpStatus::kPass},
+    {"UnexpectedImprovement(Warn)", DeqpStatus::kPass},
+    {"UnexpectedImprovement(Fail)", DeqpStatus::kFail},
+    {"UnexpectedImprovement(Crash)", DeqpStatus::kCrash},
+    {"UnexpectedImprovement(Timeout)", DeqpStatus::kTimeout},
+    {"UnexpectedImprovement(Skip)", DeqpStatus::kSkip},
 }};
 
 std::string text_of(const fs::path& file) {
@@ -60,15 +64,14 @@ void for_each_entry(const fs::path& file, std::string_view text, const std::func
 
 std::string_view name_in(std::string_view line) { return trimmed(text_before(line, ',')); }
 
-std::string_view status_in(std::string_view line) {
+DeqpStatus status_in(std::string_view line) {
   const std::vector<std::string_view> fields = split(line, ',');
-  const auto* status = std::ranges::find(kStatuses, fields.size() < 2 ? "" : trimmed(fields[1]),
-                                         &std::pair<std::string_view, std::string_view>::first);
+  const auto* status = std::ranges::find(kStatuses, fields.size() < 2 ? "" : trimmed(fields[1]), &StatusSpelling::text);
   if (status == kStatuses.end()) {
     throw InputError(
         formatted(R"("{}" is not NAME,Fail or NAME,Crash or NAME,Timeout)", printable(line.substr(0, 200))));
   }
-  return status->second;
+  return status->status;
 }
 
 std::regex compile(std::string_view pattern) {
@@ -89,17 +92,31 @@ std::string exact_pattern(const std::string& id) {
 
 }  // namespace
 
-std::string_view deqp_status(Outcome outcome) {
-  // In the order of Outcome. deqp-runner counts a lost device as a crash.
-  constexpr std::array<std::string_view, kOutcomeNames.size()> kNames{"Pass", "Fail", "Crash", "Crash", "Timeout",
-                                                                      "Fail", "Skip", "Skip",  "Skip"};
-  return kNames.at(static_cast<std::size_t>(outcome));
+std::string_view to_string(DeqpStatus status) {
+  return std::ranges::find(kStatuses, status, &StatusSpelling::status)->text;
+}
+
+DeqpStatus deqp_status(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::kPass:
+      return DeqpStatus::kPass;
+    case Outcome::kWrong:
+    case Outcome::kCompileError:
+      return DeqpStatus::kFail;
+    case Outcome::kDeviceLost:
+    case Outcome::kCrash:
+      return DeqpStatus::kCrash;
+    case Outcome::kTimeout:
+      return DeqpStatus::kTimeout;
+    default:
+      return DeqpStatus::kSkip;
+  }
 }
 
 Lists::Lists(const ListFiles& files)
     : fails_text_(text_of(files.fails)), flakes_(read_patterns(files.flakes)), skips_(read_patterns(files.skips)) {
   for_each_entry(files.fails, fails_text_, [&](std::string_view line) {
-    if (const std::string_view status = status_in(line); !status.empty()) {
+    if (const DeqpStatus status = status_in(line); status != DeqpStatus::kPass && status != DeqpStatus::kSkip) {
       fails_[std::string(name_in(line))] = status;
     }
   });
@@ -119,19 +136,22 @@ Lists::Patterns Lists::read_patterns(const fs::path& file) {
           }};
 }
 
-std::optional<std::string> Lists::expected_status(const std::string& id) const {
+std::optional<DeqpStatus> Lists::expected_status(const std::string& id) const {
+  if (flakes_.matches(id)) {
+    return DeqpStatus::kFlake;
+  }
   const auto found = fails_.find(id);
   return found == fails_.end() ? std::nullopt : std::optional(found->second);
 }
 
-std::map<std::string, std::string> Lists::updated_for(const Run& run) const {
+std::map<std::string, std::string> Lists::updated_for(std::span<const Result> results) const {
   std::set<std::string, std::less<>> outdated;
   std::string new_fails;
   std::string flakes = flakes_.text;
-  for (const Result& result : run.results) {
+  for (const Result& result : results) {
     const std::string id = result.id();
     const auto expected = expected_status(id);
-    if (!was_measured(result) || is_flake(id) || expected == "Flake" ||
+    if (!was_measured(result) || expected == DeqpStatus::kFlake ||
         (expected == deqp_status(result.outcome) && !is_flaky(result))) {
       continue;
     }
@@ -139,7 +159,7 @@ std::map<std::string, std::string> Lists::updated_for(const Run& run) const {
     if (is_flaky(result)) {
       flakes += exact_pattern(id) + '\n';
     } else if (is_failure(result.outcome)) {
-      new_fails += concat(id, ",", deqp_status(result.outcome), "\n");
+      new_fails += concat(id, ",", to_string(deqp_status(result.outcome)), "\n");
     }
   }
   std::vector<std::string_view> lines = split(fails_text_, '\n');

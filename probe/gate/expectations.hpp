@@ -5,13 +5,18 @@
 
 #include <filesystem>
 #include <functional>
+#include <span>
 
 #include "quirks/model/run.hpp"
 
 namespace vkvet {
 
-// What deqp-runner would call it: "Pass", "Fail", "Crash", "Timeout" or "Skip".
-std::string_view deqp_status(Outcome outcome);
+enum class DeqpStatus { kPass, kFail, kCrash, kTimeout, kFlake, kSkip };
+
+std::string_view to_string(DeqpStatus status);
+
+// What deqp-runner would call it. Never kFlake.
+DeqpStatus deqp_status(Outcome outcome);
 
 // A failure that passed in another attempt.
 inline bool is_flaky(const Result& result) {
@@ -31,14 +36,13 @@ class Lists {
   // Throws InputError, with the file and line.
   explicit Lists(const ListFiles& files);
 
-  // The status that the fails file gives; empty if it gives none.
-  std::optional<std::string> expected_status(const std::string& id) const;
-  bool is_flake(const std::string& id) const { return flakes_.matches(id); }
+  // The status that the flakes or the fails file gives; empty if neither gives one.
+  std::optional<DeqpStatus> expected_status(const std::string& id) const;
   bool is_skip(const std::string& id) const { return skips_.matches(id); }
 
-  // The texts under which `run` passes, by "fails", "flakes" and "skips". Comments, and the lines about what the run
-  // did not measure, are kept.
-  std::map<std::string, std::string> updated_for(const Run& run) const;
+  // The texts under which these results pass, by "fails", "flakes" and "skips". Comments, and the lines about what
+  // was not measured, are kept.
+  std::map<std::string, std::string> updated_for(std::span<const Result> results) const;
 
  private:
   struct Patterns {
@@ -48,7 +52,7 @@ class Lists {
   static Patterns read_patterns(const std::filesystem::path& file);
 
   std::string fails_text_;
-  std::map<std::string, std::string, std::less<>> fails_;
+  std::map<std::string, DeqpStatus, std::less<>> fails_;
   Patterns flakes_;
   Patterns skips_;
 };

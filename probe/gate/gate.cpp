@@ -4,26 +4,42 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text/text.hpp"
+#include "probe/supervision/notes.hpp"
 #include "quirks/compare/comparison.hpp"
 #include "quirks/formats/run_json.hpp"
-#include "quirks/model/driver.hpp"
 
 namespace vkvet {
 namespace {
 
-// `expected` is a deqp-runner status, "Flake", or empty.
-Standing standing_of(const Result& result, std::string_view expected) {
-  const bool failure_expected = expected == "Fail" || expected == "Crash" || expected == "Timeout";
-  if (result.outcome == Outcome::kUnsupported && (failure_expected || expected == "Pass")) {
+// What the lists and the baseline say of one result.
+struct Known {
+  std::optional<DeqpStatus> listed;
+  const Result* expected = nullptr;
+  const Result* unfixed = nullptr;
+  bool was_slower = false;
+};
+
+std::map<std::string, const Result*> by_id(std::span<const Result> results) {
+  std::map<std::string, const Result*> index;
+  for (const Result& result : results) {
+    index[result.id()] = &result;
+  }
+  return index;
+}
+
+Standing standing_of(const Result& result, DeqpStatus expected) {
+  using enum DeqpStatus;
+  const bool failure_expected = expected == kFail || expected == kCrash || expected == kTimeout;
+  if (result.outcome == Outcome::kUnsupported && (failure_expected || expected == kPass)) {
     return Standing::kLostSupport;
   }
-  if (!is_verdict(result.outcome)) {
+  if (deqp_status(result.outcome) == kSkip) {
     return Standing::kNotRun;
   }
-  if (result.outcome == Outcome::kPass) {
+  if (!is_failure(result.outcome)) {
     return failure_expected ? Standing::kUnexpectedPass : Standing::kPass;
   }
-  if (expected == "Flake") {
+  if (expected == kFlake) {
     return Standing::kKnownFlake;
   }
   if (!failure_expected) {
@@ -33,23 +49,39 @@ Standing standing_of(const Result& result, std::string_view expected) {
 }
 
 // Unlike `diff`, this holds a changed shader to its predecessor's results: a kernel change is gated too.
-Judgement judge(const Result& result, const Result* before, const Lists& lists, double noise) {
-  const std::optional<std::string> listed = lists.is_flake(result.id()) ? "Flake" : lists.expected_status(result.id());
-  if (listed || before == nullptr) {
-    return {result, standing_of(result, listed.value_or("")), listed.value_or("")};
+Judgement judge_measured(const Result& result, const Known& known, double noise) {
+  if (known.listed) {
+    return {result, standing_of(result, *known.listed), std::string(to_string(*known.listed))};
   }
-  Judgement judgement{result, standing_of(result, is_flaky(*before) ? "Flake" : deqp_status(before->outcome)),
-                      describe_outcome(*before)};
-  if (before->tuning == result.tuning && compare_speed(*before, result, noise) == Speed::kSlower) {
-    judgement.standing = Standing::kSlower;
-    judgement.expected = format_microseconds(*before->median_us());
-    judgement.result.detail = formatted("{}, {:.2f}x the time", format_microseconds(*result.median_us()),
-                                        *result.median_us() / *before->median_us());
+  if (known.expected == nullptr) {
+    return {result, standing_of(result, DeqpStatus::kSkip)};
   }
+  const Result& expected = *known.expected;
+  if (is_slowdown(expected, result, noise, known.was_slower)) {
+    const double expected_us = *expected.median_us();
+    const double now_us = *result.median_us();
+    Judgement judgement{result, Standing::kSlower, format_microseconds(expected_us)};
+    judgement.result.detail = formatted("{}, {:.2f}x the time", format_microseconds(now_us), now_us / expected_us);
+    return judgement;
+  }
+  const DeqpStatus status = is_flaky(expected) ? DeqpStatus::kFlake : deqp_status(expected.outcome);
+  return {result, standing_of(result, status), describe_outcome(expected)};
+}
+
+// A failure is not fixed by being left out, as one that reset the GPU is from the next probe on.
+Judgement judge(const Result& result, const Known& known, double noise) {
+  if (known.unfixed == nullptr || was_measured(result) || result.skip == SkipReason::kExcluded) {
+    return judge_measured(result, known, noise);
+  }
+  Judgement judgement = judge_measured(*known.unfixed, known, noise);
+  judgement.result.detail = formatted("in an earlier run, and not run again: {}", result.detail);
   return judgement;
 }
 
 bool fails_gate(Standing standing, GateRules rules) {
+  if (rules.accept) {
+    return false;
+  }
   if (standing == Standing::kUnexpectedPass) {
     return !rules.only_worse;
   }
@@ -57,63 +89,60 @@ bool fails_gate(Standing standing, GateRules rules) {
 }
 
 // Whether a pass has given way to something that is no verdict, and may be the very change that the gate is for.
-bool hides_a_change(const Result& result, const Result* before, GateRules rules) {
-  return before != nullptr && before->outcome == Outcome::kPass &&
-         (result.outcome == Outcome::kOutOfMemory || (rules.timing && result.detail.starts_with(kTooSlow)));
+bool hides_a_change(const Result& result, const Known& known, GateRules rules) {
+  const bool passed_before = known.expected != nullptr && known.expected->outcome == Outcome::kPass;
+  const bool hides_its_time = rules.timing && result.skip == SkipReason::kTooSlow;
+  return passed_before && (result.outcome == Outcome::kOutOfMemory || hides_its_time);
+}
+
+Json judgements_json(const Gate& gate, Standing standing) {
+  Json list = Json::array();
+  for (const Judgement& judged : gate.judgements) {
+    if (judged.standing == standing) {
+      list.push_back({{"id", judged.result.id()},
+                      {"outcome", judged.result.outcome},
+                      {"expected", judged.expected},
+                      {"detail", judged.result.detail}});
+    }
+  }
+  return list;
 }
 
 }  // namespace
-
-Baseline baseline_from(std::span<const Run> runs, bool beyond_limits) {
-  Baseline baseline;
-  std::set<std::string> seen;
-  std::vector<std::string> sources;
-  for (const Run& run : runs) {
-    if (run.went_beyond_limits() && !beyond_limits) {
-      continue;
-    }
-    const std::size_t known = baseline.results.size();
-    std::ranges::copy_if(run.results, std::back_inserter(baseline.results), [&](const Result& result) {
-      return result.engine.empty() && was_measured(result) && seen.insert(result.id()).second;
-    });
-    if (baseline.results.size() > known) {
-      sources.push_back(formatted("run {} on {}", run.id, describe(run.device)));
-    }
-  }
-  if (!sources.empty()) {
-    baseline.source = sources.front() + (sources.size() > 1 ? formatted(", and {} before it", sources.size() - 1) : "");
-  }
-  return baseline;
-}
 
 std::size_t Gate::failures() const {
   return static_cast<std::size_t>(std::ranges::count_if(judgements, &Judgement::fails_gate));
 }
 
-std::string_view Gate::verdict() const {
+GateVerdict Gate::verdict() const {
   if (failures() > 0) {
-    return "failed";
+    return GateVerdict::kFailed;
   }
-  return incomplete.empty() ? "passed" : "incomplete";
+  return incomplete.empty() ? GateVerdict::kPassed : GateVerdict::kIncomplete;
 }
 
 Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, GateRules rules) {
-  std::map<std::string, const Result*> before;
-  for (const Result& result : baseline.results) {
-    before[result.id()] = &result;
-  }
+  auto expected = by_id(baseline.results);
+  auto unfixed = by_id(baseline.unfixed);
   const double noise = std::max(timing_noise(baseline.results), timing_noise(run.results));
-  Gate gate{run, baseline.source};
+  Gate gate{.run = run, .baseline = baseline.source};
   for (const Result& result : run.results) {
-    Judgement& judgement = gate.judgements.emplace_back(judge(result, before[result.id()], lists, noise));
+    const std::string id = result.id();
+    const Known known{.listed = lists.expected_status(id),
+                      .expected = expected[id],
+                      .unfixed = unfixed[id],
+                      .was_slower = baseline.slower.contains(id)};
+    Judgement judgement = judge(result, known, noise);
     judgement.fails_gate = fails_gate(judgement.standing, rules);
-    if (gate.incomplete.empty() && hides_a_change(result, before[result.id()], rules)) {
-      gate.incomplete = formatted("{} passed before, and did not run now: {}", result.id(), result.detail);
+    gate.judgements.push_back(std::move(judgement));
+    if (gate.incomplete.empty() && hides_a_change(result, known, rules)) {
+      gate.incomplete = formatted("{} passed before, and did not run now: {}", id, result.detail);
     }
   }
-  if (const auto note = run.notes.find("incomplete"); note != run.notes.end()) {
+  const auto has_run = [](const Result& result) { return deqp_status(result.outcome) != DeqpStatus::kSkip; };
+  if (const auto note = run.notes.find(kIncompleteNote); note != run.notes.end()) {
     gate.incomplete = note->second;
-  } else if (std::ranges::none_of(run.results, is_verdict, &Result::outcome)) {
+  } else if (std::ranges::none_of(run.results, has_run)) {
     gate.incomplete = "no case ran";
   }
   return gate;
@@ -122,23 +151,16 @@ Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, Gat
 void to_json(Json& json, const Gate& gate) {
   json = {{"run", gate.run.id},
           {"device", gate.run.device},
+          {"health", {{"state", to_string(gate.health.state)}, {"reason", gate.health.reason}}},
           {"baseline", gate.baseline},
-          {"verdict", gate.verdict()},
+          {"verdict", to_string(gate.verdict())},
           {"incomplete", gate.incomplete.empty() ? Json() : Json(gate.incomplete)}};
   for (std::size_t index = 0; index < kStandingNames.size(); ++index) {
     const auto standing = static_cast<Standing>(index);
-    Json list = Json::array();
-    for (const Judgement& judged : gate.judgements) {
-      if (judged.standing == standing) {
-        list.push_back({{"id", judged.result.id()},
-                        {"outcome", judged.result.outcome},
-                        {"expected", judged.expected},
-                        {"detail", judged.result.detail}});
-      }
-    }
-    json["counts"][kStandingNames.at(index).key] = list.size();
+    const Json list = judgements_json(gate, standing);
+    json["counts"][name_of(standing).key] = list.size();
     if (standing < Standing::kPass) {
-      json[kStandingNames.at(index).key] = list;
+      json[name_of(standing).key] = list;
     }
   }
 }

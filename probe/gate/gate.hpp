@@ -1,22 +1,13 @@
 #pragma once
 
-// Decides whether a run passes CI: it fails only on what is new.
-
-#include <span>
+// Decides whether a run passes CI: it fails on what is new, until that is fixed or accepted.
 
 #include "base/json/json.hpp"
+#include "probe/gate/baseline.hpp"
 #include "probe/gate/expectations.hpp"
+#include "quirks/policy/policy.hpp"
 
 namespace vkvet {
-
-struct Baseline {
-  std::string source = "none";  // For reports: "run 3f2a91c4, lavapipe 25.0.5".
-  std::vector<Result> results;
-};
-
-// For each result, its newest measurement in `runs`, which are newest first. A small probe in between hides nothing.
-// A run that went beyond the advertised limits counts only for another that does.
-Baseline baseline_from(std::span<const Run> runs, bool beyond_limits = false);
 
 // The first four fail the gate; so does kSlower, if asked to.
 enum class Standing {
@@ -49,16 +40,29 @@ inline constexpr std::array<StandingName, 9> kStandingNames{{
     {"not_run", "Not run"},
 }};
 
+constexpr const StandingName& name_of(Standing standing) {
+  return kStandingNames.at(static_cast<std::size_t>(standing));
+}
+
+// From the best to the worst. In kIncomplete nothing new failed, but the run cannot vouch for the driver.
+enum class GateVerdict { kPassed, kIncomplete, kFailed };
+
+constexpr std::string_view to_string(GateVerdict verdict) {
+  constexpr std::array<std::string_view, 3> kNames{"passed", "incomplete", "failed"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
 struct Judgement {
-  Result result;
+  Result result;  // For a failure that was not run again, the earlier result.
   Standing standing = Standing::kNotRun;
-  std::string expected;  // What the baseline or the lists say; empty if nothing.
+  std::string expected;  // What the baseline or the lists say, for people; empty if nothing.
   bool fails_gate = false;
 };
 
 struct GateRules {
   bool timing = false;      // A proven slowdown fails the gate.
   bool only_worse = false;  // An unexpected pass does not.
+  bool accept = false;      // Nothing does: the run is what is expected from now on.
 };
 
 struct Gate {
@@ -66,17 +70,18 @@ struct Gate {
   std::string baseline;
   std::vector<Judgement> judgements;  // One for each result.
   std::string incomplete;             // Why the run cannot vouch for the driver; empty if it can.
+  Health health;                      // Of the device, by all that is known of it.
+  std::string next_step;              // What to do about it; empty if nothing is to do.
 
   std::size_t failures() const;
-  // "passed", "failed", or "incomplete" where nothing new failed but the run cannot vouch for the driver.
-  std::string_view verdict() const;
+  GateVerdict verdict() const;
 };
 
 // A line in the lists comes before the baseline.
 Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, GateRules rules);
 
-// {"run", "device", "baseline", "verdict", "incomplete", "counts": {KEY: N}, KEY: [{"id", "outcome", "expected",
-// "detail"}]}, with a list for each standing but the last two.
+// {"run", "device", "health", "baseline", "verdict", "incomplete", "counts": {KEY: N}, KEY: [{"id", "outcome",
+// "expected", "detail"}]}, with a list for each standing but the last two.
 void to_json(Json& json, const Gate& gate);
 
 }  // namespace vkvet

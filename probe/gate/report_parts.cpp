@@ -9,12 +9,12 @@
 
 namespace vkvet {
 
-std::string_view GateReport::verdict() const {
-  const auto any_is = [&](std::string_view verdict) { return std::ranges::count(gates, verdict, &Gate::verdict) > 0; };
-  if (any_is("failed")) {
-    return "failed";
+GateVerdict GateReport::verdict() const {
+  GateVerdict worst = gates.empty() || !problem.empty() ? GateVerdict::kIncomplete : GateVerdict::kPassed;
+  for (const Gate& gate : gates) {
+    worst = std::max(worst, gate.verdict());
   }
-  return gates.empty() || !problem.empty() || any_is("incomplete") ? "incomplete" : "passed";
+  return worst;
 }
 
 std::vector<Section> sections_of(const Gate& gate, Standing last) {
@@ -25,8 +25,7 @@ std::vector<Section> sections_of(const Gate& gate, Standing last) {
   std::vector<Section> sections;
   for (const auto& [standing, rows] : by_standing) {
     if (standing <= last) {
-      sections.push_back({formatted("{}: {}", kStandingNames.at(static_cast<std::size_t>(standing)).title, rows.size()),
-                          rows.front()->fails_gate, rows});
+      sections.push_back({formatted("{}: {}", name_of(standing).title, rows.size()), rows.front()->fails_gate, rows});
     }
   }
   return sections;
@@ -39,18 +38,25 @@ std::vector<std::string> cells_of(const Judgement& judged) {
           result.detail.empty() && time ? format_microseconds(*time) : result.detail};
 }
 
-std::string with_symbol(std::string_view verdict) {
-  const std::string_view not_passed = verdict == "failed" ? "✗ " : "? ";
-  return concat(verdict == "passed" ? "✓ " : not_passed, verdict);
+std::string with_symbol(GateVerdict verdict) {
+  constexpr std::array<std::string_view, 3> kSymbols{"✓", "?", "✗"};  // In the order of GateVerdict.
+  return concat(kSymbols.at(static_cast<std::size_t>(verdict)), " ", to_string(verdict));
 }
 
 std::string title_of(const Gate& gate) { return describe(gate.run.device, gate.run.setup); }
 
 std::vector<std::string> facts_of(const Gate& gate) {
-  std::vector<std::string> facts{formatted("Run {}: {}", gate.run.id, count_outcomes(gate.run.results)),
-                                 "Baseline: " + gate.baseline};
+  std::vector<std::string> facts;
+  if (gate.health.is_broken()) {
+    facts.push_back(broken_device_warning(gate.health));
+  }
+  facts.push_back(formatted("Run {}: {}", gate.run.id, count_outcomes(gate.run.results)));
+  facts.push_back("Baseline: " + gate.baseline);
   if (!gate.incomplete.empty()) {
     facts.push_back("Incomplete: " + gate.incomplete);
+  }
+  if (!gate.next_step.empty()) {
+    facts.push_back(gate.next_step);
   }
   return facts;
 }

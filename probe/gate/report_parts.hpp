@@ -19,8 +19,9 @@ std::vector<Section> sections_of(const Gate& gate, Standing last);
 inline const std::vector<std::string> kColumns{"Result", "Outcome", "Expected", "Detail"};
 std::vector<std::string> cells_of(const Judgement& judged);
 
-std::string with_symbol(std::string_view verdict);
+std::string with_symbol(GateVerdict verdict);
 std::string title_of(const Gate& gate);
+// A line each. If the device is broken, the first says so.
 std::vector<std::string> facts_of(const Gate& gate);
 
 }  // namespace vkvet

@@ -10,8 +10,8 @@ struct GateReport {
   std::vector<Gate> gates;
   std::string problem;  // Why `ci` could not do all that it was asked; empty if it could.
 
-  // The worst of the gates', and "incomplete" at best if there is a problem.
-  std::string_view verdict() const;
+  // The worst of the gates', and incomplete at best if there is a problem.
+  GateVerdict verdict() const;
 };
 
 std::string terminal_report(const GateReport& report);

@@ -38,7 +38,7 @@ std::string markdown_text(std::string_view text) {
 std::string terminal_report(const GateReport& report) {
   std::string text;
   for (const Gate& gate : report.gates) {
-    text += formatted("\n{}: {}\n", printable(title_of(gate)), gate.verdict());
+    text += formatted("\n{}: {}\n", printable(title_of(gate)), to_string(gate.verdict()));
     for (const std::string& fact : facts_of(gate)) {
       text += printable(fact) + '\n';
     }
@@ -48,7 +48,7 @@ std::string terminal_report(const GateReport& report) {
                      is_news ? terminal_table(first_rows(section), "  ") + rows_left(section) : "");
     }
   }
-  return formatted("{}\nGate: {}\n", text, report.verdict());
+  return formatted("{}\nGate: {}\n", text, to_string(report.verdict()));
 }
 
 std::string markdown_report(const GateReport& report) {

@@ -6,6 +6,7 @@
 
 #include "base/text/text.hpp"
 #include "probe/gate/report_parts.hpp"
+#include "probe/reports/summary.hpp"
 #include "quirks/compare/comparison.hpp"
 #include "quirks/formats/reproduction.hpp"
 
@@ -92,7 +93,7 @@ void add_test_case(pugi::xml_node suite, const Gate& gate, const Judgement& judg
                                   {{"classname", title_of(gate)},
                                    {"name", result.id()},
                                    {"time", formatted("{:.3f}", result.verdict_ms.value_or(0) / 1000)}});
-  const std::string_view kind = kStandingNames.at(static_cast<std::size_t>(judged.standing)).key;
+  const std::string_view kind = name_of(judged.standing).key;
   const std::string message = concat(describe_outcome(result), judged.expected.empty() ? "" : ", expected ",
                                      judged.expected, result.detail.empty() ? "" : ": ", result.detail);
   if (judged.fails_gate) {
@@ -100,6 +101,12 @@ void add_test_case(pugi::xml_node suite, const Gate& gate, const Judgement& judg
   } else if (result.outcome != Outcome::kPass) {
     add(test, "skipped", "", {{"message", message}});
   }
+}
+
+// Like any known failure, it is skipped where the gate passes all the same.
+void add_broken_device_case(pugi::xml_node suite, const Gate& gate) {
+  const pugi::xml_node test = add(suite, "testcase", "", {{"classname", title_of(gate)}, {"name", "the device works"}});
+  add(test, gate.failures() > 0 ? "failure" : "skipped", "", {{"message", broken_device_warning(gate.health)}});
 }
 
 void add_error_case(pugi::xml_node suite, const std::string& name, const std::string& message) {
@@ -125,8 +132,8 @@ std::string saved(const pugi::xml_document& document, unsigned format) {
 std::string html_report(const GateReport& report) {
   pugi::xml_document document;
   const pugi::xml_node body = add(document, "body");
-  const auto add_heading = [&](const char* level, const std::string& title, std::string_view verdict) {
-    add(add(body, level, title + ": "), "span", with_symbol(verdict), {{"class", std::string(verdict)}});
+  const auto add_heading = [&](const char* level, const std::string& title, GateVerdict verdict) {
+    add(add(body, level, title + ": "), "span", with_symbol(verdict), {{"class", std::string(to_string(verdict))}});
   };
   add_heading("h1", "vkvet ci", report.verdict());
   if (!report.problem.empty()) {
@@ -153,6 +160,9 @@ std::string junit_report(const GateReport& report) {
   for (const Gate& gate : report.gates) {
     const pugi::xml_node suite =
         add(suites, "testsuite", "", {{"name", title_of(gate)}, {"timestamp", gate.run.started}});
+    if (gate.health.is_broken()) {
+      add_broken_device_case(suite, gate);
+    }
     for (const Judgement& judged : gate.judgements) {
       add_test_case(suite, gate, judged);
     }

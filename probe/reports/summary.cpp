@@ -6,6 +6,7 @@
 
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
+#include "probe/supervision/notes.hpp"
 #include "quirks/compare/comparison.hpp"
 #include "quirks/layer/restrictions.hpp"
 #include "quirks/model/setup.hpp"
@@ -109,7 +110,7 @@ std::string failures(const Run& run) {
 }
 
 std::string skips(const Run& run) {
-  const auto is_risky = [](const Result& result) { return result.detail.find("--risky") != std::string::npos; };
+  const auto is_risky = [](const Result& result) { return result.skip == SkipReason::kResetRisk; };
   std::string text;
   for (const bool risky : {true, false}) {
     const auto picked = [&](const Result& result) {
@@ -142,7 +143,7 @@ std::string verdicts(const Policy& policy) {
 
 std::string warnings(const Run& run) {
   std::string text;
-  for (const char* name : {"resumed", "teardown", "incomplete"}) {
+  for (const char* name : kWarningNotes) {
     if (const auto note = run.notes.find(name); note != run.notes.end()) {
       text += formatted("\nNote ({}): {}\n", name, printable(note->second));
     }
@@ -176,12 +177,17 @@ std::string count_outcomes(std::span<const Result> results) {
   return join(parts);
 }
 
+std::string broken_device_warning(const Health& health) { return "This device is broken: " + health.reason; }
+
 std::string terminal_summary(const Run& run, const Policy& policy) {
-  std::string text = printable(describe(run.device, run.setup));
-  text += formatted("\nRun {}: {}\n\n", run.id, count_outcomes(run.results));
-  text += run.results.size() <= kMostListed ? each_result(run) : by_kernel(run) + failures(run) + skips(run);
-  return text + traits(run, run.results.size() <= kMostListed) + warnings(run) + verdicts(policy) +
-         next_steps(run, policy);
+  std::string text = printable(describe(run.device, run.setup)) + '\n';
+  if (policy.health.is_broken()) {
+    text += printable(broken_device_warning(policy.health)) + '\n';
+  }
+  text += formatted("Run {}: {}\n\n", run.id, count_outcomes(run.results));
+  const bool is_short = run.results.size() <= kMostListed;
+  text += is_short ? each_result(run) : by_kernel(run) + failures(run) + skips(run);
+  return text + traits(run, is_short) + warnings(run) + verdicts(policy) + next_steps(run, policy);
 }
 
 }  // namespace vkvet

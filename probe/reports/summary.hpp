@@ -8,6 +8,9 @@ namespace vkvet {
 // "112 pass, 2 crash, 6 unsupported".
 std::string count_outcomes(std::span<const Result> results);
 
+// The sentence that every report on a broken device starts with.
+std::string broken_device_warning(const Health& health);
+
 // What a person needs from a run, in a screenful: what failed, what was left out, what policy now says, what to do.
 std::string terminal_summary(const Run& run, const Policy& policy);
 

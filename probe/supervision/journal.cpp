@@ -9,7 +9,9 @@
 #include "base/os/system.hpp"
 #include "base/os/this_process.hpp"
 #include "base/text/text.hpp"
+#include "probe/supervision/notes.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/model/privacy.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
@@ -97,6 +99,7 @@ std::optional<Result> JournalEntry::hang() const {
   }
   Result result = *found;
   result.outcome = Outcome::kTimeout;
+  result.skip.reset();
   result.detail = "it was in flight when the machine went down";
   result.attempts += is_pending(*found) ? 0 : 1;
   ++result.failures;
@@ -121,12 +124,13 @@ std::optional<Run> JournalEntry::run_so_far() const {
     return std::nullopt;
   }
   Run partial = run;
-  partial.notes["incomplete"] = "the probe was interrupted" + (in_flight.empty() ? "" : " in " + in_flight);
+  partial.notes[kIncompleteNote] = "the probe was interrupted" + (in_flight.empty() ? "" : " in " + in_flight);
   const auto hung = hang();
   for (Result& result : partial.results) {
     if (hung && result.id() == in_flight) {
       result = *hung;
     } else if (is_pending(result)) {
+      result.skip = SkipReason::kHost;
       result.detail =
           result.id() == in_flight ? "in flight when the probe was interrupted" : "the probe was interrupted";
     }
@@ -202,11 +206,17 @@ void Journal::note_stop(std::size_t entry) {
 }
 
 void Journal::record(std::size_t entry, const Result& result, double seconds) {
-  take({.entry = static_cast<std::uint32_t>(entry), .result = result, .seconds = seconds});
+  JournalStep step{.entry = static_cast<std::uint32_t>(entry), .result = result, .seconds = seconds};
+  scrub(*step.result);
+  take(step);
 }
 
 void Journal::note(std::size_t entry, const std::map<std::string, std::string>& notes) {
-  take({.entry = static_cast<std::uint32_t>(entry), .notes = notes});
+  JournalStep step{.entry = static_cast<std::uint32_t>(entry)};
+  for (const auto& [name, text] : notes) {
+    step.notes[name] = without_folders(text);
+  }
+  take(step);
 }
 
 void Journal::finish(std::size_t entry) {
@@ -239,7 +249,11 @@ void Journal::apply(const JournalStep& step) {
     const auto known = std::ranges::find_if(results, [&](const Result& result) {
       return result.case_id == step.result->case_id && result.variant == step.result->variant;
     });
-    (known == results.end() ? results.emplace_back() : *known) = *step.result;
+    if (known == results.end()) {
+      results.push_back(*step.result);
+    } else {
+      *known = *step.result;
+    }
     entry.seconds[step.result->id()] = step.seconds;
   }
 }

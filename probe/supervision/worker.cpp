@@ -2,84 +2,76 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/core/error.hpp"
+#include "base/os/host/environment.hpp"
 #include "base/os/system.hpp"
-#include "base/text/table.hpp"
 #include "base/text/text.hpp"
+#include "probe/supervision/host_blame.hpp"
+#include "probe/supervision/notes.hpp"
 #include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {
 
+constexpr int kMostVoidAttempts = 3;
+// The two clocks whose difference tells of a suspend are not read at the same instant.
+constexpr Seconds kLeastSuspend{1};
+
 // A driver that aborts usually says why just before; LLVM then goes on to dump what it was compiling.
 std::string with_last_words(const std::string& sentence, std::string_view log) {
-  const std::size_t error = log.rfind("ERROR");
-  const std::string_view upto = trimmed(log.substr(0, error == std::string::npos ? error : log.find('\n', error)));
-  const std::string_view line = upto.substr(upto.rfind('\n') + 1);
-  return line.empty() ? sentence : formatted("{}: {}", sentence, printable(line.substr(0, 160)));
-}
-
-void explain_death(const Ending& ending, bool compiling, Seconds deadline, Result& result) {
-  const std::string_view phase = compiling ? "compiling" : "running";
-  if (ending.timed_out) {
-    result.outcome = Outcome::kTimeout;
-    result.detail = formatted("no progress for {:g} s while {}", deadline.count(), phase);
-  } else if (ending.host_cause) {
-    result.outcome = ending.host_cause->is_memory ? Outcome::kOutOfMemory : Outcome::kSkipped;
-    result.detail = "the worker ended: " + ending.host_cause->description;
-  } else {
-    result.outcome = Outcome::kCrash;
-    result.detail = with_last_words(formatted("the worker {} while {}", ending.describe(), phase), result.log);
+  constexpr std::size_t kMostBytes = 160;
+  if (const std::size_t error = log.rfind("ERROR"); error != std::string::npos) {
+    log = log.substr(0, log.find('\n', error));
   }
+  log = trimmed(log);
+  const std::string_view line = log.substr(log.rfind('\n') + 1);
+  return line.empty() ? sentence : formatted("{}: {}", sentence, printable(line.substr(0, kMostBytes)));
 }
 
 bool has_layers(const LocalDevice& device) { return current_setup(device.device).contains("layers"); }
 
+bool loader_is_verbose() { return environment_variable("VK_LOADER_DEBUG").has_value(); }
+
 }  // namespace
 
 Worker::Worker(LocalDevice device, Deadlines deadlines) : device_(std::move(device)), deadlines_(deadlines) {}
-
-void Worker::compile_ahead(std::span<const Result> planned) {
-  // Software drivers leave most of compiling to the first dispatch.
-  if (planned.size() > 1 && !device_.is_software()) {
-    Job job{.case_id = planned[0].case_id, .variant = planned[0].variant};
-    std::ranges::transform(planned, std::back_inserter(job.compile_ahead), &Result::id);
-    run(job, planned[0]);
-  }
-}
 
 void Worker::open() {
   if (process_) {
     return;
   }
   Command command = worker_command(device_.manifest, {"run", std::to_string(device_.index)});
-  if (has_layers(device_) && std::getenv("VK_LOADER_DEBUG") == nullptr) {
+  if (has_layers(device_) && !loader_is_verbose()) {
     // The loader leaves out a layer that it cannot load, and says so only when asked. Silence would look like approval.
     command.environment["VK_LOADER_DEBUG"] = "error";
   }
-  process_.emplace(command);
+  suspended_at_start_ = time_suspended();
+  try {
+    process_.emplace(command);
+  } catch (const std::system_error& error) {
+    throw DeviceUnavailable(error.what());
+  }
   last_result_.clear();
   const auto deadline = after(deadlines_.compile);
-  std::optional<Event> event = next_event(deadline);
-  while (event && event->kind != "ready" && event->kind != "fatal") {
-    event = next_event(deadline);
-  }
+  const std::optional<Event> event = next_event(deadline);
   std::string reason;
   if (!event) {
     const Ending ending = process_->finish(deadline);
     reason = with_last_words("the worker " + ending.describe(), take_log());
-  } else if (event->kind == "fatal") {
+  } else if (event->kind == Event::Kind::kFatal) {
     reason = event->message;
   } else if (!event->device || event->device->uuid != device_.uuid || event->device->device != device_.device) {
     reason = "another device or driver build has taken its place";
   } else {
-    notes_.merge(event->notes);
+    notes_.insert(event->notes.begin(), event->notes.end());
     take_log();  // What was printed so far is about no result.
     return;
+  }
+  if (const auto shortage = process_->shortage(0)) {
+    reason += "; " + shortage->description;
   }
   process_.reset();
   throw DeviceUnavailable(formatted("cannot open {}: {}", printable(device_.device.name), reason));
@@ -90,69 +82,168 @@ void Worker::close() {
     return;
   }
   const Ending ending = process_->finish(after(deadlines_.run));
-  if (const std::string log = take_log(); !ending.clean()) {
+  const std::string log = take_log();
+  if (!ending.clean() && !ending.host_cause) {
     const std::string_view last = last_result_.empty() ? std::string_view("the device") : last_result_;
-    notes_["teardown"] =
+    notes_[kTeardownNote] =
         with_last_words(formatted("the worker {} after it had reported {}", ending.describe(), last), log);
   }
   process_.reset();
 }
 
-Result Worker::run(const Job& job, const Result& planned) {
-  std::optional<Result> result;
-  while (!result) {
-    open();
-    result = try_job(job, planned);
+void Worker::compile_ahead(Job job, std::span<const Result> planned) {
+  // Software drivers leave most of compiling to the first dispatch.
+  if (planned.size() < 2 || device_.is_software()) {
+    return;
   }
-  result->attempts = 1;
-  result->failures = is_failure(result->outcome) ? 1 : 0;
-  if (result->outcome != Outcome::kPass) {
-    result->samples_us.clear();
+  job.case_id = planned.front().case_id;
+  job.variant = planned.front().variant;
+  std::ranges::transform(planned, std::back_inserter(job.compile_ahead), &Result::id);
+  open();
+  const Attempt attempt = attempt_job(job, planned.front());
+  const Result& result = attempt.result;
+  if (is_failure(result.outcome)) {
+    notes_[kCompileAheadNote] = formatted("{} while the shaders of {} were compiled at once: {}",
+                                          to_string(result.outcome), count_of(planned.size(), "result"), result.detail);
   }
-  // A failure may have damaged the process or the inputs that it keeps, and the next job must not be blamed for that.
-  if (is_failure(result->outcome)) {
+  if (attempt.is_void || is_failure(result.outcome)) {
     process_.reset();
   }
-  return *result;
 }
 
-std::optional<Result> Worker::try_job(const Job& job, const Result& planned) {
-  process_->write_line(dump_json(job));
-  bool begun = false;
-  bool compiling = false;
-  Result result = planned;
-  result.tuning = job.tuning;
-  Seconds allowed = allowance(compiling);
-  auto deadline = after(allowed);
-  while (const auto event = next_event(deadline)) {
-    if (event->result && event->result->id() == planned.id()) {
-      result = *event->result;
-      const std::string log = take_log();
-      result.log += is_failure(result.outcome) ? log : "";
-      last_result_ = result.id();
-      return result;
+Result Worker::run(const Job& job, const Result& planned) {
+  const Attempt attempt = undisturbed_attempt(job, planned);
+  const bool has_several_suspects = is_failure(attempt.result.outcome) && attempt.tunings.size() > 1;
+  return has_several_suspects ? find_fatal_tuning(job, planned, attempt) : attempt.result;
+}
+
+// The worker died while it compiled several tunings at once. Each is tried alone.
+Result Worker::find_fatal_tuning(Job job, const Result& planned, const Attempt& death) {
+  job.tuning_s = 0;
+  job.timing_s = 0;
+  for (const Tuning& tuning : death.tunings) {
+    job.tuning = tuning;
+    if (Result alone = undisturbed_attempt(job, planned).result; is_failure(alone.outcome)) {
+      return alone;
     }
-    if (event->kind == "fatal") {
-      process_.reset();
-      result.outcome = Outcome::kSkipped;
-      result.detail = "vkvet's worker could not run it: " + event->message;
-      notes_["incomplete"] = result.detail;
-      return result;
-    }
-    begun = true;
-    compiling = event->kind == "compile";
-    allowed = allowance(compiling);
-    deadline = after(allowed);
   }
-  const Ending ending = process_->finish(deadline);
-  if (!begun && !last_result_.empty() && !ending.timed_out) {
-    close();
-    return std::nullopt;
-  }
-  result.log = take_log();
-  process_.reset();
-  explain_death(ending, compiling, allowed, result);
+  Result result = death.result;
+  result.detail +=
+      formatted("; this tuning was one of {} being compiled, of which none fails alone", death.tunings.size());
   return result;
+}
+
+Worker::Attempt Worker::undisturbed_attempt(const Job& job, const Result& planned) {
+  Attempt attempt;
+  for (int tries = 0; tries == 0 || (attempt.is_void && tries < kMostVoidAttempts); ++tries) {
+    open();
+    attempt = attempt_job(job, planned);
+    // A failure may have damaged the process or the inputs that it keeps, and the next job must not be blamed for that.
+    if (attempt.is_void || is_failure(attempt.result.outcome)) {
+      process_.reset();
+    }
+  }
+  Result& result = attempt.result;
+  result.attempts = 1;
+  result.failures = is_failure(result.outcome) ? 1 : 0;
+  if (result.outcome != Outcome::kPass) {
+    result.samples_us.clear();
+  }
+  if (attempt.blames_host || result.skip == SkipReason::kInternalError) {
+    notes_.try_emplace(kIncompleteNote, concat(result.id(), ": ", result.detail));
+    process_.reset();
+  }
+  return attempt;
+}
+
+Worker::Attempt Worker::attempt_job(const Job& job, const Result& planned) {
+  const std::uint32_t pauses_before = process_->pauses();
+  process_->write_line(dump_json(job));
+  Attempt attempt{.result = planned};
+  attempt.result.tuning = job.tuning;
+  Seconds allowed = allowance(attempt.compiling);
+  auto deadline = after(allowed);
+  std::optional<Event> event = next_event(deadline);
+  const bool died_between_jobs = !event && !last_result_.empty() && !process_->is_past(deadline);
+  while (event && event->is_progress()) {
+    attempt.compiling = event->kind == Event::Kind::kCompiling;
+    if (!event->tunings.empty()) {
+      attempt.tunings = event->tunings;
+      attempt.result.tuning = event->tunings.front();
+    }
+    allowed = allowance(attempt.compiling);
+    deadline = after(allowed);
+    event = next_event(deadline);
+  }
+  if (died_between_jobs) {
+    close();
+    attempt.is_void = true;
+    return attempt;
+  }
+  if (event) {
+    take_answer(attempt, *event);
+  } else {
+    take_death(attempt, process_->finish(deadline), allowed);
+  }
+  void_if_paused(attempt, pauses_before);
+  if (!event || !event->result) {
+    process_.reset();
+  }
+  return attempt;
+}
+
+void Worker::take_answer(Attempt& attempt, const Event& event) {
+  Result& result = attempt.result;
+  const std::string log = take_log();
+  attempt.tunings.clear();
+  if (event.result) {
+    result = *event.result;
+    last_result_ = result.id();
+  } else {
+    result.outcome = Outcome::kSkipped;
+    result.skip = SkipReason::kInternalError;
+    result.detail = "vkvet's worker could not run it: " + event.message;
+  }
+  if (is_failure(result.outcome)) {
+    result.log += log;
+  }
+  if (!event.result || shortage_can_explain(result.outcome, attempt.compiling, device_.is_software())) {
+    attempt.excuse(process_->shortage(result.size.bytes));
+  }
+}
+
+void Worker::take_death(Attempt& attempt, const Ending& ending, Seconds allowed) {
+  Result& result = attempt.result;
+  const std::string_view phase = attempt.compiling ? "compiling" : "running";
+  result.log = take_log();
+  if (ending.timed_out) {
+    result.outcome = Outcome::kTimeout;
+    result.detail = formatted("no progress for {:g} s while {}", allowed.count(), phase);
+  } else {
+    result.outcome = Outcome::kCrash;
+    result.detail = with_last_words(formatted("the worker {} while {}", ending.describe(), phase), result.log);
+  }
+  if (shortage_can_explain(result.outcome, attempt.compiling, device_.is_software())) {
+    attempt.excuse(ending.host_cause ? ending.host_cause : process_->shortage(result.size.bytes));
+  }
+  // Earlier jobs may have used up its CPU time or its files. A lack of memory is not provoked twice.
+  attempt.is_void = result.skip == SkipReason::kHost && !last_result_.empty();
+}
+
+void Worker::void_if_paused(Attempt& attempt, std::uint32_t pauses_before) const {
+  // A GPU may come back from a suspend without its memory, or lost.
+  const bool was_suspended = time_suspended() - suspended_at_start_ > kLeastSuspend;
+  if (was_suspended || (process_->pauses() != pauses_before && pause_can_spoil(attempt.result))) {
+    attempt.excuse(HostCause{.description = was_suspended ? "the machine was suspended" : "it was paused"});
+    attempt.is_void = true;
+  }
+}
+
+void Worker::Attempt::excuse(const std::optional<HostCause>& cause) {
+  if (cause) {
+    blame_host(*cause, result);
+    blames_host = true;
+  }
 }
 
 Seconds Worker::allowance(bool compiling) const {
@@ -162,14 +253,14 @@ Seconds Worker::allowance(bool compiling) const {
     return given;
   }
   constexpr double kMostStretch = 5;
-  const double stretch = std::clamp(load_per_core(), 1.0, kMostStretch);
-  return (compiling ? given : given + deadlines_.compile) * std::floor(stretch);
+  const double stretch = std::floor(std::clamp(load_per_core(), 1.0, kMostStretch));
+  return (compiling ? given : given + deadlines_.compile) * stretch;
 }
 
 std::string Worker::take_log() {
   std::string log = process_->take_log();
   // Whoever turns on a layer such as validation wants to hear from it, also about a pass.
-  if (!log.empty() && (has_layers(device_) || std::getenv("VK_LOADER_DEBUG") != nullptr)) {
+  if (!log.empty() && (has_layers(device_) || loader_is_verbose())) {
     for (const std::string_view line : split(log, '\n')) {
       std::cerr << printable(line) + '\n';
     }
@@ -183,7 +274,7 @@ std::optional<Event> Worker::next_event(Clock::time_point deadline) {
       return parse_json(*line).get<Event>();
     } catch (const InputError&) {
       // Half a line from a dying worker, or a driver's scribble: it is no sign of progress.
-      if (Clock::now() >= deadline) {
+      if (process_->is_past(deadline)) {
         break;
       }
     }

@@ -26,13 +26,14 @@ class Worker {
  public:
   explicit Worker(LocalDevice device, Deadlines deadlines = {});
 
-  // Whatever the driver does to the job is the result's outcome. `planned`, from planned_results(), describes the
-  // result of a worker that dies. Throws DeviceUnavailable and Interrupted.
+  // Whatever the driver does to the job is the result's outcome; what the host does to it never is a failure.
+  // `planned`, from planned_results(), describes the result of a worker that dies. Throws DeviceUnavailable and
+  // Interrupted.
   Result run(const Job& job, const Result& planned);
 
-  // Compiles the shaders of these results on all cores. Whatever goes wrong here counts against none of them: each
-  // meets it again in its own job.
-  void compile_ahead(std::span<const Result> planned);
+  // Compiles the shaders of these results on all cores, as `job` would have them. A failure here counts against none
+  // of them, since each meets it again in its own job, but it is noted.
+  void compile_ahead(Job job, std::span<const Result> planned);
 
   // Starts a process if there is none. Throws DeviceUnavailable and Interrupted.
   void open();
@@ -40,21 +41,38 @@ class Worker {
   // Ends the process in good order, so that the next job gets a fresh one. The destructor just kills it.
   void close();
 
-  // What the worker said of the device, "teardown" if a process crashed or hung outside any job, and "incomplete" if
-  // one gave up on a job.
+  // What the worker said of the device, and those of notes.hpp that are about its processes.
   const std::map<std::string, std::string>& notes() const { return notes_; }
 
  private:
+  // One job in one process.
+  struct Attempt {
+    Result result;
+    bool compiling = false;       // What the worker was last known to do.
+    std::vector<Tuning> tunings;  // Those that it was compiling or running then.
+    bool is_void = false;         // It says nothing of the driver, and a fresh process may do better.
+    bool blames_host = false;
+
+    // Puts the result down to the host, if there is a cause.
+    void excuse(const std::optional<HostCause>& cause);
+  };
+
+  Attempt undisturbed_attempt(const Job& job, const Result& planned);
+  Attempt attempt_job(const Job& job, const Result& planned);
+  void take_answer(Attempt& attempt, const Event& event);
+  void take_death(Attempt& attempt, const Ending& ending, Seconds allowed);
+  void void_if_paused(Attempt& attempt, std::uint32_t pauses_before) const;
+  Result find_fatal_tuning(Job job, const Result& planned, const Attempt& death);
+
   Seconds allowance(bool compiling) const;
   std::string take_log();
   std::optional<Event> next_event(Clock::time_point deadline);
-  // Empty if a process that had done other jobs was dead before it began this one.
-  std::optional<Result> try_job(const Job& job, const Result& planned);
 
   LocalDevice device_;
   Deadlines deadlines_;
   std::optional<Process> process_;
-  std::string last_result_;  // The id of the last result from this process.
+  Seconds suspended_at_start_{0};  // time_suspended() when the process started.
+  std::string last_result_;        // The id of the last result from this process.
   std::map<std::string, std::string> notes_;
 };
 

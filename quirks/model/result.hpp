@@ -77,9 +77,6 @@ struct ResultId {
   std::string text() const;
 };
 
-// How the detail of a result starts that was skipped for its time.
-inline constexpr std::string_view kTooSlow = "too slow here";
-
 // How large a case is. A pass speaks only for cases of its family that are no larger in either respect.
 struct Size {
   std::uint64_t bytes = 0;    // Of the largest tensor.

@@ -196,16 +196,4 @@ std::optional<std::string> Client::download(const std::string& path, const std::
   return reply.status == kNotModified ? std::nullopt : std::optional(reply.etag);
 }
 
-std::vector<Run> fetch_newest_runs(Client& client, std::string_view suite, const Device& device, const Setup& setup,
-                                   std::size_t most) {
-  const Json listed = client.get(
-      formatted("/api/v1/runs?limit={}&line={}&suite={}", most, lineage_key(device, setup), url_encoded(suite)));
-  std::vector<Run> runs;
-  for (const Json& summary : listed.at("runs")) {
-    const Json document = client.get("/api/v1/runs/" + url_encoded(summary.at("id").get<std::string>()));
-    runs.push_back(read_runs_document(document).at(0));
-  }
-  return runs;
-}
-
 }  // namespace vkvet

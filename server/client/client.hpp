@@ -61,8 +61,4 @@ class Client {
   std::unique_ptr<Transport> transport_;
 };
 
-// The server's newest runs of the suite on the same GPU model, OS and set-up, newest first.
-std::vector<Run> fetch_newest_runs(Client& client, std::string_view suite, const Device& device, const Setup& setup,
-                                   std::size_t most);
-
 }  // namespace vkvet

@@ -36,7 +36,7 @@ class OnLavapipe : public testing::Test {
   }
 
   Executor executor(Executor::Tamper tamper = {}) const {
-    return {*gpu_, capabilities_, [](std::string_view) {}, std::move(tamper)};
+    return {*gpu_, capabilities_, [](const Event&) {}, std::move(tamper)};
   }
 
   // With `dice`, each variant runs one of its tunings at random.

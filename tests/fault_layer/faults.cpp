@@ -22,6 +22,7 @@ using Json = nlohmann::json;
 
 struct Shader {
   std::set<std::uint32_t> capabilities;
+  std::vector<std::uint32_t> constants;
   bool dropped = false;
 };
 
@@ -48,6 +49,9 @@ bool fits(const Json& fault, const Recording& context) {
   if (fault.contains("capability") && !context.shader.capabilities.contains(fault.at("capability"))) {
     return false;
   }
+  if (fault.contains("constants") && Json(context.shader.constants) != fault.at("constants")) {
+    return false;
+  }
   for (const Json& range : fault.value("words", Json::array())) {
     if (const std::uint32_t word = context.words.at(range.at(0)); word < range.at(1) || word > range.at(2)) {
       return false;
@@ -65,6 +69,8 @@ void carry_out(const Json& fault) {
   lost_silently = lost_silently || action == "lose_silently";
   if (action == "segfault") {
     std::raise(SIGSEGV);
+  } else if (action == "signal") {
+    std::raise(fault.at("signal"));
   } else if (action == "abort") {
     std::cerr << fault.value("say", "simulated assertion failed") << '\n';
     std::abort();
@@ -78,6 +84,9 @@ void carry_out(const Json& fault) {
   }
   while (action == "hang" || action == "leave_child") {
     pause();
+  }
+  for (std::atomic<std::uint64_t> turns; action == "spin";) {
+    ++turns;
   }
   while (action == "flood") {
     std::cerr << std::string(1 << 16, '!');
@@ -192,6 +201,10 @@ VkResult create_pipelines(VkDevice device, VkPipelineCache cache, std::uint32_t 
                           const VkComputePipelineCreateInfo* infos, const VkAllocationCallbacks* allocator,
                           VkPipeline* pipelines) {
   Shader shader = record_of<Shader>(infos->stage.module);
+  if (const VkSpecializationInfo* constants = infos->stage.pSpecializationInfo) {
+    const std::span values(static_cast<const std::uint32_t*>(constants->pData), constants->mapEntryCount);
+    shader.constants.assign(values.begin(), values.end());
+  }
   const Recording context{shader};
   const Json& fault = strike("vkCreateComputePipelines", context);
   std::ranges::fill(std::span(pipelines, count), VkPipeline{});

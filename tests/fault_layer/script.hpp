@@ -7,10 +7,12 @@
 // "faults": a list. Of those that fit a call, the first strikes.
 //   at          a Vulkan function that faults.cpp hooks
 //   capability  only for a shader that declares this SPIR-V capability (vkCreateComputePipelines, vkCmdDispatch)
+//   constants   [VALUE...]: only for a pipeline with just these specialisation constants (the same two)
 //   words       [[INDEX, LEAST, MOST]...]: only with these push constants (vkCmdDispatch)
 //   log         a file that gets a line for each call that fits, and so counts them across processes
 //   nth, from, every   only that call, only from that one on, or only its multiples; they need `log`
-//   do          lose, lose_silently, out_of_memory, error, segfault, abort, exit, hang, flood, leave_child, or
+//   do          lose, lose_silently, out_of_memory, error, segfault, abort, exit, hang, spin, flood, leave_child,
+//               signal: the process gets the one numbered `signal`
 //               drop: the dispatch, or every dispatch of the pipeline, does nothing
 //               take: the dispatch takes `us`, plus `us_per_group`, and the timestamps say so
 // "submissions_log": a file that gets each submission's simulated microseconds

@@ -1,12 +1,13 @@
 #include <csignal>
 #include <pugixml.hpp>
-#include <thread>
 
 #include "base/core/error.hpp"
+#include "db/runs/runs.hpp"
 #include "probe/gate/reports.hpp"
 #include "server/client/client.hpp"
 #include "tests/probe/probe_test.hpp"
 #include "tests/support/server_process.hpp"
+#include "workflows/baselines/earlier_runs.hpp"
 
 namespace vkvet {
 namespace {
@@ -46,11 +47,11 @@ TEST(Gate, FailsOnlyOnWhatIsNew) {
 
 TEST(Gate, IsIncompleteWhereAPassNowRunsOutOfMemoryOrOfTime) {
   const auto verdict = [](const Result& now, GateRules rules) {
-    return std::string(
+    return to_string(
         judge_run({.results = {now, result("b", kPass)}}, {.results = {result("a", kPass)}}, {}, rules).verdict());
   };
   Result slow = result("a", kSkipped);
-  slow.detail = kTooSlow;
+  slow.skip = SkipReason::kTooSlow;
   EXPECT_EQ(verdict(result("a", kOutOfMemory), {}), "incomplete");
   EXPECT_EQ(verdict(slow, {.timing = true}), "incomplete");
   EXPECT_EQ(verdict(slow, {}), "passed");
@@ -73,20 +74,84 @@ TEST(Gate, GatesTimesOnlyOnRequest) {
 
 TEST(Gate, NeverPassesARunThatShowsNothing) {
   EXPECT_EQ(judge_run({.results = {result("a", kSkipped), result("b", kUnsupported)}}, {}, {}, {}).verdict(),
-            "incomplete");
-  EXPECT_EQ(GateReport().verdict(), "incomplete");
+            GateVerdict::kIncomplete);
+  EXPECT_EQ(GateReport().verdict(), GateVerdict::kIncomplete);
 }
 
-TEST(Gate, ASmallProbeInBetweenHidesNoBaseline) {
-  const std::vector<vkvet::Run> newest_first{{.results = {result("a", kPass), result("b", kSkipped)}},
-                                             {.results = {result("a", kWrong), result("b", kCrash)}}};
-  EXPECT_THAT(baseline_from(newest_first).results, ElementsAre(result("a", kPass), result("b", kCrash)));
+using Runs = std::vector<vkvet::Run>;
+
+vkvet::Run accepted(std::vector<Result> results) {
+  return {.notes = {{kAcceptedNote, ""}}, .results = std::move(results)};
 }
 
-TEST(Gate, ARunBeyondTheLimitsIsNoBaselineForOneWithinThem) {
-  const std::vector<vkvet::Run> runs{{.notes = {{"beyond_limits", ""}}, .results = {result("a", kPass)}}};
-  EXPECT_THAT(baseline_from(runs).results, testing::IsEmpty());
-  EXPECT_THAT(baseline_from(runs, true).results, ElementsAre(result("a", kPass)));
+// How the first result of the last run stands.
+Standing standing_after(const Runs& runs) {
+  const Baseline baseline = moving_baseline(std::span(runs).first(runs.size() - 1));
+  return judge_run(runs.back(), baseline, {}, {}).judgements.at(0).standing;
+}
+
+vkvet::Run timed(std::vector<double> rounds_us) {
+  Result pass = result("a", kPass);
+  pass.samples_us = rounds_us;
+  pass.rounds_us = std::move(rounds_us);
+  return {.results = {pass}};
+}
+
+TEST(Baseline, ASmallProbeInBetweenHidesNothing) {
+  const Runs runs{accepted({result("a", kWrong), result("b", kCrash)}),
+                  {.results = {result("a", kPass), result("b", kSkipped)}}};
+  EXPECT_THAT(moving_baseline(runs).results, ElementsAre(result("a", kPass), result("b", kCrash)));
+}
+
+TEST(Baseline, ARunBeyondTheLimitsIsNoneForOneWithinThem) {
+  const Runs runs{{.notes = {{"beyond_limits", ""}}, .results = {result("a", kPass)}}};
+  EXPECT_THAT(moving_baseline(runs).results, testing::IsEmpty());
+  EXPECT_THAT(moving_baseline(runs, {.beyond_limits = true}).results, ElementsAre(result("a", kPass)));
+}
+
+TEST(Baseline, WhatGotWorseStaysUntilItIsAccepted) {
+  const vkvet::Run good{.results = {result("a", kPass)}};
+  const vkvet::Run wrong{.results = {result("a", kWrong)}};
+  const vkvet::Run crash{.results = {result("a", kCrash)}};
+  const vkvet::Run gone{.results = {result("a", kUnsupported)}};
+  EXPECT_EQ(standing_after({wrong, wrong}), Standing::kNewFailure);
+  EXPECT_EQ(standing_after({good, wrong, wrong}), Standing::kNewFailure);
+  EXPECT_EQ(standing_after({good, wrong, good}), Standing::kPass);
+  EXPECT_EQ(standing_after({good, accepted(wrong.results), wrong, wrong}), Standing::kKnownFailure);
+  EXPECT_EQ(standing_after({accepted(wrong.results), crash, crash}), Standing::kChangedFailure);
+  EXPECT_EQ(standing_after({accepted(wrong.results), good, wrong}), Standing::kNewFailure);
+  EXPECT_EQ(standing_after({good, gone, gone}), Standing::kLostSupport);
+  EXPECT_EQ(standing_after({good, accepted(gone.results), gone}), Standing::kNotRun);
+}
+
+TEST(Baseline, AResetIsNotFixedByBeingSkipped) {
+  const vkvet::Run lost{.results = {result("a", kDeviceLost)}};
+  vkvet::Run spared{.results = {result("a", kSkipped)}};
+  spared.results[0].skip = SkipReason::kResetRisk;
+  EXPECT_EQ(standing_after({lost, spared, spared}), Standing::kNewFailure);
+  EXPECT_EQ(standing_after({lost, accepted(spared.results), spared}), Standing::kKnownFailure);
+  spared.results[0].skip = SkipReason::kExcluded;
+  EXPECT_EQ(standing_after({lost, spared}), Standing::kNotRun);
+}
+
+TEST(Baseline, ASlowdownOutlastsRetriesAndNoisyRuns) {
+  const vkvet::Run fast = timed({1, 1, 1});
+  const vkvet::Run slow = timed({2, 2, 2});
+  const vkvet::Run noisy = timed({1, 2, 3});
+  EXPECT_EQ(standing_after({fast, noisy}), Standing::kPass);
+  EXPECT_EQ(standing_after({fast, noisy, timed({2}), slow}), Standing::kSlower);
+  EXPECT_EQ(standing_after({fast, slow, slow, noisy}), Standing::kSlower);
+  EXPECT_EQ(standing_after({fast, slow, fast, noisy}), Standing::kPass);
+  EXPECT_EQ(standing_after({fast, slow, accepted(slow.results), slow}), Standing::kPass);
+}
+
+TEST(GateReports, SayFirstThatADeviceIsBroken) {
+  GateReport report{{judge_run({.id = "f00d", .results = {result("a", kWrong)}}, {}, {}, {})}};
+  report.gates[0].health = {.state = Health::State::kBroken, .reason = "the canary fails"};
+  for (const auto render : {terminal_report, markdown_report, html_report, junit_report}) {
+    const std::string text = render(report);
+    EXPECT_LT(text.find("is broken: the canary fails"), std::min(text.find("f00d"), text.find("a@v"))) << text;
+  }
 }
 
 TEST(Lists, AreUpdatedWithoutLosingCommentsOrOtherTests) {
@@ -100,11 +165,11 @@ TEST(Lists, AreUpdatedWithoutLosingCommentsOrOtherTests) {
   EXPECT_FALSE(lists.is_skip(std::string(100, 'a')));
   EXPECT_EQ(judge_run(run, {}, lists, {}).failures(), 3);
 
-  const auto texts = lists.updated_for(run);
+  const auto texts = lists.updated_for(run.results);
   EXPECT_EQ(texts.at("fails"), "# bug 12\ndEQP-VK.x,Crash\nstays@v,Fail,0.3\nnew@v,Crash\n");
   EXPECT_EQ(texts.at("flakes"), "# known\n^old.*\n^a\\+b@v$\n");
   const Lists updated({sandbox.write("fails", texts.at("fails")), sandbox.write("flakes", texts.at("flakes"))});
-  EXPECT_EQ(judge_run(run, {}, updated, {}).verdict(), "passed");
+  EXPECT_EQ(judge_run(run, {}, updated, {}).verdict(), GateVerdict::kPassed);
 }
 
 TEST(Lists, NameTheLineThatIsBad) {
@@ -146,17 +211,60 @@ class Ci : public ProbeTest {
   }
 };
 
-TEST_F(Ci, FailsOnceForARegressionAndOnceForItsCure) {
+TEST_F(Ci, FailsForARegressionUntilItIsAcceptedAndOnceForItsCure) {
   EXPECT_EQ(ci().exit_code, 0);
   break_coopmat();
   const Finished regressed = ci({"--write-lists", "lavapipe"});
   EXPECT_EQ(regressed.exit_code, 1);
   EXPECT_EQ(regressed.json()["gates"][0]["new_failures"][0]["id"], kProduct + "@coopmat");
+  EXPECT_EQ(ci().exit_code, 1) << "a retry is no cure";
+  EXPECT_EQ(ci({"--accept"}).exit_code, 0);
   EXPECT_EQ(ci().exit_code, 0);
+  EXPECT_EQ(ci({"--accept", "--baseline", "none"}).exit_code, 2);
   EXPECT_EQ(ci({"--fails", "lavapipe-fails.txt"}).exit_code, 0);
   EXPECT_EQ(ci({"--baseline", "none", "--skips", sandbox.write("skips.txt", "@coopmat\n")}).exit_code, 0);
   simulate(Json::object());
   EXPECT_EQ(ci().json()["gates"][0]["counts"]["unexpected_passes"], 1);
+}
+
+TEST_F(Ci, ADeadDriverFailsEveryRetryThoughNothingIsRunOnItAnyMore) {
+  inject({{"at", "vkCmdDispatch"}, {"do", "drop"}});
+  for (int retry = 0; retry < 3; ++retry) {
+    EXPECT_EQ(ci().exit_code, 1) << retry;
+  }
+  EXPECT_EQ(ci({"--baseline", "none"}).exit_code, 1);
+  simulate(Json::object());
+  EXPECT_EQ(ci({"--risky"}).exit_code, 0);
+}
+
+// The stored runs are made up, on this device.
+TEST_F(Ci, BaselinesGoByArrivalAndReachBackAsFarAsTheyMust) {
+  vkvet::Run run = probe(cases({"canary"}));
+  forget();
+  Sandbox far;
+  ServerProcess server(far);
+  Client client(server.url(), make_token(far));
+  History history(sandbox.home());
+  std::vector<std::string> ids;
+  for (int day = 30; day > 0; --day) {
+    run.started = formatted("2020-01-{:02}T00:00:00Z", day);
+    run.notes[kBaselineRunsNote] = ids.empty() ? "" : ids.front();
+    run.id = make_run_id(run);
+    ids.push_back(run.id);
+    store_runs(history, {&run, 1});
+    client.post("/api/v1/runs", dump_json(runs_document({&run, 1})));
+  }
+  ids.erase(ids.begin() + 1, ids.end() - 20);
+  for (const Runs& runs :
+       {earlier_runs(history, run.device, run.setup, {}), earlier_runs(client, run.suite, run.device, run.setup, {})}) {
+    std::vector<std::string> found;
+    std::ranges::transform(runs, std::back_inserter(found), &vkvet::Run::id);
+    EXPECT_EQ(found, ids);
+  }
+  const vkvet::Setup other_setup{{"LP_NATIVE_VECTOR_WIDTH", "128"}};
+  EXPECT_THAT(earlier_runs(history, run.device, other_setup, {}), testing::IsEmpty());
+  EXPECT_THAT(earlier_runs(client, run.suite, run.device, other_setup, {}), testing::IsEmpty());
+  EXPECT_THAT(earlier_runs(client, "full", run.device, run.setup, {}), testing::IsEmpty());
 }
 
 TEST_F(Ci, TheWrongDriverOrZeroCasesNeverPass) {
@@ -253,7 +361,10 @@ TEST_F(Ci, ASmallUploadInBetweenHidesNoBaselineOnTheServer) {
   break_coopmat();
   const Words to_server{"--to", server.url(), "--baseline", "server"};
   EXPECT_EQ(ci(to_server).exit_code, 1);
-  std::this_thread::sleep_for(std::chrono::seconds(1));  // Runs are ordered by the second in which they started.
+  forget();
+  EXPECT_EQ(ci(to_server).exit_code, 1) << "nor is a retry on another runner a cure";
+  EXPECT_EQ(ci(to_server + Words{"--accept"}).exit_code, 0);
+  forget();
   EXPECT_EQ(sandbox.vkvet(Words{"ci", "--case", "canary"} + to_server).exit_code, 0);
   EXPECT_EQ(ci(to_server).exit_code, 0);
 }
@@ -295,6 +406,8 @@ TEST_F(Ci, TheTemplatesCommandsGateAndLeaveTheirReports) {
     sandbox.write(concat("my lists-", kind, ".txt"),
                   kind == std::string_view("fails") ? kProduct + "@coopmat,Crash\n" : "");
   }
+  EXPECT_THAT(text_of(VKVET_SOURCE "/runners/gitlab.yml"), Not(HasSubstr("variables:")))
+      << "a job's variables would win over those of the file that includes it";
   for (const char* file : {"action.yml", "gitlab.yml"}) {
     for (const auto& [lists, exit_code] : {std::pair{"", 0}, {"my lists", 1}}) {
       std::filesystem::remove_all(sandbox.path("vkvet-reports"));

@@ -148,6 +148,7 @@ TEST_F(Verbs, DiffNamesWhatBrokeAndSlowedBetweenVersions) {
 
 TEST_F(Verbs, ReproBundlesAFailureWithACommandThatRepeatsIt) {
   inject(kBrokenCoopmat);
+  sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "256";
   sandbox.environment["LP_NOTES"] = "/home/ada/it's";
   const vkvet::Run run = probe(kBothProducts + Words{"--seed", "42"});
   const Json written = sandbox.vkvet({"repro", run.id, "--output", "bug/", "--json"}).json();

@@ -83,15 +83,6 @@ TEST_F(Fleet, ARefusedRunIsSetAsideAndABadTokenLosesNothing) {
   EXPECT_THAT(deliver(client, runner.home()).refused, testing::IsEmpty());
 }
 
-TEST_F(Fleet, TheBaselineIsTheNewestRunOfTheLineAndSuite) {
-  const auto older = upload({.driver = 1, .serial = 1});
-  const auto newer = upload({.driver = 2, .serial = 2});
-  upload({.gpu = 1, .serial = 3});
-  Client client(url);
-  EXPECT_THAT(fetch_newest_runs(client, older.suite, older.device, {}, 1), testing::ElementsAre(newer));
-  EXPECT_THAT(fetch_newest_runs(client, "quick", older.device, {}, 1), testing::IsEmpty());
-}
-
 TEST_F(Fleet, PullLosesNoLocalMeasurementAndLaterProbesLoseNothingPulled) {
   measure_on_runner({.gpu = 1, .matrix_fails = true});
   measure_on_runner({.gpu = 2});

@@ -4,7 +4,9 @@
 #include <chrono>
 #include <functional>
 #include <optional>
-#include <string_view>
+#include <span>
+
+#include "compute/worker/protocol.hpp"
 
 namespace vkvet {
 
@@ -16,16 +18,19 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// Tells the supervisor "compile" or "run". Called from several threads.
-using Announce = std::function<void(std::string_view phase)>;
+// Sends an event to the supervisor. Called from several threads.
+using Announce = std::function<void(const Event&)>;
 
 // Keeps a job within its time budget, and its supervisor informed. Compiling does not count against the budget.
-class Pace {
+class JobMonitor {
  public:
-  Pace(Announce announce, std::optional<double> budget_s) : announce_(std::move(announce)), budget_s_(budget_s) {}
+  JobMonitor(Announce announce, std::optional<double> budget_s) : announce_(std::move(announce)), budget_s_(budget_s) {}
 
   // Call between submissions, from any thread.
   void heartbeat();
+
+  // Call before compiling or running anything with these tunings: if the worker dies, one of them is to blame.
+  void announce_tunings(std::span<const Tuning> tunings) const;
 
   // Throws JobEnded, as skipped, if work that will take this much longer breaks the budget.
   void expect(double remaining_s) const;
@@ -35,7 +40,8 @@ class Pace {
   // Once a job has its verdict it is finished whatever it takes.
   void lift_budget() { budget_s_.reset(); }
 
-  void compile(const std::function<void()>& work);
+  // Compiles `count` shaders on all cores. The supervisor's deadline starts anew as each is done.
+  void compile(std::size_t count, const std::function<void(std::size_t)>& compile_one);
   // For a first dispatch, which some drivers spend compiling.
   void excuse(double seconds) { excused_s_ += seconds; }
 

@@ -1,0 +1,216 @@
+#include "probe/supervision/device_probe.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text/text.hpp"
+#include "probe/supervision/attempts.hpp"
+#include "probe/supervision/notes.hpp"
+#include "quirks/compare/comparison.hpp"
+#include "quirks/model/driver.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::uint32_t kAttempts = 5;
+// For a variant that has failed every attempt on this many cases, so that a dead driver is soon done with.
+constexpr std::ptrdiff_t kCertainCases = 2;
+constexpr std::uint32_t kAttemptsOnceCertain = 2;
+// A GPU that is being reset may refuse to open for some seconds.
+constexpr std::array<Seconds, 3> kWaitsToReopen{Seconds(0.5), Seconds(2), Seconds(5)};
+
+Result skipped(Result planned, SkipReason reason, std::string detail) {
+  planned.outcome = Outcome::kSkipped;
+  planned.skip = reason;
+  planned.detail = std::move(detail);
+  return planned;
+}
+
+}  // namespace
+
+DeviceProbe::DeviceProbe(const LocalDevice& device, Journal& journal, std::size_t entry, const ProbeSettings& settings)
+    : device_(&device),
+      journal_(&journal),
+      entry_(entry),
+      settings_(&settings),
+      selection_(request()),
+      suite_budget_(pace_for(request(), device.is_software())),
+      losses_(settings.home),
+      worker_(device, settings.deadlines) {}
+
+std::vector<Result> DeviceProbe::variants_of(const std::string& case_id) const {
+  return planned_results(case_id, device_->capabilities, request().beyond_limits);
+}
+
+std::optional<Result> DeviceProbe::planned_result(const std::string& case_id, const std::string& variant) const {
+  const std::vector<Result> variants = variants_of(case_id);
+  const auto found = std::ranges::find(variants, variant, &Result::variant);
+  return found == variants.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<Result> DeviceProbe::as_skipped(const Result& planned) const {
+  if (const auto reason = settings_->excluded ? settings_->excluded(planned) : std::nullopt) {
+    return skipped(planned, SkipReason::kExcluded, *reason);
+  }
+  if (const auto risk = settings_->risky ? std::nullopt : reset_risk(planned)) {
+    return skipped(planned, SkipReason::kResetRisk, *risk + "; --risky runs it");
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> DeviceProbe::reset_risk(const Result& planned) const {
+  if (hang_ && planned.family == hang_->family && planned.variant == hang_->variant) {
+    return concat(hang_->id(), ": ", hang_->detail);
+  }
+  if (auto risk = risk_within_run(planned, results())) {
+    return risk;
+  }
+  return settings_->reset_risk ? settings_->reset_risk(planned) : std::nullopt;
+}
+
+Job DeviceProbe::job_for(const Result& planned) const {
+  const bool has_budget = !selection_.is_named_in_full(planned.case_id);
+  return {.case_id = planned.case_id,
+          .variant = planned.variant,
+          .seed = request().seed,
+          .budget_s = has_budget ? std::optional(suite_budget_.budget_s) : std::nullopt,
+          .timing_s = suite_budget_.timing_s,
+          .tuning = request().tuning,
+          .uses = suite_budget_.uses,
+          .beyond_limits = request().beyond_limits};
+}
+
+void DeviceProbe::open() {
+  progress_.say(formatted("Probing {}: {}", describe(device_->device), count_of(results().size(), "result")));
+  progress_.doing("opening the device");
+  worker_.open();
+  if (!entry().in_flight.empty()) {
+    journal_->note(entry_, {{kResumedNote, entry().interruption()}});
+  }
+  if (hang_ && !settings_->risky) {
+    record(*hang_);
+  }
+  journal_->note(entry_, worker_.notes());
+}
+
+void DeviceProbe::compile_ahead(std::span<const Result> planned) {
+  progress_.doing("compiling shaders");
+  reopen();
+  worker_.compile_ahead({.tuning = request().tuning, .beyond_limits = request().beyond_limits}, planned);
+  if (const auto failure = worker_.notes().find(kCompileAheadNote); failure != worker_.notes().end()) {
+    progress_.say(failure->second);
+    journal_->note(entry_, worker_.notes());
+  }
+}
+
+void DeviceProbe::judge(const Result& planned) { judge(planned, job_for(planned)); }
+
+void DeviceProbe::judge(const Result& planned, const Job& job) {
+  if (const auto skip = as_skipped(planned)) {
+    journal_->record(entry_, *skip, 0);
+    return;
+  }
+  Result result = attempt(job);
+  begin_rounds(result);
+  journal_->record(entry_, result, attempt_s_);
+  if (is_failure(result.outcome)) {
+    settle(std::move(result), job);
+  }
+}
+
+void DeviceProbe::judge_variants(const std::string& case_id, const std::function<bool(const Result&)>& wanted) {
+  for (const Result& planned : variants_of(case_id)) {
+    if (wanted(planned) && entry().is_pending(planned)) {
+      judge(planned);
+    }
+  }
+}
+
+Result DeviceProbe::attempt(const Job& job) {
+  const Result planned = planned_result(job.case_id, job.variant).value();
+  wait_out_resets();
+  progress_.doing(concat(stage_, " ", planned.id()));
+  reopen();
+  journal_->start(entry_, planned.id());
+  const auto start = Clock::now();
+  Result result = worker_.run(job, planned);
+  attempt_s_ = seconds_since(start);
+  if (resets_gpu(result.outcome) && !device_->is_software()) {
+    losses_.note_loss();
+  }
+  return result;
+}
+
+void DeviceProbe::settle(Result result, Job job) {
+  record(result);
+  if (!is_failure(result.outcome)) {
+    return;
+  }
+  job.tuning = result.tuning;
+  job.tuning_s = 0;
+  job.budget_s.reset();
+  for (std::uint32_t tried = result.attempts; tried < attempts_wanted(result); ++tried) {
+    add_attempt(result, attempt(job));
+    record(result);
+  }
+  progress_.say(formatted("{}: {}: {}", describe_outcome(result), result.id(), result.detail));
+}
+
+void DeviceProbe::record(const Result& result) {
+  const auto known = entry().seconds.find(result.id());
+  journal_->record(entry_, result, known != entry().seconds.end() ? known->second : attempt_s_);
+}
+
+std::uint32_t DeviceProbe::attempts_wanted(const Result& failed) const {
+  if (resets_gpu(failed.outcome) && !settings_->risky) {
+    return 1;
+  }
+  const auto certain_cases = std::ranges::count_if(results(), [&](const Result& other) {
+    return other.outcome == failed.outcome && other.failures == kAttempts && other.variant == failed.variant;
+  });
+  return certain_cases >= kCertainCases && failed.failures == failed.attempts ? kAttemptsOnceCertain : kAttempts;
+}
+
+void DeviceProbe::wait_out_resets() {
+  const Seconds wait = device_->is_software() ? Seconds(0) : losses_.wait_needed();
+  if (wait > Seconds(0)) {
+    progress_.say(formatted("The GPU was reset twice within a minute: waiting {} s", std::ceil(wait.count())));
+    progress_.doing("waiting after two resets");
+    interruptible_sleep(wait);
+  }
+}
+
+// A new worker that is ready shows that the device came back.
+void DeviceProbe::reopen() {
+  for (const Seconds wait : kWaitsToReopen) {
+    try {
+      worker_.open();
+      return;
+    } catch (const DeviceUnavailable& error) {
+      progress_.say(error.what());
+      interruptible_sleep(wait);
+    }
+  }
+  worker_.open();
+}
+
+void DeviceProbe::close_worker() {
+  progress_.doing("closing the device");
+  worker_.close();
+}
+
+void DeviceProbe::finish(const std::optional<std::string>& why_cut_short) {
+  close_worker();
+  journal_->note(entry_, worker_.notes());
+  if (why_cut_short) {
+    for (const Result& result : std::vector(results())) {
+      if (entry().is_pending(result)) {
+        journal_->record(entry_, skipped(result, SkipReason::kHost, *why_cut_short), 0);
+      }
+    }
+    journal_->note(entry_, {{kIncompleteNote, *why_cut_short}});
+  }
+  journal_->finish(entry_);
+}
+
+}  // namespace vkvet

@@ -1,0 +1,16 @@
+#pragma once
+
+// A probe that is cut off loses nothing that it had measured.
+
+#include "db/store/history.hpp"
+#include "quirks/model/run.hpp"
+
+namespace vkvet {
+
+// Stores what the journals of dead probes hold, and removes them.
+void salvage_dead_probes(History& history);
+
+// Stores a run, in place of the partial one that an interrupt may have stored before it was resumed.
+void store_continued_run(History& history, const Run& run, const std::optional<Run>& partial);
+
+}  // namespace vkvet
