@@ -23,7 +23,9 @@ struct Sources {
   fs::path pulled;  // Empty if there is none.
   bool keeps_spare = false;
 
-  std::string fingerprint() const { return content_hash(file_fingerprint(pulled) + encode_rules(rules)); }
+  std::string fingerprint(History& history) const {
+    return content_hash(file_fingerprint(pulled) + encode_rules(rules)) + std::to_string(count_purges(history.read()));
+  }
 };
 
 // Puts in the builds that changed after generation `since`, or all if that is empty. Returns the generation reached.
@@ -56,15 +58,23 @@ std::int64_t write_snapshot(History& history, const fs::path& file, const Source
   return generation;
 }
 
+Sources local_sources(const History& history, std::span<const Rule> rules) {
+  const fs::path pulled = pulled_policy_file(history.folder());
+  return {.rules = rules, .pulled = fs::exists(pulled) ? pulled : fs::path()};
+}
+
+// Empty unless the file is as it was written, and was written from sources with that fingerprint.
+std::optional<std::int64_t> written_generation(History& history, const fs::path& file, const std::string& sources) {
+  return history.read()->integer("SELECT generation FROM policy_files WHERE name = ? AND fingerprint = ?",
+                                 {file.filename().string(), sources + file_fingerprint(file)});
+}
+
 // The file is trusted to be at a generation only while it and its sources are as they were when it was written. After
 // a crash, a restored backup or a deletion they are not, and it is written anew.
 fs::path refresh(History& history, std::string_view name, const Sources& sources) {
   fs::path file = history.folder() / name;
-  const std::string from = sources.fingerprint() + std::to_string(count_purges(history.read()));
-  const auto generation_of = [&](const fs::path& path) {
-    return history.read()->integer("SELECT generation FROM policy_files WHERE name = ? AND fingerprint = ?",
-                                   {path.filename().string(), from + file_fingerprint(path)});
-  };
+  const std::string from = sources.fingerprint(history);
+  const auto generation_of = [&](const fs::path& path) { return written_generation(history, path, from); };
   const std::string replaced = from + file_fingerprint(file);
   const auto written = generation_of(file);
   if (written != current_generation(history.read())) {
@@ -135,8 +145,19 @@ Policy build_policy(Connection& db, const Build& build, std::span<const Rule> ru
 
 void refresh_policy(History& history) {
   const std::vector<Rule> rules = load_rules(history.folder());
-  const fs::path pulled = pulled_policy_file(history.folder());
-  refresh(history, "policy.db", {rules, fs::exists(pulled) ? pulled : fs::path()});
+  refresh(history, "policy.db", local_sources(history, rules));
+}
+
+bool has_current_policy(History& history) {
+  const std::vector<Rule> rules = load_rules(history.folder());
+  const auto written =
+      written_generation(history, history.folder() / "policy.db", local_sources(history, rules).fingerprint(history));
+  return written == current_generation(history.read());
+}
+
+void write_policy_copy(History& history, const fs::path& file) {
+  const std::vector<Rule> rules = load_rules(history.folder());
+  write_snapshot(history, file, local_sources(history, rules), std::nullopt, SnapshotWriter::Start::kEmpty);
 }
 
 Policy recorded_policy(History& history, const Subject& subject) {

@@ -31,6 +31,10 @@ Policy build_policy(Connection& db, const Build& build, std::span<const Rule> ru
 // records of builds that changed, and nothing if none did. Call it outside a write transaction.
 void refresh_policy(History& history);
 
+// For a read-only data folder: whether that would change nothing, and what it would write, in another file.
+bool has_current_policy(History& history);
+void write_policy_copy(History& history, const std::filesystem::path& file);
+
 // Refreshes that file and reads it, whatever $VKVET_POLICY names, so that no stored failure is missed.
 Policy recorded_policy(History& history, const Subject& subject);
 

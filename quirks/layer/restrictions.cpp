@@ -22,18 +22,26 @@ constexpr std::array<Dependency, 3> kDependencies{{
     {.feature = "coopmat2", .needs = "buffer_address"},
 }};
 
-// The features that programs have another path for, so that a suspicion is enough to hide them. The first ones are
-// used by the fewest kernels. 8-bit integers and 16-bit storage are left out, since programs do not run without them.
-constexpr std::array<std::string_view, 10> kDispensableFeatures{"coopmat2",
-                                                                "coopmat",
-                                                                "bf16",
-                                                                "int_dot",
-                                                                "buffer_address",
-                                                                "subgroup_size_control",
-                                                                "subgroup_shuffle",
-                                                                "subgroup_ballot",
-                                                                "subgroup_arithmetic",
-                                                                "fp16"};
+// A feature that programs have another path for, so that doubt is enough to hide it.
+struct Dispensable {
+  std::string_view feature;
+  bool is_own_path =
+      false;  // It selects whole kernels, so it goes even if the evidence points at none of the features.
+};
+
+// Those that the fewest kernels use come first. Programs do not run without 8-bit integers or 16-bit storage.
+constexpr std::array<Dispensable, 10> kDispensableFeatures{{
+    {.feature = "coopmat2", .is_own_path = true},
+    {.feature = "coopmat", .is_own_path = true},
+    {.feature = "bf16", .is_own_path = true},
+    {.feature = "int_dot", .is_own_path = true},
+    {.feature = "buffer_address"},
+    {.feature = "subgroup_size_control"},
+    {.feature = "subgroup_shuffle"},
+    {.feature = "subgroup_ballot"},
+    {.feature = "subgroup_arithmetic"},
+    {.feature = "fp16"},
+}};
 
 std::vector<const Fault*> standing_faults(const Policy& policy) {
   std::vector<const Fault*> faults;
@@ -47,7 +55,7 @@ std::vector<const Fault*> standing_faults(const Policy& policy) {
 
 bool avoids(const Restrictions& restrictions, const Fault& fault) {
   const auto is_hidden = [&](const std::string& feature) { return restrictions.hides(feature); };
-  return std::ranges::any_of(fault.blamed, is_hidden) || std::ranges::any_of(fault.suspected, is_hidden);
+  return std::ranges::any_of(fault.blamed, is_hidden) || std::ranges::any_of(fault.failure.features, is_hidden);
 }
 
 class Builder {
@@ -74,7 +82,9 @@ class Builder {
 
   void hide_denied() {
     for (const auto& [feature, decision] : policy_.features) {
-      if (decision.verdict == Verdict::kDeny) {
+      const std::optional<FeaturePart> part = parse_feature_part(feature);
+      const bool goes_with_wider = part && has_verdict(policy_, part->wider().name, Verdict::kDeny);
+      if (decision.verdict == Verdict::kDeny && !goes_with_wider) {
         hide(feature, HideCause::kDenied, decision.reason);
       }
     }
@@ -132,12 +142,16 @@ class Builder {
 
   // Hiding any one feature of a failing kernel keeps programs off its path.
   void hide_suspects() {
-    for (const std::string_view feature : kDispensableFeatures) {
+    if (policy_.health.is_broken()) {
+      return;
+    }
+    for (const auto& [feature, is_own_path] : kDispensableFeatures) {
       if (!has_verdict(policy_, feature, Verdict::kUnknown)) {
         continue;
       }
       for (const Fault* fault : standing_faults(policy_)) {
-        if (std::ranges::count(fault->suspected, feature) > 0 && !avoids(restrictions_, *fault)) {
+        const bool is_suspect = is_own_path ? fault->uses(feature) : std::ranges::count(fault->suspected, feature) > 0;
+        if (is_suspect && !avoids(restrictions_, *fault)) {
           hide(feature, HideCause::kSuspected, concat("it may be the cause of a failure: ", describe(*fault)));
           hide_implied();
         }

@@ -15,8 +15,7 @@ std::optional<std::string> broken_device_warning(const Policy& policy) {
   if (!policy.health.is_broken()) {
     return std::nullopt;
   }
-  return concat(device_of(policy), " is broken: ", policy.health.reason,
-                ". No setting makes it safe: use another driver version or device.");
+  return concat(device_of(policy), " is broken: ", policy.health.reason, ". No setting makes it safe.");
 }
 
 std::optional<std::string> unprobed_device_warning(const Policy& policy) {

@@ -8,6 +8,7 @@ namespace vkvet {
 namespace {
 namespace fs = std::filesystem;
 
+using testing::ElementsAre;
 using testing::HasSubstr;
 
 class MeasuredDenial : public Exec {
@@ -39,6 +40,19 @@ class MeasuredDenial : public Exec {
   std::string vkvet = install_folder() / "bin/vkvet";
 };
 
+TEST_F(MeasuredDenial, HoldsInAReadOnlyFolderWithoutAPolicyFile) {
+  if (with_read_only_home({"true"}).exit_code != 0) {
+    GTEST_SKIP() << "this user cannot make a read-only mount";
+  }
+  fs::remove(sandbox.home() / "policy.db");
+  EXPECT_THAT(answers_of(with_read_only_home({vkvet, "exec", "--", inquirer})).at("coopmat"), ElementsAre(0));
+  EXPECT_THAT(with_read_only_home({vkvet, "policy", "--format", "ggml-env"}).out,
+              HasSubstr("\nexport GGML_VK_DISABLE_COOPMAT=1\n"));
+  const Finished ran = with_read_only_home({vkvet, "run", "matmul/a=f16/b=f32/m=16/n=16/k=16"});
+  EXPECT_THAT(ran.out + ran.err, HasSubstr("wrong in 3 of 3 tries"));
+  EXPECT_FALSE(fs::exists(sandbox.home() / "policy.db"));
+}
+
 TEST_F(MeasuredDenial, IsNotReplacedByTheInstalledRulesInTheLibrary) {
   fs::remove(sandbox.home() / "policy.db");
   EXPECT_THAT(under_layer_alone().err, HasSubstr("no policy is applied"));
@@ -51,6 +65,15 @@ TEST_F(Exec, AHistoryWithoutMeasurementsLeavesTheLibraryTheInstalledRules) {
   sandbox.environment["VK_LAYER_PATH"] = install_folder() / "share/vulkan/explicit_layer.d";
   sandbox.environment["VK_INSTANCE_LAYERS"] = layer::kPolicyLayer;
   EXPECT_EQ(sandbox.run({inquirer}).err, "");
+}
+
+TEST_F(MeasuredDenial, OutlivesAnEmptiedHistory) {
+  fs::resize_file(sandbox.home() / "history.db", 0);
+  const Finished finished = exec({inquirer});
+  EXPECT_THAT(answers_of(finished).at("coopmat"), ElementsAre(0));
+  EXPECT_THAT(finished.err, HasSubstr("history.db"));
+  EXPECT_THAT(ggml_env().out, HasSubstr("\nexport GGML_VK_DISABLE_COOPMAT=1\n"));
+  EXPECT_THAT(answers_of(under_layer_alone()).at("coopmat"), ElementsAre(0));
 }
 
 TEST_F(MeasuredDenial, HoldsWhereLayersAreDisabled) {

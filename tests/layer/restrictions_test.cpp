@@ -132,7 +132,7 @@ TEST(Restrictions, GgmlLosesItsMatricesWithWhatItsAttentionUsesUnasked) {
 
 // A policy whose one failure suspects these features.
 Policy suspecting(const std::vector<std::string>& features) {
-  Policy policy{.faults = {{.variant = "fast", .suspected = features}}};
+  Policy policy{.faults = {{.variant = "fast", .failure = {.features = features}, .suspected = features}}};
   for (const std::string& feature : features) {
     policy.features[feature] = {Verdict::kUnknown, Source::kMeasured, "it may be the cause"};
   }

@@ -106,7 +106,7 @@ TEST_F(Saved, AfterADriverUpdateACureIsFlaggedAndATuningLapses) {
   EXPECT_THAT(updated.err, HasSubstr("retest it"));
   EXPECT_THAT(updated.err, HasSubstr("has lapsed"));
   for (const Json& item : listed()) {
-    EXPECT_EQ(item.at("standing"), item.at("purpose") == "cure" ? "needs_retest" : "lapsed");
+    EXPECT_EQ(item.at("validity"), item.at("purpose") == "cure" ? "needs_retest" : "lapsed");
   }
 }
 
@@ -145,7 +145,7 @@ TEST_F(Saved, ACureFromGgmlsTestsIsAppliedKeptAcrossAnUpdateAndDropped) {
   EXPECT_EQ(value_under_exec("GGML_VK_DISABLE_FUSION"), "1\n");
   EXPECT_THAT(ggml_env().out, HasSubstr("\nexport GGML_VK_DISABLE_FUSION=1\n"));
   const Json cure = listed().at(0);
-  EXPECT_EQ(cure.at("standing"), "needs_retest");
+  EXPECT_EQ(cure.at("validity"), "needs_retest");
 
   ASSERT_EQ(sandbox.vkvet({"settings", "--drop", cure.at("id")}).exit_code, 0);
   EXPECT_EQ(value_under_exec("GGML_VK_DISABLE_FUSION"), "");

@@ -28,10 +28,10 @@ DevicePlan plan_device(const std::filesystem::path& policy_file, const LocalDevi
   DevicePlan plan{.policy = policy_from(policy_file, {device, current_setup(device), local.capabilities})};
   std::ranges::move(cures_from_engine_tests(data_folder(), plan.policy), std::back_inserter(all));
   for (SavedSettings& saved : settings_that_reach(all, recipient, device)) {
-    if (auto warning = standing_warning(saved, device)) {
+    if (auto warning = validity_warning(saved, device)) {
       plan.warnings.push_back(std::move(*warning));
     }
-    if (standing_on(saved, device) != Standing::kLapsed) {
+    if (validity_on(saved, device) != Validity::kLapsed) {
       plan.applied.push_back(std::move(saved));
     }
   }

@@ -16,32 +16,32 @@
 namespace vkvet {
 namespace {
 
-struct StandingWords {
+struct ValidityWords {
   std::string_view name;  // In JSON.
   std::string_view explanation;
 };
 
-StandingWords words_for(std::optional<Standing> standing) {
-  if (!standing) {
+ValidityWords words_for(std::optional<Validity> validity) {
+  if (!validity) {
     return {"absent", "its device is not here"};
   }
-  switch (*standing) {
-    case Standing::kNeedsRetest:
+  switch (*validity) {
+    case Validity::kNeedsRetest:
       return {"needs_retest", "in force, but the driver has changed since: retest it with `vkvet doctor`"};
-    case Standing::kLapsed:
+    case Validity::kLapsed:
       return {"lapsed", "lapsed, as the driver has changed since: run `vkvet tune` again"};
-    case Standing::kCurrent:
+    case Validity::kCurrent:
       break;
   }
   return {"current", "in force"};
 }
 
-// The best standing on any device of its model: a machine may have several builds of one driver.
-std::optional<Standing> standing_among(const SavedSettings& saved, std::span<const LocalDevice> devices) {
-  std::optional<Standing> best;
+// The best validity on any device of its model: a machine may have several builds of one driver.
+std::optional<Validity> validity_among(const SavedSettings& saved, std::span<const LocalDevice> devices) {
+  std::optional<Validity> best;
   for (const LocalDevice& local : devices) {
-    if (model_key(local.device) == model_key(saved.device) && best != Standing::kCurrent) {
-      best = standing_on(saved, local.device);
+    if (model_key(local.device) == model_key(saved.device) && best != Validity::kCurrent) {
+      best = validity_on(saved, local.device);
     }
   }
   return best;
@@ -79,7 +79,7 @@ std::string paragraph(const ListedSettings& listed) {
   for (auto& row : rows) {
     row.back() = printable(row.back());
   }
-  return concat(printable(label_of(saved)), ": ", words_for(listed.standing).explanation, "\n",
+  return concat(printable(label_of(saved)), ": ", words_for(listed.validity).explanation, "\n",
                 terminal_table(rows, "  "));
 }
 
@@ -91,7 +91,7 @@ std::vector<ListedSettings> list_settings(std::span<const LocalDevice> devices) 
   std::vector<ListedSettings> listed;
   listed.reserve(all.size());
   for (const SavedSettings& saved : all) {
-    listed.push_back({.saved = saved, .standing = standing_among(saved, devices)});
+    listed.push_back({.saved = saved, .validity = validity_among(saved, devices)});
   }
   return listed;
 }
@@ -114,11 +114,11 @@ std::string settings_text(std::span<const ListedSettings> listed) {
 
 Json settings_list_json(std::span<const ListedSettings> listed) {
   Json list = Json::array();
-  for (const auto& [saved, standing] : listed) {
+  for (const auto& [saved, validity] : listed) {
     Json item = settings_json(saved.settings);
     item.update({{"id", saved.id},
                  {"purpose", to_string(saved.purpose)},
-                 {"standing", words_for(standing).name},
+                 {"validity", words_for(validity).name},
                  {"engine", saved.engine},
                  {"for_whole_engine", is_for_whole_engine(saved)},
                  {"command", saved.command},

@@ -10,7 +10,7 @@ namespace vkvet {
 
 struct ListedSettings {
   SavedSettings saved;
-  std::optional<Standing> standing;  // Empty if its GPU is not among the devices.
+  std::optional<Validity> validity;  // Empty if its GPU is not among the devices.
 };
 
 // The saved ones, and those from the tests of engines on these devices.
@@ -22,7 +22,7 @@ void drop_listed_settings(const std::string& id);
 // A paragraph for each.
 std::string settings_text(std::span<const ListedSettings> listed);
 
-// An array of {"id", "purpose", "standing", "engine", "for_whole_engine", "command", "device", "setup", "hide", "env",
+// An array of {"id", "purpose", "validity", "engine", "for_whole_engine", "command", "device", "setup", "hide", "env",
 // "reason", "speedup", "saved"}.
 Json settings_list_json(std::span<const ListedSettings> listed);
 

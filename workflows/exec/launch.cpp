@@ -179,7 +179,8 @@ class Launcher {
 
 Launch prepare_launch(const LaunchRequest& request) {
   if (!find_program(request.command.front())) {
-    throw InputError(formatted("cannot start {}: there is no such program", printable(request.command.front())));
+    throw InputError(
+        formatted("cannot start {}: it is not found, or is not executable", printable(request.command.front())));
   }
   std::ranges::for_each(request.hide, check_can_hide);
   return Launcher(request).prepare();

@@ -37,11 +37,11 @@ bool fits_setup(const SavedSettings& saved, const Recipient& recipient, const De
 
 }  // namespace
 
-Standing standing_on(const SavedSettings& saved, const Device& device) {
+Validity validity_on(const SavedSettings& saved, const Device& device) {
   if (build_key(saved.device, {}) == build_key(device, {})) {
-    return Standing::kCurrent;
+    return Validity::kCurrent;
   }
-  return saved.purpose == Purpose::kCure ? Standing::kNeedsRetest : Standing::kLapsed;
+  return saved.purpose == Purpose::kCure ? Validity::kNeedsRetest : Validity::kLapsed;
 }
 
 bool is_for_whole_engine(const SavedSettings& saved) {
@@ -69,7 +69,7 @@ std::vector<SavedSettings> settings_that_reach(std::span<const SavedSettings> al
     return saved.purpose == Purpose::kTuning && reaches(saved, reaching);
   });
   const auto preference = [&](const SavedSettings& tuning) {
-    return std::tuple(standing_on(tuning, device) == Standing::kCurrent, recipient.is_program_of(tuning), tuning.saved);
+    return std::tuple(validity_on(tuning, device) == Validity::kCurrent, recipient.is_program_of(tuning), tuning.saved);
   };
   if (!tunings.empty()) {
     reaching.push_back(*std::ranges::max_element(tunings, {}, preference));
@@ -77,15 +77,15 @@ std::vector<SavedSettings> settings_that_reach(std::span<const SavedSettings> al
   return reaching;
 }
 
-std::optional<std::string> standing_warning(const SavedSettings& saved, const Device& device) {
+std::optional<std::string> validity_warning(const SavedSettings& saved, const Device& device) {
   const std::string origin =
       formatted("{} was found on another driver build, {}", label_of(saved), describe(saved.device));
-  switch (standing_on(saved, device)) {
-    case Standing::kNeedsRetest:
+  switch (validity_on(saved, device)) {
+    case Validity::kNeedsRetest:
       return concat(origin, ". It still holds, but may be needless now: retest it with `vkvet doctor`.");
-    case Standing::kLapsed:
+    case Validity::kLapsed:
       return concat(origin, ", and has lapsed: run `vkvet tune` again.");
-    case Standing::kCurrent:
+    case Validity::kCurrent:
       break;
   }
   return std::nullopt;

@@ -8,13 +8,13 @@
 
 namespace vkvet {
 
-enum class Standing {
+enum class Validity {
   kCurrent,      // Found on this driver build.
   kNeedsRetest,  // A cure from another build. It still holds.
   kLapsed        // A tuning from another build. It is not applied.
 };
 
-Standing standing_on(const SavedSettings& saved, const Device& device);
+Validity validity_on(const SavedSettings& saved, const Device& device);
 
 // Whether the settings hold for every program of their engine. They do if all such programs run the same shaders, and
 // the settings cannot touch any other program.
@@ -34,7 +34,7 @@ std::vector<SavedSettings> settings_that_reach(std::span<const SavedSettings> al
                                                const Device& device);
 
 // What the user should hear of settings that were found on another driver build; empty for current ones.
-std::optional<std::string> standing_warning(const SavedSettings& saved, const Device& device);
+std::optional<std::string> validity_warning(const SavedSettings& saved, const Device& device);
 
 // "cure 3fa29c01d7".
 std::string label_of(const SavedSettings& saved);

@@ -28,12 +28,12 @@ bool is_dropped(const fs::path& data_folder, const SavedSettings& cure) {
 
 // The builds of the subject's lineage, its own last.
 std::vector<Evidence> builds_of_lineage(const fs::path& data_folder, const Subject& subject) {
-  if (!History::exists(data_folder) || !is_writable(data_folder)) {
+  if (!History::exists(data_folder)) {
     return {};
   }
   std::vector<Evidence> builds;
   try {
-    History history(data_folder);
+    History history(data_folder, History::access_to(data_folder));
     builds = lineage_evidence(history.read(), subject.device, subject.setup);
   } catch (const InputError&) {
     return {};  // refreshed_policy_file() has warned of it, and the policy has the cures of its own build.
