@@ -14,15 +14,19 @@ using testing::HasSubstr;
 class MeasuredDenial : public Exec {
  protected:
   void SetUp() override {
-    store_results({{.case_id = "coopmat",
-                    .variant = "portable",
-                    .family = "coopmat",
-                    .features = {"coopmat"},
-                    .decides = "coopmat",
-                    .shader_hash = "first",
-                    .outcome = Outcome::kWrong,
-                    .attempts = 3,
-                    .failures = 3}});
+    const Result passed{.case_id = "product",
+                        .variant = "portable",
+                        .family = "product",
+                        .shader_hash = "first",
+                        .outcome = Outcome::kPass};
+    Result failed = passed;
+    failed.variant = "coopmat";
+    failed.features = {"coopmat"};
+    failed.outcome = Outcome::kWrong;
+    failed.attempts = 3;
+    failed.failures = 3;
+    store_results({passed, failed});
+    ASSERT_THAT(exec({"true"}).err, HasSubstr("hiding coopmat (denied)"));
   }
 
   // Runs the command with the data folder mounted read-only, which also binds root.
