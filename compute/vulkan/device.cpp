@@ -1,4 +1,4 @@
-// Opens a device, and makes its pipelines.
+// Opens a device, and tells what its errors mean.
 
 #include <algorithm>
 
@@ -12,27 +12,18 @@ namespace {
 
 constexpr std::uint32_t kMostBindings = 8;
 
-// What shaders use besides the members that kFeatures names.
-constexpr std::array<std::string_view, 16> kSupportingFeatures{"computeFullSubgroups",
-                                                               "cooperativeMatrixBlockLoads",
-                                                               "cooperativeMatrixConversions",
-                                                               "cooperativeMatrixFlexibleDimensions",
-                                                               "cooperativeMatrixPerElementOperations",
-                                                               "cooperativeMatrixReductions",
-                                                               "cooperativeMatrixTensorAddressing",
-                                                               "deviceFault",
-                                                               "maintenance4",
-                                                               "shaderBFloat16CooperativeMatrix",
-                                                               "shaderInt16",
-                                                               "shaderInt64",
-                                                               "shaderSubgroupExtendedTypes",
-                                                               "storageBuffer8BitAccess",
-                                                               "vulkanMemoryModel",
-                                                               "vulkanMemoryModelDeviceScope"};
+// What the shaders and the checks use besides the members that kFeatures names.
+constexpr auto kSupportingFeatures = std::to_array<std::string_view>(
+    {"computeFullSubgroups", "cooperativeMatrixBlockLoads", "cooperativeMatrixConversions",
+     "cooperativeMatrixFlexibleDimensions", "cooperativeMatrixPerElementOperations", "cooperativeMatrixReductions",
+     "cooperativeMatrixTensorAddressing", "deviceFault", "maintenance4", "pushDescriptor", "timelineSemaphore",
+     "shaderBFloat16CooperativeMatrix", "shaderInt16", "shaderInt64", "shaderSubgroupExtendedTypes",
+     "storageBuffer8BitAccess", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"});
 
 decltype(Capabilities::extensions) extensions_to_enable(const FoundDevice& found) {
   decltype(Capabilities::extensions) names{VK_EXT_DEVICE_FAULT_EXTENSION_NAME, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,
-                                           "VK_KHR_portability_subset"};
+                                           VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
+                                           VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME, "VK_KHR_portability_subset"};
   for (const Feature& feature : kFeatures) {
     names.emplace(feature.extension);
   }
@@ -57,7 +48,23 @@ std::uint32_t choose_queue_family(const std::vector<vk::QueueFamilyProperties>& 
   return static_cast<std::uint32_t>(best - families.begin());
 }
 
-vk::raii::Device create_device(const Gpu::State& gpu) {
+struct QueuePlace {
+  std::uint32_t family = 0;
+  std::uint32_t index = 0;
+};
+
+// As engines choose it: a family that only transfers, or else a second queue for compute, or else the first.
+QueuePlace choose_transfer_queue(const std::vector<vk::QueueFamilyProperties>& families, std::uint32_t compute_family) {
+  using enum vk::QueueFlagBits;
+  for (std::uint32_t family = 0; family < families.size(); ++family) {
+    if ((families[family].queueFlags & ~(eSparseBinding | eProtected)) == eTransfer) {
+      return {.family = family};
+    }
+  }
+  return {.family = compute_family, .index = families[compute_family].queueCount > 1 ? 1U : 0U};
+}
+
+vk::raii::Device create_device(const Gpu::State& gpu, QueuePlace transfer) {
   const auto extensions = extensions_to_enable(gpu.found);
   std::vector<const char*> names;
   std::ranges::transform(extensions, std::back_inserter(names), [](const std::string& name) { return name.c_str(); });
@@ -67,12 +74,17 @@ vk::raii::Device create_device(const Gpu::State& gpu) {
   vkGetPhysicalDeviceFeatures2(*gpu.physical, features.head<VkPhysicalDeviceFeatures2>());
   features.keep_only(wanted);
 
-  const float priority = 1;
-  const vk::DeviceQueueCreateInfo queue{
-      .queueFamilyIndex = gpu.queue_family, .queueCount = 1, .pQueuePriorities = &priority};
+  constexpr std::array<float, 2> kPriorities{1, 1};
+  std::vector<vk::DeviceQueueCreateInfo> queues{
+      {.queueFamilyIndex = gpu.queue_family, .queueCount = 1, .pQueuePriorities = kPriorities.data()}};
+  if (transfer.family == gpu.queue_family) {
+    queues.front().queueCount = transfer.index + 1;
+  } else {
+    queues.push_back({.queueFamilyIndex = transfer.family, .queueCount = 1, .pQueuePriorities = kPriorities.data()});
+  }
   return gpu.physical.createDevice({.pNext = features.head<VkPhysicalDeviceFeatures2>(),
-                                    .queueCreateInfoCount = 1,
-                                    .pQueueCreateInfos = &queue,
+                                    .queueCreateInfoCount = static_cast<std::uint32_t>(queues.size()),
+                                    .pQueueCreateInfos = queues.data(),
                                     .enabledExtensionCount = static_cast<std::uint32_t>(names.size()),
                                     .ppEnabledExtensionNames = names.data()});
 }
@@ -105,13 +117,13 @@ std::string fault_details(const Gpu::State& gpu) {
   return details;
 }
 
+}  // namespace
+
 bool is_out_of_memory(vk::Result result) {
   using enum vk::Result;
   return result == eErrorOutOfHostMemory || result == eErrorOutOfDeviceMemory || result == eErrorMemoryMapFailed ||
          result == eErrorTooManyObjects || result == eErrorOutOfPoolMemory || result == eErrorFragmentation;
 }
-
-}  // namespace
 
 Gpu::State::State(std::uint32_t index) : found(describe(instance, index)), physical(instance.devices.at(index)) {
   if (found.device.api_version < VK_API_VERSION_1_2) {
@@ -123,21 +135,16 @@ Gpu::State::State(std::uint32_t index) : found(describe(instance, index)), physi
   timestamp_bits = families[queue_family].timestampValidBits;
   timestamp_seconds = limits.timestampPeriod * 1e-9;
   most_groups = limits.maxComputeWorkGroupCount[0];
-  device = create_device(*this);
+  const QueuePlace transfer = choose_transfer_queue(families, queue_family);
+  transfer_family = transfer.family;
+  device = create_device(*this, transfer);
   queue = device.getQueue(queue_family, 0);
+  transfer_queue = device.getQueue(transfer.family, transfer.index);
 
   // One layout serves every shader.
   bindings = std::min(kMostBindings, limits.maxPerStageDescriptorStorageBuffers);
-  std::vector<vk::DescriptorSetLayoutBinding> slots(bindings);
-  for (std::uint32_t i = 0; i < bindings; ++i) {
-    slots[i] = {i, vk::DescriptorType::eStorageBuffer, 1, vk::ShaderStageFlagBits::eCompute};
-  }
-  set_layout = device.createDescriptorSetLayout({.bindingCount = bindings, .pBindings = slots.data()});
-  const vk::PushConstantRange constants{vk::ShaderStageFlagBits::eCompute, 0, kPushConstantBytes};
-  layout = device.createPipelineLayout({.setLayoutCount = 1,
-                                        .pSetLayouts = &*set_layout,
-                                        .pushConstantRangeCount = 1,
-                                        .pPushConstantRanges = &constants});
+  set_layout = create_set_layout(bindings, {});
+  layout = create_pipeline_layout(set_layout);
 }
 
 Gpu::Gpu(std::uint32_t index) : state_(std::make_unique<State>(index)) {}
@@ -154,66 +161,6 @@ std::map<std::string, std::string> Gpu::notes() const {
           {"timestamp_bits", std::to_string(state_->timestamp_bits)},
           {"tensor_memory", chosen(MemoryUse::kTensor)},
           {"staging_memory", chosen(MemoryUse::kStaging)}};
-}
-
-std::shared_ptr<Pipeline> Gpu::compile(const Program& program) const try {
-  const auto code = spirv_of(program);
-  const auto module = state_->device.createShaderModule({.codeSize = code.size_bytes(), .pCode = code.data()});
-  std::vector<std::uint32_t> values{program.lanes};
-  values.insert(values.end(), program.constants.begin(), program.constants.end());
-  std::vector<vk::SpecializationMapEntry> entries(values.size());
-  for (std::uint32_t id = 0; id < values.size(); ++id) {
-    entries[id] = {id, id * 4, 4};
-  }
-  const vk::SpecializationInfo constants{static_cast<std::uint32_t>(entries.size()), entries.data(), values.size() * 4,
-                                         values.data()};
-  const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo size{.requiredSubgroupSize = program.subgroup_size};
-  const vk::PipelineShaderStageCreateInfo stage{
-      .pNext = program.subgroup_size != 0 ? &size : nullptr,
-      .flags = program.full_subgroups ? vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups
-                                      : vk::PipelineShaderStageCreateFlags(),
-      .stage = vk::ShaderStageFlagBits::eCompute,
-      .module = module,
-      .pName = "main",
-      .pSpecializationInfo = &constants};
-  return std::make_shared<Pipeline>(Pipeline{
-      state_->device.createComputePipeline(nullptr, {.stage = stage, .layout = state_->layout}), program.by_address});
-} catch (const vk::SystemError& error) {
-  const auto result = static_cast<vk::Result>(error.code().value());
-  if (is_out_of_memory(result) || result == vk::Result::eErrorDeviceLost) {
-    throw;
-  }
-  throw JobEnded(Outcome::kCompileError,
-                 formatted("{} did not compile: {}", program.shader, std::string(error.what())));
-}
-
-std::shared_ptr<BoundDispatch> Gpu::bind(const Pipeline& pipeline, std::span<const BufferView> buffers,
-                                         std::vector<std::uint32_t> arguments) const {
-  auto bound = std::make_shared<BoundDispatch>(BoundDispatch{.pipeline = &pipeline, .arguments = std::move(arguments)});
-  if (pipeline.by_address) {
-    for (const BufferView& view : buffers) {
-      const vk::DeviceAddress address = view.buffer->address + view.offset;
-      std::ranges::copy(words(address, address >> 32), std::back_inserter(bound->arguments));
-    }
-    return bound;
-  }
-  const vk::DescriptorPoolSize size{vk::DescriptorType::eStorageBuffer, state_->bindings};
-  bound->pool = state_->device.createDescriptorPool({.maxSets = 1, .poolSizeCount = 1, .pPoolSizes = &size});
-  bound->set = state_->device
-                   .allocateDescriptorSets(
-                       {.descriptorPool = bound->pool, .descriptorSetCount = 1, .pSetLayouts = &*state_->set_layout})
-                   .front()
-                   .release();
-  for (std::uint32_t binding = 0; const BufferView& view : buffers) {
-    const vk::DescriptorBufferInfo range{view.buffer->handle, view.offset, view.bytes};
-    state_->device.updateDescriptorSets(vk::WriteDescriptorSet{.dstSet = bound->set,
-                                                               .dstBinding = binding++,
-                                                               .descriptorCount = 1,
-                                                               .descriptorType = vk::DescriptorType::eStorageBuffer,
-                                                               .pBufferInfo = &range},
-                                        {});
-  }
-  return bound;
 }
 
 std::optional<JobEnded> Gpu::diagnose(const std::system_error& error) const {

@@ -93,6 +93,9 @@ class Gpu {
   // See Instruments. Throws JobEnded, as wrong, if bytes change on their way through the type.
   std::optional<MemorySpeed> memory_speed(std::uint32_t type, std::uint64_t bytes) const;
 
+  // See Instruments. No other thread may use the device meanwhile.
+  void check_promise(Promise promise, Result& result) const;
+
   // These pass the bytes through a staging buffer, which stays as large as the largest transfer: keep them small.
   void write(const BufferView& target, const std::function<void(std::span<std::byte>)>& produce) const;
   void read(const BufferView& source, const std::function<void(std::span<const std::byte>)>& consume) const;

@@ -29,22 +29,6 @@ double host_copy_speed(std::span<std::byte> target, std::span<const std::byte> s
   return static_cast<double>(done) / spent.count();
 }
 
-std::optional<Buffer> buffer_of_type(const Gpu::State& gpu, std::uint32_t type, std::uint64_t bytes) try {
-  const MemoryType& memory = gpu.found.capabilities.memory_types.at(type);
-  Buffer buffer = gpu.create_unbacked(bytes, false);
-  if ((buffer.handle.getMemoryRequirements().memoryTypeBits >> type & 1) == 0 || !is_ordinary(memory) ||
-      bytes > memory.heap_bytes / 2) {
-    return std::nullopt;
-  }
-  gpu.back(buffer, type, false);
-  if ((memory.flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0) {
-    buffer.mapped = {static_cast<std::byte*>(buffer.memory.mapMemory(0, vk::WholeSize)), bytes};
-  }
-  return buffer;
-} catch (const vk::OutOfDeviceMemoryError&) {
-  return std::nullopt;  // A desktop may well have filled the small heap that both sides can reach.
-}
-
 }  // namespace
 
 Buffer Gpu::State::create_unbacked(std::uint64_t bytes, bool addressable) const {
@@ -77,17 +61,38 @@ Buffer Gpu::State::allocate(std::uint64_t bytes, MemoryUse use, bool addressable
   return buffer;
 }
 
-std::uint64_t Gpu::free_bytes() const {
-  const Capabilities& capabilities = state_->found.capabilities;
-  const std::uint32_t type = choose_memory_type(capabilities.memory_types, ~0U, MemoryUse::kTensor, 0);
-  if (!capabilities.has(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME)) {
-    return capabilities.memory_types[type].heap_bytes;
+std::optional<Buffer> Gpu::State::try_allocate(std::uint64_t bytes, std::uint32_t memory_type) const try {
+  const MemoryType& memory = found.capabilities.memory_types.at(memory_type);
+  Buffer buffer = create_unbacked(bytes, false);
+  const bool is_allowed = (buffer.handle.getMemoryRequirements().memoryTypeBits >> memory_type & 1) != 0;
+  if (!is_allowed || !is_ordinary(memory) || bytes > memory.heap_bytes / 2) {
+    return std::nullopt;
   }
+  back(buffer, memory_type, false);
+  return buffer;
+} catch (const vk::OutOfDeviceMemoryError&) {
+  return std::nullopt;  // A desktop may well have filled the small heap that both sides can reach.
+}
+
+std::vector<Heap> Gpu::State::heaps() const {
+  const bool has_budget = found.capabilities.has(VK_EXT_MEMORY_BUDGET_EXTENSION_NAME);
   vk::PhysicalDeviceMemoryBudgetPropertiesEXT budget;
-  vk::PhysicalDeviceMemoryProperties2 memory{.pNext = &budget};
-  vkGetPhysicalDeviceMemoryProperties2(*state_->physical, &static_cast<VkPhysicalDeviceMemoryProperties2&>(memory));
-  const std::uint32_t heap = memory.memoryProperties.memoryTypes[type].heapIndex;
-  return budget.heapBudget[heap] - std::min(budget.heapUsage[heap], budget.heapBudget[heap]);
+  vk::PhysicalDeviceMemoryProperties2 memory{.pNext = has_budget ? &budget : nullptr};
+  vkGetPhysicalDeviceMemoryProperties2(*physical, &static_cast<VkPhysicalDeviceMemoryProperties2&>(memory));
+  std::vector<Heap> all;
+  for (std::uint32_t heap = 0; heap < memory.memoryProperties.memoryHeapCount; ++heap) {
+    const std::uint64_t bytes = memory.memoryProperties.memoryHeaps[heap].size;
+    all.push_back({.bytes = bytes,
+                   .budget_bytes = has_budget ? budget.heapBudget[heap] : bytes,
+                   .used_bytes = budget.heapUsage[heap]});
+  }
+  return all;
+}
+
+std::uint64_t Gpu::free_bytes() const {
+  const std::uint32_t type = choose_memory_type(state_->found.capabilities.memory_types, ~0U, MemoryUse::kTensor, 0);
+  const Heap heap = state_->heaps().at(state_->physical.getMemoryProperties().memoryTypes[type].heapIndex);
+  return heap.budget_bytes - std::min(heap.used_bytes, heap.budget_bytes);
 }
 
 std::shared_ptr<Buffer> Gpu::allocate(std::uint64_t bytes, bool addressable) const {
@@ -107,9 +112,12 @@ std::shared_ptr<Buffer> Gpu::allocate_memory(std::uint64_t bytes) const {
 }
 
 std::optional<MemorySpeed> Gpu::memory_speed(std::uint32_t type, std::uint64_t bytes) const {
-  const std::optional<Buffer> buffer = buffer_of_type(*state_, type, bytes);
+  std::optional<Buffer> buffer = state_->try_allocate(bytes, type);
   if (!buffer) {
     return std::nullopt;
+  }
+  if ((found().capabilities.memory_types[type].flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) != 0) {
+    buffer->mapped = {static_cast<std::byte*>(buffer->memory.mapMemory(0, vk::WholeSize)), bytes};
   }
   const Buffer tensor = state_->allocate(bytes, MemoryUse::kTensor, false);
   const BufferView here{&*buffer, 0, bytes};

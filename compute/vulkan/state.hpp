@@ -47,7 +47,7 @@ struct BoundDispatch {
 };
 
 // What one thread needs to submit.
-struct Lane {
+struct SubmissionSlot {
   vk::raii::CommandPool pool{nullptr};
   vk::raii::CommandBuffer commands{nullptr};
   vk::raii::Fence fence{nullptr};
@@ -56,28 +56,47 @@ struct Lane {
   std::uint32_t submissions = 0;
 };
 
+struct Heap {
+  std::uint64_t bytes = 0;
+  std::uint64_t budget_bytes = 0;  // Its size where the driver tells no budget.
+  std::uint64_t used_bytes = 0;
+};
+
+bool is_out_of_memory(vk::Result result);
+
 struct Gpu::State {
   explicit State(std::uint32_t index);
 
   Buffer create_unbacked(std::uint64_t bytes, bool addressable) const;
   void back(Buffer& buffer, std::uint32_t memory_type, bool addressable) const;
   Buffer allocate(std::uint64_t bytes, MemoryUse use, bool addressable) const;
+  // Not mapped. Empty for a type that ordinary buffers cannot use, or that has no room.
+  std::optional<Buffer> try_allocate(std::uint64_t bytes, std::uint32_t memory_type) const;
+  std::vector<Heap> heaps() const;
+
+  // For this many storage buffers.
+  vk::raii::DescriptorSetLayout create_set_layout(std::uint32_t buffers,
+                                                  vk::DescriptorSetLayoutCreateFlags flags) const;
+  vk::raii::PipelineLayout create_pipeline_layout(vk::DescriptorSetLayout set) const;
+  vk::raii::Pipeline create_pipeline(const Program& program, vk::PipelineLayout pipeline_layout) const;
 
   Instance instance;
   FoundDevice found;
   vk::raii::PhysicalDevice physical;
   std::uint32_t queue_family = 0;
+  std::uint32_t transfer_family = 0;
   std::uint32_t timestamp_bits = 0;
   double timestamp_seconds = 0;
   vk::raii::Device device{nullptr};
   vk::raii::Queue queue{nullptr};
+  vk::raii::Queue transfer_queue{nullptr};  // Only its check uses it. The same as `queue` on a device with no other.
   vk::raii::DescriptorSetLayout set_layout{nullptr};
   vk::raii::PipelineLayout layout{nullptr};
   std::uint32_t bindings = 0;
   std::uint32_t most_groups = 0;
 
   std::mutex mutex;  // For the queue and what follows.
-  std::vector<std::unique_ptr<Lane>> idle_lanes;
+  std::vector<std::unique_ptr<SubmissionSlot>> idle_slots;
 };
 
 struct Commands::State {

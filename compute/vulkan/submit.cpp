@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <cstring>
-#include <utility>
 
 #include "compute/vulkan/state.hpp"
 
@@ -13,29 +12,32 @@ using Access = vk::AccessFlagBits;
 using Stage = vk::PipelineStageFlagBits;
 
 constexpr std::uint64_t kReceiptBytes = 256;
+constexpr std::uint64_t kStagingStepBytes = 4 << 20;
 
-// Borrows an idle lane, or makes one. A lane whose submission failed is not used again.
+// Borrows an idle slot, or makes one. A slot whose submission failed is not used again.
 class Submitter {
  public:
-  Submitter(Gpu::State& gpu, std::uint64_t staging_bytes) : gpu_(&gpu), lane_(take_lane()) {
-    if (lane_->staging.mapped.size() < kReceiptBytes + staging_bytes) {
-      lane_->staging = gpu.allocate(kReceiptBytes + round_up(staging_bytes, 1 << 22), MemoryUse::kStaging, false);
+  Submitter(Gpu::State& gpu, std::uint64_t staging_bytes) : gpu_(&gpu), slot_(take_slot()) {
+    if (slot_->staging.mapped.size() < kReceiptBytes + staging_bytes) {
+      slot_->staging =
+          gpu.allocate(kReceiptBytes + round_up(staging_bytes, kStagingStepBytes), MemoryUse::kStaging, false);
     }
   }
 
-  BufferView staging(std::uint64_t bytes) const { return {&lane_->staging, kReceiptBytes, bytes}; }
-  std::span<std::byte> mapped(std::uint64_t bytes) const { return lane_->staging.mapped.subspan(kReceiptBytes, bytes); }
+  BufferView staging(std::uint64_t bytes) const { return {&slot_->staging, kReceiptBytes, bytes}; }
+  std::span<std::byte> mapped(std::uint64_t bytes) const { return slot_->staging.mapped.subspan(kReceiptBytes, bytes); }
 
   Clocks run(const std::function<void(const Commands&)>& record, bool timed) {
     timed = timed && gpu_->timestamp_bits != 0;
-    const std::uint32_t receipt = ++lane_->submissions;
-    std::memset(lane_->staging.mapped.data(), 0, sizeof receipt);
+    ++slot_->submissions;
+    const std::uint32_t receipt = slot_->submissions;
+    std::memset(slot_->staging.mapped.data(), 0, sizeof receipt);
     write_commands(record, timed, receipt);
 
     const auto start = std::chrono::steady_clock::now();
     submit_and_wait();
     const std::chrono::duration<double> on_host = std::chrono::steady_clock::now() - start;
-    if (std::memcmp(lane_->staging.mapped.data(), &receipt, sizeof receipt) != 0) {
+    if (std::memcmp(slot_->staging.mapped.data(), &receipt, sizeof receipt) != 0) {
       throw JobEnded(Outcome::kDeviceLost, "silent loss: the driver reported success for commands that it did not run");
     }
     return {timed ? std::optional(timestamp_seconds()) : std::nullopt, on_host.count()};
@@ -43,41 +45,41 @@ class Submitter {
 
   void give_back() {
     const std::scoped_lock lock(gpu_->mutex);
-    gpu_->idle_lanes.push_back(std::move(lane_));
+    gpu_->idle_slots.push_back(std::move(slot_));
   }
 
  private:
-  std::unique_ptr<Lane> take_lane() {
-    if (const std::scoped_lock lock(gpu_->mutex); !gpu_->idle_lanes.empty()) {
-      auto idle = std::move(gpu_->idle_lanes.back());
-      gpu_->idle_lanes.pop_back();
+  std::unique_ptr<SubmissionSlot> take_slot() {
+    if (const std::scoped_lock lock(gpu_->mutex); !gpu_->idle_slots.empty()) {
+      auto idle = std::move(gpu_->idle_slots.back());
+      gpu_->idle_slots.pop_back();
       return idle;
     }
     const vk::raii::Device& device = gpu_->device;
-    auto lane = std::make_unique<Lane>();
-    lane->pool = device.createCommandPool({.queueFamilyIndex = gpu_->queue_family});
-    lane->commands = std::move(device.allocateCommandBuffers({.commandPool = lane->pool, .commandBufferCount = 1})[0]);
-    lane->fence = device.createFence({});
-    return lane;
+    auto slot = std::make_unique<SubmissionSlot>();
+    slot->pool = device.createCommandPool({.queueFamilyIndex = gpu_->queue_family});
+    slot->commands = std::move(device.allocateCommandBuffers({.commandPool = slot->pool, .commandBufferCount = 1})[0]);
+    slot->fence = device.createFence({});
+    return slot;
   }
 
   void write_commands(const std::function<void(const Commands&)>& record, bool timed, std::uint32_t receipt) {
-    const vk::raii::CommandBuffer& buffer = lane_->commands;
-    lane_->pool.reset();
+    const vk::raii::CommandBuffer& buffer = slot_->commands;
+    slot_->pool.reset();
     buffer.begin({.flags = vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
     if (timed) {
-      if (!*lane_->timestamps) {
-        lane_->timestamps = gpu_->device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = 2});
+      if (!*slot_->timestamps) {
+        slot_->timestamps = gpu_->device.createQueryPool({.queryType = vk::QueryType::eTimestamp, .queryCount = 2});
       }
-      buffer.resetQueryPool(lane_->timestamps, 0, 2);
-      buffer.writeTimestamp(Stage::eBottomOfPipe, lane_->timestamps, 0);
+      buffer.resetQueryPool(slot_->timestamps, 0, 2);
+      buffer.writeTimestamp(Stage::eBottomOfPipe, slot_->timestamps, 0);
     }
     Commands::State state{gpu_, &buffer};
     record(Commands(state));
     if (timed) {
-      buffer.writeTimestamp(Stage::eBottomOfPipe, lane_->timestamps, 1);
+      buffer.writeTimestamp(Stage::eBottomOfPipe, slot_->timestamps, 1);
     }
-    buffer.fillBuffer(lane_->staging.handle, 0, sizeof receipt, receipt);
+    buffer.fillBuffer(slot_->staging.handle, 0, sizeof receipt, receipt);
     // Waiting for a fence makes nothing visible, to the host or to the next submission.
     const vk::MemoryBarrier everything{.srcAccessMask = Access::eMemoryWrite,
                                        .dstAccessMask = Access::eMemoryRead | Access::eMemoryWrite | Access::eHostRead};
@@ -87,13 +89,13 @@ class Submitter {
 
   // The supervisor, not a timeout, ends a wait that never returns: nothing in flight may be destroyed.
   void submit_and_wait() {
-    gpu_->device.resetFences(*lane_->fence);
+    gpu_->device.resetFences(*slot_->fence);
     {
       const std::scoped_lock lock(gpu_->mutex);
-      gpu_->queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*lane_->commands}, lane_->fence);
+      gpu_->queue.submit(vk::SubmitInfo{.commandBufferCount = 1, .pCommandBuffers = &*slot_->commands}, slot_->fence);
     }
     try {
-      while (gpu_->device.waitForFences(*lane_->fence, vk::True, UINT64_MAX) == vk::Result::eTimeout) {
+      while (gpu_->device.waitForFences(*slot_->fence, vk::True, UINT64_MAX) == vk::Result::eTimeout) {
       }
     } catch (const vk::SystemError&) {
       const std::scoped_lock lock(gpu_->mutex);
@@ -103,7 +105,7 @@ class Submitter {
   }
 
   double timestamp_seconds() const {
-    const auto [status, ticks] = lane_->timestamps.getResults<std::uint64_t>(
+    const auto [status, ticks] = slot_->timestamps.getResults<std::uint64_t>(
         0, 2, 2 * sizeof(std::uint64_t), sizeof(std::uint64_t), vk::QueryResultFlagBits::e64);
     const std::uint64_t mask = ~std::uint64_t{0} >> (64 - gpu_->timestamp_bits);
     return status == vk::Result::eSuccess ? static_cast<double>((ticks[1] - ticks[0]) & mask) * gpu_->timestamp_seconds
@@ -111,7 +113,7 @@ class Submitter {
   }
 
   Gpu::State* gpu_;
-  std::unique_ptr<Lane> lane_;
+  std::unique_ptr<SubmissionSlot> slot_;
 };
 
 }  // namespace
@@ -128,7 +130,8 @@ void Commands::copy(const BufferView& source, const BufferView& target) const {
 void Commands::bind(const BoundDispatch& dispatch) const {
   const vk::raii::CommandBuffer& buffer = *state_->buffer;
   const vk::PipelineLayout layout = state_->gpu->layout;
-  if (std::exchange(state_->bound, &dispatch) != &dispatch) {
+  if (state_->bound != &dispatch) {
+    state_->bound = &dispatch;
     buffer.bindPipeline(vk::PipelineBindPoint::eCompute, dispatch.pipeline->handle);
     if (dispatch.set) {
       buffer.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, dispatch.set, {});
@@ -154,7 +157,8 @@ void Commands::dispatch(const BoundDispatch& dispatch, Interval groups) const {
   bind(dispatch);
   for (const auto [done, count] : runs_of(groups.count, state_->gpu->most_groups)) {
     const auto first = static_cast<std::uint32_t>(groups.first + done);
-    if (std::exchange(state_->first_group, first) != first) {
+    if (state_->first_group != first) {
+      state_->first_group = first;
       buffer.pushConstants<std::uint32_t>(layout, vk::ShaderStageFlagBits::eCompute, 0, first);
     }
     buffer.dispatch(static_cast<std::uint32_t>(count), 1, 1);

@@ -69,6 +69,8 @@ class Executor::SurveyInstruments : public Instruments {
     return executor_->gpu_->memory_speed(type, bytes);
   }
 
+  void check_promise(Promise promise, Result& result) override { executor_->gpu_->check_promise(promise, result); }
+
  private:
   Executor* executor_;
   JobContext context_;

@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/os/file.hpp"
-#include "base/os/host/environment.hpp"
 #include "base/os/this_process.hpp"
+#include "compute/vulkan/runtime_folder.hpp"
 #include "compute/worker/executor.hpp"
 
 namespace vkvet {
@@ -45,10 +45,7 @@ void serve_jobs(const Channel& channel, std::uint32_t index) {
 
 int main(int argc, char** argv) {
   vkvet::end_with_parent();
-  // Some builds of Mesa back their memory with files there, and map garbage if it is unset, as in most containers.
-  if (!vkvet::environment_variable("XDG_RUNTIME_DIR")) {
-    vkvet::set_environment_variable("XDG_RUNTIME_DIR", "/tmp");
-  }
+  vkvet::provide_runtime_folder();
   const vkvet::Channel channel;
   try {
     const std::vector<std::string> arguments(argv + 1, argv + argc);

@@ -323,6 +323,7 @@ Hooks hooks() {
              Plain<PFN_vkAllocateDescriptorSets>::hook("vkAllocateDescriptorSets")}};
   all.instance.insert(all.instance.end(),
                       {{"vkCreateInstance", on_create_instance}, {"vkCreateDevice", on_create_device}});
+  break_promise(all);
   return all;
 }
 

@@ -19,6 +19,7 @@
 // "timestamps": "zero", "backwards", "wrap" (36 bits, wrapping within each submission) or "absent"
 // "wrap_bytes": an allocation larger than this succeeds, and its addresses wrap there
 // "identity": {name, vendor, device, type, driver, version, info, uuid, packed_dot}, each optional
+// "broken_promise": one of the kernel `promise`, by its name
 // "minimum_limits", "no_cached_memory": true
 
 #include <nlohmann/json.hpp>
@@ -34,5 +35,8 @@ const nlohmann::json& script();
 std::uint64_t append_to_log(const std::string& file, std::uint64_t number);
 
 std::vector<Hook> disguise_hooks();
+
+// Puts in the hook that "broken_promise" asks for, in place of any other for that function.
+void break_promise(Hooks& hooks);
 
 }  // namespace vkvet::layer

@@ -1,6 +1,7 @@
 // What a probe runs because of a failure, its own or an earlier one.
 
 #include "compute/kernels/common/case.hpp"
+#include "quirks/compare/comparison.hpp"
 #include "quirks/formats/reproduction.hpp"
 #include "tests/probe/probe_test.hpp"
 
@@ -72,6 +73,30 @@ TEST_F(Retests, SoItIsWhereLavapipeReallyCrashes) {
     GTEST_SKIP() << "lavapipe does not crash on this processor";
   }
   EXPECT_EQ(verdict("coopmat"), "deny");
+}
+
+TEST_F(Retests, AFlakeOutsideTheSuiteIsTriedUntilItIsCleared) {
+  const std::string id = kProduct + "@coopmat";
+  inject({{"at", "vkCmdDispatch"}, {"capability", kSpirvCoopmat}, {"nth", 1}, {"do", "segfault"}});
+  EXPECT_EQ(describe_outcome(probe(cases({id})).results.at(0)), "crash (1 of 5)");
+  EXPECT_EQ(probe(cases({kAdd})).results.size(), 1) << "whoever names cases gets no others";
+  EXPECT_NE(verdict("coopmat"), "allow");
+
+  // The skips leave of the suite only the canary.
+  const Words gate{"ci",       "--json", "--suite", "quick",
+                   "--rounds", "1",      "--skips", sandbox.write("skips.txt", concat("^(?!canary|", id, "$)\n"))};
+  std::uint32_t tries = 0;
+  for (int probes = 0; probes < 10 && !policy().at("failures").empty(); ++probes) {
+    tries += result_named(read_runs_document(sandbox.vkvet(gate).json()).at(0), id).attempts;
+  }
+  EXPECT_THAT(policy().at("failures"), testing::IsEmpty());
+  EXPECT_GE(tries, 100);
+}
+
+TEST_F(Retests, ABrokenDeviceIsTheFirstThingThatAProbeSays) {
+  inject({{"at", "vkCreateComputePipelines"}, {"do", "abort"}});
+  const std::string summary = sandbox.vkvet({"probe", "--case", "canary"}).out;
+  EXPECT_LT(summary.find("This device is broken"), summary.find("Run ")) << summary;
 }
 
 TEST_F(Retests, ACompilerThatDiesWhileCompilingAheadIsReported) {

@@ -186,6 +186,8 @@ TEST_F(Supervision, AFaultOnOneRunInTenIsNeverSafeAgain) {
   EXPECT_THAT(verdict("coopmat"), testing::AnyOf("allow", "slow"));
   const Finished seen = sandbox.vkvet(Words{"probe", "--rounds", "3"} + both);
   EXPECT_THAT(seen.out, HasSubstr("wrong (1 of 5)"));
+  EXPECT_EQ(probe(both).results.at(1).outcome, Outcome::kWrong) << "it is retested until it shows again";
+  simulate(Json::object());
   EXPECT_THAT(outcomes(probe(both)), Each("pass"));
   EXPECT_EQ(verdict("coopmat"), "deny");
   EXPECT_EQ(verdict("fp16"), "allow") << "its own kernel cleared it";

@@ -39,6 +39,8 @@ void set_environment_variable(const std::string& name, const std::string& value)
   SetEnvironmentVariableA(name.c_str(), value.c_str());
 }
 
+void unset_environment_variable(const std::string& name) { SetEnvironmentVariableA(name.c_str(), nullptr); }
+
 #else
 
 std::vector<EnvironmentVariable> environment_variables() {
@@ -52,6 +54,8 @@ std::vector<EnvironmentVariable> environment_variables() {
 void set_environment_variable(const std::string& name, const std::string& value) {
   setenv(name.c_str(), value.c_str(), 1);
 }
+
+void unset_environment_variable(const std::string& name) { unsetenv(name.c_str()); }
 
 #endif
 

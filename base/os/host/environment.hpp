@@ -25,7 +25,8 @@ std::vector<EnvironmentVariable> environment_variables();
 // Empty if it is not set.
 std::optional<std::string> environment_variable(const std::string& name);
 
-// Only while no other thread reads the environment.
+// Both only while no other thread reads the environment.
 void set_environment_variable(const std::string& name, const std::string& value);
+void unset_environment_variable(const std::string& name);
 
 }  // namespace vkvet

@@ -23,6 +23,9 @@ struct MemorySpeed {
   double host_read = 0;
 };
 
+enum class Promise;
+struct Result;
+
 class Instruments {
  public:
   virtual ~Instruments() = default;
@@ -35,6 +38,9 @@ class Instruments {
 
   // Nothing for a type that ordinary buffers cannot use, or that has no room.
   virtual std::optional<MemorySpeed> memory_speed(std::uint32_t type, std::uint64_t bytes) = 0;
+
+  // Ends the job if the driver breaks it. May add traits.
+  virtual void check_promise(Promise promise, Result& result) = 0;
 };
 
 }  // namespace vkvet
