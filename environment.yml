@@ -14,6 +14,7 @@ dependencies:
   - patchelf=0.19.2
   - pkg-config=0.29.2
   - shaderc=2026.3
+  - glslang=16.6.0  # For its copy of the SPIR-V header.
   - nodejs=26.10.0
   # Vulkan
   - libvulkan-headers=1.4.341.0
@@ -34,6 +35,7 @@ dependencies:
   - simdjson=4.6.11
   - simdutf=8.2.0
   - spdlog=1.17.0
+  - spirv-tools=2026.4
   - sqlitecpp=3.3.3
   - tomlplusplus=3.3.0
   - xxhash=0.8.3

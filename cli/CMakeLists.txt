@@ -15,6 +15,7 @@ target_link_libraries(vkvet PRIVATE
   vkvet_workflows
   vkvet_db
   vkvet_kernels
+  vkvet_reference
   vkvet_snapshot
   vkvet_server
   vkvet_quirks

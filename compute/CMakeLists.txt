@@ -5,5 +5,6 @@ if(VKVET_LAVAPIPE)
 endif()
 
 add_subdirectory(kernels)
+add_subdirectory(reference)
 add_subdirectory(vulkan)
 add_subdirectory(worker)

@@ -39,6 +39,7 @@ requirements:
   host:
     - cli11
     - cpp-httplib 0.43.*
+    - glslang >=16.6
     - indicators
     - inja
     - libsqlite >=3.51.3
@@ -51,6 +52,7 @@ requirements:
     - simdjson
     - simdutf
     - spdlog
+    - spirv-tools >=2026.4
     - sqlitecpp
     - tomlplusplus
     - xxhash

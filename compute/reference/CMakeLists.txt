@@ -1,0 +1,10 @@
+find_library(SPIRV_TOOLS SPIRV-Tools REQUIRED)
+# glslang ships the Khronos header with the opcodes.
+find_path(SPIRV_HEADERS glslang/SPIRV/spirv.hpp11 REQUIRED)
+
+vkvet_library(vkvet_reference vkvet_kernels ${SPIRV_TOOLS})
+target_include_directories(vkvet_reference SYSTEM PUBLIC ${SPIRV_HEADERS})
+
+# Bounds assume that each operation rounds as it is written. The loops over lanes are marked for the vectoriser.
+target_compile_options(vkvet_reference PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd
+                       $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)

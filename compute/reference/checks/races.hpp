@@ -1,0 +1,76 @@
+#pragma once
+
+#include "compute/reference/checks/hazard_log.hpp"
+#include "compute/reference/checks/ordering.hpp"
+
+namespace vkvet::reference {
+
+// Races between the invocations of one workgroup, on shared memory and on buffers.
+//
+// A read that races with an earlier write is made undefined at once. One that races with a later write has been used
+// by the time that shows. So the workgroup must then run again, and this time the read is made undefined too.
+class RaceCheck : public Listener {
+ public:
+  RaceCheck(const Program& program, HazardLog& log);
+
+  // Whether the workgroup that has just run overwrote something under a reader. If so, run it once more.
+  bool needs_second_run();
+
+  void on_start(const Workgroup& workgroup) override;
+  void on_barrier(const Workgroup& workgroup, const Barrier& barrier) override;
+  void on_access(const Workgroup& workgroup, Access& access) override;
+
+ private:
+  struct Stamp {
+    Ordering::Time time = 0;
+    std::uint32_t lane : 11 = 0;
+    std::uint32_t instruction : 21 = 0;
+  };
+
+  // The latest accesses to the smallest unit of memory that the shader uses. Two readers that are as far apart as any
+  // are enough: a write that races with some reader races with one of them.
+  struct History {
+    Stamp write;
+    Stamp read;
+    Stamp other_read;
+    bool write_was_atomic = false;
+    bool write_changed_nothing = false;
+  };
+
+  // A write that raced with earlier reads. Times count from the workgroup's start.
+  struct Overwrite {
+    Stamp write;
+    Ordering::Time after_workgroup_barrier = 0;
+    Ordering::Time after_subgroup_barrier = 0;
+  };
+
+  using Unit = std::uint64_t;  // The memory's number and the unit's in one.
+
+  History& buffer_history(Unit unit);
+  Stamp stamp(const Access& access, std::uint32_t lane) const;
+  template <class Visit>
+  void for_each_unit(Access& access, Visit visit);
+
+  void check_reads(const Workgroup& workgroup, Access& access);
+  void check_writes(const Workgroup& workgroup, Access& access);
+  void check_against_readers(const Workgroup& workgroup, const Access& access, std::uint32_t lane, Unit unit,
+                             const History& history, bool changes_value);
+  void taint_overwritten_reads(const Workgroup& workgroup, Access& access);
+  Doubt note(const Workgroup& workgroup, const Access& access, std::uint32_t lane, Stamp other, const char* how);
+
+  static constexpr std::size_t kUnitsInPage = 64;
+
+  HazardLog* log_;
+  Ordering ordering_;
+  int shared_shift_ = 2;  // Of bytes to units.
+  int buffer_shift_ = 2;
+  std::vector<History> shared_;
+  std::unordered_map<Unit, std::array<History, kUnitsInPage>> buffer_pages_;
+  Unit last_page_number_ = ~Unit{0};
+  History* last_page_ = nullptr;
+  std::multimap<Unit, Overwrite> overwrites_;
+  bool is_second_run_ = false;
+  bool expects_second_run_ = false;
+};
+
+}  // namespace vkvet::reference

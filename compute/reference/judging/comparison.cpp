@@ -1,0 +1,156 @@
+#include "compute/reference/judging/comparison.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/core/error.hpp"
+#include "base/text/text.hpp"
+#include "compute/reference/judging/written_values.hpp"
+
+namespace vkvet::reference {
+namespace {
+
+// Bounds are those of the worst case, and can be so wide that garbage lies inside them. So a value agrees only if it
+// is also within this share of its own size, or of the size that is usual in its workgroup.
+constexpr double kNear = 1.0 / 16;
+
+enum class Verdict { kAgrees, kUndecided, kWrong };
+
+double median_magnitude(const WorkgroupResult& workgroup) {
+  std::vector<float> magnitudes;
+  for (const WrittenBytes& run : workgroup.writes) {
+    for_each_value(run, [&](const WrittenValue& value) {
+      if (value.float_type && std::isnormal(value.number())) {
+        magnitudes.push_back(static_cast<float>(std::abs(value.number())));
+      }
+    });
+  }
+  const auto middle = magnitudes.begin() + static_cast<std::ptrdiff_t>(magnitudes.size() / 2);
+  std::ranges::nth_element(magnitudes, middle);
+  return magnitudes.empty() ? 0 : *middle;
+}
+
+Verdict verdict_on(const WrittenValue& value, std::uint64_t actual_bits, double usual_magnitude) {
+  if (actual_bits == value.bits) {
+    return Verdict::kAgrees;
+  }
+  if (!value.float_type) {
+    return value.bound ? Verdict::kWrong : Verdict::kUndecided;
+  }
+  const double expected = value.number();
+  const double actual = float_value(actual_bits, *value.float_type);
+  if (!std::isfinite(expected)) {
+    // A device may assume that there are no infinities and no NaNs.
+    return std::isnan(expected) && std::isnan(actual) ? Verdict::kAgrees : Verdict::kUndecided;
+  }
+  const double distance = std::abs(actual - expected);
+  if (value.bound && (std::isnan(distance) || distance > *value.bound)) {
+    return Verdict::kWrong;
+  }
+  const double smallest_normal = *value.float_type == ScalarType::kF16 ? 0x1p-14 : 0x1p-126;
+  const double near = std::max(kNear * std::max(std::abs(expected), usual_magnitude), smallest_normal);
+  return distance <= near ? Verdict::kAgrees : Verdict::kUndecided;
+}
+
+std::string expectation(const WrittenValue& value) {
+  const std::string text = value.text_of(value.bits);
+  return value.bound > 0 ? formatted("{} within {:.2g}", text, *value.bound) : text;
+}
+
+std::span<const std::byte> buffer_after(const Dispatch& dispatch, BuffersAfter after, std::size_t buffer) {
+  if (buffer >= after.size() || after[buffer].size() != dispatch.buffers[buffer].bytes.size()) {
+    throw InputError(formatted("buffer {} must have {} bytes after the dispatch, as it had before", buffer,
+                               dispatch.buffers[buffer].bytes.size()));
+  }
+  return after[buffer];
+}
+
+// `excuse` says why a wrong value would prove nothing, if it would not.
+void compare_workgroup(const Dispatch& dispatch, const WorkgroupResult& workgroup, BuffersAfter after,
+                       const std::optional<std::string>& excuse, Comparison& comparison) {
+  const double usual_magnitude = median_magnitude(workgroup);
+  for (const WrittenBytes& run : workgroup.writes) {
+    const std::span<const std::byte> buffer = buffer_after(dispatch, after, run.buffer);
+    for_each_value(run, [&](const WrittenValue& value) {
+      const std::uint64_t actual = value.bits_in(buffer);
+      WrittenValue judged = value;
+      judged.bound = excuse ? std::nullopt : value.bound;
+      const Verdict verdict = verdict_on(judged, actual, usual_magnitude);
+      if (verdict == Verdict::kAgrees) {
+        ++comparison.values.agreeing;
+      } else if (verdict == Verdict::kWrong && comparison.values.wrong++ == 0) {
+        comparison.first_wrong = {workgroup.id, run.buffer, value.offset, expectation(value), value.text_of(actual)};
+      } else if (verdict == Verdict::kUndecided && comparison.values.undecided++ == 0) {
+        comparison.why_undecided = formatted(
+            "byte {} of buffer {} has {} for {}, and {}", value.offset, run.buffer, value.text_of(actual),
+            expectation(value),
+            excuse.value_or(value.bound ? "the bound is too wide to tell" : "the specification gives it no bound"));
+      }
+    });
+  }
+}
+
+void compare_untouched_bytes(const Dispatch& dispatch, const Execution& execution, BuffersAfter after,
+                             Comparison& comparison) {
+  std::map<std::size_t, std::vector<bool>> is_written;
+  for (const WorkgroupResult& workgroup : execution.workgroups) {
+    for (const WrittenBytes& run : workgroup.writes) {
+      std::vector<bool>& flags = is_written[run.buffer];
+      flags.resize(dispatch.buffers[run.buffer].bytes.size());
+      std::fill_n(flags.begin() + static_cast<std::ptrdiff_t>(run.offset), run.bytes.size(), true);
+    }
+  }
+  for (const auto& [buffer, flags] : is_written) {
+    const std::span<const std::byte> before = dispatch.buffers[buffer].bytes;
+    for (std::size_t offset = 0; offset < before.size(); ++offset) {
+      if (before[offset] != after[buffer][offset] && !flags[offset] && comparison.values.wrong++ == 0) {
+        const WrittenValue byte{.offset = offset, .bytes = 1};
+        comparison.first_wrong = {std::nullopt, buffer, offset, byte.text_of(byte.bits_in(before)),
+                                  byte.text_of(byte.bits_in(after[buffer]))};
+      }
+    }
+  }
+}
+
+bool write_alike(const WrittenBytes& a, const WrittenBytes& b) {
+  if (a.buffer != b.buffer || a.offset != b.offset || a.bytes.size() != b.bytes.size()) {
+    return false;
+  }
+  bool are_alike = true;
+  for_each_value(a, [&](WrittenValue value) {
+    value.offset -= a.offset;
+    value.bound = value.bound ? std::optional(2 * *value.bound) : std::nullopt;
+    are_alike &= verdict_on(value, value.bits_in(b.bytes), 0) != Verdict::kWrong;
+  });
+  return are_alike;
+}
+
+}  // namespace
+
+Comparison compare(const Dispatch& dispatch, const Execution& execution, bool is_whole, BuffersAfter after) {
+  Comparison comparison;
+  bool has_open_path = false;
+  for (const WorkgroupResult& workgroup : execution.workgroups) {
+    std::optional<std::string> excuse;
+    if (workgroup.open_path) {
+      excuse = "a device may legally go another way at " + *workgroup.open_path;
+      has_open_path = true;
+    } else if (execution.workgroups_interact && !is_whole) {
+      excuse = "it may depend on workgroups that did not run";
+    }
+    compare_workgroup(dispatch, workgroup, after, excuse, comparison);
+  }
+  if (is_whole && !has_open_path) {
+    compare_untouched_bytes(dispatch, execution, after, comparison);
+  }
+  return comparison;
+}
+
+bool write_alike(const Execution& a, const Execution& b) {
+  return std::ranges::equal(a.workgroups, b.workgroups, [](const WorkgroupResult& x, const WorkgroupResult& y) {
+    return std::ranges::equal(x.writes, y.writes,
+                              [](const WrittenBytes& p, const WrittenBytes& q) { return write_alike(p, q); });
+  });
+}
+
+}  // namespace vkvet::reference

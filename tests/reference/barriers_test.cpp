@@ -1,0 +1,139 @@
+// Takes each barrier out of our kernels in turn. With VKVET_TEST_SHAPES=N it does so for every kernel, variant and
+// recorded device, on N drawn shapes, and lists the barriers whose loss was never a fault.
+
+#include <gmock/gmock.h>
+
+#include "base/text/text.hpp"
+#include "compute/kernels/common/case.hpp"
+#include "compute/reference/plans/plan_memory.hpp"
+#include "compute/reference/spirv/module.hpp"
+#include "tests/reference/support/devices.hpp"
+
+namespace vkvet::reference {
+namespace {
+
+// The module without its n-th OpControlBarrier, or nothing if it has fewer.
+std::optional<std::vector<std::uint32_t>> without_barrier(std::span<const std::uint32_t> spirv, int skipped) {
+  constexpr std::size_t kHeaderWords = 5;
+  for (std::size_t at = kHeaderWords; at < spirv.size(); at += spirv[at] >> spv::WordCountShift) {
+    if (Op{spirv[at] & spv::OpCodeMask} == Op::OpControlBarrier && skipped-- == 0) {
+      std::vector<std::uint32_t> rest(spirv.begin(), spirv.end());
+      const auto first = rest.begin() + static_cast<std::ptrdiff_t>(at);
+      rest.erase(first, first + (spirv[at] >> spv::WordCountShift));
+      return rest;
+    }
+  }
+  return std::nullopt;
+}
+
+class BarrierRemoval {
+ public:
+  void try_plan(const Problem& problem, const Plan& plan, const Target& target) {
+    if (std::ranges::none_of(plan.dispatches, [&](const auto& dispatch) { return has_uncaught(dispatch.program); })) {
+      return;
+    }
+    PlanMemory memory(problem, plan, {.seed = 1});
+    memory.poison();
+    for (const Transfer& transfer : plan.transfers) {
+      memory.apply(transfer);
+    }
+    for (const vkvet::Dispatch& each : plan.dispatches) {
+      const Dispatch dispatch = memory.describe(each);
+      for (Mutant& mutant : mutants_of(each.program)) {
+        if (mutant.shader) {
+          const Execution execution = execute(*mutant.shader, dispatch, target, choose_workgroups(dispatch.grid, 2, 1));
+          mutant.shader = execution.fault() != nullptr ? std::nullopt : mutant.shader;
+        }
+      }
+      if (&each != &plan.dispatches.back()) {
+        memory.apply(execute(shader_of(each.program), dispatch, target, choose_workgroups(dispatch.grid, 1 << 20, 1)));
+      }
+    }
+  }
+
+  // Barriers are named by their source file, without the form, and the function that holds them.
+  std::map<std::string, bool> caught_by_name() const {
+    std::map<std::string, bool> caught;
+    for (const auto& [shader, mutants] : mutants_) {
+      for (const Mutant& mutant : mutants) {
+        caught[concat(text_before(shader, '.'), ": ", mutant.name)] |= !mutant.shader;
+      }
+    }
+    return caught;
+  }
+
+ private:
+  struct Mutant {
+    std::string name;
+    std::optional<Shader> shader;  // Nothing once it has been caught.
+  };
+
+  std::vector<Mutant>& mutants_of(const vkvet::Program& program) {
+    const auto [entry, is_new] = mutants_.try_emplace(program.shader);
+    const Module& module = shader_of(program).module();
+    std::map<std::string, int> counts;
+    for (std::uint32_t index = 0; is_new; ++index) {
+      const auto spirv = without_barrier(spirv_of(program), static_cast<int>(entry->second.size()));
+      if (!spirv) {
+        break;
+      }
+      while (module.instruction(index).opcode != Op::OpControlBarrier) {
+        ++index;
+      }
+      const std::string function(text_before(module.name(module.instruction(index).function), '('));
+      entry->second.push_back({formatted("barrier {} of {}", ++counts[function], function), Shader(*spirv)});
+    }
+    return entry->second;
+  }
+
+  bool has_uncaught(const vkvet::Program& program) {
+    return std::ranges::any_of(mutants_of(program), [](const Mutant& mutant) { return mutant.shader.has_value(); });
+  }
+
+  std::map<std::string, std::vector<Mutant>> mutants_;
+};
+
+void try_case(BarrierRemoval& removal, const std::string& id, std::string_view device, std::string_view only_variant,
+              Dice& dice) {
+  const Target target{.capabilities = recorded_device(device)};
+  const Case parsed(id);
+  for (const Variant& variant : parsed.variants(target.capabilities, false)) {
+    if (variant.unsupported.empty() && (only_variant.empty() || variant.name == only_variant)) {
+      const Tuning& tuning = variant.tunings[only_variant.empty() ? dice.between(0, variant.tunings.size() - 1) : 0];
+      removal.try_plan(parsed.problem(), variant.plan(tuning), target);
+    }
+  }
+}
+
+TEST(TakingABarrierOut, IsCaughtInTheTilesOfAProductAndInAReduction) {
+  BarrierRemoval removal;
+  Dice dice(1);
+  try_case(removal, "matmul/a=f32/b=f32/m=67/n=45/k=131", "rx6800", kPortable, dice);
+  try_case(removal, "softmax/a=1001x7", "a770", kPortable, dice);
+  const std::map<std::string, bool> caught = removal.caught_by_name();
+  EXPECT_GE(caught.size(), 3);
+  EXPECT_THAT(caught, testing::Each(testing::Pair(testing::_, true)));
+}
+
+TEST(TakingABarrierOut, IsCaughtInEveryKernel) {
+  const int shapes = number_from_environment("VKVET_TEST_SHAPES", 0);
+  if (shapes == 0) {
+    GTEST_SKIP() << "it takes minutes, and runs when VKVET_TEST_SHAPES is set";
+  }
+  BarrierRemoval removal;
+  Dice dice(1);
+  for (const Kernel& kernel : all_kernels()) {
+    for (int i = 0; kernel.draw && i < shapes; ++i) {
+      const std::string_view device = kRecordedDevices.at(i % kRecordedDevices.size());
+      try_case(removal, concat(kernel.name, "/", kernel.draw(dice)), device, "", dice);
+    }
+  }
+  const std::map<std::string, bool> caught = removal.caught_by_name();
+  RecordProperty("barriers", static_cast<int>(caught.size()));
+  for (const auto& [name, is_caught] : caught) {
+    EXPECT_TRUE(is_caught) << name;
+  }
+}
+
+}  // namespace
+}  // namespace vkvet::reference

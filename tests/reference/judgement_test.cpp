@@ -1,0 +1,163 @@
+// What is held against a driver, and what is not.
+
+#include <gmock/gmock.h>
+
+#include "base/core/error.hpp"
+#include "tests/reference/support/devices.hpp"
+#include "tests/reference/support/sample.hpp"
+
+namespace vkvet::reference {
+namespace {
+
+using testing::Contains;
+using testing::HasSubstr;
+
+const Target kDevice = with_subgroups_of(32);
+
+// Judges the reference's own output with its first real changed.
+Judgement with_first_real(const Sample& sample, const std::function<float(float)>& change) {
+  std::vector<Bytes> after = sample.after(sample.execute(kDevice));
+  set_element(after[Sample::kOutReals], 0, change(element<float>(after[Sample::kOutReals], 0)));
+  return sample.judge(kDevice.capabilities, after);
+}
+
+std::string_view finding_for(const std::string& statements, float written) {
+  Sample sample("void main() { const float a = reals[0], b = reals[1], c = reals[2]; " + statements + " }",
+                {.lanes = 1});
+  set_element(sample.buffers[1], 0, 1e8F);
+  set_element(sample.buffers[1], 1, -1e8F);
+  set_element(sample.buffers[1], 2, 1.1F);
+  return to_string(with_first_real(sample, [&](float) { return written; }).finding);
+}
+
+std::function<float(float)> plus_ulps(int count) {
+  return [count](float value) { return std::bit_cast<float>(std::bit_cast<std::int32_t>(value) + count); };
+}
+
+TEST(Judgement, AllowsEitherNeighbourOfAProductAndNothingBesideACopy) {
+  const Sample product("void main() { out_reals[lane] = reals[lane] * reals[lane + 64]; }");
+  EXPECT_EQ(to_string(with_first_real(product, plus_ulps(1)).finding), "agrees");
+  const Judgement wrong = with_first_real(product, plus_ulps(3));
+  EXPECT_EQ(to_string(wrong.finding), "driver_fault");
+  EXPECT_THAT(wrong.detail, HasSubstr("byte 0 of buffer 3 has"));
+  EXPECT_THAT(wrong.detail, HasSubstr("1 of 64 values are wrong"));
+  const Sample copy("void main() { out_reals[lane] = reals[lane]; }");
+  EXPECT_EQ(to_string(with_first_real(copy, plus_ulps(1)).finding), "driver_fault");
+  EXPECT_EQ(to_string(with_first_real(product, [](float) { return std::nanf(""); }).finding), "driver_fault");
+}
+
+TEST(Judgement, NeverBlamesRegroupingOrFlushing) {
+  EXPECT_EQ(finding_for("out_reals[0] = a + b + c;", 1.1F), "agrees");
+  EXPECT_EQ(finding_for("out_reals[0] = a + b + c;", 0), "undecided");
+  EXPECT_EQ(finding_for("precise float sum = a + b + c; out_reals[0] = sum;", 0), "driver_fault");
+  EXPECT_EQ(finding_for("out_reals[0] = c * 1e-20 * 1e-20;", 0), "agrees");
+  EXPECT_EQ(finding_for("out_reals[0] = a * 0;", -0.0F), "agrees");
+  EXPECT_EQ(finding_for("out_reals[0] = sin(a);", 5), "undecided");
+  EXPECT_EQ(finding_for("out_reals[0] = sin(c);", 5), "driver_fault");
+}
+
+TEST(Judgement, FollowsTheShadersFloatControls) {
+  const std::string body = "void main() { out_reals[0] = float(float16_t(reals[0])); }";
+  const auto other_neighbour = [](const Sample& sample) {
+    const auto exact = element<float>(sample.buffers[1], 0);
+    return to_string(with_first_real(sample, [&](float rounded) {
+                       return plus_ulps(std::abs(exact) > std::abs(rounded) ? 1 << 13 : -(1 << 13))(rounded);
+                     }).finding);
+  };
+  EXPECT_EQ(other_neighbour(Sample(body, {.lanes = 1})), "agrees");
+  const std::string rounds_to_even = "spirv_execution_mode(capabilities = [4467], 4462, 16);\n";
+  EXPECT_EQ(other_neighbour(Sample(rounds_to_even + body, {.lanes = 1})), "driver_fault");
+}
+
+TEST(Judgement, KeepsABoundThroughPackingAndSharedMemory) {
+  const Sample sample(R"(
+shared uint packed[64];
+void main() {
+  packed[lane] = packHalf2x16(vec2(1, reals[lane] / 3));
+  barrier();
+  out_reals[lane] = unpackHalf2x16(packed[63 - lane]).y;
+})");
+  EXPECT_EQ(to_string(with_first_real(sample, plus_ulps(1 << 13)).finding), "agrees");
+  EXPECT_EQ(to_string(with_first_real(sample, plus_ulps(8 << 13)).finding), "driver_fault");
+}
+
+TEST(Judgement, ABoundThatAdmitsGarbageDecidesNothing) {
+  const Sample sample(R"(
+void main() {
+  float16_t total = 0.hf;
+  for (uint i = 0; i < 4096; ++i) total += float16_t(reals[i]);
+  out_reals[0] = total;
+})",
+                      {.lanes = 1});
+  EXPECT_EQ(to_string(with_first_real(sample, [](float value) { return value * 1.01F; }).finding), "agrees");
+  const Judgement zeroed = with_first_real(sample, [](float) { return 0; });
+  EXPECT_EQ(to_string(zeroed.finding), "undecided");
+  EXPECT_THAT(zeroed.detail, HasSubstr("too wide"));
+}
+
+TEST(Judgement, AnOpenBranchOrTheOrderOfAtomicsIsUndecided) {
+  EXPECT_EQ(finding_for("if (c / 3 * 3 < c) out_reals[0] = 1; else out_reals[0] = 2;", 7), "undecided");
+  const Sample slots("void main() { out_reals[atomicAdd(out_words[0], 1)] = at + 1; }", {.lanes = 4, .workgroups = 2});
+  EXPECT_TRUE(slots.execute(kDevice).workgroups_interact);
+  const Judgement judgement = with_first_real(slots, [](float) { return 8; });
+  EXPECT_EQ(to_string(judgement.finding), "undecided");
+  EXPECT_THAT(judgement.detail, HasSubstr("another way at OpStore"));
+}
+
+TEST(Judgement, TriesEachSubgroupSizeThatTheDriverMayChoose) {
+  Sample sample("void main() { out_words[lane] = subgroupAdd(1); }");
+  const std::vector<Bytes> as_wave32 = sample.after(sample.execute(with_subgroups_of(32)));
+  const Capabilities wave64 = recorded_device("rx7900");
+  EXPECT_EQ(to_string(sample.judge(wave64, as_wave32).finding), "driver_fault");
+  sample.dispatch.allows_varying_subgroup_size = true;
+  EXPECT_EQ(to_string(sample.judge(wave64, as_wave32).finding), "agrees");
+  sample.dispatch.required_subgroup_size = 64;
+  EXPECT_EQ(to_string(sample.judge(wave64, as_wave32).finding), "driver_fault");
+}
+
+TEST(Judgement, NoticesAWriteThatNoInvocationMade) {
+  const Sample sample("void main() { out_reals[lane + 1] = 1; }");
+  EXPECT_THAT(with_first_real(sample, [](float) { return 1; }).detail, HasSubstr("no invocation writes it"));
+}
+
+TEST(Execution, RunsChosenWorkgroupsOfAHugeGridAlone) {
+  Sample sample("void main() { out_words[gl_WorkGroupID.x % 4096] = gl_WorkGroupID.y + gl_NumWorkGroups.z; }",
+                {.lanes = 1});
+  sample.dispatch.grid = {60'000, 50'000, 7};
+  const std::vector<WorkgroupId> chosen = choose_workgroups(sample.dispatch.grid, 20, 1);
+  EXPECT_EQ(std::set(chosen.begin(), chosen.end()).size(), 20);
+  EXPECT_THAT(chosen, Contains(WorkgroupId{0, 0, 0}));
+  EXPECT_THAT(chosen, Contains(WorkgroupId{59'999, 0, 6}));
+  const std::vector<WorkgroupId> one{{4097, 40'000, 3}};
+  const Execution execution = execute(Shader(sample.spirv()), sample.dispatch, kDevice, one);
+  const WrittenBytes& written = execution.workgroups.at(0).writes.at(0);
+  EXPECT_EQ(written.offset, 4);
+  EXPECT_EQ(element<std::uint32_t>(written.bytes, 0), 40'007);
+}
+
+std::string why_undecided(const std::string& glsl) {
+  const Sample sample(glsl);
+  return execute(Shader(sample.spirv()), sample.dispatch, kDevice, sample.all_workgroups(), {.seconds = 0.2})
+      .undecided.value_or("");
+}
+
+TEST(Execution, IsUndecidedPastItsLimits) {
+  EXPECT_THAT(why_undecided("void main() { while (words[0] != 0) out_words[lane] += 1; }"), HasSubstr("never ends"));
+  EXPECT_THAT(why_undecided("void main() { uint big[1 << 28]; big[lane] = 1; out_words[lane] = big[1]; }"),
+              HasSubstr("variables have more than"));
+  EXPECT_THAT(why_undecided("layout(binding = 5, r32f) uniform image2D picture;\n"
+                            "void main() { out_reals[0] = imageLoad(picture, ivec2(0)).x; }"),
+              HasSubstr("OpTypeImage"));
+}
+
+TEST(Execution, RefusesInvalidInput) {
+  Sample sample("void main() { out_words[lane] = words[lane]; }");
+  std::vector<std::uint32_t> cut = sample.spirv();
+  cut.pop_back();
+  EXPECT_THAT([&] { return Shader(cut); }, testing::ThrowsMessage<InputError>(HasSubstr("OpFunctionEnd")));
+  sample.dispatch.bindings[0].offset = 4;
+  EXPECT_THAT([&] { sample.execute(kDevice); }, testing::ThrowsMessage<InputError>(HasSubstr("outside its buffer")));
+}
+
+}  // namespace
+}  // namespace vkvet::reference
