@@ -138,6 +138,7 @@ Result DeviceProbe::attempt(const Job& job) {
   if (resets_gpu(result.outcome) && !device_->is_software()) {
     losses_.note_loss();
   }
+  second_opinions_.review(result, job.seed);
   return result;
 }
 

@@ -6,6 +6,7 @@
 #include "probe/supervision/journal.hpp"
 #include "probe/supervision/progress.hpp"
 #include "probe/supervision/schedule.hpp"
+#include "probe/supervision/second_opinion.hpp"
 #include "probe/supervision/worker.hpp"
 
 namespace vkvet {
@@ -88,6 +89,7 @@ class DeviceProbe {
   SuitePace suite_budget_;
   LossLimit losses_;
   Worker worker_;
+  SecondOpinions second_opinions_{device_->capabilities};
   Progress progress_;
   Clock::time_point began_ = Clock::now();
   std::string stage_;
