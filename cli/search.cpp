@@ -1,4 +1,4 @@
-#include "db/reports/search.hpp"
+#include "db/search/search.hpp"
 
 #include <CLI/CLI.hpp>
 #include <iostream>
@@ -10,6 +10,8 @@
 #include "base/text/text.hpp"
 #include "cli/verb.hpp"
 #include "db/store/history.hpp"
+#include "quirks/formats/plain_names.hpp"
+#include "quirks/model/driver.hpp"
 
 namespace vkvet {
 namespace {
@@ -20,46 +22,67 @@ struct Options {
   bool json = false;
 };
 
-std::string cell(const Json& value, std::string_view if_null = "unknown") {
-  if (value.is_null()) {
-    return std::string(if_null);
+std::string or_unknown(const std::string& text) { return text.empty() ? "unknown" : text; }
+
+std::string remark(const SearchHit& hit) {
+  std::vector<std::string> remarks;
+  if (hit.by_extension) {
+    remarks.emplace_back("lists the extension, and not the feature's bit");
   }
-  return value.is_string() ? value.get<std::string>() : value.dump();
+  if (!hit.newest_lacks.empty()) {
+    remarks.push_back("not in " + hit.newest_lacks);
+  }
+  if (!hit.newest_unreported.empty()) {
+    remarks.push_back("not reported for " + hit.newest_unreported);
+  }
+  return join(remarks, "; ");
 }
 
-Table hits_table(const Json& answer, bool all_versions) {
-  Table table{{"Device", "Driver", "Version", "OS"}};
-  std::ranges::transform(answer.at("columns"), std::back_inserter(table[0]),
-                         [](const Json& name) { return cell(name); });
-  if (!all_versions) {
-    table[0].insert(table[0].end(), {"Since", "Builds", "Not in"});
+std::vector<std::string> hit_row(const SearchHit& hit, const SearchAnswer& answer, bool all_versions) {
+  const Device& device = hit.device.device;
+  std::vector<std::string> row{
+      device.name + (device.type == "cpu" ? " (software)" : ""), driver_name(device).value_or("unknown"),
+      or_unknown(driver_version(device).value_or(Version()).text), device.os.value_or("unknown")};
+  for (std::size_t column = 0; column < hit.values.size(); ++column) {
+    const auto& value = hit.values[column];
+    row.push_back(value ? format_limit(answer.columns[column], *value) : "not reported");
   }
-  for (const Json& hit : answer.at("devices")) {
-    const Json& device = hit.at("device");
-    auto& row = table.emplace_back();
-    row = {cell(device.at("name")) + (device.at("type") == "cpu" ? " (software)" : ""),
-           cell(device.at("driver").at("name")), cell(device.at("driver").at("version")), cell(device.at("os"))};
-    std::ranges::transform(hit.at("values"), std::back_inserter(row), [](const Json& value) { return cell(value); });
-    if (!all_versions) {
-      row.insert(row.end(), {cell(hit.at("since")), cell(hit.at("builds")), cell(hit.at("newest_lacks"), "")});
-    }
+  if (!all_versions) {
+    row.insert(row.end(), {or_unknown(hit.since), std::to_string(hit.builds)});
+  }
+  row.push_back(remark(hit));
+  return row;
+}
+
+Table hits_table(const SearchAnswer& answer, bool all_versions) {
+  std::vector<std::string> heading{"Device", "Driver", "Version", "OS"};
+  heading.insert(heading.end(), answer.columns.begin(), answer.columns.end());
+  if (!all_versions) {
+    heading.insert(heading.end(), {"Since", "Builds"});
+  }
+  Table table{heading};
+  for (const SearchHit& hit : answer.hits) {
+    table.push_back(hit_row(hit, answer, all_versions));
   }
   return table;
 }
 
-void print_text(const Json& answer, const Search& search) {
-  for (const Json& term : answer.at("terms")) {
-    std::cout << printable(formatted("'{}' {}", cell(term.at("term")), cell(term.at("meaning")))) << '\n';
+void print_text(const SearchAnswer& answer, const Search& search) {
+  for (const auto& [term, meaning] : answer.terms) {
+    std::cout << printable(formatted("'{}' {}", term, meaning)) << '\n';
   }
   std::cout << formatted("{} of {} stored driver builds match. This is what they advertise, not what was measured.\n",
-                         cell(answer.at("matching_builds")), cell(answer.at("stored_builds")));
-  const std::size_t shown = answer.at("devices").size();
-  if (shown > 0) {
+                         answer.matching_builds, answer.stored_builds);
+  if (answer.unreported_builds > 0) {
+    std::cout << formatted("The reports of {} more do not say. {}\n", answer.unreported_builds,
+                           search.unreported ? "These are they." : "--unreported lists them.");
+  }
+  if (!answer.hits.empty()) {
     std::cout << '\n' << terminal_table(hits_table(answer, search.all_versions));
   }
-  if (shown != answer.at("total")) {
-    std::cout << formatted("\n{} of {} rows. Narrow the search, or use --limit and --offset.\n", shown,
-                           cell(answer.at("total")));
+  if (answer.hits.size() != answer.total) {
+    std::cout << formatted("\n{} of {} rows. Narrow the search, or use --limit and --offset.\n", answer.hits.size(),
+                           answer.total);
   }
 }
 
@@ -68,8 +91,8 @@ Exit search(Options options) {
     throw InputError("nothing is stored yet: run `vkvet import` on some reports, or `vkvet probe`");
   }
   options.search.terms = join(options.terms, " ");
-  History history(data_folder());
-  const Json answer = search_capabilities(history.read(), options.search);
+  History history(data_folder(), History::access_to(data_folder()));
+  const SearchAnswer answer = search_capabilities(history.read(), options.search);
   if (options.json) {
     std::cout << dump_json(answer, 2) << '\n';
   } else {
@@ -81,8 +104,9 @@ Exit search(Options options) {
 Action declare(CLI::App& command) {
   const auto options = std::make_shared<Options>();
   command.add_option("terms", options->terms,
-                     "Extensions, features, limits, matrix shapes, drivers and parts of names");
+                     "Extensions, features, limits, matrix shapes, drivers, ids and parts of names");
   command.add_flag("--all-versions", options->search.all_versions, "List every driver build, not each GPU's newest");
+  command.add_flag("--unreported", options->search.unreported, "List instead those whose reports do not say");
   command.add_option("--limit", options->search.limit, "Print at most this many rows")
       ->capture_default_str()
       ->check(CLI::NonNegativeNumber);

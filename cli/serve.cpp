@@ -4,9 +4,12 @@
 #include "base/os/files.hpp"
 #include "base/os/interrupt.hpp"
 #include "base/os/this_process.hpp"
+#include "base/text/shell.hpp"
+#include "base/text/text.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "db/runs/policy_store.hpp"
+#include "engines/ggml/settings.hpp"
 #include "server/http/listener.hpp"
 #include "server/http/log.hpp"
 
@@ -34,6 +37,17 @@ std::chrono::seconds refresh_policy_files(Service& service, std::string& last_fa
   return std::max(kLeastRest, std::chrono::ceil<std::chrono::seconds>((Clock::now() - start) * kRefreshShare));
 }
 
+std::vector<SettingsAdvice> advise_ggml(const Policy& policy) {
+  SettingsAdvice advice{.programs = "llama.cpp and other programs on ggml"};
+  const GgmlEnv env = ggml_env(std::span(&policy, 1));
+  for (const auto& [name, setting] : env.settings) {
+    const std::string command =
+        setting.unset ? "unset " + name : concat("export ", name, "=", shell_quoted(setting.value));
+    advice.lines.push_back({command, setting.reasons});
+  }
+  return advice.lines.empty() ? std::vector<SettingsAdvice>() : std::vector{advice};
+}
+
 Exit serve(const ListenOptions& options) {
   limit_allocator_caches();
   const StopRequests stop_requests;
@@ -41,6 +55,7 @@ Exit serve(const ListenOptions& options) {
   service.plan = [](std::string_view id, const Capabilities& capabilities) {
     return planned_results(id, capabilities);
   };
+  service.advise = advise_ggml;
   std::string last_failure;
   {
     const Listener listener(service, options);

@@ -8,10 +8,11 @@
 #include <string>
 
 #include "db/reports/capabilities.hpp"
-#include "db/reports/search.hpp"
 #include "db/runs/fleet.hpp"
+#include "db/runs/listings.hpp"
 #include "db/runs/policy_store.hpp"
 #include "db/runs/purge.hpp"
+#include "db/search/search.hpp"
 
 namespace vkvet {
 
@@ -62,13 +63,24 @@ struct Reach {
   std::size_t may_apply = 0;
 };
 
+// What a list of builds shows of a policy.
+struct BuildCondition {
+  Health health;
+  std::size_t failures = 0;
+  std::size_t inherited_failures = 0;
+};
+
 // What is too slow to derive for every request. The server's rules do not change while it runs.
 struct Memos {
   Memo<Policy> policies{96};
   Memo<InheritedFaults> inheritance{1024};
   Memo<StoredCapabilities> capabilities{64};
   Memo<std::map<std::string, RuleState>> rule_states{1024};
+  Memo<BuildCondition> conditions{1024};
   Memo<Json> transitions{96};
+  Memo<Json> engines{96};
+  Memo<Json> rule_settings{1024};
+  Memo<std::map<std::string, CaseVariants>> cases{96};
   Memo<std::vector<Reach>> reach{1};
   Memo<SearchIndex> index{1};
 

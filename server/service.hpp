@@ -6,6 +6,7 @@
 #include "server/http/http.hpp"
 #include "server/http/metrics.hpp"
 #include "server/memos.hpp"
+#include "server/settings_advice.hpp"
 #include "workflows/explain/explain.hpp"
 
 namespace vkvet {
@@ -34,6 +35,7 @@ class Service {
   CasePlanner plan = [](std::string_view, const Capabilities&) -> PlannedCase {
     throw InputError("no case is known here");
   };
+  SettingsAdviser advise = [](const Policy&) { return std::vector<SettingsAdvice>(); };
   Memos memos;
   Metrics metrics;
   std::mutex publishing;  // Held while the served policy file is brought up to date and opened.

@@ -30,6 +30,22 @@ struct BitPlace {
 
 std::string without_trailing_zeros(const std::string& bits) { return bits.substr(0, bits.find_last_not_of('\0') + 1); }
 
+void add_bits(std::string& bits, std::string_view more) {
+  bits.resize(std::max(bits.size(), more.size()));
+  std::transform(more.begin(), more.end(), bits.begin(), bits.begin(), std::bit_or<>());
+}
+
+// Calls `visit` with the row of `devices` of each.
+void for_set_bits(std::int64_t block, std::string_view bits, const std::function<void(std::size_t)>& visit) {
+  auto first = static_cast<std::size_t>(block * CapabilityWriter::kBlockRows);
+  for (const char byte : bits) {
+    for (unsigned left = static_cast<unsigned char>(byte); left != 0; left &= left - 1) {
+      visit(first + static_cast<std::size_t>(std::countr_zero(left)));
+    }
+    first += CHAR_BIT;
+  }
+}
+
 bool is_stored(Connection& db, std::string_view hash) {
   return db.integer("SELECT 1 FROM reports WHERE hash = ?", {hash}).has_value();
 }
@@ -108,9 +124,7 @@ void CapabilityWriter::merge_block(std::int64_t fact, std::int64_t block, Bits b
     stored = row.blob(0);
   }
   std::string merged = stored;
-  merged.resize(bits.size());
-  std::ranges::transform(merged, bits, merged.begin(),
-                         [](unsigned char old, unsigned char added) { return old | added; });
+  add_bits(merged, std::string(bits.begin(), bits.end()));
   merged = without_trailing_zeros(merged);
   if (merged != stored) {
     db_->execute("INSERT OR REPLACE INTO fact_devices VALUES (?, ?, ?)", {fact, block, Blob{merged}});
@@ -190,14 +204,22 @@ StoredCapabilities load_capabilities(Connection& db, std::int64_t device_row) {
 
 void for_devices_with(Connection& db, std::int64_t fact, const std::function<void(std::size_t)>& visit) {
   for (Query row = db.query("SELECT block, bits FROM fact_devices WHERE fact = ?", {fact}); row.next();) {
-    auto first = static_cast<std::size_t>(row.integer(0) * CapabilityWriter::kBlockRows);
-    for (const char byte : row.blob(1)) {
-      for (unsigned bits = static_cast<unsigned char>(byte); bits != 0; bits &= bits - 1) {
-        visit(first + static_cast<std::size_t>(std::countr_zero(bits)));
-      }
-      first += CHAR_BIT;
-    }
+    for_set_bits(row.integer(0), row.blob(1), visit);
   }
+}
+
+std::vector<bool> devices_with_any(Connection& db, FactKind kind, std::size_t rows) {
+  std::map<std::int64_t, std::string> blocks;
+  for (Query row = db.query("SELECT block, bits FROM facts CROSS JOIN fact_devices ON fact = row WHERE kind = ?",
+                            {std::string(1, static_cast<char>(kind))});
+       row.next();) {
+    add_bits(blocks[row.integer(0)], row.blob(1));
+  }
+  std::vector<bool> has_any(rows);
+  for (const auto& [block, bits] : blocks) {
+    for_set_bits(block, bits, [&](std::size_t row) { has_any.at(row) = true; });
+  }
+  return has_any;
 }
 
 }  // namespace vkvet

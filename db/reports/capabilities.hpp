@@ -61,4 +61,7 @@ std::string shape_name(const CoopmatShape& shape);
 // Calls `visit` with each row of `devices` that has the fact.
 void for_devices_with(Connection& db, std::int64_t fact, const std::function<void(std::size_t)>& visit);
 
+// For each of the first `rows` rows of `devices`, whether it has some fact of this kind.
+std::vector<bool> devices_with_any(Connection& db, FactKind kind, std::size_t rows);
+
 }  // namespace vkvet

@@ -9,6 +9,7 @@
 #include "base/os/files.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
+#include "quirks/formats/reproduction.hpp"
 #include "quirks/model/driver.hpp"
 
 namespace vkvet {
@@ -142,6 +143,7 @@ Machine find_devices(const DeviceChoice& choice) {
 bool is_chosen(const Device& device, const std::string& choice) {
   const std::string wanted = lower_case(choice);
   return lower_case(device.name).find(wanted) != std::string::npos || driver_name(device) == wanted ||
+         device_selector(device) == wanted ||
          formatted("{:04x}:{:04x}", device.vendor_id.value_or(0), device.device_id.value_or(0)) == wanted;
 }
 

@@ -4,18 +4,40 @@
 
 #include "base/text/shell.hpp"
 #include "base/text/text.hpp"
+#include "quirks/model/driver.hpp"
+#include "quirks/model/setup.hpp"
 
 namespace vkvet {
+namespace {
+
+// A value that was withheld cannot be set again.
+std::vector<std::string> assignments_of(const Setup& setup) {
+  std::vector<std::string> assignments;
+  for (const auto& [name, value] : setup) {
+    std::vector<std::string_view> items = split(value, ',');
+    std::erase(items, kWithheldValue);
+    if (!items.empty()) {
+      assignments.push_back(concat(name == kLayersKey ? "VK_LOADER_LAYERS_ENABLE" : name, "=", join(items, ",")));
+    }
+  }
+  return assignments;
+}
+
+}  // namespace
+
+std::string device_selector(const Device& device) {
+  const std::string ids = formatted("{:04x}:{:04x}", device.vendor_id.value_or(0), device.device_id.value_or(0));
+  const auto driver = driver_name(device);
+  return driver ? concat(*driver, ":", ids) : ids;
+}
 
 std::string reproducing_command(const Run& run, const Result& result) {
-  std::vector<std::string> words;
-  for (const auto& [name, value] : run.setup) {
-    words.push_back(name == "layers" ? "VK_LOADER_LAYERS_ENABLE=" + value : concat(name, "=", value));
-  }
+  std::vector<std::string> words = assignments_of(run.setup);
   if (!words.empty()) {
     words.insert(words.begin(), "env");
   }
   words.insert(words.end(), {"vkvet", "probe", "--risky", "--case", result.id(), "--seed", std::to_string(run.seed)});
+  words.insert(words.end(), {"--device", device_selector(run.device)});
   if (run.suite == "full") {
     words.insert(words.end(), {"--suite", "full"});
   }

@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "db/reports/search.hpp"
+#include "db/search/search.hpp"
 #include "server/routes.hpp"
 #include "server/service.hpp"
 
@@ -10,8 +10,11 @@ namespace {
 Response search(Service& service, const Request& request) {
   const std::int64_t offset = page_offset(request);
   const std::int64_t limit = page_size(request);
-  const Search wanted{request.text("q"), request.flag("versions"), static_cast<std::size_t>(offset),
-                      static_cast<std::size_t>(limit)};
+  const Search wanted{.terms = request.text("q"),
+                      .all_versions = request.flag("versions"),
+                      .offset = static_cast<std::size_t>(offset),
+                      .limit = static_cast<std::size_t>(limit),
+                      .unreported = request.flag("unreported")};
   const Transaction db = service.history.read();
   Json found = search_capabilities(db, wanted, *service.memos.search_index(db));
   found["next"] =
@@ -30,7 +33,7 @@ Response explain_report(Service& service, const Request& request) {
 }  // namespace
 
 std::vector<Route> report_routes() {
-  return {{"GET", "/api/v1/search", search, {"q", "versions", "offset", "limit"}},
+  return {{"GET", "/api/v1/search", search, {"q", "versions", "unreported", "offset", "limit"}},
           {"POST", "/api/v1/explain", explain_report, {"case", "driver_version", "os"}}};
 }
 

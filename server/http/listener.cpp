@@ -22,6 +22,8 @@ constexpr std::size_t kFileBlockBytes = 1 << 16;
 constexpr std::chrono::seconds kKeepAlive{4};
 // Closing on a client that is still sending could destroy the reply.
 constexpr std::chrono::seconds kTimeAfterRefusal{1};
+// A browser shows the reply only once it has sent all of its form.
+constexpr std::chrono::seconds kTimeAfterRefusedForm{30};
 
 // One request, from its head to its reply.
 struct Exchange {
@@ -151,6 +153,15 @@ void reply(Response response, httplib::Response& out) {
   } else if (!response.type.empty()) {
     out.set_content(std::move(response.body), response.type);
   }
+}
+
+// For the next request's head, or for the client to read why there is none.
+std::chrono::seconds time_after_reply(int status) {
+  if (status < kBadRequest) {
+    return kKeepAlive + Deadlines::kPatience;
+  }
+  const bool is_long_form = status == kContentTooLarge && exchange.route != nullptr && exchange.route->takes_form;
+  return is_long_form ? kTimeAfterRefusedForm : kTimeAfterRefusal;
 }
 
 // For what the library refuses by itself.
@@ -315,9 +326,7 @@ class Listener::Server {
       out.headers.erase("Connection");
       out.set_header("Connection", "close");
     }
-    const bool is_last = out.get_header_value("Connection") == "close" && out.status >= kBadRequest;
-    const auto time_after_reply = is_last ? kTimeAfterRefusal : kKeepAlive + Deadlines::kPatience;
-    deadlines_.allow(peer_of(given), Deadlines::time_to_move(exchange.reply_bytes) + time_after_reply);
+    deadlines_.allow(peer_of(given), Deadlines::time_to_move(exchange.reply_bytes) + time_after_reply(out.status));
     // This frees the request's body too, which a slow reader of the reply must not hold.
     record(std::exchange(exchange, {}), given, out.status);
   }

@@ -1,3 +1,5 @@
+// One driver build: its health, its policy with reasons, and its history.
+
 #include <nlohmann/json.hpp>
 #include <ranges>
 
@@ -8,74 +10,41 @@
 #include "db/runs/runs.hpp"
 #include "quirks/compare/transitions.hpp"
 #include "quirks/formats/policy_json.hpp"
+#include "quirks/formats/reproduction.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "server/pages/pages.hpp"
+#include "server/pages/timing.hpp"
 
 namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostVersions = 24;
 constexpr std::size_t kMostListed = 50;
-constexpr std::size_t kMostSeries = 12;
 constexpr std::int64_t kLatestRuns = 5;
 
-// Cuts a list to what a page can show, and returns how many it held.
-std::size_t shorten(Json& list) {
-  const std::size_t all = list.size();
-  list.erase(list.begin() + static_cast<std::ptrdiff_t>(std::min(all, kMostListed)), list.end());
-  return all;
+Json abridged_policy_json(const Policy& policy) {
+  Json json = policy_json(policy);
+  json.erase("families");
+  Json& failures = json["failures"];
+  const std::size_t all = failures.size();
+  failures.erase(failures.begin() + static_cast<std::ptrdiff_t>(std::min(all, kMostListed)), failures.end());
+  json["failure_count"] = all;
+  return json;
 }
 
-// The builds of the line up to this one and, while there is room, after it. Oldest first.
+Json versions_json(const auto& devices) {
+  Json versions = Json::array();
+  std::ranges::transform(devices, std::back_inserter(versions), stored_device_json);
+  return versions;
+}
+
+// The builds of the lineage up to this one and, while there is room, after it. Oldest first.
 std::vector<Build> versions_around(Connection& db, const Build& build) {
-  const std::vector<Build> line = list_builds(db, {.line = build.line});
-  const auto place = static_cast<std::size_t>(std::ranges::find(line, build.row, &Build::row) - line.begin());
-  const std::span near = std::span(line).subspan(place - std::min(place, kMostVersions / 2));
+  const std::vector<Build> lineage = list_builds(db, {.line = build.line});
+  const auto place = static_cast<std::size_t>(std::ranges::find(lineage, build.row, &Build::row) - lineage.begin());
+  const std::span near = std::span(lineage).subspan(place - std::min(place, kMostVersions / 2));
   const std::span shown = near.first(std::min(near.size(), kMostVersions));
   return {shown.rbegin(), shown.rend()};
-}
-
-// A point for each version, or null where the result was not measured.
-Json series_json(Connection& db, std::span<const Build> versions, const std::string& case_id,
-                 const std::string& variant) {
-  const std::vector<ResultPoint> points =
-      result_across_versions(db, versions.front().line, concat(case_id, "@", variant));
-  Json shown = Json::array();
-  for (const Build& version : versions) {
-    const auto point = std::ranges::find(points, version.key, &ResultPoint::build);
-    shown.push_back(point != points.end() ? Json(*point) : Json());
-  }
-  return {{"variant", variant}, {"points", shown}};
-}
-
-// Without a choice, the timed case with the most variants to compare, and of those the largest.
-Json timing_json(const Visit& visit, const Policy& policy, std::span<const Build> versions) {
-  const std::string wanted = visit.request.text("case");
-  Json timing{{"cases", Json::array()}, {"case", nullptr}, {"series", Json::array()}};
-  const FamilyPolicy* chosen = nullptr;
-  std::tuple<bool, std::size_t, Size> best;
-  for (const auto& [name, family] : policy.families) {
-    for (const Ranking& ranking : family.rankings) {
-      timing["cases"].push_back(ranking.case_id);
-      const auto timed =
-          std::ranges::count_if(ranking.variants, [](const RankedVariant& v) { return v.median_ns != 0; });
-      const std::tuple<bool, std::size_t, Size> merit{ranking.case_id == wanted, timed, ranking.size};
-      if (chosen == nullptr || merit > best) {
-        best = merit;
-        chosen = &family;
-        timing["case"] = ranking.case_id;
-      }
-    }
-  }
-  for (std::size_t i = 0; chosen != nullptr && i < chosen->variants.size() && timing["series"].size() < kMostSeries;
-       ++i) {
-    Json series = series_json(visit.db, versions, timing["case"], chosen->variants[i].name);
-    if (std::ranges::any_of(series["points"],
-                            [](const Json& p) { return !p.is_null() && p.at("outcome") != "unsupported"; })) {
-      timing["series"].push_back(std::move(series));
-    }
-  }
-  return timing;
 }
 
 Json transitions_json(Connection& db, const Build& build) {
@@ -105,35 +74,52 @@ Json kernels_json(const Policy& policy) {
   return kernels;
 }
 
+// What other programs' tests and shaders showed on the build.
+Json engines_json(const PageContext& context, const Build& build) {
+  return *context.memos.engines.get(build.key, lineage_stamp(context.db, build.line), [&] {
+    Json engines = Json::array();
+    for (const auto& [name, counts] : count_engine_results(context.db, build)) {
+      engines.push_back({{"name", name}, {"passed", counts.passed}, {"failed", counts.failed}});
+    }
+    return engines;
+  });
+}
+
+void add_measurements(Json& page, const PageContext& context, const Build& build) {
+  Connection& db = context.db;
+  const std::vector<Build> versions = versions_around(db, build);
+  const std::optional<Build> previous = previous_build(db, build);
+  const std::vector<RunSummary> runs = list_runs(db, {.build = build.key, .limit = kLatestRuns});
+  page["versions"] = versions_json(versions);
+  page["build"] = {{"line", build.line}, {"runs", build.runs}, {"previous", previous ? Json(previous->key) : Json()}};
+  page["runs"] = runs;
+  page["timing"] = timing_json(context, versions);
+  page["transitions"] = *context.memos.transitions.get(build.line, lineage_stamp(db, build.line),
+                                                       [&] { return transitions_json(db, build); });
+  page["engines"] = engines_json(context, build);
+  page["capabilities"] = load_run_row(db, runs.at(0).row).capabilities;
+  page["sources"] = {kProbeSource};
+}
+
 }  // namespace
 
-Json device_page(const Visit& visit) {
-  const StoredDevice stored = find_device(visit.db, visit.request.required("key"));
-  const std::shared_ptr<const Policy> policy = policy_of(visit, stored);
+Json device_page(const PageContext& context) {
+  const StoredDevice stored = find_device(context.db, context.request.required("key"));
+  const std::shared_ptr<const Policy> policy = policy_of(context, stored);
   Json page = stored_device_json(stored);
-  Json& shown = page["policy"] = policy_json(*policy);
-  shown.erase("families");
-  shown["failure_count"] = shorten(shown["failures"]);
+  page["policy"] = abridged_policy_json(*policy);
   page["kernels"] = kernels_json(*policy);
-  page["runs"] = list_runs(visit.db, {.build = stored.key, .limit = kLatestRuns});
-  Json& versions = page["versions"] = Json::array();
-  if (const std::optional<Build> build = probed_build(visit.db, stored.key)) {
-    const std::vector<Build> builds = versions_around(visit.db, *build);
-    std::ranges::transform(builds, std::back_inserter(versions), stored_device_json);
-    const std::optional<Build> previous = previous_build(visit.db, *build);
-    page["build"] = {
-        {"line", build->line}, {"runs", build->runs}, {"previous", previous ? Json(previous->key) : Json()}};
-    page["timing"] = timing_json(visit, *policy, builds);
-    page["transitions"] = *visit.memos.transitions.get(build->line, lineage_stamp(visit.db, build->line),
-                                                       [&] { return transitions_json(visit.db, *build); });
-    page["capabilities"] = load_run(visit.db, page["runs"].at(0).at("id").get<std::string>()).capabilities;
-    page["sources"] = {"probe"};
+  page["advice"] = advice_json(context.advise(*policy));
+  page["selector"] = device_selector(stored.device);
+  if (const std::optional<Build> build = probed_build(context.db, stored.key)) {
+    add_measurements(page, context, *build);
   } else {
-    const std::vector<StoredDevice> reported = versions_of(visit.db, stored, kMostVersions);
-    std::ranges::transform(reported | std::views::reverse, std::back_inserter(versions), stored_device_json);
+    const std::vector<StoredDevice> reported = versions_of(context.db, stored, kMostVersions);
+    page["versions"] = versions_json(reported | std::views::reverse);
     page["build"] = nullptr;
+    page["runs"] = Json::array();
     page["capabilities"] = policy->subject.capabilities;
-    page["sources"] = capabilities_of(visit, stored)->sources;
+    page["sources"] = capabilities_of(context, stored)->sources;
   }
   return page;
 }

@@ -13,7 +13,7 @@ constexpr std::size_t kMostExplained = 16;
 
 }  // namespace
 
-Json explain_page(const Visit& visit) {
+Json explain_page(const PageContext& visit) {
   const Request& request = visit.request;
   if (request.method != "POST") {
     return {{"devices", Json::array()}};

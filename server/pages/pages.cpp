@@ -23,7 +23,7 @@ namespace {
 
 struct Page {
   std::string_view name;
-  Json (*make)(const Visit&);
+  Json (*make)(const PageContext&);
 };
 
 constexpr Page kPages[] = {{"overview", overview_page}, {"matrix", matrix_page}, {"device", device_page},
@@ -34,7 +34,8 @@ constexpr Page kPages[] = {{"overview", overview_page}, {"matrix", matrix_page},
 Response answer(const Page& page, Service& service, const Request& request) {
   const bool as_json = request.text("format") == "json";
   try {
-    Json data = page.make({request, service.history.read(), service.rules, service.plan, service.memos});
+    Json data =
+        page.make({request, service.history.read(), service.rules, service.plan, service.advise, service.memos});
     return as_json ? json_response(data) : html_response(request, page.name, std::move(data));
   } catch (const InputError& error) {
     if (as_json) {
@@ -78,18 +79,41 @@ std::vector<Route> page_routes() {
   return routes;
 }
 
-std::shared_ptr<const StoredCapabilities> capabilities_of(const Visit& visit, const StoredDevice& device) {
-  return visit.memos.capabilities.get(device.key, reports_generation(visit.db),
-                                      [&] { return load_capabilities(visit.db, device.row); });
+std::shared_ptr<const StoredCapabilities> capabilities_of(const PageContext& context, const StoredDevice& device) {
+  return context.memos.capabilities.get(device.key, reports_generation(context.db),
+                                        [&] { return load_capabilities(context.db, device.row); });
 }
 
-std::shared_ptr<const Policy> policy_of(const Visit& visit, const StoredDevice& device) {
-  if (const std::optional<Build> build = probed_build(visit.db, device.key)) {
-    return visit.memos.policy(visit.db, *build, visit.rules);
+std::shared_ptr<const Policy> policy_of(const PageContext& context, const StoredDevice& device) {
+  if (const std::optional<Build> build = probed_build(context.db, device.key)) {
+    return context.memos.policy(context.db, *build, context.rules);
   }
-  const Subject subject{device.device, device.setup, capabilities_of(visit, device)->capabilities};
+  const Subject subject{device.device, device.setup, capabilities_of(context, device)->capabilities};
   return std::make_shared<const Policy>(
-      derive_policy_among(subject, visit.rules, lineage_evidence(visit.db, device.device, device.setup)));
+      derive_policy_among(subject, context.rules, lineage_evidence(context.db, device.device, device.setup)));
+}
+
+std::vector<ListedBuild> probed_builds_matching(const PageContext& context, const std::string& terms) {
+  std::vector<ListedBuild> builds = list_build_rows(context.db);
+  if (!terms.empty()) {
+    const Search search{.terms = terms, .all_versions = true};
+    std::vector<std::int64_t> rows = matching_rows(context.db, search, *context.memos.search_index(context.db));
+    std::ranges::sort(rows);
+    std::erase_if(builds, [&](const ListedBuild& build) { return !std::ranges::binary_search(rows, build.row); });
+  }
+  return builds;
+}
+
+Json advice_json(std::span<const SettingsAdvice> advice) {
+  Json json = Json::array();
+  for (const SettingsAdvice& family : advice) {
+    Json lines = Json::array();
+    for (const auto& [command, reasons] : family.lines) {
+      lines.push_back({{"command", command}, {"reasons", reasons}});
+    }
+    json.push_back({{"programs", family.programs}, {"lines", lines}});
+  }
+  return json;
 }
 
 Json stored_device_json(const StoredDevice& device) {

@@ -5,36 +5,44 @@
 #include "db/runs/builds.hpp"
 #include "server/http/http.hpp"
 #include "server/memos.hpp"
+#include "server/settings_advice.hpp"
 #include "workflows/explain/explain.hpp"
 
 namespace vkvet {
 
 // What a page is made from.
-struct Visit {
+struct PageContext {
   const Request& request;
   Connection& db;
   std::span<const Rule> rules;
   const CasePlanner& plan;
+  const SettingsAdviser& advise;
   Memos& memos;
 };
 
-Json overview_page(const Visit& visit);
-Json matrix_page(const Visit& visit);
-Json device_page(const Visit& visit);
-Json results_page(const Visit& visit);
-Json result_page(const Visit& visit);
-Json runs_page(const Visit& visit);
-Json compare_page(const Visit& visit);
-Json rules_page(const Visit& visit);
-Json search_page(const Visit& visit);
-Json explain_page(const Visit& visit);
+Json overview_page(const PageContext& context);
+Json matrix_page(const PageContext& context);
+Json device_page(const PageContext& context);
+Json results_page(const PageContext& context);
+Json result_page(const PageContext& context);
+Json runs_page(const PageContext& context);
+Json compare_page(const PageContext& context);
+Json rules_page(const PageContext& context);
+Json search_page(const PageContext& context);
+Json explain_page(const PageContext& context);
 
 // The rest is what the pages share.
 
-std::shared_ptr<const StoredCapabilities> capabilities_of(const Visit& visit, const StoredDevice& device);
+std::shared_ptr<const StoredCapabilities> capabilities_of(const PageContext& context, const StoredDevice& device);
 
-// From the measurements of the build and its line; for a device that was only reported, from the rules alone.
-std::shared_ptr<const Policy> policy_of(const Visit& visit, const StoredDevice& device);
+// From the measurements of the build and its lineage; for a device that was only reported, from the rules alone.
+std::shared_ptr<const Policy> policy_of(const PageContext& context, const StoredDevice& device);
+
+// In the order of list_builds(). `terms` are those of a search, and may be empty.
+std::vector<ListedBuild> probed_builds_matching(const PageContext& context, const std::string& terms);
+
+// [{"programs", "lines": [{"command", "reasons"}]}]
+Json advice_json(std::span<const SettingsAdvice> advice);
 
 // {"key", "device", "setup"}
 Json stored_device_json(const StoredDevice& device);

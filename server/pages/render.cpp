@@ -6,7 +6,8 @@
 #include "base/core/embedded.hpp"
 #include "base/json/json_fields.hpp"
 #include "base/text/text.hpp"
-#include "quirks/formats/policy_json.hpp"
+#include "quirks/formats/plain_names.hpp"
+#include "quirks/model/feature.hpp"
 #include "server/routes.hpp"
 
 namespace vkvet {
@@ -46,14 +47,6 @@ std::string list_text(const Json& collection) {
   return join(parts, collection.is_object() ? " " : ", ");
 }
 
-std::string grouped_digits(const Json& number) {
-  std::string digits = scalar_text(number);
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) {
-    digits.insert(static_cast<std::size_t>(at), ",");
-  }
-  return digits;
-}
-
 std::string time_text(const Json& microseconds) {
   std::string text = format_microseconds(microseconds.get<double>());
   return text.ends_with(" us") ? text.replace(text.size() - 2, 1, "µ") : text;
@@ -79,23 +72,38 @@ std::string link_text(const Json& address) {
   return parts.size() > 5 ? concat(join(std::span(parts).first(3), "/"), "/…/", parts.back()) : text;
 }
 
+// Null for a name that is no part of a feature.
+Json wider_feature(std::string_view name) {
+  const auto part = parse_feature_part(name);
+  return part ? Json(part->wider().name) : Json();
+}
+
+// limit_value(NAME, VALUE)
+Json limit_text(inja::Arguments& arguments) {
+  const Json& value = *arguments[1];
+  return value.is_null() ? Json()
+                         : Json(format_limit(arguments[0]->get<std::string>(), read_json<std::uint64_t>(value)));
+}
+
 // A template's functions of one value. Each gives null, which prints as nothing, for null.
 const std::map<std::string, Json (*)(const Json&)> kFunctions{
     {"bytes", [](const Json& value) -> Json { return format_bytes(read_json<std::uint64_t>(value)); }},
-    {"count", [](const Json& value) -> Json { return grouped_digits(value); }},
+    {"count", [](const Json& value) -> Json { return grouped_digits(read_json<std::uint64_t>(value)); }},
     {"date", [](const Json& value) -> Json { return date_text(value); }},
     {"driver", [](const Json& value) -> Json { return driver_text(value); }},
     {"hex", [](const Json& value) -> Json { return formatted("{:04x}", value.get<std::uint32_t>()); }},
-    {"is_bytes", [](const Json& name) -> Json { return is_size_in_bytes(name.get<std::string>()); }},
     // A rule's evidence is anybody's text, and a link must not run a script.
     {"is_link", [](const Json& value) -> Json { return value.get<std::string>().starts_with("https://"); }},
     {"json", [](const Json& value) -> Json { return dump_json(value); }},
+    {"limit_title", [](const Json& name) -> Json { return limit_title(name.get<std::string>()); }},
     {"link", [](const Json& value) -> Json { return link_text(value); }},
     {"list", [](const Json& value) -> Json { return list_text(value); }},
+    {"part_of", [](const Json& name) -> Json { return wider_feature(name.get<std::string>()); }},
     {"ratio", [](const Json& value) -> Json { return formatted("{:.2f}×", value.get<double>()); }},
     {"short", [](const Json& value) -> Json { return value.get<std::string>().substr(0, 8); }},
     {"time", [](const Json& value) -> Json { return time_text(value); }},
     {"url", [](const Json& value) -> Json { return url_encoded(value.get<std::string>()); }},
+    {"vendor", [](const Json& value) -> Json { return vendor_title(value.get<std::uint32_t>()); }},
     {"words", [](const Json& value) -> Json { return words(value); }}};
 
 class Templates {
@@ -108,6 +116,7 @@ class Templates {
         return arguments[0]->is_null() ? Json() : function(*arguments[0]);
       });
     }
+    environment_.add_callback("limit_value", 2, limit_text);
     for (const auto& [name, source] : web_templates()) {
       environment_.include_template(std::string(name), parsed_[name] = environment_.parse(source));
     }

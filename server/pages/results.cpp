@@ -1,14 +1,14 @@
-// The results of a build or a run as a table for each family, and one result in full.
+// The results of a build or a run as a table for each family.
 
 #include <nlohmann/json.hpp>
 
 #include "base/text/text.hpp"
 #include "db/runs/runs.hpp"
-#include "db/store/errors.hpp"
 #include "quirks/compare/comparison.hpp"
 #include "quirks/formats/policy_json.hpp"
-#include "quirks/formats/reproduction.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/model/driver.hpp"
+#include "quirks/model/feature.hpp"
 #include "server/pages/pages.hpp"
 #include "server/routes.hpp"
 
@@ -16,8 +16,7 @@ namespace vkvet {
 namespace {
 
 constexpr std::int64_t kCasesOnPage = 100;
-constexpr std::size_t kMostVariants = 24;
-constexpr std::int64_t kRecentRuns = 20;
+constexpr std::size_t kMostVariants = 64;
 
 using Case = std::vector<const Result*>;
 
@@ -30,12 +29,17 @@ std::string family_title(const Result& result) {
 std::vector<Case> chosen_cases(const Request& request, const Run& run) {
   const std::string family = request.text("family");
   const std::string feature = request.text("feature");
-  const std::string part = request.text("q");
+  const WordFilter words(request.text("q"));
+  const std::string build =
+      concat(driver_name(run.device).value_or(""), " ", driver_version(run.device).value_or(Version()).text);
+  const auto fits_words = [&](const Result& result) {
+    return words.empty() || words.matches_text(subject_of(result), concat(build, " ", to_string(result.outcome), " ",
+                                                                          join(result.features, " ")));
+  };
   const bool only_failures = request.flag("failures");
   const auto fits = [&](const Result* result) {
     return (family.empty() || result->family == family) && (!only_failures || is_failure(result->outcome)) &&
-           (feature.empty() || std::ranges::count(result->features, feature) > 0) &&
-           (part.empty() || result->id().find(part) != std::string::npos);
+           (feature.empty() || std::ranges::count(result->features, feature) > 0) && fits_words(*result);
   };
   std::map<std::tuple<std::string, Size, std::string_view>, Case> all;
   for (const Result& result : run.results) {
@@ -82,9 +86,14 @@ Json case_json(const Case& results, std::span<const std::string> variants, std::
 Json family_json(std::span<const Case> cases, std::string_view source) {
   std::vector<std::string> variants;
   Json heads = Json::array();
+  bool has_more = false;
   for (const Case& results : cases) {
     for (const Result* result : results) {
-      if (variants.size() < kMostVariants && std::ranges::count(variants, result->variant) == 0) {
+      if (std::ranges::count(variants, result->variant) > 0) {
+        continue;
+      }
+      has_more = variants.size() == kMostVariants;
+      if (!has_more) {
         variants.push_back(result->variant);
         heads.push_back({{"name", result->variant},
                          {"features", result->features},
@@ -96,7 +105,10 @@ Json family_json(std::span<const Case> cases, std::string_view source) {
   for (const Case& results : cases) {
     rows.push_back(case_json(results, variants, source));
   }
-  return {{"family", family_title(*cases.front().front())}, {"variants", heads}, {"cases", rows}};
+  return {{"family", family_title(*cases.front().front())},
+          {"variants", heads},
+          {"has_more_variants", has_more},
+          {"cases", rows}};
 }
 
 // What policy made of the results that the filters select.
@@ -105,8 +117,8 @@ Json decisions_json(const Request& request, const Policy& policy) {
   const auto add = [&](std::string_view name, const Decision& decision) {
     decisions.emplace_back(decision_json(decision))["name"] = name;
   };
-  if (const auto feature = policy.features.find(request.text("feature")); feature != policy.features.end()) {
-    add(feature->first, feature->second);
+  if (const std::string feature = request.text("feature"); find_feature_or_wider(feature) != nullptr) {
+    add(feature, decide_feature(policy, feature));
   }
   if (const auto family = policy.families.find(request.text("family")); family != policy.families.end()) {
     for (const VariantPolicy& variant : family->second.variants) {
@@ -118,25 +130,28 @@ Json decisions_json(const Request& request, const Policy& policy) {
 
 }  // namespace
 
-Json results_page(const Visit& visit) {
-  const Request& request = visit.request;
+Json results_page(const PageContext& context) {
+  const Request& request = context.request;
   Json page;
   Run run;
   std::string source;
   if (request.text("run").empty()) {
-    const Build build = find_build(visit.db, request.required("device"));
-    run = standing_results(visit.db, build);
+    const Build build = find_build(context.db, request.required("device"));
+    run = standing_results(context.db, build);
     source = concat("device=", build.key);
     page = stored_device_json(build);
     page["run"] = nullptr;
-    page["decisions"] = decisions_json(request, *policy_of(visit, build));
+    const std::shared_ptr<const Policy> policy = policy_of(context, build);
+    page["decisions"] = decisions_json(request, *policy);
+    page["broken_reason"] = policy->health.is_broken() ? Json(policy->health.reason) : Json();
   } else {
-    const RunSummary summary = find_run(visit.db, request.text("run"));
-    run = load_run_row(visit.db, summary.row);
+    const RunSummary summary = find_run(context.db, request.text("run"));
+    run = load_run_row(context.db, summary.row);
     source = concat("run=", summary.id);
     page = stored_device_json(summary.device);
     page["run"] = summary;
     page["decisions"] = Json::array();
+    page["broken_reason"] = nullptr;
   }
   const std::vector<Case> cases = chosen_cases(request, run);
   std::span<const Case> rest = std::span(cases).subspan(std::min<std::size_t>(cases.size(), page_offset(request)));
@@ -150,41 +165,6 @@ Json results_page(const Visit& visit) {
     page["families"].push_back(family_json({rest.begin(), end}, source));
     rest = {end, rest.end()};
   }
-  return page;
-}
-
-Json result_page(const Visit& visit) {
-  const Request& request = visit.request;
-  const std::string id = request.required("id");
-  std::string run_id = request.text("run");
-  if (run_id.empty()) {
-    const Build build = find_build(visit.db, request.required("device"));
-    const std::vector<ResultPoint> standing = result_across_versions(visit.db, build.line, id);
-    const auto own = std::ranges::find(standing, build.key, &ResultPoint::build);
-    // A result that was only ever skipped does not stand.
-    const std::vector<ResultPoint> recent =
-        own == standing.end() ? result_across_runs(visit.db, build, id) : std::vector{*own};
-    if (recent.empty()) {
-      throw NotFound(formatted("this driver build has no result for {:.200}", id));
-    }
-    run_id = recent.front().run;
-  }
-  const RunSummary summary = find_run(visit.db, run_id);
-  const Run run = load_run_row(visit.db, summary.row);
-  const auto result = std::ranges::find(run.results, id, subject_of);
-  if (result == run.results.end()) {
-    throw NotFound(formatted("run {} has no result for {:.200}", summary.id, id));
-  }
-  const std::optional<Build> build = probed_build(visit.db, summary.device.key);
-  Json page = stored_device_json(summary.device);
-  page.update({{"id", id},
-               {"run", summary},
-               {"result", *result},
-               {"outcome", describe_outcome(*result)},
-               {"seed", run.seed},
-               {"command", result->engine.empty() ? Json(reproducing_command(run, *result)) : Json()},
-               {"versions", build ? Json(result_across_versions(visit.db, build->line, id)) : Json::array()},
-               {"runs", build ? Json(result_across_runs(visit.db, *build, id, kRecentRuns)) : Json::array()}});
   return page;
 }
 

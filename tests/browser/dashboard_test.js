@@ -3,7 +3,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { after, afterEach, before, describe, test } = require("node:test");
 const { chromium } = require("playwright-core");
-const { CASE, MARKUP, REPORTS, Site } = require("./site.js");
+const { CASE, MARKUP, OTHER_CASE, REPORTS, Site } = require("./site.js");
 
 const PAGES = ["/", "/compare", "/device", "/explain", "/matrix", "/result", "/results", "/rules", "/runs", "/search"];
 const EXAMPLES_OF_A_KIND = 3;
@@ -23,7 +23,7 @@ let page;
 
 before(async () => {
   await site.start();
-  browser = await chromium.launch({ executablePath });
+  browser = await chromium.launch({ executablePath, ignoreDefaultArgs: ["--disable-back-forward-cache"] });
   page = await browser.newPage({ baseURL: site.url });
   page.setDefaultTimeout(120_000);
   page.on("console", (message) => message.type() === "error" && complaints.push(`${page.url()}: ${message.text()}`));
@@ -42,6 +42,44 @@ const mainText = () => page.locator("main").innerText();
 
 async function follow(locator) {
   await Promise.all([page.waitForEvent("load"), locator.click()]);
+}
+
+// Runs in the page.
+function sentencesOutOfView() {
+  return [...document.querySelectorAll(".stack .prose")]
+    .filter((cell) => cell.getBoundingClientRect().right > innerWidth)
+    .map((cell) => cell.textContent);
+}
+
+// The values of the page's filters.
+const filters = () =>
+  page.locator("form.filters, #find").evaluateAll((forms) => forms.map((form) => [...new FormData(form)]));
+
+// Makes two changes that each load a page, then goes Back twice and Forward once. Each page must look as it first did.
+async function checkHistory(address, ...changes) {
+  await page.goto(address);
+  const seen = [await filters()];
+  for (const change of changes) {
+    await Promise.all([page.waitForEvent("load"), change()]);
+    assert.notDeepEqual(await filters(), seen.at(-1), address);
+    seen.push(await filters());
+  }
+  for (const [move, index] of [
+    ["goBack", 1],
+    ["goBack", 0],
+    ["goForward", 1],
+  ]) {
+    await page[move]({ waitUntil: "commit" });
+    await page.locator("body > footer").waitFor();
+    // A browser puts back what was typed a moment after the page has loaded.
+    await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done, 50))));
+    assert.deepEqual(await filters(), seen[index], `${address}: ${move} to page ${index}`);
+  }
+}
+
+async function keyOfSimulated(minor) {
+  const { summary } = await (await fetch(`${site.url}/api/v1/runs/simulated-${minor}`)).json();
+  return summary.build;
 }
 
 // Follows links from the overview, a few of each path and set of parameters. Returns the paths that it saw.
@@ -70,7 +108,7 @@ async function walk(check) {
 }
 
 test("an empty database says what to do next", async () => {
-  for (const address of ["/", "/matrix", "/search", "/runs", "/compare"]) {
+  for (const address of ["/", "/matrix", "/search", "/search?q=maxBufferSize>4GiB", "/runs", "/compare"]) {
     await page.goto(address);
     assert.match(await mainText(), /vkvet probe/, address);
   }
@@ -89,6 +127,7 @@ describe("with a history", () => {
         await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth),
         `${address} is too wide`,
       );
+      assert.deepEqual(await page.evaluate(sentencesOutOfView), [], address);
       if ((await page.locator("main").textContent()).includes(MARKUP)) {
         withName.add(new URL(address).pathname);
       }
@@ -137,11 +176,82 @@ describe("with a history", () => {
     assert.match(await page.getByRole("region", { name: "Times" }).innerText(), /portable\s+101 µs.*303 µs/s);
   });
 
+  test("after Back and Forward the filters are those of the page that is shown", async () => {
+    const key = await keyOfSimulated(2);
+    const choose = (name, option) => () => page.locator(`select[name=${name}]`).selectOption(option);
+    const tick = (label) => () => page.getByLabel(label).click();
+    const type = (selector, text) => async () => {
+      await page.locator(selector).fill(text);
+      await page.keyboard.press("Enter");
+    };
+    const compare = (name, option) => async () => {
+      await choose(name, option)();
+      await page.getByRole("button", { name: "Compare" }).click();
+    };
+    await checkHistory(`/device?key=${key}&case=${CASE}`, choose("case", OTHER_CASE), choose("case", CASE));
+    await checkHistory("/matrix", choose("kernel", "matmul"), tick("Every driver version"));
+    await checkHistory(`/results?device=${key}`, type("main [name=q]", "F16"), tick("Only cases with a failure"));
+    await checkHistory("/compare", compare("after", await keyOfSimulated(1)), compare("before", key));
+    assert.match(await mainText(), /No older driver/);
+    await checkHistory("/search", type("#search", "radv"), type("#search", "lavapipe"));
+  });
+
+  test("the chart gives values and factors in colours of their own, and no other case than was asked for", async () => {
+    const key = await keyOfSimulated(2);
+    await page.goto(`/device?key=${key}`);
+    assert.match(await page.locator(".u-legend").innerText(), /30\.2\.0.*portable.*303 µs \(3\.00×\)/s);
+    assert.equal(new Set(await page.evaluate(() => Array.from({ length: 24 }, (_, i) => colourOf(i)))).size, 24);
+    await page.goto(`/device?key=${key}&case=unheard`);
+    assert.equal(await page.locator("canvas").count(), 0);
+    assert.match(await mainText(), /has a result for unheard/);
+  });
+
+  test("a small rerun leaves a card red, and unprobed devices remove no column", async () => {
+    site.addRerun(2);
+    await page.goto("/");
+    assert.match(await page.locator("article.bad").first().innerText(), /standing failures.*1 passed, 0 failed/s);
+    const columns = async (address) => {
+      await page.goto(address);
+      return page.locator(".matrix thead a").evaluateAll((links) => links.map(({ href }) => href));
+    };
+    const probed = await columns("/matrix");
+    const all = await columns("/matrix?reported=1");
+    assert.deepEqual(all.slice(0, probed.length), probed);
+    assert.ok(all.length > probed.length);
+  });
+
+  test("a comparison that runs backwards says so", async () => {
+    await page.goto("/compare?before=simulated-2&after=simulated-1");
+    await follow(page.getByRole("link", { name: "Swap them" }));
+    assert.doesNotMatch(await mainText(), /backwards/);
+    assert.match(await mainText(), /Broken.*Slower/s);
+  });
+
+  test("the commands that the pages offer run", async () => {
+    const commands = async (address) => {
+      await page.goto(address);
+      const texts = await page.locator("pre[data-copy]").evaluateAll((all) => all.map((pre) => pre.textContent));
+      assert.ok(texts.length > 0, address);
+      return texts.map((text) => text.replace(/^Copy/, "").replace("PROGRAM", "true"));
+    };
+    const [rerun] = await commands(`/result?run=${site.document.runs[0].id}&id=${CASE}@portable`);
+    assert.match(rerun, /--device lavapipe:10005:0000/);
+    assert.match(site.paste(rerun), /1 pass/);
+
+    const settings = await commands(`/device?key=${await keyOfSimulated(2)}`);
+    assert.match(settings.join("\n"), /GGML_VK_DISABLE_COOPMAT=1.*vkvet pull http.*vkvet exec/s);
+    const ofARule = await commands("/rules?name=amd-coopmat-before-rdna3");
+    assert.match(ofARule.join("\n"), /GGML_VK_DISABLE_COOPMAT=1.*--hide coopmat/s);
+    for (const command of new Set([...settings, ...ofARule, ...(await commands("/rules"))])) {
+      site.paste(command);
+    }
+  });
+
   test("the keyboard reaches the search, and two runs can be compared", async () => {
     await page.goto("/rules");
     await page.keyboard.type("/radv maxBufferSize<4GiB");
     await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
-    assert.match(await mainText(), /RADV NAVI31.*2,147,483,648/s);
+    assert.match(await mainText(), /RADV NAVI31.*2 GiB/s);
 
     await page.goto("/runs");
     await page.locator("[name=before][value=simulated-2]").check();
@@ -160,7 +270,8 @@ describe("with a history", () => {
     await page.locator("[name=case]").fill(CASE);
     await follow(page.getByRole("button", { name: "Explain" }));
     assert.equal(await page.locator("#report").inputValue(), log);
-    assert.ok((await page.locator("h2.device").innerText()).includes(MARKUP));
+    assert.match(await page.locator("#answer").innerText(), /A770 <img src=x/);
+    assert.equal(await page.locator("main img").count(), 0);
     assert.match(await mainText(), /no driver version.*device lost.*vkvet probe --case matmul/s);
   });
 
@@ -176,6 +287,15 @@ describe("with a history", () => {
     const missing = await fetch(`${site.url}/device?key=<b>`);
     assert.equal(missing.status, 404);
     assert.match(await missing.text(), /no device has the key &lt;b&gt;/);
+    const asBrowser = { headers: { accept: "text/html" } };
+    assert.match(await (await fetch(`${site.url}/devise`, asBrowser)).text(), /<h1>Cannot show this page/);
+    const oversize = await fetch(`${site.url}/explain`, {
+      ...asBrowser,
+      method: "POST",
+      body: new URLSearchParams({ report: "x".repeat(17 << 20) }),
+    });
+    assert.equal(oversize.status, 413);
+    assert.match(await oversize.text(), /over the limit of 16 MiB.*vkvet explain FILE/s);
     const unread = await fetch(`${site.url}/explain`, {
       method: "POST",
       body: new URLSearchParams({ report: "kept" }),

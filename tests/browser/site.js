@@ -9,9 +9,11 @@ const readline = require("node:readline");
 
 const BUILD = process.env.VKVET_BUILD;
 const PROGRAM = path.join(BUILD, "bin/vkvet");
+const LAVAPIPE = path.join(BUILD, "share/vkvet/lavapipe.json");
 const REPORTS = path.join(__dirname, "../import/reports");
 const MARKUP = `<img src=x onerror="window.injected=1">'"</textarea></title><script>window.injected=1</script>{{ 1 }}`;
 const CASE = "matmul/a=f16/b=f32/m=16/n=16/k=32";
+const OTHER_CASE = "matmul/a=f16/b=f32/m=16/n=8/k=32";
 
 class Site {
   folder = fs.mkdtempSync(path.join(os.tmpdir(), "vkvet-browser-"));
@@ -38,11 +40,21 @@ class Site {
     return execFileSync(PROGRAM, words, { ...this.options, input, stdio: "pipe" });
   }
 
+  // Runs what a page offers as a person would paste it, on another machine with the same GPU.
+  paste(script) {
+    const env = {
+      ...this.options.env,
+      PATH: `${path.dirname(PROGRAM)}${path.delimiter}${process.env.PATH}`,
+      VKVET_HOME: path.join(this.folder, "reader"),
+      VK_DRIVER_FILES: LAVAPIPE,
+    };
+    return execFileSync("sh", ["-ec", script], { ...this.options, env, cwd: this.folder, stdio: "pipe" });
+  }
+
   // A real probe of lavapipe, then two simulated drivers made from it: the newer breaks coopmat and slows the rest.
   fill() {
     const file = path.join(this.folder, "run.json");
-    const driver = path.join(BUILD, "share/vkvet/lavapipe.json");
-    this.vkvet(["probe", "--driver", driver, "--case", CASE, "--output", file]);
+    this.vkvet(["probe", "--driver", LAVAPIPE, "--case", CASE, "--case", OTHER_CASE, "--output", file]);
     this.document = JSON.parse(fs.readFileSync(file, "utf8"));
     this.addSimulated(1, false);
     this.addSimulated(2, true);
@@ -53,6 +65,15 @@ class Site {
   addSimulated(minor, regressed) {
     const runs = [simulated(this.document.runs[0], minor, regressed)];
     this.vkvet(["import", "-"], JSON.stringify({ ...this.document, runs }));
+  }
+
+  // A later run on a simulated driver, with one result that passes.
+  addRerun(minor) {
+    const run = simulated(this.document.runs[0], minor, true);
+    run.id += "-rerun";
+    run.started = new Date(Date.now() + 60_000).toISOString().replace(/\.\d+/, "");
+    run.results = [run.results.find(({ outcome }) => outcome === "pass")];
+    this.vkvet(["import", "-"], JSON.stringify({ ...this.document, runs: [run] }));
   }
 }
 
@@ -79,4 +100,4 @@ function simulated(real, minor, regressed) {
   return run;
 }
 
-module.exports = { CASE, MARKUP, REPORTS, Site };
+module.exports = { CASE, MARKUP, OTHER_CASE, REPORTS, Site };

@@ -5,7 +5,7 @@
 #include "base/text/text.hpp"
 #include "db/import/report.hpp"
 #include "db/reports/capabilities.hpp"
-#include "db/reports/search.hpp"
+#include "db/search/search.hpp"
 #include "db/store/history.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "tests/import/fixtures.hpp"
@@ -59,7 +59,7 @@ TEST(CapabilityStore, GivesBackWhatWasStoredAcrossBlocksAndTransactions) {
     EXPECT_EQ(load_capabilities(history.read(), static_cast<std::int64_t>(row)).capabilities,
               reports[row - 1].capabilities);
   }
-  EXPECT_EQ(search_capabilities(history.read(), {"maxBufferSize=0xffffffffffffffff"}).at("total"), 1044 / 7);
+  EXPECT_EQ(search_capabilities(history.read(), {"maxBufferSize=0xffffffffffffffff"}).total, 1044 / 7);
 }
 
 TEST(Search, ShowsEachGpusNewestMatchAndWhereItEnds) {
@@ -67,7 +67,7 @@ TEST(Search, ShowsEachGpusNewestMatchAndWhereItEnds) {
   History history(sandbox.home());
   store(history,
         {invented(1, 9, 8ULL << 30), invented(1, 24, 4ULL << 30), invented(1, 25, 1 << 30), invented(2, 25, 1)});
-  const auto search = [&](const Search& wanted) { return search_capabilities(history.read(), wanted); };
+  const auto search = [&](const Search& wanted) -> Json { return search_capabilities(history.read(), wanted); };
 
   const Json answer = search({"coopmat maxBufferSize >= 4GiB radv"});
   ASSERT_EQ(answer.at("total"), 1);

@@ -7,6 +7,7 @@
 #include "quirks/snapshot/snapshot.hpp"
 #include "server/http/listener.hpp"
 #include "tests/server/fixture.hpp"
+#include "tests/support/simulated_driver.hpp"
 #include "workflows/sharing/outbox.hpp"
 
 namespace vkvet {
@@ -206,6 +207,20 @@ TEST_F(Losses, AnOldRunsSecretsReachNeitherTheServerNorItsPolicy) {
   EXPECT_THAT(files_holding(sandbox.home(), kSecret), IsEmpty());
 }
 
+TEST_F(Losses, ARealProbeKeepsNoSecretOrPathOfItsEnvironment) {
+  const std::string path = concat("/home/", kSecret, "/file");
+  runner.environment["LP_API_KEY"] = kSecret;
+  for (const char* name : {"LP_DEBUG", "LP_LICENSE_FILE", "VK_LOADER_LAYERS_ENABLE", "VK_LOADER_LAYERS_ALLOW"}) {
+    runner.environment[name] = path;
+  }
+  fs::create_directory(runner.home());
+  const Finished probed = runner.vkvet({"probe", "--case", "canary", "--output", "home/run.json"});
+  ASSERT_EQ(probed.exit_code, 0) << probed.err;
+  EXPECT_EQ(parse_runs_document(read_file(runner.home() / "run.json", kAnySize)).at(0).setup,
+            (vkvet::Setup{{"LP_DEBUG", "withheld"}, {"layers", "withheld"}}));
+  EXPECT_THAT(files_holding(runner.home(), kSecret), IsEmpty());
+}
+
 TEST_F(Losses, NoControlCharacterOfARunReachesAnyOutput) {
   const std::array<std::string, 2> controls{"\xc2\x9b", {'\xe2', '\x80', '\xae'}};
   const std::string marked = concat("marked", controls[0], "31m", controls[1]);
@@ -230,6 +245,17 @@ TEST_F(Losses, NoControlCharacterOfARunReachesAnyOutput) {
                                                   {"repro", runs[1].id, "--output", "bug"}}) {
     const Finished finished = sandbox.vkvet(command);
     outputs.push_back(finished.out + finished.err);
+  }
+  const std::string driver = simulated_driver(runner, {{"identity", {{"name", marked}}}});
+  for (const Finished& finished :
+       {runner.vkvet({"devices", "--driver", driver}), runner.vkvet({"probe", "--driver", driver, "--case", "canary"}),
+        runner.vkvet({"ci", "--driver", driver, "--case", "canary", "--markdown", "ci.md", "--junit", "ci.xml",
+                      "--html", "ci.html"}),
+        runner.vkvet({"policy", "--driver", driver})}) {
+    outputs.push_back(finished.out + finished.err);
+  }
+  for (const char* report : {"ci.md", "ci.xml", "ci.html"}) {
+    outputs.push_back(read_file(runner.path(report), kAnySize));
   }
   for (const std::string& output : outputs) {
     EXPECT_THAT(output, testing::AllOf(HasSubstr("marked"), Not(HasSubstr(controls[0])), Not(HasSubstr(controls[1]))));

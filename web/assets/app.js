@@ -7,6 +7,13 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+// Back and Forward may bring a page back as it was left, with a filter that was changed in order to leave it.
+addEventListener("pageshow", ({ persisted }) => {
+  for (const form of persisted ? document.querySelectorAll("form[autocomplete=off]:not([method=post])") : []) {
+    form.reset();
+  }
+});
+
 for (const form of document.querySelectorAll("form[data-live]")) {
   // Arrow keys change a closed list at every press, so from the keyboard a list waits for the button.
   let byKeyboard = false;

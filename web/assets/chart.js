@@ -1,7 +1,15 @@
 // Draws one case's times across driver versions. The table below the chart holds the same numbers.
 
-const COLOURS = ["#3b74e8", "#d9730d", "#1a9a6c", "#b650c9", "#d6455d", "#1298b3", "#8d8a1f", "#7f8794"];
-const DASHES = [[], [7, 4], [2, 4]];
+// Each can be told from the others, on a light page and on a dark one. Past these, hues go round by the golden angle.
+const COLOURS = ["#3b74e8", "#e07b00", "#1a9a6c", "#b650c9", "#d6304d", "#12a5c4", "#9a9400", "#7f8794", "#a05a2c"];
+const GOLDEN_ANGLE = 137.5;
+const DASHES = [[], [7, 4], [2, 4], [10, 3, 2, 3]];
+const LEAST_LABELLED_FACTOR = 1.25;
+const LABEL_PIXELS = 12;
+
+function colourOf(index) {
+  return COLOURS[index] ?? `hsl(${Math.round(index * GOLDEN_ANGLE) % 360} 55% ${index % 2 ? 42 : 62}%)`;
+}
 
 /** @param {number} microseconds */
 function formatTime(microseconds) {
@@ -49,10 +57,56 @@ function drawWhiskers(plot, seriesIndex, points) {
   ctx.restore();
 }
 
+// How far a factor is from 1, either way.
+function spread(factor) {
+  return factor ? Math.max(factor, 1 / factor) : 1;
+}
+
+// Writes the times beside their points, with the factor where it is large. Of labels that would overlap, the one with the
+// larger change is written.
+function drawLabels(plot, all) {
+  const { ctx, bbox } = plot;
+  const height = LABEL_PIXELS * devicePixelRatio;
+  const labels = all.flatMap(({ points }, series) =>
+    points.flatMap((point, place) => (point?.median_us && plot.series[series + 1].show ? [{ point, place, series }] : [])),
+  );
+  labels.sort((left, right) => spread(right.point.factor) - spread(left.point.factor));
+  const taken = [];
+  ctx.save();
+  ctx.font = `600 ${height}px system-ui, sans-serif`;
+  ctx.textAlign = "left";
+  ctx.textBaseline = "bottom";
+  for (const { point, place, series } of labels) {
+    const factor = spread(point.factor) >= LEAST_LABELLED_FACTOR ? ` (${point.factor.toFixed(2)}×)` : "";
+    const text = formatTime(point.median_us) + factor;
+    const { width } = ctx.measureText(text);
+    // No line leads to the first version, so its labels go to the left.
+    const beside = plot.valToPos(place, "x", true) + (place === 0 ? -width - height / 2 : height / 2);
+    const x = Math.max(bbox.left, Math.min(beside, bbox.left + bbox.width - width));
+    const y = plot.valToPos(point.median_us, "y", true) - height / 4;
+    if (!taken.some((box) => x < box.x + box.width + height && box.x < x + width + height && Math.abs(box.y - y) < height)) {
+      taken.push({ x, y, width });
+      ctx.fillStyle = colourOf(series);
+      ctx.fillText(text, x, y);
+    }
+  }
+  ctx.restore();
+}
+
+function legendText(point) {
+  if (!point?.median_us) {
+    return point?.outcome.replaceAll("_", " ") ?? "not run";
+  }
+  return formatTime(point.median_us) + (point.factor ? ` (${point.factor.toFixed(2)}×)` : "");
+}
+
 /** @param {HTMLElement} holder */
 function drawChart(holder) {
   const all = JSON.parse(holder.dataset.series);
-  const versions = JSON.parse(holder.dataset.versions).map(({ device }) => device.driver.version ?? "unknown");
+  const builds = JSON.parse(holder.dataset.versions);
+  const versions = builds.map(({ device }) => device.driver.version ?? "unknown");
+  // The legend gives the version under the pointer, and otherwise this page's.
+  const current = builds.findIndex(({ key }) => key === holder.dataset.current);
   const timed = all.flatMap(({ points }) => points.filter((point) => point?.median_us));
   if (timed.length === 0) {
     holder.closest("figure").remove();
@@ -70,7 +124,6 @@ function drawChart(holder) {
   const plot = new uPlot(
     {
       ...size(),
-      legend: { live: false },
       cursor: { drag: { x: false }, y: false },
       scales: {
         x: { time: false, range: [-0.4, versions.length - 0.6] },
@@ -86,17 +139,21 @@ function drawChart(holder) {
         { ...axis, size: 70, values: (_plot, times) => times.map((time) => (time === null ? "" : formatTime(time))) },
       ],
       series: [
-        {},
+        { label: "Driver", value: (_plot, _value, _series, place) => versions[place ?? current] },
         ...all.map(({ variant, points }, index) => ({
           label: variant,
-          stroke: COLOURS[index % COLOURS.length],
+          stroke: colourOf(index),
           dash: DASHES[index % DASHES.length],
           width: 2,
-          points: { show: true, size: 7, fill: COLOURS[index % COLOURS.length] },
+          value: (_plot, _value, _series, place) => legendText(points[place ?? current]),
+          points: { show: true, size: 7, fill: colourOf(index) },
           gaps: gapsAtShaderChanges(points),
         })),
       ],
-      hooks: { drawSeries: [(drawn, index) => drawWhiskers(drawn, index, all[index - 1].points)] },
+      hooks: {
+        drawSeries: [(drawn, index) => drawWhiskers(drawn, index, all[index - 1].points)],
+        draw: [(drawn) => drawLabels(drawn, all)],
+      },
     },
     [
       versions.map((_version, place) => place),

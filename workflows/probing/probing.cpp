@@ -13,6 +13,7 @@
 #include "probe/supervision/notes.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/privacy.hpp"
 #include "quirks/model/setup.hpp"
 #include "workflows/probing/salvage.hpp"
 
@@ -37,7 +38,7 @@ Run planned_run(const LocalDevice& device, const ProbeTask& task, const Selectio
     run.notes[kBeyondLimitsNote] = "advertised limits were ignored on request";
   }
   if (const auto layers = environment_variable("VK_LOADER_LAYERS_ALLOW")) {
-    run.notes["implicit_layers"] = *layers;
+    run.notes["implicit_layers"] = without_folders(*layers);
   }
   return run;
 }
