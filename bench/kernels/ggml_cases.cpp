@@ -81,15 +81,22 @@ GgmlOperation translate(const Conv2d& problem) {
 std::optional<GgmlOperation> translate(const Attention& problem) {
   constexpr std::uint32_t kSumsInF32 = 10;  // GGML_PREC_F32.
   const auto scale = std::bit_cast<std::uint32_t>(1 / std::sqrt(static_cast<float>(problem.d)));
+  const GgmlTensor queries{"f32", {problem.d, problem.n, problem.heads, problem.batches}};
   const GgmlTensor keys{"f16", {problem.d, problem.kv, problem.kv_heads, problem.batches}};
+  const GgmlTensor values{"f16", {problem.dv, problem.kv, problem.kv_heads, problem.batches}};
   GgmlOperation operation{"FLASH_ATTN_EXT",
-                          {"f32", {problem.d, problem.heads, problem.n, problem.batches}},
+                          {"f32", {problem.dv, problem.heads, problem.n, problem.batches}},
                           {scale, 0, 0, kSumsInF32},
-                          {{"f32", {problem.d, problem.n, problem.heads, problem.batches}}, keys, keys}};
+                          {queries, keys, values}};
   if (problem.mask == "bias") {
     operation.sources.push_back({"f16", {problem.kv, problem.n, 1, problem.batches}});
   }
-  return problem.mask == "bias" || problem.mask == "none" ? std::optional(operation) : std::nullopt;
+  if (problem.has_sinks) {
+    operation.sources.push_back({"f32", {problem.heads}});
+  }
+  // A test file cannot leave out the mask and still name the sinks that follow it.
+  const bool has_peer = problem.mask == "bias" || (problem.mask == "none" && !problem.has_sinks);
+  return has_peer ? std::optional(operation) : std::nullopt;
 }
 
 GgmlOperation translate(const Normalise& problem) {

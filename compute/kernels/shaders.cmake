@@ -4,7 +4,10 @@ find_program(GLSLC glslc REQUIRED)
 #
 # A shader lists its forms itself. With the lines "//! A: f16 f32" and "//! B: f32", matmul/portable/tiles.comp yields
 # "matmul/portable/tiles.f16.f32" and "matmul/portable/tiles.f32.f32", the first with A defined as f16, and A_f16 defined.
+# The value BLOCKS stands for every format that has a decoder in matmul/blocks/formats/.
 function(vkvet_shaders target)
+  file(GLOB block_formats CONFIGURE_DEPENDS matmul/blocks/formats/*.glsl)
+  list(TRANSFORM block_formats REPLACE "^.*/(.+)[.]glsl$" "\\1")
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/spirv)
   foreach(source IN LISTS ARGN)
     file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
@@ -18,6 +21,7 @@ function(vkvet_shaders target)
     endif()
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     foreach(axis IN LISTS axes)
+      string(REPLACE BLOCKS "${block_formats}" axis "${axis}")
       string(REGEX MATCHALL "[A-Za-z0-9_]+" values "${axis}")
       list(POP_FRONT values macro)
       set(longer)

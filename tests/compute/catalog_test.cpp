@@ -2,9 +2,13 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "base/core/error.hpp"
+#include "compute/kernels/common/plan.hpp"
 #include "compute/vulkan/gpu.hpp"
 #include "compute/vulkan/memory_choice.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet {
 namespace {
@@ -17,6 +21,13 @@ TEST(CaseIds, HaveOneSpelling) {
   EXPECT_EQ(describe_case("matmul/k=256/n=02/m=16/b=f32/a=f16/batch=1").id, "matmul/a=f16/b=f32/m=16/n=2/k=256");
   EXPECT_EQ(describe_case("im2col/dst=f16/in=8x8x2x1/k=3x3/s=2x2/p=1x0/d=1").id,
             "im2col/dst=f16/in=8x8x2x1/k=3x3/s=2/p=1x0/d=1");
+}
+
+TEST(CaseIds, AreReadInAnyLetterCase) {
+  EXPECT_EQ(describe_case("MatMul/A=Q4_K/b=F32/M=16/n=2/K=256").id, "matmul/a=q4_K/b=f32/m=16/n=2/k=256");
+  EXPECT_EQ(describe_case("matmul/a=q6_k/b=f32/m=16/n=2/k=256").family, "matmul/a=q6_K/b=f32");
+  EXPECT_EQ(describe_case("add/type=F16/a=8X2/b=8").id, "add/type=f16/a=8x2/b=8");
+  EXPECT_EQ(describe_case("memory/at=MAXBUFFERSIZE").id, "memory/at=maxBufferSize");
 }
 
 TEST(CaseIds, BadOnesAreRefusedWithTheCause) {
@@ -102,6 +113,48 @@ TEST(Planning, CooperativeVariantsFollowTheAdvertisedShapesAndSubgroupSizes) {
   }
   EXPECT_EQ(planned.at("coopmat_f16acc"), "unsupported");
   EXPECT_EQ(planned.at("coopmat2"), "unsupported");
+}
+
+TEST(Planning, EachPartOfAFeatureIsDeclaredAndHasASmallKernel) {
+  const Capabilities offered{
+      .extensions = {"VK_KHR_cooperative_matrix"},
+      .features = {{"cooperativeMatrix", true}, {"subgroupSizeControl", true}, {"computeFullSubgroups", true}},
+      .limits = {{"subgroupSize", 64},
+                 {"minSubgroupSize", 32},
+                 {"maxSubgroupSize", 64},
+                 {"requiredSubgroupSizeStages", 32}},
+      .coopmat_shapes = {{16, 16, 16, "f16", "f16", "f32", "f32"},
+                         {16, 8, 16, "f16", "f16", "f32", "f32"},
+                         {16, 16, 16, "f16", "f16", "f16", "f16"},
+                         {16, 16, 32, "s8", "s8", "s32", "s32"}}};
+  std::map<std::string, std::set<std::string>> parts;
+  for (const Result& result : planned_results("matmul/a=q4_0/b=f32/m=64/n=64/k=64", offered)) {
+    const auto is_part = [](const std::string& name) { return parse_feature_part(name).has_value(); };
+    std::set<std::string>& own = parts[result.variant];
+    std::ranges::copy_if(result.features, std::inserter(own, own.end()), is_part);
+  }
+  using testing::ElementsAre;
+  EXPECT_THAT(parts["portable"], ElementsAre());
+  EXPECT_THAT(parts["coopmat_16x8x16"], ElementsAre("coopmat_16x8x16", "subgroup_size_64"));
+  EXPECT_THAT(parts["coopmat_f16acc_sg32"], ElementsAre("coopmat_16x16x16", "coopmat_f16acc", "subgroup_size_32"));
+  EXPECT_THAT(parts["coopmat_int8"], ElementsAre("coopmat_16x16x32", "subgroup_size_64"));
+
+  std::set<std::string> decided;
+  for (const char* id : {"matrices", "subgroup_size"}) {
+    for (const Result& result : planned_results(id, offered)) {
+      decided.insert(result.decides);
+    }
+  }
+  EXPECT_THAT(decided, testing::IsSupersetOf({"coopmat_16x16x16", "coopmat_16x8x16", "coopmat_16x16x32",
+                                              "coopmat_f16acc", "subgroup_size_32", "subgroup_size_control"}));
+}
+
+TEST(Planning, ConstantsAreSetByNameAndOthersKeepTheirDefaults) {
+  Program program{.shader = "matmul/portable/tiles.f16.f32"};
+  program.specialise({{"QUADS_M", 2}, {"TILE_N", 32}});
+  EXPECT_THAT(program.constants, testing::ElementsAre(64, 32, 16, 2));
+  EXPECT_THAT([&] { program.specialise({{"TILE", 1}}); },
+              ThrowsMessage<std::logic_error>(HasSubstr("no constant TILE")));
 }
 
 constexpr std::uint32_t kLocal = 1;

@@ -54,6 +54,17 @@ class OnLavapipe : public testing::Test {
     EXPECT_GT(passed, 0) << id;
   }
 
+  // Runs the variant's first tuning that has all of these sizes.
+  void expect_passes_with(Executor& runner, const std::string& id, const std::string& name, const Tuning& sizes) const {
+    const auto tunings = Case(id).variant(name, capabilities_, false).tunings;
+    const auto wanted =
+        std::ranges::find_if(tunings, [&](const Tuning& each) { return std::ranges::includes(each, sizes); });
+    ASSERT_NE(wanted, tunings.end()) << id << '@' << name;
+    const Result result = runner.run({.case_id = id, .variant = name, .timing_s = 0, .tuning = *wanted});
+    EXPECT_EQ(to_string(result.outcome), "pass") << result.id() << testing::PrintToString(*wanted) << result.detail;
+    EXPECT_EQ(result.tuning, *wanted);
+  }
+
   Sandbox sandbox_;
   std::optional<Gpu> gpu_;
   Capabilities capabilities_;
@@ -151,6 +162,33 @@ TEST_F(OnLavapipe, QuantisedAndExpertIndexedProductsPassInEveryLayoutAcrossSlice
   }
 }
 
+// A shader's decoder is the same in every variant, so each format runs one that takes whole groups and one that does
+// not.
+TEST_F(OnLavapipe, EveryBlockFormatDecodesAsOnTheHost) {
+  Executor runner = executor();
+  for (const char* type : {"q5_K", "q6_K", "mxfp4"}) {
+    const std::string id = formatted("matmul/a={}/b=f32/m=5/n=1/k=768", type);
+    expect_passes_with(runner, id, "matvec_int_dot", {{"tile_m", 4}, {"rounds_b", 1}});
+    expect_passes_with(runner, id, "matvec", {{"tile_m", 4}, {"parts", 2}});
+  }
+}
+
+TEST_F(OnLavapipe, WeightsDecodeStraightIntoMatrices) {
+  Executor runner = executor();
+  expect_passes_with(runner, "matmul/a=q6_K/b=f32/m=35/n=9/k=768", "coopmat_registers", {{"tile_m", 32}});
+  expect_passes_with(runner, "matmul_id/a=mxfp4/b=f32/m=19/n=9/k=160/experts=3/used=2", "coopmat_registers_f16acc",
+                     {{"tile_m", 32}});
+}
+
+TEST_F(OnLavapipe, AttentionTakesLargeHeadsShorterValuesAndSinks) {
+  Executor runner = executor();
+  expect_passes_with(runner, "attention/d=576/dv=520/heads=4/kv_heads=1/n=2/kv=300/mask=none/sinks=1", "portable",
+                     {{"rows", 4}});
+  expect_passes_with(runner, "attention/d=320/dv=264/heads=4/kv_heads=1/n=9/kv=72/mask=ragged/sinks=1", "coopmat",
+                     {{"via_scratch", 1}});
+  expect_passes_with(runner, "attention/d=136/heads=2/kv_heads=1/n=9/kv=70/mask=causal", "coopmat", {{"shared_q", 64}});
+}
+
 TEST_F(OnLavapipe, BlocksDecodeInsideTheCooperativeLoop) {
   const Case parsed("matmul/a=q4_K/b=f32/m=35/n=9/k=512");
   const auto tunings = parsed.variant("coopmat", capabilities_, false).tunings;
@@ -163,19 +201,10 @@ TEST_F(OnLavapipe, BlocksDecodeInsideTheCooperativeLoop) {
 
 TEST_F(OnLavapipe, BIsStreamedAndOperandsAreNarrowedInsideTheCooperativeLoop) {
   Executor runner = executor();
-  for (const auto& [id, keys] : std::map<std::string, std::vector<std::string>>{
-           {"matmul/a=f32/b=f32/m=70/n=45/k=264/batch=3", {"ahead", "narrow_a"}},
-           {"matmul/a=f16/b=f16/m=36/n=261/k=523", {"ahead"}},
-           {"matmul/a=f32/b=f32/m=68/n=45/k=72/batch=2", {"narrow_a", "narrow_b"}}}) {
-    const auto tunings = Case(id).variant("coopmat", capabilities_, false).tunings;
-    const auto wanted = std::ranges::find_if(tunings, [&](const Tuning& tile) {
-      return std::ranges::all_of(keys, [&](const std::string& key) { return tile.contains(key); });
-    });
-    ASSERT_NE(wanted, tunings.end()) << id;
-    const Result result = runner.run({.case_id = id, .variant = "coopmat", .timing_s = 0, .tuning = *wanted});
-    EXPECT_EQ(to_string(result.outcome), "pass") << id << result.detail;
-    EXPECT_EQ(result.tuning, *wanted);
-  }
+  expect_passes_with(runner, "matmul/a=f32/b=f32/m=70/n=45/k=264/batch=3", "coopmat", {{"ahead", 1}, {"narrow_a", 1}});
+  expect_passes_with(runner, "matmul/a=f16/b=f16/m=36/n=261/k=523", "coopmat", {{"ahead", 1}});
+  expect_passes_with(runner, "matmul/a=f32/b=f32/m=68/n=45/k=72/batch=2", "coopmat",
+                     {{"narrow_a", 1}, {"narrow_b", 1}});
 }
 
 TEST_F(OnLavapipe, SubgroupsThatShareABlockAddUpTheirSlices) {

@@ -50,6 +50,45 @@ TEST(BlockLayouts, AreThoseOfGgml) {
   EXPECT_EQ(q4k[5 * 32 + 31], 2 * 0x23 * 15 - 0.5 * 0x19);
 }
 
+TEST(BlockLayouts, WithHighBitsAreThoseOfGgml) {
+  // Group 1 has the scale 5 and the offset 7. Its element 2 has the nibble 6 and a fifth bit.
+  const auto q5k = decoded("q5_K", {{1, 0x40}, {3, 0x38}, {4 + 1, 5}, {4 + 5, 7}, {16 + 2, 0x02}, {48 + 2, 0x61}});
+  EXPECT_EQ(q5k[32 + 2], 2 * 5 * (16 + 6) - 0.5 * 7);
+  EXPECT_EQ(q5k[32 + 3], -0.5 * 7);
+
+  // Elements 177 and 241 share a byte of nibbles and one of high bits, and have the scales 3 and -128.
+  const auto q6k =
+      decoded("q6_K", {{209, 0x38}, {64 + 32 + 17, 0x95}, {128 + 32 + 17, 0x4c}, {192 + 11, 3}, {192 + 15, 0x80}});
+  EXPECT_EQ(q6k[177], 0.5 * 3 * (0x35 - 32));
+  EXPECT_EQ(q6k[241], 0.5 * -128 * (0x19 - 32));
+  EXPECT_EQ(q6k[176], 0.5 * 3 * -32);
+}
+
+TEST(BlockLayouts, OfMxfp4IsThatOfGgml) {
+  // The exponent 129 stands for 4, and the nibbles 7, 0xd and 1 for 6, -3 and 0.5.
+  const auto values = decoded("mxfp4", {{0, 129}, {1 + 3, 0xd7}, {1 + 15, 0x01}});
+  EXPECT_EQ((std::array{values[0], values[3], values[19], values[15]}), (std::array{0.0F, 24.0F, -12.0F, 2.0F}));
+}
+
+TEST(BlockLayouts, DecodeWhatTheyEncode) {
+  for (const BlockFormat& format : block_formats()) {
+    std::vector<float> values(format.elements);
+    Dice dice(1);
+    std::ranges::generate(values, [&] { return static_cast<float>(dice.between(0, 8)) - 4; });
+    std::vector<std::byte> block(format.bytes);
+    format.encode(values, block);
+    std::vector<float> again(format.elements);
+    format.decode(block, again);
+    EXPECT_EQ(again, values) << format.name;
+  }
+}
+
+std::vector<std::string_view> block_types() {
+  std::vector<std::string_view> names;
+  std::ranges::transform(block_formats(), std::back_inserter(names), &BlockFormat::name);
+  return names;
+}
+
 template <class T>
 std::vector<T> input_of(const Problem& problem, std::size_t input, Data data) {
   std::vector<T> all(problem.inputs[input].bytes() / sizeof(T));
@@ -72,7 +111,7 @@ double magnitude_of_terms(const Problem& problem, Data data) {
 }
 
 TEST(QuantisedInputs, KeepEverySumExactAtAnyLength) {
-  for (const char* type : {"q4_0", "q8_0", "q4_K"}) {
+  for (const std::string_view type : block_types()) {
     for (const int k : {256, 1280, 14336, 65536}) {
       const Case parsed(formatted("matmul/a={}/b=f32/m=1/n=1/k={}", type, k));
       EXPECT_THAT(magnitude_of_terms(parsed.problem(), kExact), AllOf(Ge(k), Le(1 << 24))) << parsed.id();
@@ -82,7 +121,12 @@ TEST(QuantisedInputs, KeepEverySumExactAtAnyLength) {
 }
 
 TEST(QuantisedInputs, ReachBothEndsOfTheirRange) {
-  for (const auto& [type, least, most] : {std::tuple{"q4_0", 16, 16}, {"q8_0", 256, 256}, {"q4_K", 945, 1071}}) {
+  for (const auto& [type, least, most] : {std::tuple{"q4_0", 16, 16},
+                                          {"q8_0", 256, 256},
+                                          {"q4_K", 945, 1071},
+                                          {"q5_K", 1800, 2016},
+                                          {"q6_K", 1800, 2048},
+                                          {"mxfp4", 24, 24}}) {
     const auto a = decoded_a(Case(formatted("matmul/a={}/b=f32/m=16/n=1/k=14336", type)).problem(), kExact);
     EXPECT_THAT((std::array{-std::ranges::min(a), std::ranges::max(a)}), testing::Each(AllOf(Ge(least), Le(most))));
   }
@@ -116,7 +160,7 @@ TEST(ExpertChoices, DifferWithinATokenAndLoadTheExpertsUnequally) {
 TEST(ProductCheck, LocatesEachCorruptedElementAndAWrongExpertInEveryLayout) {
   constexpr std::size_t kM = 7;
   constexpr std::size_t kK = 256;
-  for (const char* type : {"q4_0", "q8_0", "q4_K"}) {
+  for (const std::string_view type : block_types()) {
     const Case parsed(formatted("matmul_id/a={}/b=f32/m={}/n=4/k={}/experts=5/used=2/broadcast=1", type, kM, kK));
     const auto a = decoded_a(parsed.problem(), kExact);
     const auto b = input_of<float>(parsed.problem(), 1, kExact);

@@ -27,10 +27,11 @@ class PlainAttention {
         data_(data),
         v_(input_of(parsed_, Attention::kValues, data)),
         mask_(input_of(parsed_, Attention::kMask, data)) {
+    sinks_ = shape_->has_sinks ? input_of(parsed_, shape_->sinks_input(), data) : std::vector(shape_->heads, -INFINITY);
     const auto q = input_of(parsed_, Attention::kQueries, data);
     const auto k = input_of(parsed_, Attention::kKeys, data);
     const std::size_t d = shape_->d;
-    for (std::size_t row = 0; row < shape_->output.elements / d; ++row) {
+    for (std::size_t row = 0; row < shape_->output.elements / shape_->dv; ++row) {
       const std::size_t query = row / shape_->heads;
       const float* of_q =
           &q[((query / shape_->n * shape_->heads + row % shape_->heads) * shape_->n + query % shape_->n) * d];
@@ -42,36 +43,52 @@ class PlainAttention {
   }
 
   std::vector<float>& mask() { return mask_; }
+  std::vector<float>& sinks() { return sinks_; }
 
   // Whether the check accepts the result, once `change` has been at each row's weights, of which the largest is 1.
   bool passes(const Variant& variant, const std::function<void(Weights&)>& change = [](Weights&) {}) const {
+    return refused(parsed_, data_, result(change), 0, variant) < 0;
+  }
+
+  // The index that the check refuses, once this element is off by a tenth.
+  std::int64_t refused_with_damage(std::size_t index) const {
+    std::vector<float> output = result([](Weights&) {});
+    output.at(index) *= 1.1F;
+    return refused(parsed_, data_, output, 0, kThroughF16);
+  }
+
+ private:
+  std::vector<float> result(const std::function<void(Weights&)>& change) const {
     std::vector<float> output;
     for (std::size_t row = 0; row < scores_.size(); ++row) {
       Weights weights = weights_of(row);
+      const double of_sink = weights.back();
+      weights.pop_back();
       change(weights);
-      const double total = std::reduce(weights.begin(), weights.end());
-      std::vector<double> sums(shape_->d);
-      const float* value = &v_[first_key(row) * shape_->d];
+      const double total = std::reduce(weights.begin(), weights.end(), of_sink);
+      std::vector<double> sums(shape_->dv);
+      const float* value = &v_[first_key(row) * shape_->dv];
       for (const double weight : weights) {
-        for (double* sum = sums.data(); sum != sums.data() + shape_->d; ++sum) {
+        for (double* sum = sums.data(); sum != sums.data() + shape_->dv; ++sum) {
           *sum += weight / total * *value++;
         }
       }
       output.insert(output.end(), sums.begin(), sums.end());
     }
-    return refused(parsed_, data_, output, 0, variant) < 0;
+    return output;
   }
 
- private:
   std::size_t first_key(std::size_t row) const {
     const std::size_t batch = row / shape_->heads / shape_->n;
     return (batch * shape_->kv_heads + row % shape_->heads / shape_->sharing()) * shape_->kv;
   }
 
+  // The last is the sink's.
   Weights weights_of(std::size_t row) const {
     Weights weights = scores_[row];
     std::ranges::transform(weights, std::span(mask_).subspan(row / shape_->heads * shape_->kv), weights.begin(),
                            std::plus());
+    weights.push_back(sinks_[row % shape_->heads]);
     const double top = std::ranges::max(weights);
     std::ranges::transform(weights, weights.begin(), [&](double score) { return std::exp(score - top); });
     return weights;
@@ -82,6 +99,7 @@ class PlainAttention {
   Data data_;
   std::vector<float> v_;
   std::vector<float> mask_;
+  std::vector<float> sinks_;
   std::vector<std::vector<double>> scores_;
 };
 
@@ -114,6 +132,28 @@ TEST(AttentionCheck, RefusesALostBlockOfKeysInTheLongestContexts) {
     for (int i = 0; i < (wanted != nullptr ? std::stoi(wanted) : 3); ++i) {
       const std::size_t block = dice.between(0, keys / Attention::kLeastKeyBlock - 1);
       EXPECT_FALSE(plain.passes(kThroughF16, without_block(block))) << "block " << block << " of " << keys << " keys";
+    }
+  }
+}
+
+TEST(AttentionCheck, LocatesACorruptedElementOfALargeHeadWithShorterValues) {
+  const PlainAttention plain("attention/d=576/dv=512/heads=2/kv_heads=1/n=1/kv=300/mask=bias/sinks=1", kExact);
+  ASSERT_TRUE(plain.passes({}));
+  for (const std::size_t index : {0, 300, 511, 512, 1023}) {
+    EXPECT_EQ(plain.refused_with_damage(index), index);
+  }
+}
+
+TEST(AttentionCheck, RefusesSinksThatAreLostCountedTwiceOrAnotherHeads) {
+  for (const Data data : {kExact, kReal}) {
+    PlainAttention plain("attention/d=64/heads=8/kv_heads=2/n=2/kv=1024/mask=causal/sinks=1", data);
+    ASSERT_TRUE(plain.passes({}));
+    const std::vector<float> right = plain.sinks();
+    std::ranges::reverse(plain.sinks());
+    EXPECT_FALSE(plain.passes(kThroughF16));
+    for (const float change : {-INFINITY, std::log(2.0F)}) {
+      std::ranges::transform(right, plain.sinks().begin(), [=](float sink) { return sink + change; });
+      EXPECT_FALSE(plain.passes(kThroughF16)) << change;
     }
   }
 }

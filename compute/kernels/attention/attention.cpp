@@ -1,5 +1,7 @@
 #include "compute/kernels/attention/attention.hpp"
 
+#include <array>
+
 #include "compute/kernels/common/host.hpp"
 
 namespace vkvet {
@@ -28,43 +30,51 @@ void write_mask(const Attention& problem, std::uint64_t first, std::span<Half> e
 }
 
 std::string draw(Dice& dice) {
-  const std::uint64_t d = dice.one_of({40, 64, 64, 72, 80, 96, 128, 256});
+  const std::uint64_t d = dice.one_of({40, 64, 64, 72, 80, 96, 128, 256, 320});
+  const std::uint64_t dv = d - dice.one_of({0, 0, 0, 24});
   const std::uint64_t kv_heads = dice.between(1, 2);
   const std::uint64_t heads = kv_heads * dice.one_of({1, 2, 3, 4, 7});
   const std::uint64_t n = dice.between(1, dice.one_of({3, 50}));
   const std::uint64_t unit = dice.one_of({1, 8, 64});
   const std::uint64_t kv = unit * dice.between(1, 400 / unit);
   const auto* mask = dice.one_of({"none", "causal", "bias", "ragged"});
-  return formatted("d={}/heads={}/kv_heads={}/n={}/kv={}/mask={}/batch={}", d, heads, kv_heads, n, kv, mask,
-                   dice.one_of({1, 1, 2}));
+  const int batches = dice.one_of({1, 1, 2});
+  return formatted("d={}/dv={}/heads={}/kv_heads={}/n={}/kv={}/mask={}/batch={}/sinks={}", d, dv, heads, kv_heads, n,
+                   kv, mask, batches, dice.one_of({0, 0, 1}));
 }
 
 }  // namespace
 
 Attention::Attention(Parameters& parameters)
     : d(count(parameters, "d", kMostHeadSize)),
+      dv(count(parameters, "dv", d, d)),
       heads(count(parameters, "heads", 1024)),
       kv_heads(count(parameters, "kv_heads", 1024)),
       n(count(parameters, "n", 1 << 20)),
       kv(count(parameters, "kv", kMostKeys)),
       mask(parameters.word("mask", {"none", "causal", "bias", "ragged"})),
-      batches(count(parameters, "batch", 1 << 16, 1)) {
-  if (d % 8 != 0) {
-    parameters.refuse("d must be a multiple of 8");
+      batches(count(parameters, "batch", 1 << 16, 1)),
+      has_sinks(parameters.number("sinks", 0, 1, 0) == 1) {
+  if (d % 8 != 0 || dv % 8 != 0) {
+    parameters.refuse(formatted("{} must be a multiple of 8", d % 8 != 0 ? "d" : "dv"));
   }
   if (heads % kv_heads != 0) {
     parameters.refuse("heads must be a multiple of kv_heads");
   }
   const std::uint64_t scores = parameters.product("the scores to check", {batches, heads, n, kv}, 1ULL << 31);
-  const Tensor of_keys{parameters.product("the elements of k", {batches, kv_heads, kv, d}, kMostInTensor), 2, d};
-  output = {parameters.product("the elements of q", {batches, heads, n, d}, kMostInTensor), 4, sharing() * d};
-  inputs = {{output.elements, 4, d}, of_keys, of_keys};
-  if (mask != "none") {
+  const std::uint64_t keys = parameters.product("the elements of k", {batches, kv_heads, kv, d}, kMostInTensor);
+  const std::uint64_t queries = parameters.product("the elements of q", {batches, heads, n, d}, kMostInTensor);
+  inputs = {{queries, 4, d}, {keys, 2, d}, {keys / d * dv, 2, dv}};
+  output = {queries / d * dv, 4, std::uint64_t{sharing()} * dv};
+  if (is_masked()) {
     inputs.push_back({parameters.product("the elements of the mask", {batches, n, kv}, kMostInTensor), 2});
   }
-  family = formatted("attention/d={}", d);
+  if (has_sinks) {
+    inputs.push_back({heads, 4});
+  }
+  family = dv == d ? formatted("attention/d={}", d) : formatted("attention/d={}/dv={}", d, dv);
   columns = n;
-  operations = 4 * scores * d;
+  operations = 2 * scores * (d + dv);
   features = {"storage16"};
 }
 
@@ -83,14 +93,19 @@ Attention::MaskRow Attention::mask_row(std::uint64_t row) const {
   return {0, kv, stream_key(1, kMask, row), mask == "bias"};
 }
 
-Attention::Signs Attention::signs(Input input, Data data, std::uint64_t row) const {
+// From a little of a row's weight to most of it, whatever the length of the context.
+float Attention::sink(Data data, std::uint64_t head) const {
+  const std::uint32_t quarters = 2 * std::bit_width(kv) + stream_key(data.seed, sinks_input(), head) % 16;
+  return static_cast<float>(quarters) / 4;
+}
+
+void Attention::signs(Input input, Data data, std::uint64_t row, std::span<std::uint64_t> bits) const {
   const std::uint32_t key = stream_key(data.seed, input, row);
-  Signs bits{};
+  std::ranges::fill(bits, 0);
   for (std::uint32_t column = 0; column < d; column += 32) {
     const std::uint64_t word = mix(key + column) >> (32 - std::min(d - column, 32U));
-    bits.at(column / 64) |= word << (column % 64);
+    bits[column / 64] |= word << (column % 64);
   }
-  return bits;
 }
 
 // The magnitude is the standard deviation of the row's scores. Most rows spread their weight, so that every key
@@ -117,12 +132,13 @@ void Attention::values(Input input, Data data, std::uint64_t row, std::span<floa
   } else if (input == kValues) {
     std::ranges::fill(all_of_row, 0.0F);
     const auto [first, value] = sparse_value(data, row);
-    for (std::uint32_t column = first; column < d; column += value_period()) {
+    for (std::uint32_t column = first; column < dv; column += value_period()) {
       all_of_row[column] = value;
     }
   } else {
     const float magnitude = input == kQueries ? query_magnitude(row) : 1;
-    const Signs bits = signs(input, data, row);
+    std::array<std::uint64_t, kMostHeadSize / 64> bits{};
+    signs(input, data, row, bits);
     for (std::uint32_t first = 0; first < d; first += 64) {
       fill(all_of_row.subspan(first, std::min(d - first, 64U)),
            [=, word = bits.at(first / 64)](std::uint64_t i) { return (word >> i & 1) != 0 ? -magnitude : magnitude; });
@@ -131,14 +147,18 @@ void Attention::values(Input input, Data data, std::uint64_t row, std::span<floa
 }
 
 void Attention::generate(std::size_t input, Data data, std::uint64_t first, std::span<std::byte> elements) const {
+  if (has_sinks && input == sinks_input()) {
+    std::ranges::generate(elements_of<float>(elements), [&] { return sink(data, first++); });
+    return;
+  }
   if (input == kMask) {
     write_mask(*this, first, elements_of<Half>(elements));
     return;
   }
-  std::vector<float> whole(d);
+  std::vector<float> whole(row_length(static_cast<Input>(input)));
   with_type(input == kQueries ? "f32" : "f16", [&]<class T>(T) {
     const auto all = elements_of<T>(elements);
-    for_each_row(first, all.size(), d, [&](auto row, auto column, auto done, auto length) {
+    for_each_row(first, all.size(), whole.size(), [&](auto row, auto column, auto done, auto length) {
       values(static_cast<Input>(input), data, row, whole);
       fill(all.subspan(done, length), [from = &whole[column]](std::uint32_t i) { return from[i]; });
     });

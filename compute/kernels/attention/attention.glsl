@@ -3,9 +3,11 @@
 // units of log 2.
 #include "common/prelude.glsl"
 
-layout(constant_id = 1) const uint D = 64;
+layout(constant_id = 1) const uint D = 64;  // The length of a row of q and of k.
 layout(constant_id = 2) const uint ROWS = 16;
 layout(constant_id = 3) const uint KEYS = 64;
+layout(constant_id = 4) const uint DV = 64;       // The length of a row of v and of the result, up to D.
+layout(constant_id = 5) const uint COLUMNS = 64;  // How many of those a workgroup computes: DV, or a multiple of 16.
 
 layout(push_constant) uniform Arguments {
   uint first_group;
@@ -15,6 +17,7 @@ layout(push_constant) uniform Arguments {
   uint splits, split_blocks;
   bool masked;
   bool surveyed;  // Whether `kinds` says what each block of the mask holds.
+  bool has_sinks;
   float scale;
 };
 
@@ -33,7 +36,7 @@ const uint SOME_VISIBLE = 1;
 const uint SOME_BIASED = 2;
 
 struct Tile {
-  uint batch, team, first_row;
+  uint batch, team, first_row, first_column;
   uint split, first_block, end_block;
   uint first_key;   // The head's, in rows of k and v.
   uint first_kind;  // Of its row of blocks.
@@ -44,13 +47,23 @@ uint row_count() { return n * team_size; }
 Tile locate(uint group) {
   const uint tiles = ceil_div(row_count(), ROWS);
   const uint blocks = ceil_div(kv, KEYS);
-  const uint split = group % splits;
-  const uint head = group / splits % (teams * batches);
+  const uint column_tiles = (DV + COLUMNS - 1) / COLUMNS;
+  const uint split = group / column_tiles % splits;
+  const uint unsplit = group / column_tiles / splits;
+  const uint head = unsplit % (teams * batches);
   // Under a causal mask the last rows have the most to do, so they start first.
-  const uint tile = tiles - 1 - group / splits / (teams * batches);
-  return Tile(head / teams, head % teams, tile * ROWS, split, split * split_blocks,
-              min(blocks, (split + 1) * split_blocks), head / teams_sharing * kv,
-              (head / teams * tiles + tile) * blocks);
+  const uint row_tile = tiles - 1 - unsplit / (teams * batches);
+  Tile tile;
+  tile.batch = head / teams;
+  tile.team = head % teams;
+  tile.first_row = row_tile * ROWS;
+  tile.first_column = group % column_tiles * COLUMNS;
+  tile.split = split;
+  tile.first_block = split * split_blocks;
+  tile.end_block = min(blocks, tile.first_block + split_blocks);
+  tile.first_key = head / teams_sharing * kv;
+  tile.first_kind = (tile.batch * tiles + row_tile) * blocks;
+  return tile;
 }
 
 // Rows past the end repeat the last one; their results are not stored.
@@ -62,18 +75,26 @@ uint mask_row(Tile tile, uint row) { return (tile.batch * n + query_of(tile, row
 
 // The bits of a bias, for any key.
 uint bias_bits(uint row_start, uint key) {
-  return key >= kv ? HIDDEN : masked ? min(uint(mask[row_start + key]), HIDDEN) : 0;
+  const uint stored = masked ? min(uint(mask[row_start + min(key, kv - 1)]), HIDDEN) : 0;
+  return key < kv ? stored : HIDDEN;
 }
 
-// The same for eight keys, from a multiple of 8.
-uvec4 eight_biases(uint row_start, uint key) {
-  if (masked && kv % 8 == 0 && key < kv) {
-    const uvec4 words = mask_vectors[(row_start + key) / 8];
-    return min(words & 0xffff, HIDDEN) | min(words >> 16, HIDDEN) << 16;
-  }
-  uvec4 words;
-  [[unroll]] for (uint i = 0; i < 4; ++i) {
-    words[i] = bias_bits(row_start, key + 2 * i) | bias_bits(row_start, key + 2 * i + 1) << 16;
+bool has_mask_vectors() { return masked && kv % 8 == 0; }
+
+// Where the mask has vectors: eight biases as they are stored, from a multiple of 8. It does not wait for the load.
+uvec4 fetch_mask_vector(uint row_start, uint key) { return mask_vectors[(row_start + min(key, kv - 8)) / 8]; }
+
+uvec4 biases_in_vector(uvec4 words, uint key) {
+  // Only the exponent of an infinity carries into the sign's bit. One less than minus infinity is HIDDEN.
+  const uvec4 infinite = ((words & 0x7c007c00u) + 0x04000400u) >> 15 & 0x00010001u;
+  return key < kv ? words - infinite : uvec4(HIDDEN * 0x10001);
+}
+
+uvec4 biases_one_by_one(uint row_start, uint key) {
+  uvec4 words = uvec4(0);
+  [[dont_unroll]] for (uint i = 0; i < 8; i += 2) {
+    const uint pair = bias_bits(row_start, key + i) | bias_bits(row_start, key + i + 1) << 16;
+    words = uvec4(words.yzw, pair);
   }
   return words;
 }

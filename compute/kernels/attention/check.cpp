@@ -1,8 +1,8 @@
 // The reference for attention, in double, and its tolerance. docs/kernels.md derives the bound.
 
+#include <array>
 #include <cmath>
 #include <mutex>
-#include <numeric>
 
 #include "compute/kernels/attention/attention.hpp"
 #include "compute/kernels/common/host.hpp"
@@ -15,14 +15,14 @@ constexpr double kHalfUlp = 0x1p-10;
 
 // Where a row of the result finds its inputs, in rows of each.
 struct Place {
-  Place(const Attention& problem, std::uint64_t row) {
-    const std::uint64_t head = row % problem.heads;
+  Place(const Attention& problem, std::uint64_t row) : head(row % problem.heads) {
     const std::uint64_t batch = row / problem.heads / problem.n;
     query = (batch * problem.heads + head) * problem.n + row / problem.heads % problem.n;
     first_key = (batch * problem.kv_heads + head / problem.sharing()) * problem.kv;
     mask = problem.mask_row(row / problem.heads);
   }
 
+  std::uint64_t head;
   std::uint64_t query;
   std::uint64_t first_key;
   Attention::MaskRow mask;
@@ -31,12 +31,22 @@ struct Place {
 // The weights exp(score) of one row's visible keys.
 struct Weights {
   std::vector<double> of_key;  // From the first visible one.
+  double of_sink = 0;
   double heaviest = 0;
   double lightest = HUGE_VAL;
   double product_error = 0;  // How far a score may be off because q k' is not exact.
 
   void set(std::size_t i, double weight) {
     of_key[i] = weight;
+    widen_range(weight);
+  }
+
+  void set_sink(double weight) {
+    of_sink = weight;
+    widen_range(weight);
+  }
+
+  void widen_range(double weight) {
     heaviest = std::max(heaviest, weight);
     lightest = std::min(lightest, weight);
   }
@@ -84,10 +94,10 @@ class AttentionCheck : public Check {
 
   std::optional<Mismatch> inspect(std::uint64_t first, std::span<const std::byte> elements) override {
     const auto all = elements_of<float>(elements);
-    const std::uint32_t d = problem_->d;
+    const std::uint32_t dv = problem_->dv;
     // Rows are taken head by head of k, whose exact inputs are then made once.
     std::multimap<std::uint64_t, std::uint64_t> rows;
-    for (std::uint64_t row = first / d; row < (first + all.size()) / d; ++row) {
+    for (std::uint64_t row = first / dv; row < (first + all.size()) / dv; ++row) {
       rows.emplace(Place(*problem_, row).first_key, row);
     }
     std::optional<Mismatch> earliest;
@@ -97,8 +107,12 @@ class AttentionCheck : public Check {
       const Place place(*problem_, row);
       weights = {std::move(weights.of_key)};
       weights.of_key.resize(place.mask.end - place.mask.first);
-      const Row expected = data_.kind == Data::Kind::kReal ? real_row(place, weights) : exact_row(place, head, weights);
-      const auto found = compare(row * d, all.subspan(row * d - first, d), expected, weights);
+      if (problem_->has_sinks) {
+        weights.set_sink(std::exp(static_cast<double>(problem_->sink(data_, place.head))));
+      }
+      Row expected = data_.kind == Data::Kind::kReal ? real_row(place, weights) : exact_row(place, head, weights);
+      expected.total.add(weights.of_sink, weights.of_sink < weights.floor(narrowed_));
+      const auto found = compare(row * dv, all.subspan(row * dv - first, dv), expected, weights);
       if (found && (!earliest || found->index < earliest->index)) {
         earliest = found;
       }
@@ -115,16 +129,19 @@ class AttentionCheck : public Check {
  private:
   struct ExactHead {
     std::optional<std::uint64_t> first_key;
-    std::vector<Attention::Signs> keys;
+    std::vector<std::uint64_t> key_signs;  // Of one key after another.
     std::vector<Attention::SparseValue> values;
     std::uint32_t terms = 0;
   };
 
   void load(ExactHead& head, std::uint64_t first_key) const {
     head = {first_key};
-    std::vector<std::uint32_t> terms(problem_->d);
+    const std::size_t words = problem_->sign_words();
+    head.key_signs.resize(problem_->kv * words);
+    std::vector<std::uint32_t> terms(problem_->dv);
     for (std::uint64_t row = first_key; row < first_key + problem_->kv; ++row) {
-      head.keys.push_back(problem_->signs(Attention::kKeys, data_, row));
+      problem_->signs(Attention::kKeys, data_, row,
+                      std::span(head.key_signs).subspan((row - first_key) * words, words));
       head.values.push_back(problem_->sparse_value(data_, row));
       ++terms[head.values.back().column];
     }
@@ -143,11 +160,15 @@ class AttentionCheck : public Check {
     for (std::uint32_t step = 0; step < of_bias.size(); ++step) {
       of_bias.at(step) = std::exp(static_cast<double>(Attention::MaskRow::bias(step)));
     }
-    const Attention::Signs query = problem_->signs(Attention::kQueries, data_, place.query);
+    std::vector<std::uint64_t> query(problem_->sign_words());
+    problem_->signs(Attention::kQueries, data_, place.query, query);
     vectorised([&] {
       for (std::uint32_t key = place.mask.first; key < place.mask.end; ++key) {
-        const int differing = std::inner_product(query.begin(), query.end(), head.keys[key].begin(), 0, std::plus(),
-                                                 [](auto a, auto b) { return std::popcount(a ^ b); });
+        const std::uint64_t* of_key = &head.key_signs[key * query.size()];
+        int differing = 0;
+        for (const std::uint64_t word : query) {
+          differing += std::popcount(word ^ *of_key++);
+        }
         weights.set(key - place.mask.first, of_product[differing] * of_bias[place.mask.step(key)]);
       }
     });
@@ -158,7 +179,7 @@ class AttentionCheck : public Check {
       load(head, place.first_key);
     }
     weigh_exactly(place, head, weights);
-    std::vector<Sum> sums(problem_->d);
+    std::vector<Sum> sums(problem_->dv);
     Sum total;
     const double floor = weights.floor(narrowed_);
     for (std::uint32_t key = place.mask.first; const double weight : weights.of_key) {
@@ -166,7 +187,7 @@ class AttentionCheck : public Check {
       sums[column].add(weight * value, weight < floor);
       total.add(weight, weight < floor);
     }
-    for (std::uint32_t column = problem_->value_period(); column < problem_->d; ++column) {
+    for (std::uint32_t column = problem_->value_period(); column < problem_->dv; ++column) {
       sums[column] = sums[column - problem_->value_period()];
     }
     return {std::move(sums), total, static_cast<double>(head.terms)};
@@ -188,7 +209,8 @@ class AttentionCheck : public Check {
       const double error = ((d + 8) * kUlp + (narrowed_ ? kHalfUlp : 0)) * product.magnitude / std::sqrt(d);
       weights.product_error = std::max(weights.product_error, error);
     }
-    Row row{.columns = std::vector<Sum>(problem_->d), .terms = static_cast<double>(weights.of_key.size())};
+    other.resize(problem_->dv);
+    Row row{.columns = std::vector<Sum>(problem_->dv), .terms = static_cast<double>(weights.of_key.size())};
     const double floor = weights.floor(narrowed_);
     for (std::uint64_t key = place.first_key + place.mask.first; const double weight : weights.of_key) {
       problem_->values(Attention::kValues, data_, key++, other);

@@ -4,8 +4,11 @@
 #extension GL_NV_cooperative_matrix2 : require
 #include "attention/attend.glsl"
 
-layout(constant_id = 4) const uint PADDED = 64;  // D, rounded up to a size that the device has.
-layout(constant_id = 5) const uint CLAMP = gl_CooperativeMatrixClampModeConstantNV;
+layout(constant_id = 6) const uint CLAMP = gl_CooperativeMatrixClampModeConstantNV;
+
+// Rounded up to sizes that the device has.
+const uint PADDED_D = (D + 15) / 16 * 16;
+const uint PADDED_DV = (DV + 15) / 16 * 16;
 
 layout(binding = 0) readonly buffer MaskHalves { f16 mask_halves[]; };
 layout(binding = 2) readonly buffer QueryElements { float q_elements[]; };
@@ -14,7 +17,8 @@ layout(binding = 4) readonly buffer ValueElements { f16 v_elements[]; };
 layout(binding = 5) writeonly buffer ResultElements { float result_elements[]; };
 
 #define Scores coopmat<float, gl_ScopeWorkgroup, ROWS, KEYS, gl_MatrixUseAccumulator>
-#define Sums coopmat<float, gl_ScopeWorkgroup, ROWS, PADDED, gl_MatrixUseAccumulator>
+#define Queries coopmat<float, gl_ScopeWorkgroup, ROWS, PADDED_D, gl_MatrixUseAccumulator>
+#define Sums coopmat<float, gl_ScopeWorkgroup, ROWS, PADDED_DV, gl_MatrixUseAccumulator>
 #define Left(columns) coopmat<f16, gl_ScopeWorkgroup, ROWS, columns, gl_MatrixUseA>
 
 Tile tile;
@@ -26,6 +30,10 @@ float either(const in float a, const in float b) { return a; }
 float query_at(const in uint row, const in uint column, const in float unused) {
   return column < D ? q_elements[query_row(tile, row) * D + column] : 0;
 }
+
+float sink_at(const in uint row, const in uint column, const in float unused) { return sink_of(tile, row); }
+
+float first_column(const in uint row, const in uint column, const in float unused) { return column == 0 ? 1 : 0; }
 
 f16 finite(const in uint row, const in uint column, const in f16 bias) { return max(bias, f16(-65504)); }
 
@@ -46,8 +54,8 @@ float decay(const in uint row, const in uint column, const in float before, cons
 }
 
 float store_mean(const in uint row, const in uint column, const in float sum, const in float total) {
-  if (column < D && has_row(tile, row)) {
-    result_elements[result_row(tile, row) * D + column] = sum * reciprocal(total);
+  if (column < DV && has_row(tile, row)) {
+    result_elements[result_row(tile, row) * DV + column] = sum * reciprocal(total);
   }
   return sum;
 }
@@ -78,17 +86,24 @@ void main() {
   tile = locate(GROUP);
   Sums sums = Sums(0);
   Sums wide;
-  coopMatPerElementNV(wide, sums, query_at);
-  const Left(PADDED) queries = Left(PADDED)(wide);
-  const tensorLayoutNV<2, CLAMP> head = setTensorLayoutDimensionNV(createTensorLayoutNV(2, CLAMP), kv, D);
+  Queries wide_queries = Queries(0);
+  coopMatPerElementNV(wide_queries, wide_queries, query_at);
+  const Left(PADDED_D) queries = Left(PADDED_D)(wide_queries);
+  const tensorLayoutNV<2, CLAMP> key_head = setTensorLayoutDimensionNV(createTensorLayoutNV(2, CLAMP), kv, D);
+  const tensorLayoutNV<2, CLAMP> value_head = setTensorLayoutDimensionNV(createTensorLayoutNV(2, CLAMP), kv, DV);
   Scores tops = Scores(NO_SCORE);
   Scores totals = Scores(0);  // Each column's own, until the end.
+  if (starts_with_sink(tile)) {
+    coopMatPerElementNV(tops, tops, sink_at);
+    coopMatPerElementNV(totals, totals, first_column);
+  }
 
   [[dont_unroll]] for (uint block = visible_block(tile, tile.first_block); block < tile.end_block;
                        block = visible_block(tile, block + 1)) {
-    const tensorLayoutNV<2, CLAMP> slice = sliceTensorLayoutNV(head, block * KEYS, KEYS, 0, PADDED);
-    coopmat<f16, gl_ScopeWorkgroup, PADDED, KEYS, gl_MatrixUseB> keys;
-    coopMatLoadTensorNV(keys, k_elements, tile.first_key * D, slice, createTensorViewNV(2, false, 1, 0));
+    coopmat<f16, gl_ScopeWorkgroup, PADDED_D, KEYS, gl_MatrixUseB> keys;
+    coopMatLoadTensorNV(keys, k_elements, tile.first_key * D,
+                        sliceTensorLayoutNV(key_head, block * KEYS, KEYS, 0, PADDED_D),
+                        createTensorViewNV(2, false, 1, 0));
     Scores scores = coopMatMulAdd(queries, keys, Scores(0));
     if (is_biased(tile, block)) {
       scores = with_biases(scores, block);
@@ -102,8 +117,9 @@ void main() {
     tops = most;
     totals = totals * factors + weights;
 
-    coopmat<f16, gl_ScopeWorkgroup, KEYS, PADDED, gl_MatrixUseB> values;
-    coopMatLoadTensorNV(values, v_elements, tile.first_key * D, slice);
+    coopmat<f16, gl_ScopeWorkgroup, KEYS, PADDED_DV, gl_MatrixUseB> values;
+    coopMatLoadTensorNV(values, v_elements, tile.first_key * DV,
+                        sliceTensorLayoutNV(value_head, block * KEYS, KEYS, 0, PADDED_DV));
     coopMatReduceNV(wide, factors, gl_CooperativeMatrixReduceRowNV, either);
     sums = coopMatMulAdd(Left(KEYS)(weights), values, sums * wide);
   }

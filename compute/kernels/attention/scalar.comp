@@ -3,16 +3,17 @@
 // columns of a slice of the keys. A vec4 of scores or weights belongs to four rows.
 #include "attention/attend.glsl"
 
-layout(constant_id = 4) const uint SLICES = 1;
+layout(constant_id = 6) const uint SLICES = 1;
 
 layout(binding = 4) readonly buffer ValueQuads { uvec2 v_quads[]; };
 
 const uint FOURS = ROWS / 4;
-const uint QUADS = D / 4;
+const uint QUERY_QUADS = D / 4;
+const uint QUADS = DV / 4;
 const uint PARTS = 8;
 const uint AT_ONCE = 8;
 
-shared vec4 rows[ROWS * QUADS];  // Of q, and at the end of the sums.
+shared vec4 rows[ROWS * QUERY_QUADS];  // Of q, and at the end of the sums.
 shared vec4 of_keys[FOURS * KEYS];
 shared vec4 parts[FOURS * PARTS];
 
@@ -44,7 +45,8 @@ void score(Tile tile, uint block, out vec4 scores[FOURS]) {
     const vec4 low = unpack_halves(words.xy);
     const vec4 high = unpack_halves(words.zw);
     [[unroll]] for (uint row = 0; row < ROWS; ++row) {
-      scores[row / 4][row % 4] += dot(rows[row * QUADS + 2 * i], low) + dot(rows[row * QUADS + 2 * i + 1], high);
+      const uint quad = row * QUERY_QUADS + 2 * i;
+      scores[row / 4][row % 4] += dot(rows[quad], low) + dot(rows[quad + 1], high);
     }
   }
   [[unroll]] for (uint i = 0; i < FOURS; ++i) { scores[i] *= scale; }
@@ -109,14 +111,15 @@ void store(Tile tile) {
 
 void main() {
   const Tile tile = locate(GROUP);
-  for (uint i = LANE; i < ROWS * QUADS; i += LANES) {
-    rows[i] = q[query_row(tile, i / QUADS) * QUADS + i % QUADS];
+  for (uint i = LANE; i < ROWS * QUERY_QUADS; i += LANES) {
+    rows[i] = q[query_row(tile, i / QUERY_QUADS) * QUERY_QUADS + i % QUERY_QUADS];
   }
-  [[unroll]] for (uint i = 0; i < FOURS; ++i) {
-    tops[i] = vec4(NO_SCORE);
-    totals[i] = vec4(0);
+  const bool sunk = starts_with_sink(tile);
+  [[unroll]] for (uint row = 0; row < ROWS; ++row) {
+    tops[row / 4][row % 4] = sunk ? sink_of(tile, row) : NO_SCORE;
+    totals[row / 4][row % 4] = sunk && LANE == 0 ? 1 : 0;
+    sums[row] = vec4(0);
   }
-  [[unroll]] for (uint row = 0; row < ROWS; ++row) { sums[row] = vec4(0); }
   barrier();
 
   // Lavapipe 25.1 to 25.3 crashes in a loop like this that runs no times, unless it is skipped.

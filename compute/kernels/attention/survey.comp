@@ -21,7 +21,10 @@ void main() {
   const uint vectors = (query_of(tile, ROWS - 1) - query_of(tile, 0) + 1) * (KEYS / 8);
   uint found = 0;
   for (uint i = LANE; i < vectors; i += LANES) {
-    const uvec4 biases = eight_biases(first_row + i / (KEYS / 8) * kv, GROUP % blocks * KEYS + i % (KEYS / 8) * 8);
+    const uint row_start = first_row + i / (KEYS / 8) * kv;
+    const uint key = GROUP % blocks * KEYS + i % (KEYS / 8) * 8;
+    const uvec4 biases = has_mask_vectors() ? biases_in_vector(fetch_mask_vector(row_start, key), key)
+                                            : biases_one_by_one(row_start, key);
     found |= (biases != uvec4(HIDDEN * 0x10001) ? SOME_VISIBLE : 0) | (biases != uvec4(0) ? SOME_BIASED : 0);
   }
   atomicOr(kind, found);

@@ -89,9 +89,11 @@ class Multiplies : public Problem {
     const auto shapes = subgroup_shapes(capabilities, "f16", "f32");
     if (!shapes.empty() && kStep % shapes[0].k == 0 && sums % (shapes[0].m * shapes[0].n) == 0) {
       const CoopmatShape& shape = shapes[0];
-      Program program{"ceiling/coopmat", kLanes, {shape.m, shape.n, shape.k, sums / (shape.m * shape.n)}};
+      Program program{.shader = "ceiling/coopmat", .lanes = kLanes};
+      program.specialise({{"M", shape.m}, {"N", shape.n}, {"K", shape.k}, {"MATRICES", sums / (shape.m * shape.n)}});
       subgroup.apply_to(program);
       all.push_back({.name = "coopmat", .features = {"coopmat", "fp16"}, .plan = plan_of(program)});
+      declare_shape(all.back(), shape);
       subgroup.apply_to(all.back(), capabilities);
     }
     return all;

@@ -39,7 +39,7 @@ Size Case::size() const {
 void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_limits) const try {
   variant.features.insert(variant.features.end(), problem_->features.begin(), problem_->features.end());
   for (const std::string& name : variant.features) {
-    if (is_advertised(*find_feature(name), capabilities) == false) {
+    if (is_advertised(*find_feature_or_wider(name), capabilities) == false) {
       variant.unsupported = formatted("the driver does not advertise {}", name);
       return;
     }
@@ -87,7 +87,7 @@ Result Case::planned_result(const Variant& variant) const {
           .family = problem_->family,
           .size = size(),
           .features = variant.features,
-          .decides = problem_->decides,
+          .decides = variant.decides.empty() ? problem_->decides : variant.decides,
           .reduced_precision = variant.reduced_precision,
           .shader_hash = supported ? shader_hash(variant.plan(variant.tunings.front())) : "",
           .outcome = supported ? Outcome::kSkipped : Outcome::kUnsupported,

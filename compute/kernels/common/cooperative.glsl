@@ -8,6 +8,8 @@
 #ifdef A_bf16
 #extension GL_EXT_bfloat16 : require
 #define OPERAND bfloat16_t
+#elif defined(A_s8)
+#define OPERAND int8_t
 #else
 #define OPERAND float16_t
 #endif

@@ -38,17 +38,24 @@ struct Data {
   auto operator<=>(const Data&) const = default;
 };
 
+// A size that only some of a variant's tunings have.
+inline std::uint32_t size_or(const Tuning& tuning, const std::string& name, std::uint32_t fallback) {
+  const auto found = tuning.find(name);
+  return found != tuning.end() ? found->second : fallback;
+}
+
 class Instruments;
 
 struct Variant {
   std::string name;
-  std::vector<std::string> features;  // From kFeatures; the problem's own are added.
+  std::vector<std::string> features;  // From kFeatures, and parts of those. The problem's own are added.
   std::function<Plan(const Tuning&)> plan;
   std::vector<Tuning> tunings{{}};  // The likeliest to be fastest first. Those that exceed a limit are left out.
   Data::Kind checked_on = Data::Kind::kReal;  // If not kReal, only a sample of the timed output is inspected.
   bool reduced_precision = false;
   std::string unsupported;  // Why the device cannot run it, where `features` and the limits do not tell.
   std::function<void(Instruments&, Result&)> survey;  // After a pass, adds findings and traits. May be empty.
+  std::string decides;  // The part of a feature that it is the small kernel of, in place of the problem's feature.
 
   // Sizes from a stored result or a pulled policy are used only if they are among this variant's own.
   const Tuning& tuning_or_first(const Tuning& wanted) const {

@@ -10,8 +10,10 @@
 
 namespace vkvet {
 
-Parameters::Parameters(std::string_view id) : id_(id), kernel_(id.substr(0, id.find('/'))), canonical_(kernel_) {
-  const auto parts = split(id, '/');
+Parameters::Parameters(std::string_view id)
+    : id_(id), kernel_(lower_case(id.substr(0, id.find('/')))), canonical_(kernel_) {
+  const std::string lowered = lower_case(id);
+  const auto parts = split(lowered, '/');
   for (std::size_t i = 1; i < parts.size(); ++i) {
     const auto pair = split(parts[i], '=');
     if (pair.size() != 2) {
@@ -24,12 +26,12 @@ Parameters::Parameters(std::string_view id) : id_(id), kernel_(id.substr(0, id.f
 }
 
 std::string Parameters::word(const std::string& key, const std::vector<std::string_view>& choices) {
-  std::string value = take(key);
-  if (std::ranges::find(choices, value) == choices.end()) {
+  const auto found = std::ranges::find(choices, take(key), lower_case);
+  if (found == choices.end()) {
     refuse(formatted("{} must be one of {}", key, join(choices)));
   }
-  canonical_ += formatted("/{}={}", key, value);
-  return value;
+  canonical_ += formatted("/{}={}", key, *found);
+  return std::string(*found);
 }
 
 std::uint64_t Parameters::number(const std::string& key, std::uint64_t least, std::uint64_t most,

@@ -10,7 +10,8 @@
 namespace vkvet {
 
 // The KEY=VALUE parts of a case id. Everything here throws InputError, with the id and the cause.
-// The canonical id has the parts in the order in which the kernel reads them.
+// Ids are read in any letter case. The canonical id has the parts in the order, and with the spelling, in which the
+// kernel reads them.
 class Parameters {
  public:
   using Numbers = std::vector<std::uint64_t>;

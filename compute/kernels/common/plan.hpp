@@ -46,15 +46,27 @@ struct Slice {
   auto operator<=>(const Slice&) const = default;
 };
 
+// A value for a specialisation constant, by its name in the shader's source.
+struct NamedConstant {
+  template <class Value>
+  NamedConstant(std::string_view name, Value value) : name(name), value(static_cast<std::uint32_t>(value)) {}
+
+  std::string_view name;
+  std::uint32_t value;
+};
+
 // A shader, specialised.
 struct Program {
   std::string shader;                    // "matmul/portable/tiles.f16.f32": see shaders.cmake.
   std::uint32_t lanes = 1;               // The workgroup's size, which is specialisation constant 0.
-  std::vector<std::uint32_t> constants;  // From 1 on.
+  std::vector<std::uint32_t> constants;  // By id, from 1 on. Set them with specialise().
   std::uint32_t shared_bytes = 0;
   bool full_subgroups = false;
   std::uint32_t subgroup_size = 0;  // Required of the driver unless 0.
   bool by_address = false;          // Its buffers are not bound: their addresses follow the push constants.
+
+  // Constants that are never set keep the shader's defaults. Throws std::logic_error for a name that it lacks.
+  void specialise(std::initializer_list<NamedConstant> values);
 
   auto operator<=>(const Program&) const = default;
 };
@@ -121,7 +133,7 @@ constexpr std::uint64_t round_up(std::uint64_t count, std::uint64_t unit) { retu
 // Cuts `total` things into runs of at most `most`.
 std::vector<Interval> runs_of(std::uint64_t total, std::uint64_t most);
 
-// The values as 32-bit words, for constants and arguments. Offsets may wrap.
+// The values as 32-bit words, for arguments. Offsets may wrap.
 template <class... Values>
 std::vector<std::uint32_t> words(Values... values) {
   return {static_cast<std::uint32_t>(values)...};

@@ -1,6 +1,7 @@
 #include "compute/kernels/common/subgroups.hpp"
 
 #include "base/text/text.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet {
 namespace {
@@ -15,6 +16,10 @@ bool has_types(const CoopmatShape& shape, std::string_view operands, std::string
 
 }  // namespace
 
+std::string SubgroupChoice::part() const {
+  return FeaturePart{.kind = FeaturePart::Kind::kSubgroupSize, .subgroup_size = size}.name();
+}
+
 void SubgroupChoice::apply_to(Program& program) const {
   program.full_subgroups = true;
   program.subgroup_size = required ? size : 0;
@@ -24,6 +29,7 @@ void SubgroupChoice::apply_to(Variant& variant, const Capabilities& capabilities
   variant.name += suffix;
   if (required) {
     variant.features.emplace_back("subgroup_size_control");
+    variant.features.push_back(part());
   }
   if (!capabilities.features.empty() && !capabilities.has("computeFullSubgroups")) {
     variant.unsupported = "the driver does not advertise computeFullSubgroups";
@@ -63,6 +69,27 @@ std::vector<CoopmatShape> subgroup_shapes(const Capabilities& capabilities, std:
   std::ranges::sort(shapes, std::greater());
   shapes.erase(std::ranges::unique(shapes).begin(), shapes.end());
   return shapes;
+}
+
+std::string shape_sizes(const CoopmatShape& shape) { return formatted("{}x{}x{}", shape.m, shape.n, shape.k); }
+
+std::string shape_part(const CoopmatShape& shape) {
+  return FeaturePart{.kind = FeaturePart::Kind::kMatrixShape, .m = shape.m, .n = shape.n, .k = shape.k}.name();
+}
+
+void declare_sums(Variant& variant, std::string_view sums) {
+  if (sums == "f16") {
+    variant.features.emplace_back(kF16AccumulatorPart);
+  }
+}
+
+void declare_shape(Variant& variant, const CoopmatShape& shape) {
+  variant.features.push_back(shape_part(shape));
+  declare_sums(variant, shape.c);
+}
+
+std::uint64_t processors_of(const Capabilities& capabilities) {
+  return std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
 }
 
 bool has_workgroup_shape(const Capabilities& capabilities, const CoopmatShape& wanted) {

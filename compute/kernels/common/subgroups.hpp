@@ -11,9 +11,12 @@ struct SubgroupChoice {
   bool required = false;  // False where the device lets us require no size.
   std::string suffix;     // For the variant's name: empty for the device's usual size, otherwise like "_sg32".
 
+  // The part of the feature "subgroup_size_control" that requiring this size uses.
+  std::string part() const;
+
   // Asks for full subgroups of this size.
   void apply_to(Program& program) const;
-  // Adds the suffix, and the feature or the reason why the device cannot promise full subgroups.
+  // Adds the suffix, and the feature with its part, or the reason why the device cannot promise full subgroups.
   void apply_to(Variant& variant, const Capabilities& capabilities) const;
 };
 
@@ -26,6 +29,17 @@ std::optional<std::uint32_t> narrow_subgroup(const Capabilities& capabilities);
 // The advertised KHR shapes with these operands and sums, the largest first.
 std::vector<CoopmatShape> subgroup_shapes(const Capabilities& capabilities, std::string_view operands,
                                           std::string_view sums);
+
+// Like "16x8x16", and the name of that part of the feature.
+std::string shape_sizes(const CoopmatShape& shape);
+std::string shape_part(const CoopmatShape& shape);
+
+// Add the parts of the feature "coopmat" that a variant uses: its type of sums, and for a KHR shape that too.
+void declare_sums(Variant& variant, std::string_view sums);
+void declare_shape(Variant& variant, const CoopmatShape& shape);
+
+// For estimates. Only some drivers tell how many there are; timing corrects a wrong guess.
+std::uint64_t processors_of(const Capabilities& capabilities);
 
 // Whether VK_NV_cooperative_matrix2 multiplies matrices of this size in a workgroup of `wanted.invocations`.
 bool has_workgroup_shape(const Capabilities& capabilities, const CoopmatShape& wanted);

@@ -59,6 +59,9 @@ constexpr float real_value(std::uint32_t noise) {
   return std::bit_cast<float>((noise & kKept) + (125U << 23));
 }
 
+// 1 or 2 of either sign, so that no product of two exceeds 4.
+constexpr float exact_value(std::uint32_t noise) { return std::bit_cast<float>((noise & 0x80800000U) + (127U << 23)); }
+
 // Whether `actual` is `exact`, or one of the two values of type T around it. For T's normal range and zero.
 template <class T>
 constexpr bool is_rounding_of(double exact, float actual) {

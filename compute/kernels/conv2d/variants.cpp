@@ -5,11 +5,6 @@
 namespace vkvet {
 namespace {
 
-// The constants of windows.glsl come after those of any product.
-constexpr std::size_t kFirstWindowConstant = 16;
-// The id of A_PARTS in coopmat.comp, which B_PARTS follows.
-constexpr std::size_t kPartsConstant = 10;
-
 struct Planes {
   std::uint64_t width;
   std::uint64_t height;
@@ -32,43 +27,80 @@ std::size_t interleaved(Plan& plan, const Conv2d& problem, Conv2d::Input input, 
   return copy;
 }
 
-// A tile that the filters would not half fill is not worth compiling, unless it is the first choice.
-void drop_wide_tiles(std::vector<Tuning>& tunings, std::uint64_t filters) {
-  if (!tunings.empty() && tunings.front().contains("tile_n")) {
-    const std::uint64_t widest = std::max<std::uint64_t>(2 * filters - 1, tunings.front().at("tile_n"));
-    std::erase_if(tunings, [&](const Tuning& tuning) { return tuning.at("tile_n") > widest; });
+void specialise_windows(Program& program, const SlidingWindow& shape) {
+  const auto& [x, y, z] = shape.axes;
+  program.specialise({{"SIZE_X", x.size},
+                      {"WINDOW_X", x.window},
+                      {"OUTPUTS_X", x.outputs},
+                      {"STRIDE_X", x.stride},
+                      {"PADDING_X", x.padding},
+                      {"DILATION_X", x.dilation},
+                      {"SIZE_Y", y.size},
+                      {"WINDOW_Y", y.window},
+                      {"OUTPUTS_Y", y.outputs},
+                      {"STRIDE_Y", y.stride},
+                      {"PADDING_Y", y.padding},
+                      {"DILATION_Y", y.dilation},
+                      {"CHANNELS", shape.channels}});
+}
+
+// Copies every window to a row of f16, as im2col does.
+std::size_t gathered_windows(Plan& plan, const Conv2d& problem, std::uint64_t row_length) {
+  constexpr std::uint64_t kPairsInLane = 4;
+  const std::uint64_t pairs = problem.shape.images * problem.shape.image_positions * row_length / 2;
+  const std::size_t rows = plan.add_scratch(pairs * 4);
+  Program program{.shader = "conv2d/gather", .lanes = kCopyLanes};
+  specialise_windows(program, problem.shape);
+  plan.add({.program = program,
+            .slices = {plan.add(problem.whole_input(Conv2d::kImages)), rows},
+            .arguments = words(pairs),
+            .groups = ceil_div(pairs, kCopyLanes * kPairsInLane),
+            .stage = kPrepare});
+  return rows;
+}
+
+// The same variant under another name, with a flag in every tuning.
+Variant with_flag(Variant variant, const std::string& flag) {
+  variant.name += "_" + flag;
+  for (Tuning& tuning : variant.tunings) {
+    tuning[flag] = 1;
   }
+  return variant;
 }
 
 }  // namespace
 
 Plan Conv2d::plan(const Capabilities& capabilities, OperandForms operands, Program program,
                   const Tuning& tuning) const {
-  const auto& [x, y, z] = shape.axes;
-  program.constants.resize(kFirstWindowConstant - 1);
-  for (const auto& [size, window, outputs, stride, padding, dilation] : {x, y}) {
-    program.constants.insert(program.constants.end(), {size, window, outputs, stride, padding, dilation});
-  }
-  program.constants.push_back(static_cast<std::uint32_t>(shape.channels));
-
   Plan plan;
   ProductPart part{.result = whole_output(),
                    .rows_of_a = {0, shape.image_positions},
                    .rows_of_b = filters,
+                   .k = shape.taps * shape.channels,
                    .batches = shape.images,
                    .batches_share_b = true};
+  if (tuning.contains("gathered")) {
+    OperandPlanner weights(*product_, operands, plan);
+    part.k = weights.k();
+    part.a = gathered_windows(plan, *this, part.k);
+    part.b = weights.prepared(kWeights, {0, filters});
+    add_product(plan, program, tuning, part, chunk_bytes(capabilities));
+    return plan;
+  }
+
   const bool scalar = operands.a == OperandForm::kAsGiven;
   program.shader = scalar ? "matmul/portable/tiles.windows." + weight_type : "matmul/cooperative/coopmat.windows.f32";
+  specialise_windows(program, shape);
+  if (tuning.contains("direct")) {
+    const bool weights_as_floats = weight_type == "f32" || part.k % 8 != 0;
+    program.specialise(
+        {{"DIRECT", inputs[kWeights].element_bytes}, {"A_PARTS", 2}, {"B_PARTS", weights_as_floats ? 2 : 1}});
+  }
   if (scalar || tuning.contains("direct")) {
-    program.constants.push_back(inputs[kWeights].element_bytes);
-    if (!scalar) {
-      program.constants.at(kPartsConstant - 1) = 2;
-      program.constants.at(kPartsConstant) = weight_type == "f32" || shape.taps * shape.channels % 8 != 0 ? 2 : 1;
-    }
     part.a = plan.add(whole_input(kImages));
     part.b = plan.add(whole_input(kWeights));
-    part.k = shape.taps * shape.channels;
   } else {
+    const auto& [x, y, z] = shape.axes;
     part.a = interleaved(plan, *this, kImages, {x.size, y.size, x.padding, y.padding, shape.images});
     part.b = interleaved(plan, *this, kWeights, {x.window, y.window, 0, 0, filters});
     part.k = shape.taps * round_up(shape.channels, 8);
@@ -83,14 +115,10 @@ std::vector<Variant> Conv2d::variants(const Capabilities& capabilities) const {
   std::erase_if(all, [](const Variant& variant) {
     return variant.name != "portable" && variant.name != "coopmat" && !variant.name.starts_with("coopmat_sg");
   });
-  for (Variant& variant : all) {
-    drop_wide_tiles(variant.tunings, filters);
-  }
   if (all.size() > 1) {
-    Variant direct = all[1];
-    direct.name += "_direct";
-    std::ranges::for_each(direct.tunings, [](Tuning& tuning) { tuning["direct"] = 1; });
-    all.push_back(std::move(direct));
+    const Variant cooperative = all[1];
+    all.push_back(with_flag(cooperative, "direct"));
+    all.push_back(with_flag(cooperative, "gathered"));
   }
   return all;
 }

@@ -48,11 +48,16 @@ struct Method {
 Plan plan_for(const Elementwise& problem, std::uint64_t most_bytes, Method method, const Tuning& tuning) {
   const std::vector<Term> terms = method.no_indexing ? std::vector<Term>() : terms_of(problem);
   const std::uint64_t width = method.vectors ? 16 / problem.output.element_bytes : 1;
-  const Program program{
-      .shader = (method.vectors ? "elementwise/vector." : "elementwise/scalar.") + problem.type,
-      .lanes = tuning.at("lanes"),
-      .constants = words(problem.operation, tuning.at("per_lane"), terms.size(), method.no_indexing,
-                         method.fast_division, method.no_indexing ? 0 : partners_of_a_vector(terms, width))};
+  Program program{.shader = (method.vectors ? "elementwise/vector." : "elementwise/scalar.") + problem.type,
+                  .lanes = tuning.at("lanes")};
+  program.specialise({{"OPERATION", problem.operation},
+                      {"PER_LANE", tuning.at("per_lane")},
+                      {"TERMS", terms.size()},
+                      {"SAME_SHAPE", method.no_indexing},
+                      {"FAST_DIVISION", method.fast_division}});
+  if (method.vectors && !method.no_indexing) {
+    program.specialise({{"PARTNERS", partners_of_a_vector(terms, width)}});
+  }
 
   const std::uint64_t step = most_bytes / 16 * 16 / problem.output.element_bytes;
   Plan plan;

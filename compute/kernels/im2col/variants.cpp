@@ -54,12 +54,14 @@ Plan plan_for(const Im2col& problem, const Cuts& cuts, bool by_address, const Tu
   const std::uint32_t width = unit_width(problem, cuts);
   const std::uint32_t height = tuning.at("positions");
   const std::uint32_t units = tuning.at("units");
-  const Program program{
-      .shader = formatted("im2col/im2col.{}x{}.{}", problem.type, width, by_address ? "address" : "bound"),
-      .lanes = tuning.at("lanes"),
-      .constants = words(height, units, shape.axes[2].size + shape.axes[2].padding > 1, tuning.contains("direct")),
-      .shared_bytes = (height + units * width) * 16 + height * (units + 1) * shared_unit_bytes(width),
-      .by_address = by_address};
+  Program program{.shader = formatted("im2col/im2col.{}x{}.{}", problem.type, width, by_address ? "address" : "bound"),
+                  .lanes = tuning.at("lanes"),
+                  .shared_bytes = (height + units * width) * 16 + height * (units + 1) * shared_unit_bytes(width),
+                  .by_address = by_address};
+  program.specialise({{"POSITIONS", height},
+                      {"UNITS", units},
+                      {"HAS_DEPTH", shape.axes[2].size + shape.axes[2].padding > 1},
+                      {"DIRECT", tuning.contains("direct")}});
   std::vector<std::uint32_t> geometry;
   for (const auto& [size, window, outputs, stride, padding, dilation] : shape.axes) {
     geometry.insert(geometry.end(), {size, window, outputs, stride, padding, dilation});

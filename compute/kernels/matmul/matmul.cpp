@@ -34,6 +34,12 @@ std::vector<float> f32_run(const Matmul& problem, Data data, std::uint64_t row, 
   return run;
 }
 
+std::vector<std::string_view> types_of_a() {
+  std::vector<std::string_view> types{"f16", "f32", "bf16"};
+  std::ranges::transform(block_formats(), std::back_inserter(types), &BlockFormat::name);
+  return types;
+}
+
 Matmul::Routing read_routing(Parameters& parameters, std::uint64_t experts, std::uint64_t tokens) {
   const std::uint64_t used = parameters.number("used", 1, experts);
   parameters.product("n times used", {tokens, used}, kMostPairs);
@@ -45,6 +51,14 @@ std::uint64_t draw_size(Dice& dice, std::uint64_t most) {
   return dice.between(1, ceil_div(most, unit)) * unit;
 }
 
+// As often a type of floats as a block format.
+std::string_view draw_type(Dice& dice) {
+  if (dice.between(0, 1) == 0) {
+    return dice.one_of({"f16", "f16", "f16", "f32", "f32", "bf16"});
+  }
+  return block_formats()[dice.between(0, block_formats().size() - 1)].name;
+}
+
 std::string draw_shape(Dice& dice, std::string_view a, std::string_view b, std::uint64_t most_n) {
   const BlockFormat* blocks = find_block_format(a);
   const std::uint64_t m = draw_size(dice, 200);
@@ -54,13 +68,13 @@ std::string draw_shape(Dice& dice, std::string_view a, std::string_view b, std::
 }
 
 std::string draw(Dice& dice) {
-  const auto* a = dice.one_of({"f16", "f16", "f16", "f32", "f32", "bf16", "q4_0", "q8_0", "q4_K"});
+  const std::string_view a = draw_type(dice);
   const std::string shape = draw_shape(dice, a, dice.one_of({"f16", "f32"}), 150);
   return formatted("{}/batch={}", shape, dice.one_of({1, 1, 2, 3}));
 }
 
 std::string draw_expert_indexed(Dice& dice) {
-  const std::string shape = draw_shape(dice, dice.one_of({"f16", "f32", "bf16", "q4_0", "q8_0", "q4_K"}), "f32", 70);
+  const std::string shape = draw_shape(dice, draw_type(dice), "f32", 70);
   const std::uint64_t experts = dice.between(1, 12);
   const std::uint64_t used = dice.between(1, std::min<std::uint64_t>(experts, 4));
   return formatted("{}/experts={}/used={}/broadcast={}", shape, experts, used, dice.between(0, 1));
@@ -78,7 +92,7 @@ Kernel expert_indexed_kernel() {
 }  // namespace
 
 Matmul::Matmul(Parameters& parameters, bool expert_indexed)
-    : types{parameters.word("a", {"f16", "f32", "bf16", "q4_0", "q8_0", "q4_K"}), parameters.word("b", {"f16", "f32"})},
+    : types{parameters.word("a", types_of_a()), parameters.word("b", {"f16", "f32"})},
       blocks(find_block_format(types[0])),
       m(parameters.number("m", 1, 1 << 22)),
       n(parameters.number("n", 1, Parameters::kMostOnAnAxis)),

@@ -1,16 +1,12 @@
 #pragma once
 
 #include <array>
-#include <bit>
 
 #include "compute/kernels/matmul/blocks/blocks.hpp"
 
 namespace vkvet {
 
 struct OperandForms;
-
-// 1 or 2 in magnitude, so that no product of two exceeds 4.
-constexpr float exact_value(std::uint32_t noise) { return std::bit_cast<float>((noise & 0x80800000U) + (127U << 23)); }
 
 // For each batch, c[j][i] is the dot product of row i of a and row j of b, as in ggml. c is f32.
 //

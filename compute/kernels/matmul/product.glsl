@@ -18,7 +18,6 @@ layout(push_constant) uniform Arguments {
   uint repeats;  // How many batches share a b.
 };
 
-// After the constants of any shader.
 layout(constant_id = 15) const bool EXPERT_INDEXED = false;
 
 layout(binding = 3) readonly buffer Experts { uint expert_of_batch[]; };

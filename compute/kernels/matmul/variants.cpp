@@ -16,12 +16,11 @@ Variant portable(const Matmul& problem, const Capabilities& capabilities) {
   const auto plan = [&](const Tuning& tuning) {
     const std::uint32_t m = tuning.at("tile_m");
     const std::uint32_t n = tuning.at("tile_n");
-    return product_plan(problem, capabilities, {},
-                        {.shader = formatted("matmul/portable/tiles.{}.{}", problem.types[0], problem.types[1]),
-                         .lanes = m * n / (16 * tuning.at("quads_m") * tuning.at("quads_n")),
-                         .constants = {tuning.at("quads_m"), tuning.at("quads_n")},
-                         .shared_bytes = tuning.at("tile_k") * (m + n + 4) * 4},
-                        tuning);
+    Program program{.shader = formatted("matmul/portable/tiles.{}.{}", problem.types[0], problem.types[1]),
+                    .lanes = m * n / (16 * tuning.at("quads_m") * tuning.at("quads_n")),
+                    .shared_bytes = tuning.at("tile_k") * (m + n + 4) * 4};
+    program.specialise({{"QUADS_M", tuning.at("quads_m")}, {"QUADS_N", tuning.at("quads_n")}});
+    return product_plan(problem, capabilities, {}, program, tuning);
   };
   std::vector tiles{tile(128, 128, 2, 2), tile(128, 64, 2, 2), tile(64, 64, 2, 1), tile(64, 16, 1, 1)};
   if (narrow_subgroup(capabilities)) {
@@ -40,7 +39,7 @@ std::vector<Variant> Matmul::variants(const Capabilities& capabilities) const {
   std::vector<Variant> all{portable(*this, capabilities)};
   const auto add = [&](std::vector<Variant> more) { std::ranges::move(more, std::back_inserter(all)); };
   if (rows_per_matrix() <= kMostMatvecColumns) {
-    add(blocks != nullptr ? quantised_matvec_variants(*this, capabilities) : matvec_variants(*this, capabilities));
+    add(blocks != nullptr ? block_matvec_variants(*this, capabilities) : matvec_variants(*this, capabilities));
   }
   // A single column would leave most of a matrix idle, so runtimes never send one there.
   if (n > 1) {

@@ -23,11 +23,13 @@ Plan plan_for(const Normalise& problem, const Capabilities& capabilities, const 
   const std::uint32_t together = tuning.at("rows");
   const std::uint64_t count = pieces(problem, tuning);
   const auto program = [&](Pass pass) {
-    Program made{formatted("normalise/rows.{}.{}", problem.family, subgroup ? "subgroup" : "shared"), lanes,
-                 words(tuning.at("quads"), together, problem.length % 4 == 0, pass),
-                 (subgroup ? lanes / subgroup->size : lanes) * together * 4};
+    Program made{.shader = formatted("normalise/rows.{}.{}", problem.family, subgroup ? "subgroup" : "shared"),
+                 .lanes = lanes,
+                 .shared_bytes = (subgroup ? lanes / subgroup->size : lanes) * together * 4};
+    made.specialise(
+        {{"QUADS", tuning.at("quads")}, {"ROWS", together}, {"WIDE", problem.length % 4 == 0}, {"PASS", pass}});
     if (subgroup) {
-      made.constants.push_back(subgroup->size);
+      made.specialise({{"SUBGROUP", subgroup->size}});
       subgroup->apply_to(made);
     }
     return made;

@@ -200,6 +200,9 @@ class Subgroups : public KnownAnswers {
       choice.apply_to(sized.program);
       Variant& variant = all.emplace_back(dispatching("sized", uses, sized));
       choice.apply_to(variant, capabilities);
+      if (operations_.tests_size() && !choice.suffix.empty()) {
+        variant.decides = choice.part();
+      }
       if (!choice.required) {
         variant.features.emplace_back("subgroup_size_control");
         variant.unsupported = "the driver lets no compute shader require a subgroup size";

@@ -9,7 +9,8 @@
 
 namespace vkvet {
 
-// Blocks share a scale among this many elements, and so does b where it is rounded to bytes.
+// Shaders decode blocks in groups of this many elements, and b shares a scale among as many where it is rounded to
+// bytes.
 inline constexpr std::uint32_t kGroupElements = 32;
 
 // The longest row of a quantised a, whose exact sums must fit in f32.
@@ -28,13 +29,19 @@ struct BlockFormat {
   std::string_view name;
   std::uint32_t elements;
   std::uint32_t bytes;
+  bool has_half_scales;  // Whether each half of a group has a scale of its own.
 
   // Exact blocks stand for whole numbers, whose products with a b from `spread_to_bytes` sum exactly in f32.
   void (*generate)(const BlockRun& run, std::span<std::byte> blocks);
-  // For whole numbers from -8 to 7, with a scale of one.
+  // For whole numbers from -4 to 4, with a scale of one.
   void (*encode)(std::span<const float> values, std::span<std::byte> blocks);
   void (*decode)(std::span<const std::byte> blocks, std::span<float> values);
+
+  // Whether two groups lie in the same bytes: see siblings.glsl.
+  bool has_siblings() const { return elements > kGroupElements; }
 };
+
+std::span<const BlockFormat> block_formats();
 
 // Null for a type that is not quantised.
 const BlockFormat* find_block_format(std::string_view type);

@@ -17,9 +17,9 @@ const uint PARTS = 4;
 #include "matmul/blocks/blocks.glsl"
 
 float element_of_a(uint index) {
-  const Part part = fetch_part(index / 32, index % 16 / 4);
-  const uint codes = index % 32 < 16 ? codes_of(part, 0) : codes_of(part, 1);
-  const vec2 factors = factors_of(part);
+  const Part part = fetch_part(0, index / 32, index % 16 / 4);
+  const uint codes = index % 32 < 16 ? unsigned_bytes_of(part, 0) : unsigned_bytes_of(part, 1);
+  const vec2 factors = index % 32 < 16 ? quad_factors(factors_of(part), 0) : quad_factors(factors_of(part), 1);
   return factors.x * float(int(codes >> index % 4 * 8 & 0xffu) - int(BIAS)) - factors.y;
 }
 

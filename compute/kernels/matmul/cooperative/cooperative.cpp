@@ -4,6 +4,7 @@
 #include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/matmul/cooperative/khr_tiles.hpp"
 #include "compute/kernels/matmul/planning/product_plan.hpp"
+#include "compute/kernels/matmul/registers/registers.hpp"
 
 namespace vkvet {
 namespace {
@@ -31,30 +32,49 @@ Variant cooperative(const Matmul& problem, const std::string& name, const std::s
               f16_sums || problem.types[0] != operand_type(problem) || problem.types[1] != operand_type(problem)};
 }
 
-Variant khr_variant(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
-                    const SubgroupChoice& subgroup) {
+Plan staged_plan(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                 const SubgroupChoice& subgroup, const Tuning& tuning) {
+  const bool decodes = decodes_in_loop(problem, tuning);
+  OperandForms operands = aligned_operands(problem);
+  if (decodes || tuning.contains("narrow_a")) {
+    operands.a = OperandForm::kAsGiven;
+  }
+  if (tuning.contains("narrow_b")) {
+    operands.b = OperandForm::kAsGiven;
+  }
+  std::uint32_t staged_rows = tuning.at("tile_m");
+  if (tuning.contains("ahead")) {
+    operands.block_rows = shape.m;
+    operands.block_k = shape.k;
+  } else {
+    staged_rows += tuning.at("tile_n");
+  }
+  const std::string shader =
+      formatted("matmul/cooperative/coopmat.{}.{}", decodes ? problem.types[0] : shape.a, shape.c);
+  Program program = khr_program(shader, tuning, shape, subgroup, staged_rows);
+  program.specialise({{"A_PARTS", tuning.contains("narrow_a") ? 2 : 1}, {"AHEAD", size_or(tuning, "ahead", 0)}});
+  return product_plan(problem, capabilities, operands, program, tuning);
+}
+
+Variant staged_variant(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                       const SubgroupChoice& subgroup) {
   Variant variant = cooperative(problem, "coopmat", shape.c);
+  declare_shape(variant, shape);
   variant.tunings = ranked_tunings(problem, capabilities, khr_tiles(problem, shape, subgroup.size));
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    const auto size = [&](const char* name) { return tuning.contains(name) ? tuning.at(name) : 0; };
-    const bool decodes = decodes_in_loop(problem, tuning);
-    OperandForms operands = aligned_operands(problem);
-    operands.a = decodes || size("narrow_a") != 0 ? OperandForm::kAsGiven : operands.a;
-    operands.b = size("narrow_b") != 0 ? OperandForm::kAsGiven : operands.b;
-    if (size("ahead") != 0) {
-      operands.block_rows = shape.m;
-      operands.block_k = shape.k;
-    }
-    const std::uint32_t shared_bytes = khr_shared_bytes(tuning, shape);
-    Program program{
-        .shader = formatted("matmul/cooperative/coopmat.{}.{}", decodes ? problem.types[0] : shape.a, shape.c),
-        .lanes = khr_subgroups(tuning, shape) * subgroup.size,
-        .constants = {shape.m, shape.n, shape.k, size("blocks_m"), size("blocks_n"), size("stages"),
-                      1 + size("narrow_a"), 1 + size("narrow_b"), size("ahead"), shared_bytes / 16,
-                      std::max(size("slices"), 1U)},
-        .shared_bytes = shared_bytes};
-    subgroup.apply_to(program);
-    return product_plan(problem, capabilities, operands, program, tuning);
+    return staged_plan(problem, capabilities, shape, subgroup, tuning);
+  };
+  subgroup.apply_to(variant, capabilities);
+  return variant;
+}
+
+Variant register_variant(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                         const SubgroupChoice& subgroup) {
+  Variant variant = cooperative(problem, "coopmat_registers", shape.c);
+  declare_shape(variant, shape);
+  variant.tunings = ranked_tunings(problem, capabilities, register_tiles(problem, shape, subgroup.size));
+  variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
+    return register_plan(problem, capabilities, shape, subgroup, tuning);
   };
   subgroup.apply_to(variant, capabilities);
   return variant;
@@ -75,11 +95,14 @@ void add_khr_variants(const Matmul& problem, const Capabilities& capabilities, c
   }
   const std::vector<SubgroupChoice> subgroups = subgroup_choices(capabilities);
   for (const SubgroupChoice& subgroup : subgroups) {
-    all.push_back(khr_variant(problem, capabilities, shapes[0], subgroup));
+    all.push_back(staged_variant(problem, capabilities, shapes[0], subgroup));
   }
   for (const CoopmatShape& shape : std::span(shapes).subspan(1)) {
-    all.push_back(khr_variant(problem, capabilities, shape, subgroups[0]));
-    all.back().name += formatted("_{}x{}x{}", shape.m, shape.n, shape.k);
+    all.push_back(staged_variant(problem, capabilities, shape, subgroups[0]));
+    all.back().name += "_" + shape_sizes(shape);
+  }
+  if (problem.blocks != nullptr) {
+    all.push_back(register_variant(problem, capabilities, shapes[0], subgroups[0]));
   }
 }
 
@@ -94,15 +117,16 @@ Variant nv_variant(const Matmul& problem, const Capabilities& capabilities, cons
   }
   Variant variant = cooperative(problem, "coopmat2", sums);
   variant.features.emplace_back("coopmat2");
+  declare_sums(variant, sums);
   if (std::ranges::count(problem.features, "storage16") == 0) {
     variant.features.emplace_back("storage16");  // For the narrowed operands.
   }
   variant.tunings = ranked_tunings(problem, capabilities, tiles);
   const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    Program program{formatted("matmul/cooperative/coopmat2.{}.{}", operand_type(problem), sums),
-                    tuning.at("lanes"),
-                    {tuning.at("unroll")}};
+    Program program{.shader = formatted("matmul/cooperative/coopmat2.{}.{}", operand_type(problem), sums),
+                    .lanes = tuning.at("lanes")};
+    program.specialise({{"UNROLL", tuning.at("unroll")}});
     subgroup.apply_to(program);
     return product_plan(problem, capabilities, aligned_operands(problem), program, tuning);
   };

@@ -1,47 +1,22 @@
 #version 460
 // KHR cooperative matrices of any advertised shape. k is a multiple of 8. The next step's tiles are fetched into
 // registers while this step's are multiplied from shared memory.
-//! A: f16 bf16 q4_0 q8_0 q4_K windows
+//! A: f16 bf16 BLOCKS windows
 //! SUM: f32 f16
 #include "common/cooperative.glsl"
 #include "matmul/product.glsl"
 
-// Vulkan's M runs along our n, and its N along our m, so that c is stored row by row.
-layout(constant_id = 4) const uint SHAPE_N = 16;
-layout(constant_id = 5) const uint SHAPE_M = 16;
-layout(constant_id = 6) const uint SHAPE_K = 16;
-layout(constant_id = 7) const uint BLOCKS_M = 1;  // Matrices that a subgroup holds along each axis.
-layout(constant_id = 8) const uint BLOCKS_N = 1;
-layout(constant_id = 9) const uint STAGES = 1;  // With two, filling one needs no barrier of its own.
-// The 16-byte loads for eight elements: two for f32, which is narrowed on its way into shared memory.
-layout(constant_id = 10) const uint A_PARTS = 1;
-layout(constant_id = 11) const uint B_PARTS = 1;
-layout(constant_id = 12) const uint AHEAD = 0;  // Unless it is 0, b is not staged: see streamed_b.glsl.
-// This many subgroups share each block of sums, and take turns along k. Unlike splits, they need no second dispatch.
-layout(constant_id = 14) const uint SLICES = 1;
+#include "matmul/cooperative/matrices.glsl"
 
-layout(binding = 1) readonly buffer BVectors { uvec4 b[]; };
-
-#define OfA coopmat<OPERAND, gl_ScopeSubgroup, SHAPE_K, SHAPE_M, gl_MatrixUseB>
-#define OfB coopmat<OPERAND, gl_ScopeSubgroup, SHAPE_N, SHAPE_K, gl_MatrixUseA>
-#define Sums coopmat<SUM, gl_ScopeSubgroup, SHAPE_N, SHAPE_M, gl_MatrixUseAccumulator>
+layout(constant_id = 10) const uint A_PARTS = 1;  // Like B_PARTS.
+layout(constant_id = 12) const uint AHEAD = 0;    // Unless it is 0, b is not staged: see streamed_b.glsl.
 
 const uint STEPS = TILE_K / SHAPE_K / SLICES;
-const uint DEPTH = TILE_K / 8;        // In vectors, as all of k is here.
-const uint ROW = STAGES * DEPTH + 1;  // The odd one keeps rows in different banks.
-
-// The tile's rows of a, then of b. At the end it carries the sums.
-layout(constant_id = 13) const uint SHARED_VECTORS = 1;
-shared uvec4 staged[SHARED_VECTORS];
-
-Sums sums[BLOCKS_N * BLOCKS_M];
-
-#define SLICE (gl_SubgroupID % SLICES)
 
 #include "matmul/cooperative/staged_sums.glsl"
 #include "matmul/cooperative/staged_tiles.glsl"
 
-// `row` counts within the tile.
+// `row` counts within the tile, whose rows of a are staged before those of b.
 OfA matrix_of_a(uint row, uint stage, uint step) {
   OfA matrix;
   coopMatLoad(matrix, staged, row * ROW + stage * DEPTH + step * (SHAPE_K / 8), ROW,
@@ -74,11 +49,8 @@ void multiply(uvec2 own, uint stage, uint step, uint at_k) {
 
 void main() {
   const Tile tile = locate(GROUP);
-  const uint across = TILE_M / (BLOCKS_M * SHAPE_M);
-  // Where the subgroup's matrices start in the tile, along m and n.
-  const uint block = gl_SubgroupID / SLICES;
-  const uvec2 own = uvec2(block % across * BLOCKS_M * SHAPE_M, block / across * BLOCKS_N * SHAPE_N);
-  [[unroll]] for (uint i = 0; i < BLOCKS_N * BLOCKS_M; ++i) { sums[i] = Sums(0); }
+  const uvec2 own = own_origin();
+  clear_sums();
 
   fetch(tile, tile.first_k);
   if (AHEAD != 0) {

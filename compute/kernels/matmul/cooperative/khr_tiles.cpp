@@ -53,13 +53,11 @@ constexpr std::uint32_t kMostSumBytes = 512;
 std::uint32_t sum_bytes(const CoopmatShape& shape) { return shape.c == "f16" ? 2 : 4; }
 
 bool suits(const Layout& layout, const CoopmatShape& shape, std::uint32_t subgroup_size) {
-  const std::uint32_t blocks = layout.blocks_m * layout.blocks_n;
-  const bool loads_whole_rows =
-      layout.subgroups_m * layout.subgroups_n * layout.slices * subgroup_size % (layout.steps * shape.k / 8) == 0;
-  // Where matrices are emulated, 32 of them have taken minutes to compile. The shader does not unroll their steps.
-  const bool compiles_soon = shape.k >= 16 || (blocks <= 16 && layout.ahead <= 1);
-  return loads_whole_rows && compiles_soon &&
-         blocks * shape.m * shape.n * sum_bytes(shape) <= kMostSumBytes * subgroup_size;
+  const std::uint32_t lanes = layout.subgroups_m * layout.subgroups_n * layout.slices * subgroup_size;
+  const bool loads_whole_rows = lanes % (layout.steps * shape.k / 8) == 0;
+  // The shader does not unroll the steps of small matrices, which a ring of several would need.
+  const bool can_stream = shape.k >= 16 || layout.ahead <= 1;
+  return loads_whole_rows && can_stream && can_hold_sums(layout.blocks_m * layout.blocks_n, shape, subgroup_size);
 }
 
 // Adds a copy of each tile that narrows the operand itself. A streamed b is narrowed as it is cut into blocks.
@@ -99,17 +97,42 @@ std::vector<Tuning> khr_tiles(const Matmul& problem, const CoopmatShape& shape, 
   return tiles;
 }
 
-std::uint32_t khr_subgroups(const Tuning& tile, const CoopmatShape& shape) {
-  const std::uint32_t slices = tile.contains("slices") ? tile.at("slices") : 1;
-  return slices * tile.at("tile_m") * tile.at("tile_n") /
-         (tile.at("blocks_m") * tile.at("blocks_n") * shape.m * shape.n);
+bool can_hold_sums(std::uint32_t matrices, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+  // Small matrices may be emulated, and then 32 of them have taken minutes to compile.
+  const bool compiles_soon = shape.k >= 16 || matrices <= 16;
+  return compiles_soon && matrices * shape.m * shape.n * sum_bytes(shape) <= kMostSumBytes * subgroup_size;
 }
 
-// Room for the staged tiles, or afterwards for a row of each subgroup's sums.
-std::uint32_t khr_shared_bytes(const Tuning& tile, const CoopmatShape& shape) {
-  const std::uint32_t rows = tile.at("tile_m") + (tile.contains("ahead") ? 0 : tile.at("tile_n"));
-  return std::max(rows * (tile.at("stages") * tile.at("tile_k") + 8) * 2,
-                  khr_subgroups(tile, shape) * shape.m * (tile.at("blocks_m") * shape.n + 8) * sum_bytes(shape));
+void specialise_matrices(Program& program, const CoopmatShape& shape, const Tuning& tile) {
+  // Vulkan's M runs along our n, and its N along our m.
+  program.specialise({{"SHAPE_N", shape.m},
+                      {"SHAPE_M", shape.n},
+                      {"SHAPE_K", shape.k},
+                      {"BLOCKS_M", tile.at("blocks_m")},
+                      {"BLOCKS_N", tile.at("blocks_n")}});
+}
+
+Program khr_program(std::string shader, const Tuning& tile, const CoopmatShape& shape, const SubgroupChoice& subgroup,
+                    std::uint32_t staged_rows) {
+  constexpr std::uint32_t kPadding = 8;  // Elements, in each row of shared memory.
+  const std::uint32_t slices = size_or(tile, "slices", 1);
+  const std::uint32_t width = tile.at("blocks_m") * shape.n;
+  const std::uint32_t height = tile.at("blocks_n") * shape.m;
+  const std::uint32_t subgroups = slices * (tile.at("tile_m") / width) * (tile.at("tile_n") / height);
+  // Room for the staged tiles, or afterwards for a row of each subgroup's sums.
+  const std::uint32_t operand_bytes = staged_rows * (tile.at("stages") * tile.at("tile_k") + kPadding) * 2;
+  const std::uint32_t result_bytes = subgroups * shape.m * (width + kPadding) * sum_bytes(shape);
+
+  Program program{.shader = std::move(shader),
+                  .lanes = subgroups * subgroup.size,
+                  .shared_bytes = std::max(operand_bytes, result_bytes)};
+  specialise_matrices(program, shape, tile);
+  program.specialise({{"STAGES", tile.at("stages")},
+                      {"B_PARTS", tile.contains("narrow_b") ? 2 : 1},
+                      {"SHARED_VECTORS", program.shared_bytes / 16},
+                      {"SLICES", slices}});
+  subgroup.apply_to(program);
+  return program;
 }
 
 }  // namespace vkvet

@@ -4,6 +4,7 @@
 // "ahead", which streams b, "slices", which divides k among subgroups, and "narrow_a" or "narrow_b", which narrow an
 // f32 operand in the loop instead of before it.
 
+#include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/matmul/matmul.hpp"
 
 namespace vkvet {
@@ -11,7 +12,14 @@ namespace vkvet {
 // Those that suit the problem and the device's shape, in no order.
 std::vector<Tuning> khr_tiles(const Matmul& problem, const CoopmatShape& shape, std::uint32_t subgroup_size);
 
-std::uint32_t khr_subgroups(const Tuning& tile, const CoopmatShape& shape);
-std::uint32_t khr_shared_bytes(const Tuning& tile, const CoopmatShape& shape);
+// Whether a subgroup has the registers for so many matrices of sums, and a compiler the patience.
+bool can_hold_sums(std::uint32_t matrices, const CoopmatShape& shape, std::uint32_t subgroup_size);
+
+// Sets the shape of the matrices, and how many a subgroup holds.
+void specialise_matrices(Program& program, const CoopmatShape& shape, const Tuning& tile);
+
+// A shader that includes matrices.glsl and stages so many rows of the operands, with all of that file's constants.
+Program khr_program(std::string shader, const Tuning& tile, const CoopmatShape& shape, const SubgroupChoice& subgroup,
+                    std::uint32_t staged_rows);
 
 }  // namespace vkvet

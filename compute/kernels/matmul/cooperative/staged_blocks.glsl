@@ -16,7 +16,7 @@ void fetch_blocks(Tile tile, uint at_k) {
     next_parts[i] = ZERO_PART;
     if (piece < TILE_M * ROW_PARTS && group < tile.end_k / 32) {
       const uint row = tile.a_rows + min(tile.m + piece / ROW_PARTS, m - 1);
-      next_parts[i] = fetch_part(row * (k / 32) + group, piece % PARTS);
+      next_parts[i] = fetch_part(row * (k / 32), group, piece % PARTS);
     }
   }
 }

@@ -1,4 +1,4 @@
-// For coopmat.comp: stores sums through shared memory, a row of matrices at a time, and there adds up their slices.
+// Stores sums through shared memory, a row of matrices at a time, and there adds up their slices.
 // That suits any edge of c, and its long runs reach memory sooner than the pieces in which a driver stores a matrix.
 
 layout(binding = 2) writeonly buffer CElements { float c[]; };

@@ -29,7 +29,7 @@ uvec4 next_b[B_LOADS * B_PARTS];
 
 // Rows are dealt out so that eight neighbouring lanes write to different banks.
 uint row_to_load(uint load) {
-  const uint row = (load * LANES + LANE) / DEPTH;
+  const uint row = load * (LANES / DEPTH) + LANE / DEPTH;
   const uint together = max(8 / DEPTH, 1);
   return DEPTH >= 8 ? row : row / 8 * 8 + row % together * DEPTH + row % 8 / together;
 }

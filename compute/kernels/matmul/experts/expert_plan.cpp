@@ -8,9 +8,6 @@
 namespace vkvet {
 namespace {
 
-// The id of EXPERT_INDEXED in product.glsl.
-constexpr std::size_t kExpertIndexedConstant = 15;
-
 // Every run of tokens meets every slice of a, so without a bound a plan would grow with the square of the case.
 constexpr std::uint64_t kMostProducts = 1024;
 
@@ -121,8 +118,7 @@ class ExpertPlanner {
 
 Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                  const Tuning& tuning) {
-  program.constants.resize(kExpertIndexedConstant - 1);
-  program.constants.push_back(1);
+  program.specialise({{"EXPERT_INDEXED", true}});
   return ExpertPlanner(problem, capabilities, operands, std::move(program), tuning).plan();
 }
 

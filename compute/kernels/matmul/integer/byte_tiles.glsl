@@ -2,11 +2,13 @@
 // groups. The shader defines PADDING. The next step's tiles are fetched while this step's are multiplied.
 const uint PARTS = 1;
 #include "matmul/blocks/blocks.glsl"
+#include "matmul/integer/group_product.glsl"
 #include "matmul/operands/byte_group.glsl"
 
 layout(binding = 1) readonly buffer BGroups { ByteGroup b[]; };
 layout(binding = 2) writeonly buffer CElements { float c[]; };
 
+const bool HAS_TWO_FACTORS = HAS_OFFSETS || HAS_HALF_SCALES;
 const uint DEPTH = TILE_K / 32;
 const uint ROWS = TILE_M + TILE_N;  // The tile's rows of a, then of b.
 const uint ROW = 4 * DEPTH + PADDING;
@@ -28,11 +30,11 @@ void fetch(Tile tile, uint at_k) {
   [[unroll]] for (uint i = 0; i < A_LOADS; ++i) {
     next_a[i] = ZERO_PART;
     if (group < tile.end_k / 32 && row_to_load(i) < TILE_M) {
-      next_a[i] = fetch_part((tile.a_rows + min(tile.m + row_to_load(i), m - 1)) * (k / 32) + group, 0);
+      next_a[i] = fetch_part((tile.a_rows + min(tile.m + row_to_load(i), m - 1)) * (k / 32), group, 0);
     }
   }
   [[unroll]] for (uint i = 0; i < B_LOADS; ++i) {
-    next_b[i] = ByteGroup(ivec4(0), ivec4(0), vec2(0));
+    next_b[i] = ByteGroup(ivec4(0), ivec4(0), vec2(0), ivec2(0));
     if (group < tile.end_k / 32 && row_to_load(i) < TILE_N) {
       next_b[i] = b[(tile.b_rows + min(tile.n + row_to_load(i), n - 1)) * (k / 32) + group];
     }
@@ -46,7 +48,7 @@ void stash_row(uint row, ByteGroup group) {
   bytes[at + 2] = group.high.xy;
   bytes[at + 3] = group.high.zw;
   factors[LANE % DEPTH * ROWS + row] = floatBitsToInt(group.factors.x);
-  if (HAS_OFFSETS) {
+  if (HAS_TWO_FACTORS) {
     factors[(DEPTH + LANE % DEPTH) * ROWS + row] = floatBitsToInt(group.factors.y);
   }
 }

@@ -2,12 +2,12 @@
 // The product of a quantised a and a b rounded to bytes, by KHR cooperative matrices of signed bytes. After each group
 // of 32 the integer products are scaled and added to f32 sums, element by element. Only matrices of one type are sure
 // to lay out their elements alike, so the factors and the sums too are integer matrices, which hold the bits of floats.
-//! A: q4_0 q8_0 q4_K
+//! A: BLOCKS
 #extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
 #include "common/cooperative.glsl"
 #include "matmul/product.glsl"
 
-// As in coopmat.comp.
+// As in matrices.glsl.
 layout(constant_id = 4) const uint SHAPE_N = 16;
 layout(constant_id = 5) const uint SHAPE_M = 16;
 layout(constant_id = 6) const uint SHAPE_K = 32;
@@ -60,7 +60,7 @@ void add_group(uint depth, uint own_m, uint own_n) {
         const vec2 x = intBitsToFloat(ivec2(a_factors[i][0][e], a_factors[i][1][e]));
         const vec2 y = intBitsToFloat(ivec2(b_factors[0][e], b_factors[1][e]));
         const float sum = intBitsToFloat(sums[j * BLOCKS_M + i][e]);
-        sums[j * BLOCKS_M + i][e] = floatBitsToInt(ADD_GROUPS(sum, finished(total[e]), x, y));
+        sums[j * BLOCKS_M + i][e] = floatBitsToInt(add_groups(sum, vec2(finished(total[e]), 0), x, y));
       }
     }
   }

@@ -1,7 +1,7 @@
 #version 460
 // The product of a quantised a and a b rounded to bytes, by packed integer dot products. Each lane holds a block of
 // sums.
-//! A: q4_0 q8_0 q4_K
+//! A: BLOCKS
 #extension GL_EXT_integer_dot_product : require
 #include "matmul/product.glsl"
 
@@ -16,17 +16,21 @@ const uint LANES_N = TILE_N / BLOCK_N;
 
 ByteGroup staged(uint row, uint depth) {
   const uint at = row * ROW + 4 * depth;
-  const ivec2 bits = ivec2(factors[depth * ROWS + row], HAS_OFFSETS ? factors[(DEPTH + depth) * ROWS + row] : 0);
-  return ByteGroup(ivec4(bytes[at], bytes[at + 1]), ivec4(bytes[at + 2], bytes[at + 3]), intBitsToFloat(bits));
+  ByteGroup group;
+  group.low = ivec4(bytes[at], bytes[at + 1]);
+  group.high = ivec4(bytes[at + 2], bytes[at + 3]);
+  group.factors.x = intBitsToFloat(factors[depth * ROWS + row]);
+  group.factors.y = HAS_TWO_FACTORS ? intBitsToFloat(factors[(DEPTH + depth) * ROWS + row]) : 0;
+  return group;
 }
 
 float add_product(float sum, ByteGroup of_a, ByteGroup of_b) {
-  int total = floatBitsToInt(START);
+  ivec2 dots = ivec2(floatBitsToInt(START));
   [[unroll]] for (uint i = 0; i < 4; ++i) {
-    total += dotPacked4x8EXT(of_a.low[i], of_b.low[i]);
-    total += dotPacked4x8EXT(of_a.high[i], of_b.high[i]);
+    dots[0] += dotPacked4x8EXT(of_a.low[i], of_b.low[i]);
+    dots[HAS_HALF_SCALES ? 1 : 0] += dotPacked4x8EXT(of_a.high[i], of_b.high[i]);
   }
-  return ADD_GROUPS(sum, finished(total), of_a.factors, of_b.factors);
+  return add_groups(sum, vec2(finished(dots.x), finished(dots.y)), of_a.factors, of_b.factors);
 }
 
 void main() {

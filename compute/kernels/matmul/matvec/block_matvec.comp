@@ -1,7 +1,7 @@
 #version 460
 // The mat-vec for a quantised a. Each part of a group is multiplied in f32, in f16 or as bytes; the parts add up in
-// f32.
-//! A: q4_0 q8_0 q4_K
+// f32. A lane keeps its share of b in registers while it passes over the tile's rows.
+//! A: BLOCKS
 //! MATH: f32 f16 int
 //! SUM: shared subgroup
 #if defined(MATH_f16)
@@ -14,86 +14,50 @@
 
 #include "matmul/matvec/row_sums.glsl"
 
-layout(constant_id = 4) const uint PARTS = 1;  // 1 for bytes.
+layout(constant_id = 4) const uint PARTS = 1;
+layout(constant_id = 5) const bool PAIRED = false;  // Whether a lane also takes the sibling of its group.
+layout(constant_id = 6) const uint BATCH_ROWS = 1;  // Fetched together, while the rows before them are multiplied.
+
 #include "matmul/blocks/blocks.glsl"
+#include "matmul/blocks/siblings.glsl"
 
 #ifdef MATH_int
-
-#include "matmul/operands/byte_group.glsl"
-#define Column ByteGroup
-layout(binding = 1) readonly buffer BGroups { ByteGroup b[]; };
-
-Column fetch_column(uint group, uint part) { return b[group]; }
-
-float add_product(float sum, Part row, Column column) {
-  // Nibbles are signed bytes as they are, and their bias comes off all at once.
-  const bool nibbles = BIAS < 128;
-  int total = nibbles ? -int(BIAS) * int(column.factors.y) : 0;
-  [[unroll]] for (uint i = 0; i < QUADS; ++i) {
-    total +=
-        dotPacked4x8EXT(nibbles ? int(codes_of(row, i)) : bytes_of(row, i), (i < 4 ? column.low : column.high)[i % 4]);
-  }
-  const vec2 factors = factors_of(row);
-  return ADD_GROUPS(sum, float(total), factors, column.factors);
-}
-
+#include "matmul/matvec/byte_columns.glsl"
 #else
+#include "matmul/matvec/float_columns.glsl"
+#endif
 
-layout(binding = 1) readonly buffer BQuads { vec4 b[]; };
-
-struct Column {
-  vec4 quads[8];
-  float sum;
-};
-
-Column fetch_column(uint group, uint part) {
-  Column column;
-  vec4 sum = vec4(0);
-  [[unroll]] for (uint i = 0; i < QUADS; ++i) {
-    column.quads[i] = b[8 * group + place_of(part, i)];
-    sum += column.quads[i];
-  }
-  column.sum = sum.x + sum.y + sum.z + sum.w;
-  return column;
+// Rows past the end repeat the last one; their sums are not stored.
+Part fetch_row(Tile tile, uint row, uint group) {
+  return fetch_part((tile.a_rows + min(tile.m + row, m - 1)) * (k / 32), group, LANE % PARTS);
 }
 
-float add_product(float sum, Part row, Column column) {
-#ifdef MATH_f16
-  f16vec2 total = f16vec2(0);
-  [[unroll]] for (uint i = 0; i < QUADS; ++i) {
-    const f16vec4 elements = halves_of(row, i);
-    total = fma(elements.xz, f16vec2(column.quads[i].xz), fma(elements.yw, f16vec2(column.quads[i].yw), total));
+void add_turn(Tile tile, uint group) {
+  Part rows[TILE_M];
+  Column columns[TILE_N][SIBLINGS];
+  [[unroll]] for (uint i = 0; i < min(BATCH_ROWS, TILE_M); ++i) { rows[i] = fetch_row(tile, i, group); }
+  [[unroll]] for (uint first = 0; first < TILE_M; first += BATCH_ROWS) {
+    const uint end = min(first + BATCH_ROWS, TILE_M);
+    [[unroll]] for (uint i = end; i < min(end + BATCH_ROWS, TILE_M); ++i) { rows[i] = fetch_row(tile, i, group); }
+    [[unroll]] for (uint j = 0; j < TILE_N; ++j) {
+      const uint b_row = (tile.b_rows + min(tile.n + j, n - 1)) * (k / 32);
+      [[unroll]] for (uint which = 0; which < SIBLINGS; ++which) {
+        if (first == 0) {
+          columns[j][which] = fetch_column(b_row + sibling_of(group, which), LANE % PARTS);
+        }
+        [[unroll]] for (uint i = first; i < end; ++i) {
+          sums[j * TILE_M + i] = add_product(sums[j * TILE_M + i], sibling_of(rows[i], which), columns[j][which]);
+        }
+      }
+    }
   }
-  return sum + float(total.x + total.y);
-#else
-  float total = 0;
-  [[unroll]] for (uint i = 0; i < QUADS; ++i) {
-    const vec4 x = floats_of(row, i);
-    const vec4 y = column.quads[i];
-    total = fma(x.w, y.w, fma(x.z, y.z, fma(x.y, y.y, fma(x.x, y.x, total))));
-  }
-  const vec2 factors = factors_of(row);
-  return fma(factors.x, total, HAS_OFFSETS ? fma(-factors.y, column.sum, sum) : sum);
-#endif
 }
-
-#endif
 
 void main() {
   const Tile tile = locate(GROUP);
-  const uint part = LANE % PARTS;
   clear_sums();
-  for (uint group = tile.first_k / 32 + LANE / PARTS; group < tile.end_k / 32; group += LANES / PARTS) {
-    Part rows[TILE_M];
-    [[unroll]] for (uint i = 0; i < TILE_M; ++i) {
-      rows[i] = fetch_part((tile.a_rows + min(tile.m + i, m - 1)) * (k / 32) + group, part);
-    }
-    [[unroll]] for (uint j = 0; j < TILE_N; ++j) {
-      const Column column = fetch_column((tile.b_rows + min(tile.n + j, n - 1)) * (k / 32) + group, part);
-      [[unroll]] for (uint i = 0; i < TILE_M; ++i) {
-        sums[j * TILE_M + i] = add_product(sums[j * TILE_M + i], rows[i], column);
-      }
-    }
+  [[dont_unroll]] for (uint turn = LANE / PARTS; turn < tile.end_k / 32 / SIBLINGS; turn += LANES / PARTS) {
+    add_turn(tile, first_sibling(turn));
   }
   store_sums(tile);
 }

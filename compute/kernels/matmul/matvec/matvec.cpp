@@ -9,6 +9,12 @@
 namespace vkvet {
 namespace {
 
+constexpr std::uint32_t kMostColumns = 8;
+// More leave a lane too few registers.
+constexpr std::uint32_t kMostSums = 64;
+// Workgroups come in multiples of this, unless they are a single narrow subgroup.
+constexpr std::uint64_t kLaneUnit = 32;
+
 // In multiplications on one processor. More rows share the cost of loading b, but take registers, and the workgroups
 // that find none wait for memory in a wave of their own. The weights were fitted to the times of every tuning of 84
 // products on one GPU.
@@ -36,14 +42,17 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& ca
   }
   std::multimap<std::uint64_t, Tuning> ranked;
   for (const std::uint32_t width : widths) {
-    for (std::uint32_t lanes = 32; lanes <= 256 && (lanes == 32 || lanes / 2 < problem.k / width); lanes *= 2) {
+    for (const std::uint32_t lanes : {32, 64, 128, 256}) {
       for (const std::uint32_t rows : {2, 4, 6, 8}) {
-        const Tuning tuning = tile_tuning(rows, matvec_columns(problem), width, {{"lanes", lanes}});
-        ranked.emplace(estimate(problem, processors_of(capabilities), tuning), tuning);
+        const Tuning tuning = matvec_tuning(rows, lanes, width);
+        ranked.emplace(estimate(problem, processors_of(capabilities), fitted_matvec(problem, tuning)), tuning);
       }
     }
   }
-  std::vector<Tuning> all = one_subgroup_matvec(problem, capabilities, widths.front());
+  std::vector<Tuning> all;
+  if (const auto lanes = narrow_subgroup(capabilities)) {
+    all.push_back(matvec_tuning(8, *lanes, widths.front()));
+  }
   for (const auto& [time, tuning] : ranked) {
     all.push_back(tuning);
   }
@@ -51,17 +60,12 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& ca
 }
 
 Variant matvec(const Matmul& problem, const Capabilities& capabilities, bool subgroups) {
-  const auto plan = [&problem, &capabilities, subgroups](const Tuning& tuning) {
-    return product_plan(problem, capabilities, {},
-                        {.shader = formatted("matmul/matvec/matvec.{}.{}.{}", problem.types[0], problem.types[1],
-                                             subgroups ? "subgroup" : "shared"),
-                         .lanes = tuning.at("lanes"),
-                         .shared_bytes = matvec_shared_bytes(tuning)},
-                        tuning);
-  };
+  const Program program{.shader = formatted("matmul/matvec/matvec.{}.{}.{}", problem.types[0], problem.types[1],
+                                            subgroups ? "subgroup" : "shared")};
   return {.name = subgroups ? "matvec_subgroup" : "matvec",
           .features = subgroups ? std::vector<std::string>{"subgroup_arithmetic"} : std::vector<std::string>{},
-          .plan = plan,
+          .plan = [&problem, &capabilities,
+                   program](const Tuning& tuning) { return matvec_plan(problem, capabilities, {}, program, tuning); },
           .tunings = matvec_tunings(problem, capabilities),
           .checked_on = Data::Kind::kExact};
 }
@@ -72,23 +76,35 @@ std::vector<Variant> matvec_variants(const Matmul& problem, const Capabilities& 
   return {matvec(problem, capabilities, false), matvec(problem, capabilities, true)};
 }
 
-std::uint32_t matvec_columns(const Matmul& problem) {
-  return problem.routing ? 1 : static_cast<std::uint32_t>(std::min<std::uint64_t>(std::bit_ceil(problem.n), 8));
+Tuning matvec_tuning(std::uint32_t rows, std::uint32_t lanes, std::uint32_t tile_k, Tuning more) {
+  more["lanes"] = lanes;
+  return tile_tuning(rows, kMostColumns, tile_k, std::move(more));
 }
 
-std::uint32_t matvec_shared_bytes(const Tuning& tuning) {
-  return tuning.at("tile_m") * tuning.at("tile_n") * (tuning.at("lanes") + 8) * 4;
+Tuning fitted_matvec(const Matmul& problem, Tuning tuning) {
+  // Each pair of a token and an expert is a batch of its own.
+  const std::uint64_t columns = problem.routing ? 1 : std::min<std::uint64_t>(std::bit_ceil(problem.n), kMostColumns);
+  tuning["tile_n"] = static_cast<std::uint32_t>(columns);
+  tuning["splits"] = 1;
+  // A narrow subgroup has few registers, and as many sums suit it at any width.
+  const std::uint32_t most_sums = tuning.at("lanes") < kLaneUnit ? tuning.at("tile_m") : kMostSums;
+  tuning["tile_m"] = std::min(tuning.at("tile_m"), std::max(most_sums / tuning.at("tile_n"), 2U));
+
+  // The fewest lanes that need no more turns along a row.
+  const std::uint64_t most_lanes = tuning.at("lanes");
+  const std::uint64_t pieces = ceil_div(problem.k, tuning.at("tile_k"));
+  const std::uint64_t turns = ceil_div(pieces, most_lanes);
+  tuning["lanes"] = static_cast<std::uint32_t>(std::min(round_up(ceil_div(pieces, turns), kLaneUnit), most_lanes));
+  return tuning;
 }
 
-std::vector<Tuning> one_subgroup_matvec(const Matmul& problem, const Capabilities& capabilities, std::uint32_t tile_k,
-                                        Tuning more) {
-  const auto lanes = narrow_subgroup(capabilities);
-  if (!lanes) {
-    return {};
-  }
-  const std::uint32_t columns = matvec_columns(problem);
-  more["lanes"] = *lanes;
-  return {tile_tuning(std::max(8 / columns, 2U), columns, tile_k, std::move(more))};
+Plan matvec_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
+                 const Tuning& tuning) {
+  constexpr std::uint32_t kRowPadding = 8;  // As in row_sums.glsl.
+  const Tuning fitted = fitted_matvec(problem, tuning);
+  program.lanes = fitted.at("lanes");
+  program.shared_bytes = fitted.at("tile_m") * fitted.at("tile_n") * (program.lanes + kRowPadding) * 4;
+  return product_plan(problem, capabilities, operands, std::move(program), fitted);
 }
 
 }  // namespace vkvet

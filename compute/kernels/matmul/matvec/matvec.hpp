@@ -1,20 +1,25 @@
 #pragma once
 
 // Products with few columns, where a workgroup's lanes share the length of a few rows of a.
+//
+// A tuning's "tile_m", "tile_n" and "lanes" are upper bounds, and "tile_k" is how many elements of a row a lane takes
+// at once. A mat-vec never splits k.
 
-#include "compute/kernels/matmul/matmul.hpp"
+#include "compute/kernels/matmul/operands/operands.hpp"
 
 namespace vkvet {
 
-// The variants for an a of floats.
+// The variants for an a of floats, and for a quantised one.
 std::vector<Variant> matvec_variants(const Matmul& problem, const Capabilities& capabilities);
+std::vector<Variant> block_matvec_variants(const Matmul& problem, const Capabilities& capabilities);
 
-// The "tile_n" of a mat-vec, and what row_sums.glsl needs for a tuning with "lanes".
-std::uint32_t matvec_columns(const Matmul& problem);
-std::uint32_t matvec_shared_bytes(const Tuning& tuning);
+Tuning matvec_tuning(std::uint32_t rows, std::uint32_t lanes, std::uint32_t tile_k, Tuning more = {});
 
-// The tuning to try first on a device with narrow subgroups, if this is one: a workgroup of one subgroup.
-std::vector<Tuning> one_subgroup_matvec(const Matmul& problem, const Capabilities& capabilities, std::uint32_t tile_k,
-                                        Tuning more = {});
+// The sizes that the shader really has on this problem.
+Tuning fitted_matvec(const Matmul& problem, Tuning tuning);
+
+// Gives the program its lanes and its shared memory, and plans the product.
+Plan matvec_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
+                 const Tuning& tuning);
 
 }  // namespace vkvet

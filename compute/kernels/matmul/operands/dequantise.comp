@@ -1,6 +1,6 @@
 #version 460
 // Decodes all of a quantised operand to f16.
-//! A: q4_0 q8_0 q4_K
+//! A: BLOCKS
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #include "matmul/operands/rows.glsl"
 
@@ -13,9 +13,9 @@ layout(binding = 1) writeonly buffer Decoded { uvec4 decoded[]; };
 void main() {
   const uint piece = GROUP * LANES + LANE;
   if (piece < pieces) {
-    const Part part = fetch_part(piece / PARTS, piece % PARTS);
+    const Part part = fetch_part(0, piece / PARTS, piece % PARTS);
     [[unroll]] for (uint quad = 0; quad < QUADS; quad += 2) {
-      decoded[part.group * 4 + place_of(piece % PARTS, quad) / 2] = vector_of(part, quad);
+      decoded[piece / PARTS * 4 + place_of(piece % PARTS, quad) / 2] = vector_of(part, quad);
     }
   }
 }

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "compute/kernels/common/subgroups.hpp"
+
 namespace vkvet {
 namespace {
 
@@ -120,7 +122,8 @@ void add_product(Plan& plan, const Program& program, const Tuning& tuning, const
 
 Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                   const Tuning& tuning) {
-  program.constants.insert(program.constants.begin(), {tuning.at("tile_m"), tuning.at("tile_n"), tuning.at("tile_k")});
+  program.specialise(
+      {{"TILE_M", tuning.at("tile_m")}, {"TILE_N", tuning.at("tile_n")}, {"TILE_K", tuning.at("tile_k")}});
   return problem.plan(capabilities, operands, std::move(program), tuning);
 }
 
@@ -130,10 +133,6 @@ Plan Matmul::plan(const Capabilities& capabilities, OperandForms operands, Progr
     return expert_plan(*this, capabilities, operands, std::move(program), tuning);
   }
   return ProductPlanner(*this, operands, std::move(program), tuning).plan(chunk_bytes(capabilities));
-}
-
-std::uint64_t processors_of(const Capabilities& capabilities) {
-  return std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
 }
 
 std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,

@@ -9,7 +9,7 @@ namespace vkvet {
 // The tuning of a product has "tile_m", "tile_n", "tile_k" and "splits", and whatever else its shader needs.
 Tuning tile_tuning(std::uint32_t tile_m, std::uint32_t tile_n, std::uint32_t tile_k, Tuning more = {});
 
-// The program's constants follow the tile's three, which are added here.
+// Gives the program the tile's sizes, and plans the product.
 Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                   const Tuning& tuning);
 
@@ -29,12 +29,9 @@ struct ProductPart {
 void add_product(Plan& plan, const Program& program, const Tuning& tuning, const ProductPart& part,
                  std::uint64_t most_bytes);
 
-// What product_plan does for an expert-indexed product, once it has added those constants.
+// What product_plan does for an expert-indexed product, once it has set those sizes.
 Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                  const Tuning& tuning);
-
-// For estimates. Only some drivers tell how many there are; the search corrects a wrong guess.
-std::uint64_t processors_of(const Capabilities& capabilities);
 
 // Each tile with the splits of k that may pay, ordered by a rough estimate of their time on this problem.
 std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,
@@ -43,8 +40,7 @@ std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& ca
 // The variants that use cooperative matrices.
 std::vector<Variant> cooperative_variants(const Matmul& problem, const Capabilities& capabilities);
 
-// For a quantised a: the mat-vecs, and the tiles that multiply bytes.
-std::vector<Variant> quantised_matvec_variants(const Matmul& problem, const Capabilities& capabilities);
+// For a quantised a: the tiles that multiply bytes.
 std::vector<Variant> integer_variants(const Matmul& problem, const Capabilities& capabilities);
 
 }  // namespace vkvet

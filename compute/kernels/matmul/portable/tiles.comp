@@ -1,6 +1,6 @@
 #version 460
 // The portable product: tiles in shared memory, and a block of sums in each lane's registers.
-//! A: f16 f32 bf16 q4_0 q8_0 q4_K windows
+//! A: f16 f32 bf16 BLOCKS windows
 //! B: f16 f32
 #include "matmul/product.glsl"
 

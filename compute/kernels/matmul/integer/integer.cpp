@@ -1,63 +1,11 @@
-// The variants that only a quantised a has.
+// The tiled products that multiply a quantised a as bytes.
 
-#include <bit>
-
-#include "base/text/text.hpp"
 #include "compute/kernels/common/subgroups.hpp"
-#include "compute/kernels/matmul/matvec/matvec.hpp"
+#include "compute/kernels/matmul/cooperative/khr_tiles.hpp"
 #include "compute/kernels/matmul/planning/product_plan.hpp"
 
 namespace vkvet {
 namespace {
-
-struct MatvecLayout {
-  std::uint32_t lanes, rows, parts;
-};
-
-// Floats of b are dear to read, so more rows share them, and more lanes a group.
-std::vector<MatvecLayout> matvec_layouts(bool bytes, std::uint32_t columns) {
-  if (bytes) {
-    return columns == 1 ? std::vector<MatvecLayout>{{128, 4, 1}, {64, 2, 1}, {128, 8, 1}, {64, 4, 1}, {32, 4, 1}}
-                        : std::vector<MatvecLayout>{{64, 4, 1}, {32, 4, 1}, {64, 8, 1}, {128, 4, 1}};
-  }
-  return columns == 1 ? std::vector<MatvecLayout>{{128, 8, 2}, {128, 4, 2}, {256, 8, 2}, {64, 4, 2}, {64, 8, 2}}
-                      : std::vector<MatvecLayout>{{64, 4, 2}, {128, 4, 2}, {64, 8, 4}, {128, 8, 4}, {32, 4, 2}};
-}
-
-std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& capabilities, bool bytes) {
-  const std::uint32_t columns = matvec_columns(problem);
-  const auto groups = static_cast<std::uint32_t>(problem.k / kGroupElements);
-  // Fewer rows in a workgroup where there would be too few workgroups, or too many sums for the registers.
-  const auto most_rows = static_cast<std::uint32_t>(
-      std::clamp<std::uint64_t>(std::bit_floor(problem.output.elements / columns / 256), 2, 32 / columns));
-  std::vector<Tuning> all = one_subgroup_matvec(problem, capabilities, kGroupElements, {{"parts", 1}});
-  for (const auto [lanes, rows, parts] : matvec_layouts(bytes, columns)) {
-    const Tuning tuning =
-        tile_tuning(std::min(rows, most_rows), columns, kGroupElements,
-                    {{"lanes", std::clamp(std::bit_ceil(groups * parts), 32U, lanes)}, {"parts", parts}});
-    if (std::ranges::find(all, tuning) == all.end()) {
-      all.push_back(tuning);
-    }
-  }
-  return all;
-}
-
-// `math` is what a group is multiplied in: "f32", "f16" or "int". `sum` is how lanes add up: "shared" or "subgroup".
-Variant matvec(const Matmul& problem, const Capabilities& capabilities, std::string name, std::string_view math,
-               std::string_view sum, std::vector<std::string> features) {
-  const bool bytes = math == "int";
-  const std::string shader = formatted("matmul/matvec/block_matvec.{}.{}.{}", problem.types[0], math, sum);
-  const auto plan = [&problem, &capabilities, shader, bytes](const Tuning& tuning) {
-    return product_plan(problem, capabilities, {.b = bytes ? OperandForm::kBytes : OperandForm::kAsGiven},
-                        {shader, tuning.at("lanes"), {tuning.at("parts")}, matvec_shared_bytes(tuning)}, tuning);
-  };
-  return {.name = std::move(name),
-          .features = std::move(features),
-          .plan = plan,
-          .tunings = matvec_tunings(problem, capabilities, bytes),
-          .checked_on = math == "f16" ? Data::Kind::kSparse : Data::Kind::kExact,
-          .reduced_precision = math != "f32"};
-}
 
 // Of the bytes in byte_tiles.glsl, whose padding counts in pairs of words.
 std::uint32_t staged_bytes(const Tuning& tile, std::uint32_t padding) {
@@ -80,12 +28,11 @@ std::uint32_t sharers(const Tuning& tile, std::uint32_t block_elements) {
 
 Variant int_dot(const Matmul& problem, const Capabilities& capabilities) {
   const auto plan = [&](const Tuning& tuning) {
-    return product_plan(problem, capabilities, {.b = OperandForm::kBytes},
-                        {.shader = "matmul/integer/int_dot." + problem.types[0],
-                         .lanes = sharers(tuning, 1),
-                         .constants = {tuning.at("blocks_m"), tuning.at("blocks_n")},
-                         .shared_bytes = shared_bytes(tuning, 1)},
-                        tuning);
+    Program program{.shader = "matmul/integer/int_dot." + problem.types[0],
+                    .lanes = sharers(tuning, 1),
+                    .shared_bytes = shared_bytes(tuning, 1)};
+    program.specialise({{"BLOCK_M", tuning.at("blocks_m")}, {"BLOCK_N", tuning.at("blocks_n")}});
+    return product_plan(problem, capabilities, {.b = OperandForm::kBytes}, program, tuning);
   };
   return {.name = "int_dot",
           .features = {"int_dot"},
@@ -130,13 +77,14 @@ Variant coopmat_int8(const Matmul& problem, const Capabilities& capabilities) {
     variant.unsupported = "no advertised shape multiplies s8 into s32 with a k of 8, 16 or 32";
     return variant;
   }
+  declare_shape(variant, *found);
   const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
   variant.tunings = ranked_tunings(problem, capabilities, int8_tiles(*found, subgroup.size));
   variant.plan = [&problem, &capabilities, subgroup, shape = *found](const Tuning& tuning) {
     Program program{.shader = "matmul/integer/coopmat_int8." + problem.types[0],
                     .lanes = sharers(tuning, shape.m * shape.n) * subgroup.size,
-                    .constants = {shape.m, shape.n, shape.k, tuning.at("blocks_m"), tuning.at("blocks_n")},
                     .shared_bytes = shared_bytes(tuning, 2)};
+    specialise_matrices(program, shape, tuning);
     subgroup.apply_to(program);
     return product_plan(problem, capabilities, {.b = OperandForm::kBytes}, program, tuning);
   };
@@ -146,15 +94,13 @@ Variant coopmat_int8(const Matmul& problem, const Capabilities& capabilities) {
 
 }  // namespace
 
-std::vector<Variant> quantised_matvec_variants(const Matmul& problem, const Capabilities& capabilities) {
-  return {matvec(problem, capabilities, "matvec", "f32", "shared", {}),
-          matvec(problem, capabilities, "matvec_subgroup", "f32", "subgroup", {"subgroup_arithmetic"}),
-          matvec(problem, capabilities, "matvec_f16", "f16", "shared", {"fp16"}),
-          matvec(problem, capabilities, "matvec_int_dot", "int", "shared", {"int_dot"})};
-}
-
 std::vector<Variant> integer_variants(const Matmul& problem, const Capabilities& capabilities) {
-  return {int_dot(problem, capabilities), coopmat_int8(problem, capabilities)};
+  std::vector<Variant> all{int_dot(problem, capabilities)};
+  // A matrix of bytes spans a whole group, and so can have only one scale.
+  if (!problem.blocks->has_half_scales) {
+    all.push_back(coopmat_int8(problem, capabilities));
+  }
+  return all;
 }
 
 }  // namespace vkvet
