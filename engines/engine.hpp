@@ -15,7 +15,7 @@
 namespace vkvet {
 
 // One figure that a run of a program yields.
-struct Measurement {
+struct Figure {
   std::string name;  // "prompts".
   std::string unit;  // "t/s". Empty if it is not known.
   double value = 0;  // Above zero.
@@ -36,7 +36,7 @@ class Engine {
   virtual bool is_setting(std::string_view variable) const = 0;
 
   // The speeds in the output of its benchmark. Empty for any other text.
-  virtual std::vector<Measurement> read_benchmark(std::string_view output) const = 0;
+  virtual std::vector<Figure> read_benchmark(std::string_view output) const = 0;
 
   // Its test program: `path` itself, or the one in that folder. Throws InputError if there is none.
   virtual std::filesystem::path find_tests(const std::filesystem::path& path) const = 0;

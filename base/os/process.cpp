@@ -1,9 +1,6 @@
-// On POSIX directly: reproc++ offers neither a process group, nor death with the parent, nor a bounded last wait.
 #include "base/os/process.hpp"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -14,7 +11,7 @@
 #include <csignal>
 #include <thread>
 
-#include "base/os/exec_arguments.hpp"
+#include "base/os/child.hpp"
 #include "base/text/text.hpp"
 
 namespace vkvet {
@@ -27,42 +24,17 @@ constexpr Seconds kWaitAfterKill = 1s;
 // A wait of some milliseconds that takes this long was stopped: by a signal, or with its container or virtual machine.
 constexpr Seconds kLeastPause = 2s;
 
-struct Channel {
-  Descriptor ours;
-  Descriptor theirs;
-};
-
-Channel opened(int status, const std::array<int, 2>& ends) {
-  if (status != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot open a pipe to a child process");
-  }
-  return {Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-Channel from_child() {
-  std::array<int, 2> ends{};
-  return opened(pipe2(ends.data(), O_CLOEXEC), ends);
-}
-
 // A socket, since writing to one need not raise SIGPIPE.
-Channel to_child() {
+Pipe open_input_socket() {
   std::array<int, 2> ends{};
-  return opened(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), ends);
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot open a socket to a child process");
+  }
+  return {.read_end = Descriptor(ends[0]), .write_end = Descriptor(ends[1])};
 }
 
 Seconds to_seconds(const timeval& time) {
   return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
-}
-
-// One block from a descriptor that poll() found ready. Closes it at its end.
-std::string read_block(Descriptor& from) {
-  std::array<char, 1 << 16> block;
-  const ssize_t count = read(from.get(), block.data(), block.size());
-  if (count <= 0) {
-    from = {};
-    return "";
-  }
-  return {block.data(), static_cast<std::size_t>(count)};
 }
 
 }  // namespace
@@ -75,36 +47,13 @@ std::string Ending::describe() const {
 }
 
 Process::Process(const Command& command) {
-  const ExecArguments arguments(command);
-  Channel input = to_child();
-  Channel output = from_child();
-  Channel errors = from_child();
-  Channel start_error = from_child();
-  const pid_t parent = getpid();
-  id_ = fork();
-  if (id_ == 0) {
-    // Crashes are routine here, and a core file of a process with gigabytes mapped takes minutes to write.
-    const rlimit no_core{};
-    // If these were ignored, reaching a limit would look like a fault of the child's own.
-    std::signal(SIGXCPU, SIG_DFL);
-    std::signal(SIGXFSZ, SIG_DFL);
-    if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
-        setrlimit(RLIMIT_CORE, &no_core) == 0 && dup2(input.theirs.get(), STDIN_FILENO) >= 0 &&
-        dup2(output.theirs.get(), STDOUT_FILENO) >= 0 && dup2(errors.theirs.get(), STDERR_FILENO) >= 0) {
-      arguments.exec();
-    }
-    const int error = errno;
-    _exit(write(start_error.theirs.get(), &error, sizeof error) > 0 ? 127 : 126);
-  }
-  int error = errno;
-  start_error.theirs = {};
-  if (id_ < 0 || read(start_error.ours.get(), &error, sizeof error) > 0) {
-    kill_and_reap();
-    throw std::system_error(error, std::generic_category(), "cannot start " + command.arguments.front());
-  }
-  input_ = std::move(input.ours);
-  output_ = std::move(output.ours);
-  errors_ = std::move(errors.ours);
+  Pipe input = open_input_socket();
+  Pipe output = open_pipe();
+  Pipe errors = open_pipe();
+  id_ = start_child(command, {.input = input.read_end, .output = output.write_end, .errors = errors.write_end});
+  input_ = std::move(input.write_end);
+  output_ = std::move(output.read_end);
+  errors_ = std::move(errors.read_end);
 }
 
 Process::~Process() { kill_and_reap(); }
@@ -210,8 +159,9 @@ void Process::kill_and_reap() noexcept {
   }
   id_ = 0;
   cpu_time_ = to_seconds(usage.ru_utime) + to_seconds(usage.ru_stime);
-  ending_.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  ending_.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
+  const Ending reaped = ending_of(status);
+  ending_.signal = reaped.signal;
+  ending_.exit_code = reaped.exit_code;
 }
 
 Completed run_to_end(const Command& command, Seconds time_limit) {

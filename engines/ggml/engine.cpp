@@ -15,7 +15,7 @@ class Ggml : public Engine {
 
   bool is_setting(std::string_view variable) const override { return is_ggml_setting(variable); }
 
-  std::vector<Measurement> read_benchmark(std::string_view output) const override { return read_llama_bench(output); }
+  std::vector<Figure> read_benchmark(std::string_view output) const override { return read_llama_bench(output); }
 
   std::filesystem::path find_tests(const std::filesystem::path& path) const override {
     return find_test_backend_ops(path);

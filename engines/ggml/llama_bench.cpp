@@ -60,8 +60,8 @@ class Reader {
     }
   }
 
-  std::vector<Measurement> measurements() const {
-    std::vector<Measurement> all;
+  std::vector<Figure> figures() const {
+    std::vector<Figure> all;
     for (std::size_t test = 0; test < sums_.size(); ++test) {
       if (const Sum& sum = sums_[test]; sum.rows > 0) {
         const double mean = std::exp(sum.logarithms / sum.rows);
@@ -128,14 +128,14 @@ class Reader {
 
 }  // namespace
 
-std::vector<Measurement> read_llama_bench(std::string_view output) {
+std::vector<Figure> read_llama_bench(std::string_view output) {
   Reader reader;
   while (!output.empty()) {
     if (const std::string_view line = trimmed(take_line(output)); line.size() <= kMostLineBytes) {
       reader.read(line);
     }
   }
-  return reader.measurements();
+  return reader.figures();
 }
 
 }  // namespace vkvet

@@ -19,7 +19,7 @@ struct Searched {
   unsigned runs = 0;
 };
 
-Searched search(const std::function<Trial(const Subset&)>& run) {
+Searched search(const std::function<TrialOutcome(const Subset&)>& run) {
   unsigned runs = 0;
   CureSearch cure_search(kCandidates, [&](const Subset& subset) {
     ++runs;
@@ -29,7 +29,7 @@ Searched search(const std::function<Trial(const Subset&)>& run) {
   return {end, cure_search.passing(), runs};
 }
 
-Trial passes_if(bool condition) { return condition ? Trial::kPasses : Trial::kFailsAsBefore; }
+TrialOutcome passes_if(bool condition) { return condition ? TrialOutcome::kPasses : TrialOutcome::kFailsAsBefore; }
 
 TEST(CureSearch, FindsAnySingleCureByHalving) {
   for (std::size_t cure = 0; cure < kCandidates; ++cure) {
@@ -57,7 +57,7 @@ TEST(CureSearch, FindsExactlyTheChangesThatAreNeededTogether) {
 
 TEST(CureSearch, AChangeThatBreaksTheRunHidesNoCure) {
   const Searched searched = search([](const Subset& on) {
-    return on.contains(8) ? Trial::kFailsDifferently : passes_if(on.contains(2) && on.contains(9));
+    return on.contains(8) ? TrialOutcome::kFailsDifferently : passes_if(on.contains(2) && on.contains(9));
   });
   EXPECT_THAT(searched.passing, Optional(ElementsAre(2, 9)));
 }
@@ -65,15 +65,15 @@ TEST(CureSearch, AChangeThatBreaksTheRunHidesNoCure) {
 TEST(CureSearch, CuresASecondFaultThatTheFirstHid) {
   const Searched searched = search([](const Subset& on) {
     if (!on.contains(1)) {
-      return Trial::kFailsAsBefore;
+      return TrialOutcome::kFailsAsBefore;
     }
-    return on.contains(20) ? Trial::kPasses : Trial::kFailsDifferently;
+    return on.contains(20) ? TrialOutcome::kPasses : TrialOutcome::kFailsDifferently;
   });
   EXPECT_THAT(searched.passing, Optional(ElementsAre(1, 20)));
 }
 
 TEST(CureSearch, GivesUpWithinAFewRuns) {
-  const Searched searched = search([](const Subset&) { return Trial::kFailsAsBefore; });
+  const Searched searched = search([](const Subset&) { return TrialOutcome::kFailsAsBefore; });
   EXPECT_EQ(searched.end, SearchEnd::kNoCure);
   EXPECT_LE(searched.runs, 9);
 }

@@ -253,7 +253,9 @@ VkResult submit(VkQueue queue, std::uint32_t count, const VkSubmitInfo* submits,
   if (const VkResult result = status_at("vkQueueSubmit"); result != VK_SUCCESS) {
     return result;
   }
-  const Recording recording = record_of<Recording>(*submits->pCommandBuffers);
+  // ggml also submits no commands at all, to signal a fence.
+  const bool has_commands = count > 0 && submits->commandBufferCount > 0;
+  const Recording recording = has_commands ? record_of<Recording>(*submits->pCommandBuffers) : Recording();
   if (recording.timestamps != VK_NULL_HANDLE) {
     record_of<double>(recording.timestamps) = recording.us;
   }

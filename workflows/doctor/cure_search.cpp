@@ -20,7 +20,7 @@ SearchEnd CureSearch::search() {
   if (!fails_every_time()) {
     return SearchEnd::kFlakyFailure;
   }
-  trials_[{}] = Trial::kFailsAsBefore;
+  trials_[{}] = TrialOutcome::kFailsAsBefore;
   const std::optional<Subset> passing = find_passing();
   if (!passing) {
     return SearchEnd::kNoCure;
@@ -32,7 +32,7 @@ SearchEnd CureSearch::search() {
 bool CureSearch::fails_every_time() {
   bool passed = false;
   for (unsigned tries = 1; tries < kTriesToConfirm; ++tries) {
-    passed |= run_({}) == Trial::kPasses;
+    passed |= run_({}) == TrialOutcome::kPasses;
   }
   return !passed;
 }
@@ -55,7 +55,7 @@ std::optional<Subset> CureSearch::find_passing() {
   }
   unions.push_back(all);
   for (const Subset& subset : unions) {
-    if (trial(subset) == Trial::kPasses) {
+    if (trial(subset) == TrialOutcome::kPasses) {
       return subset;
     }
   }
@@ -68,13 +68,13 @@ std::optional<Subset> CureSearch::search_group(std::size_t first, std::size_t en
   while (!pending.empty()) {
     const auto [from, to] = pending.back();
     pending.pop_back();
-    const Trial outcome = trial(range(from, to));
-    if (outcome == Trial::kPasses) {
+    const TrialOutcome outcome = trial(range(from, to));
+    if (outcome == TrialOutcome::kPasses) {
       return range(from, to);
     }
-    if (outcome == Trial::kFailsDifferently && to - from == 1) {
+    if (outcome == TrialOutcome::kFailsDifferently && to - from == 1) {
       disruptive_.insert(from);
-    } else if (outcome == Trial::kFailsDifferently) {
+    } else if (outcome == TrialOutcome::kFailsDifferently) {
       const std::size_t middle = from + (to - from) / 2;
       pending.emplace_back(middle, to);
       pending.emplace_back(from, middle);
@@ -90,7 +90,7 @@ Subset CureSearch::shrink(const Subset& passing) {
   const auto passes_with_prefix = [&](std::size_t length) {
     Subset subset = needed;
     subset.insert(open.begin(), open.begin() + static_cast<std::ptrdiff_t>(length));
-    return trial(subset) == Trial::kPasses;
+    return trial(subset) == TrialOutcome::kPasses;
   };
   while (!passes_with_prefix(0)) {
     std::size_t too_short = 0;
@@ -113,23 +113,23 @@ Subset CureSearch::shrink(const Subset& passing) {
 // the fresh ones, for a fault that has gone away by itself, as with a cache that is now warm.
 SearchEnd CureSearch::confirm(const Subset& cure) {
   for (unsigned tries = 0; tries < kTriesToConfirm; ++tries) {
-    if (tries > 0 && run_({}) == Trial::kPasses) {
+    if (tries > 0 && run_({}) == TrialOutcome::kPasses) {
       return SearchEnd::kFlakyFailure;
     }
-    if (run_(cure) != Trial::kPasses) {
+    if (run_(cure) != TrialOutcome::kPasses) {
       return SearchEnd::kFlakyCure;
     }
   }
   return SearchEnd::kCured;
 }
 
-Trial CureSearch::trial(const Subset& subset) {
+TrialOutcome CureSearch::trial(const Subset& subset) {
   if (const auto known = trials_.find(subset); known != trials_.end()) {
     return known->second;
   }
-  const Trial outcome = run_(subset);
+  const TrialOutcome outcome = run_(subset);
   trials_[subset] = outcome;
-  if (outcome == Trial::kPasses && (!passing_ || subset.size() < passing_->size())) {
+  if (outcome == TrialOutcome::kPasses && (!passing_ || subset.size() < passing_->size())) {
     passing_ = subset;
   }
   return outcome;

@@ -15,7 +15,7 @@ namespace vkvet {
 inline constexpr unsigned kTriesToConfirm = 3;
 
 // How a run with some changes went, beside the first run without any.
-enum class Trial {
+enum class TrialOutcome {
   kPasses,
   kFailsAsBefore,
   kFailsDifferently,  // A change broke the run, or mended one fault and so uncovered another.
@@ -31,7 +31,7 @@ enum class SearchEnd {
 class CureSearch {
  public:
   // `run` makes one run. To stop the search, it throws.
-  CureSearch(std::size_t candidates, std::function<Trial(const Subset&)> run)
+  CureSearch(std::size_t candidates, std::function<TrialOutcome(const Subset&)> run)
       : candidates_(candidates), run_(std::move(run)) {}
 
   // Call once, after a run without changes has failed. A cure among the first n candidates costs about 2 log2(n) runs,
@@ -48,11 +48,11 @@ class CureSearch {
   Subset shrink(const Subset& passing);
   SearchEnd confirm(const Subset& cure);
   // Runs a subset only the first time that it is asked about.
-  Trial trial(const Subset& subset);
+  TrialOutcome trial(const Subset& subset);
 
   std::size_t candidates_;
-  std::function<Trial(const Subset&)> run_;
-  std::map<Subset, Trial> trials_;
+  std::function<TrialOutcome(const Subset&)> run_;
+  std::map<Subset, TrialOutcome> trials_;
   Subset disruptive_;  // Alone, each makes the run fail differently.
   std::optional<Subset> passing_;
 };

@@ -28,6 +28,7 @@ struct Fields<SavedSettings> {
     field("env", saved.settings.env);
     field("reason", saved.reason);
     field("speedup", saved.speedup);
+    field("results_checked", saved.results_checked);
     field("program", saved.program, kRequired);
     field("launch_setup", saved.launch_setup);
     field("saved", saved.saved, kRequired);
@@ -122,13 +123,17 @@ SavedSettings read_settings(const fs::path& file) {
 
 std::string_view to_string(Purpose purpose) { return purpose == Purpose::kCure ? "cure" : "tuning"; }
 
+std::string id_for(const SavedSettings& saved) {
+  const std::string lineage = lineage_key(saved.device, saved.setup);
+  return settings_id(concat(to_string(saved.purpose), program_key(saved.command), lineage));
+}
+
 std::string save_settings(const fs::path& data_folder, SavedSettings saved) {
   saved.program = program_key(saved.command);
   saved.launch_setup = current_setup(saved.device);
   saved.saved = utc_now();
   saved.selection = gpu_selection();
-  const std::string slot = concat(to_string(saved.purpose), saved.program, lineage_key(saved.device, saved.setup));
-  saved.id = settings_id(slot);
+  saved.id = id_for(saved);
   if (saved.settings.empty()) {
     drop_settings(data_folder, saved.id);
     return saved.id;

@@ -24,6 +24,7 @@ struct SavedSettings {
   Settings settings;
   std::string reason;
   std::optional<double> speedup;
+  bool results_checked = false;  // Whether the runs that found them checked the program's output.
 
   // save_settings() fills these in.
   std::string id;
@@ -32,6 +33,9 @@ struct SavedSettings {
   std::string saved;    // UTC, as in "2027-01-01T09:30:00Z".
   std::map<std::string, std::string> selection;  // As from gpu_selection().
 };
+
+// The id under which these are saved.
+std::string id_for(const SavedSettings& saved);
 
 // Replaces what was saved for the same purpose, program, GPU model and set-up. Empty settings only remove that.
 // Returns the id.

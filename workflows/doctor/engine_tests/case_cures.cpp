@@ -100,7 +100,7 @@ class CureFinder {
   }
 
   // Runs the case alone, in a fresh process.
-  Trial run_with(Result& failure, const Subset& subset) {
+  TrialOutcome run_with(Result& failure, const Subset& subset) {
     if (!runner_.may_go_on()) {
       throw TooManyResets();
     }
@@ -108,12 +108,12 @@ class CureFinder {
     if (subset.empty()) {
       ++failure.attempts;
       failure.failures += is_failure(outcome) ? 1 : 0;
-      return is_failure(outcome) ? Trial::kFailsAsBefore : Trial::kPasses;
+      return is_failure(outcome) ? TrialOutcome::kFailsAsBefore : TrialOutcome::kPasses;
     }
     if (outcome == Outcome::kPass) {
-      return Trial::kPasses;
+      return TrialOutcome::kPasses;
     }
-    return outcome == failure.outcome ? Trial::kFailsAsBefore : Trial::kFailsDifferently;
+    return outcome == failure.outcome ? TrialOutcome::kFailsAsBefore : TrialOutcome::kFailsDifferently;
   }
 
   void search(ExaminedCase& failure) {

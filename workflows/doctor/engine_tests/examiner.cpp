@@ -38,7 +38,7 @@ class Examiner {
         runner_(*tests_, request.home, request.risky, progress_) {}
 
   void examine() {
-    for (const Operation& operation :
+    for (const SelectedOperation& operation :
          select_cases(*tests_, request_.operations, request_.cases_per_operation, history_.failures)) {
       examination_.engine_cases[operation.name] = operation.total;
       test(operation);
@@ -100,7 +100,7 @@ class Examiner {
     return std::nullopt;
   }
 
-  void test(const Operation& operation) {
+  void test(const SelectedOperation& operation) {
     std::vector<std::string> pending;
     for (const std::string& name : operation.cases) {
       if (const auto risk = request_.risky ? std::nullopt : risk_of(name)) {

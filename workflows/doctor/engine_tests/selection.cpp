@@ -34,10 +34,10 @@ std::map<std::string, std::vector<std::string>> cases_by_operation(const EngineT
 
 }  // namespace
 
-std::vector<Operation> select_cases(const EngineTests& tests, const std::vector<std::string>& globs, std::size_t most,
-                                    const EarlierFailures& earlier) {
+std::vector<SelectedOperation> select_cases(const EngineTests& tests, const std::vector<std::string>& globs,
+                                            std::size_t most, const EarlierFailures& earlier) {
   const auto by_operation = cases_by_operation(tests);
-  std::vector<Operation> operations;
+  std::vector<SelectedOperation> operations;
   for (const std::string& glob : globs.empty() ? tests.common_operations() : globs) {
     bool fits_any = false;
     for (const auto& [name, cases] : by_operation) {
@@ -45,7 +45,7 @@ std::vector<Operation> select_cases(const EngineTests& tests, const std::vector<
         continue;
       }
       fits_any = true;
-      if (std::ranges::count(operations, name, &Operation::name) == 0) {
+      if (std::ranges::count(operations, name, &SelectedOperation::name) == 0) {
         operations.push_back({.name = name, .total = cases.size(), .cases = sample(cases, most, earlier)});
       }
     }

@@ -1,0 +1,81 @@
+#pragma once
+
+// Runs a user's program again and again, under the layer, with other settings each time.
+
+#include "probe/discovery/machine.hpp"
+#include "probe/supervision/care.hpp"
+#include "probe/supervision/gpu_lock.hpp"
+#include "probe/supervision/progress.hpp"
+#include "workflows/exec/layer_environment.hpp"
+#include "workflows/program/verdict.hpp"
+
+namespace vkvet {
+
+// A command, and how to tell whether a run of it works.
+struct ProgramRequest {
+  std::vector<std::string> command;
+  std::filesystem::path expect;  // A file with the output that it must print.
+  std::string reference;         // A shell command that prints that output.
+  std::string test;              // A shell command that must succeed after it, or beside a server.
+  TimeLimits limits;
+  std::filesystem::path driver;  // The manifest of the only driver that it is to see; empty for the loader's choice.
+
+  bool checks_results() const { return !expect.empty() || !reference.empty() || !test.empty(); }
+};
+
+struct JudgedRun : ProgramRun {
+  RunVerdict verdict;
+};
+
+class ProgramRunner {
+ public:
+  // Throws InputError for a program that does not exist, or a bad file of expected output.
+  ProgramRunner(const ProgramRequest& request, Progress& progress);
+
+  // Those that this process sees. The program may find others, as when a wrapper names its driver.
+  const std::vector<LocalDevice>& local_devices() const { return local_devices_; }
+
+  // What the layer applies in every run, besides the run's own settings.
+  void set_layer_options(LayerOptions options) { layer_options_ = std::move(options); }
+
+  // Is shown beside the number of the run.
+  void set_progress_note(std::string note) { progress_note_ = std::move(note); }
+
+  // The first run fixes which GPUs the program uses, and from then on no other vkvet may use them. A later run fails if
+  // it does without one: falling back to the CPU is no cure. A run that takes longer than `allowance` is cut short.
+  // Throws Interrupted, and InputError if the reference or the test is at fault.
+  JudgedRun run(const Settings& settings, std::optional<Seconds> allowance = std::nullopt);
+
+  std::size_t runs() const { return runs_; }
+
+  // Whether standard input is a pipe that has not ended, for which the program may be waiting.
+  bool input_is_open() const { return input_.source().is_open(); }
+
+ private:
+  ProgramRun run_under_layer(const Settings& settings, std::optional<Seconds> allowance);
+  CommandRun run_reference();
+  void check_reference_repeats();
+  void lock_gpus();
+
+  const ProgramRequest& request_;
+  Progress& progress_;
+  std::string progress_note_;
+  ReplayedInput input_ = ReplayedInput::standard_input();
+  std::optional<ExpectedOutput> expected_;
+  bool reference_repeats_ = false;
+  std::vector<LocalDevice> local_devices_;
+  LayerOptions layer_options_;
+  LossLimit losses_;
+  std::vector<UsedDevice> first_devices_;
+  std::vector<GpuLock> locks_;
+  std::size_t runs_ = 0;
+};
+
+// Whether both are the same GPU under the same driver. A driver's switch may change the rest, even the name.
+bool is_same_gpu(const Device& one, const Device& other);
+
+// The end of what a run wrote to standard error, or else to standard output, after any earlier line that names a known
+// error. It is indented, and safe for a terminal.
+std::string last_lines(const CommandRun& run);
+
+}  // namespace vkvet
