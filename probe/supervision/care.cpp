@@ -5,6 +5,7 @@
 
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
+#include "quirks/model/feature.hpp"
 
 namespace vkvet {
 namespace {
@@ -28,8 +29,9 @@ std::vector<std::string> likeliest_suspects(const Result& lost, std::span<const 
 
 bool is_like(const Result& planned, const Result& lost, std::span<const Result> so_far) {
   const std::vector<std::string> features = likeliest_suspects(lost, so_far);
-  // A feature's own small kernel still runs: it is what decides among several suspects.
-  if (!features.empty() && planned.decides.empty()) {
+  // A feature's own small kernel still runs: it is what decides among several suspects. Those of its parts do not,
+  // since they are many and all use the feature.
+  if (!features.empty() && find_feature(planned.decides) == nullptr) {
     return std::ranges::any_of(features, [&](const std::string& feature) { return uses(planned, feature); });
   }
   return planned.family == lost.family && planned.variant == lost.variant && planned.size.bytes >= lost.size.bytes;

@@ -160,7 +160,7 @@ class Blame {
         charge.faults.push_back(suspicion.fault);
         charge.families.insert(suspicion.fault->family);
         charge.is_controlled |= suspicion.is_controlled;
-        charge.fails_small_kernel |= suspicion.decides == feature;
+        charge.fails_small_kernel |= suspicion.decides == feature || is_part_of(suspicion.decides, feature);
       }
     }
     std::vector<Charge> charges;

@@ -1,6 +1,7 @@
 // What policy tells a probe: what to try again, and what not to try.
 
 #include "base/core/strings.hpp"
+#include "quirks/model/feature.hpp"
 #include "quirks/policy/parts.hpp"
 
 namespace vkvet {
@@ -19,11 +20,11 @@ std::optional<std::string> reset_risk(const Policy& policy, const Result& planne
   const auto uses_any = [&](const std::vector<std::string>& features) {
     return std::ranges::find_first_of(planned.features, features) != planned.features.end();
   };
-  // A suspect's own small kernel still runs, since it is what settles the blame.
+  // A suspect's own small kernel still runs, since it is what settles the blame. Those of its parts do not.
   const auto lost = decide_by_fault(policy, Verdict::kDeny, [&](const Fault& fault) {
     return resets_gpu(fault.failure.outcome) &&
            ((fault.family == planned.family && fault.variant == planned.variant) || uses_any(fault.blamed) ||
-            (planned.decides.empty() && uses_any(fault.suspected)));
+            (find_feature(planned.decides) == nullptr && uses_any(fault.suspected)));
   });
   if (lost) {
     return concat("an earlier run lost or hung the device: ", lost->reason);

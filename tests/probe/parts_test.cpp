@@ -66,6 +66,14 @@ TEST(Care, AvoidsEachOfSeveralSuspectsUntilItsSmallKernelPasses) {
   EXPECT_NE(risk_within_run(on("k/2", "bytes", {"coopmat", "int8"}), so_far), std::nullopt);
 }
 
+TEST(Care, AfterALossRunsNoSmallKernelOfASuspectsParts) {
+  const std::vector so_far{on("k/1", "portable", {}, Outcome::kPass),
+                           on("k/1", "matrix", {"coopmat", "coopmat_16x16x16"}, Outcome::kDeviceLost)};
+  Result other_shape = on("matrices", "small", {"coopmat", "coopmat_16x8x16"});
+  other_shape.decides = "coopmat_16x8x16";
+  EXPECT_THAT(risk_within_run(other_shape, so_far), Optional(HasSubstr("k/1@matrix")));
+}
+
 TEST(Care, StopsADeviceThatKeepsGettingLost) {
   std::vector so_far(4, on("k/1", "a", {}, Outcome::kTimeout));
   EXPECT_THAT(risk_within_run(on("k/2", "b", {}), std::span(so_far).first(2)), Optional(HasSubstr("2 times")));
