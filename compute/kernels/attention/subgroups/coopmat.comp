@@ -84,16 +84,15 @@ void multiply_keys() {
   }
 }
 
-// Brings the band's tops up to `most`, and rescales what was summed before.
-void raise_tops(uint band, Sums most) {
+// Brings the band's tops up to `most`, and returns the factors that rescale what was summed before.
+Sums raise_tops(uint band, Sums most) {
   Sums factors = row_maxima(most);
   EACH_ELEMENT(e, factors) {
     const float top = max(factors[e], tops[band][e]);
     factors[e] = exp2(tops[band][e] - top);
     tops[band][e] = top;
   }
-  totals[band] *= factors;
-  EACH(i, SUMS) { sums[band][i] *= factors; }
+  return factors;
 }
 
 void keep_tops_high_enough() {
@@ -107,8 +106,15 @@ void keep_tops_high_enough() {
       too_high = too_high || most[band][e] > tops[band][e] + MOST_RISE;
     }
   }
+  Sums factors[BANDS];
+  EACH(band, BANDS) { factors[band] = Sums(1); }
   if (!SHORTCUTS || subgroupBallot(too_high) != uvec4(0)) {
-    EACH(band, BANDS) { raise_tops(band, most[band]); }
+    EACH(band, BANDS) { factors[band] = raise_tops(band, most[band]); }
+  }
+  // Multiplying by one is cheaper than a branch around this, for which NVIDIA's compiler copies all the sums.
+  EACH(band, BANDS) {
+    totals[band] *= factors[band];
+    EACH(i, SUMS) { sums[band][i] *= factors[band]; }
   }
 }
 

@@ -21,7 +21,8 @@ std::vector<Layout> layouts_for(const Attention& problem) {
         {.subgroups = 4, .keys = 64}, {.subgroups = 4, .bands = 2}, {.subgroups = 4, .keys = 128}, {.subgroups = 2}};
   }
   if (problem.d <= 128) {
-    return {{.subgroups = 4, .keys = 64}, {.subgroups = 8, .keys = 64}, {.subgroups = 4}, {.subgroups = 2}};
+    return {
+        {.subgroups = 8, .keys = 64}, {.subgroups = 4, .keys = 64, .shared_q = 32}, {.subgroups = 4}, {.subgroups = 2}};
   }
   if (problem.d <= 256) {
     return {{.subgroups = 4, .shared_q = 64}, {.subgroups = 8, .shared_q = 64}, {.subgroups = 4, .columns = 128}};

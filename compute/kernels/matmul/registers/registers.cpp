@@ -24,7 +24,7 @@ constexpr Layout kLayouts[] = {{.blocks_n = 1, .subgroups = 4, .groups = 8},
                                {.blocks_n = 2, .groups = 8},
                                {.blocks_n = 2, .subgroups = 16, .groups = 8},
                                {.blocks_m = 2, .blocks_n = 3, .subgroups = 4},
-                               {.blocks_m = 2, .blocks_n = 4},
+                               {.blocks_m = 2, .blocks_n = 4, .groups = 8, .stages = 1},
                                {.blocks_m = 2, .blocks_n = 6, .stages = 1},
                                {.blocks_m = 2, .blocks_n = 8, .stages = 1}};
 
