@@ -2,6 +2,7 @@
 #include "base/os/child.hpp"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -13,6 +14,18 @@
 #include "base/os/exec_arguments.hpp"
 
 namespace vkvet {
+namespace {
+
+// Outside the foreground group, a program that used the terminal would be stopped, and seem to hang. llama-cli would
+// also print its answer there, and not where it is compared.
+void leave_terminal() {
+  const Descriptor terminal(open("/dev/tty", O_RDWR | O_NOCTTY | O_CLOEXEC));
+  if (terminal.is_open()) {
+    ioctl(terminal.get(), TIOCNOTTY);
+  }
+}
+
+}  // namespace
 
 Pipe open_pipe() {
   std::array<int, 2> ends{};
@@ -33,6 +46,7 @@ int start_child(const Command& command, const ChildStreams& streams) {
     // If these were ignored, reaching a limit would look like a fault of the child's own.
     std::signal(SIGXCPU, SIG_DFL);
     std::signal(SIGXFSZ, SIG_DFL);
+    leave_terminal();
     if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent &&
         setrlimit(RLIMIT_CORE, &no_core) == 0 && dup2(streams.input.get(), STDIN_FILENO) >= 0 &&
         dup2(streams.output.get(), STDOUT_FILENO) >= 0 && dup2(streams.errors.get(), STDERR_FILENO) >= 0) {

@@ -77,6 +77,21 @@ TEST_F(Diagnosis, LeavingTheGpuIsNoCure) {
   }
 }
 
+TEST_F(Diagnosis, WithoutACureItNamesWhatBroughtTheOutputCloser) {
+  const Words program = ggml_script(R"([ "$GGML_VK_DISABLE_DOT2" ] && echo one two tree || echo on)");
+  EXPECT_THAT(verb({"doctor", "--reference", "echo one two three"}, program).out,
+              testing::ContainsRegex("right for 9 bytes instead of 2.*\n  [^\n]*GGML_VK_DISABLE_DOT2=1"));
+}
+
+TEST_F(Diagnosis, AProgramThatAsksTheTerminalIsNotStopped) {
+  if (!find_program("script")) {
+    GTEST_SKIP() << "script(1), which provides the terminal, is not installed";
+  }
+  ggml_script("read answer </dev/tty; true");
+  EXPECT_THAT(sandbox.run({"script", "-qc", "vkvet doctor --timeout 20 -- sh program.sh", "/dev/null"}).out,
+              HasSubstr("It works"));
+}
+
 TEST_F(Diagnosis, AFailureThatComesAndGoesGetsNoCure) {
   const Json found = diagnose(ggml_script("[ $(wc -c <runs) -gt 4 ]"));
   EXPECT_EQ(found.at("conclusion"), "flaky");

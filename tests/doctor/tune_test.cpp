@@ -69,6 +69,14 @@ TEST_F(Tune, NeverTurnsOnWhatThePolicyDenies) {
   EXPECT_THAT(read_file(sandbox.path("kernels"), 1 << 20), testing::Not(HasSubstr("coopmat")));
 }
 
+TEST_F(Tune, ASettingThatLostTheDeviceIsNeverTriedAgain) {
+  const Words program = script("trusting_runtime | grep -q coopmat || { echo >>losses; echo DeviceLost >&2; exit 1; }");
+  for (int search = 0; search < 2; ++search) {
+    EXPECT_THAT(tune(program).at("candidates").at(0).at("failure"), HasSubstr("lost the device"));
+  }
+  EXPECT_EQ(std::filesystem::file_size(sandbox.path("losses")), 1);
+}
+
 TEST_F(Tune, SaysWhyItCannotStart) {
   EXPECT_THAT(verb({"tune"}, {"true"}).err, HasSubstr("never opened Vulkan"));
   const Finished failing = verb({"tune"}, ggml_script("exit 1"));

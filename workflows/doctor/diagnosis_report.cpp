@@ -108,17 +108,32 @@ class Report {
   std::string no_cure() const {
     std::string text =
         formatted("\nNo cure was found in {}. These were tried, in groups and all together:\n", runs_made());
-    text += wrapped_list(diagnosis_.candidates);
+    text += wrapped_list(diagnosis_.candidates) + closer_output();
     text +=
         "Next:\n"
         "  Run the command on the CPU. If it fails there too, the GPU is not the cause.\n"
         "  Run `vkvet probe`. If the device fails there too, install another version of its driver.\n";
     if (failure_->verdict.symptom == RunSymptom::kWrongOutput) {
-      text += "  A GPU may round differently and still be right. If the output is close, judge it with --test.\n";
+      text += "  A GPU may round differently and still be right, above all with a quantised model. Compare less\n"
+              "  output, or judge it with a --test that has a tolerance.\n";
     }
     return text +
            "  Give its log to `vkvet explain`, which knows the reported faults.\n"
            "  Otherwise report it to the program's makers, with the output of `vkvet doctor --json`.\n";
+  }
+
+  // Where even a sound GPU differs from the reference, the change that mends a fault only makes it differ later.
+  std::string closer_output() const {
+    const RunVerdict& unchanged = failure_->verdict;
+    const auto closer = std::ranges::find_if(diagnosis_.attempts, [&](const ProgramAttempt& attempt) {
+      return !attempt.settings.empty() && attempt.verdict.bytes_agreeing > unchanged.bytes_agreeing;
+    });
+    if (closer == diagnosis_.attempts.end()) {
+      return "";
+    }
+    return formatted("With these settings its output was right for {} instead of {}, so see if it will do:\n  {}\n",
+                     count_of(closer->verdict.bytes_agreeing, "byte"), unchanged.bytes_agreeing,
+                     command_with(request_, closer->settings));
   }
 
   std::string may_reset() const {

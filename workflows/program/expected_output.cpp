@@ -48,7 +48,7 @@ ExpectedOutput ExpectedOutput::from_file(const std::filesystem::path& file) {
 ExpectedOutput::ExpectedOutput(std::string_view bytes, std::string origin)
     : text_(comparable(bytes)), origin_(std::move(origin)) {}
 
-std::optional<std::string> ExpectedOutput::difference(const CommandRun& run) const {
+std::optional<ExpectedOutput::Divergence> ExpectedOutput::difference(const CommandRun& run) const {
   const std::string actual = comparable(run.output);
   if (actual == text_) {
     return std::nullopt;
@@ -56,8 +56,8 @@ std::optional<std::string> ExpectedOutput::difference(const CommandRun& run) con
   const auto differing = std::ranges::mismatch(actual, text_).in1;
   const auto place = static_cast<std::size_t>(differing - actual.begin());
   const auto line = std::count(actual.begin(), differing, '\n') + 1;
-  return formatted("its output differs from {} in line {}: {} instead of {}", origin_, line,
-                   quoted_around(actual, place), quoted_around(text_, place));
+  return Divergence{.bytes_agreeing = place, .detail = formatted("its output differs from {} in line {}: {} instead of {}", origin_, line,
+                   quoted_around(actual, place), quoted_around(text_, place))};
 }
 
 }  // namespace vkvet

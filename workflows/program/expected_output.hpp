@@ -20,8 +20,13 @@ class ExpectedOutput {
 
   bool is_empty() const { return text_.empty(); }
 
-  // Where the run's output first differs, as a clause; empty if it does not.
-  std::optional<std::string> difference(const CommandRun& run) const;
+  struct Divergence {
+    std::size_t bytes_agreeing = 0;  // From the start.
+    std::string detail;              // A clause.
+  };
+
+  // Where the run's output first differs; empty if it does not.
+  std::optional<Divergence> difference(const CommandRun& run) const;
 
  private:
   std::string text_;

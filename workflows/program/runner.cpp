@@ -134,10 +134,10 @@ void ProgramRunner::check_reference_repeats() {
   if (request_.reference.empty() || reference_repeats_) {
     return;
   }
-  if (const std::optional<std::string> difference = expected_->difference(run_reference())) {
+  if (const auto difference = expected_->difference(run_reference())) {
     throw InputError(formatted(
         "the reference does not repeat itself: in a second run {}. Fix its seed, and keep times out of its output",
-        *difference));
+        difference->detail));
   }
   reference_repeats_ = true;
 }

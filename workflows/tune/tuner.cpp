@@ -8,6 +8,7 @@
 #include "workflows/exec/device_plan.hpp"
 #include "workflows/exec/local_policy.hpp"
 #include "workflows/program/candidates.hpp"
+#include "workflows/program/loss_record.hpp"
 #include "workflows/program/saving.hpp"
 
 namespace vkvet {
@@ -133,7 +134,15 @@ class Tuner {
   TimedRun time(const Subset& subset, Seconds limit) {
     const Clock::time_point start = Clock::now();
     runner_.set_progress_note(formatted("{:.0f} s left", (budget_ - spent()).count()));
-    JudgedRun run = runner_.run(settings_with(result_.candidates, subset, result_.cures), limit);
+    const Settings settings = settings_with(result_.candidates, subset, result_.cures);
+    const LossRecord loss_record(request_.program.command, runner_.local_devices(), settings);
+    if (!subset.empty() && loss_record.exists()) {
+      return {.end = TimedRun::End::kFailed, .failure = "it lost the device in an earlier search"};
+    }
+    JudgedRun run = runner_.run(settings, limit);
+    if (run.verdict.symptom == RunSymptom::kDeviceLost) {
+      loss_record.write();
+    }
     if (own_output_ && run.verdict.passes() && !run.cut_short) {
       run.verdict = judge(run, own_output_);
     }

@@ -1,4 +1,4 @@
-#include "workflows/doctor/loss_record.hpp"
+#include "workflows/program/loss_record.hpp"
 
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
@@ -6,8 +6,9 @@
 
 namespace vkvet {
 
-LossRecord::LossRecord(const std::vector<std::string>& command, std::span<const LocalDevice> devices) {
+LossRecord::LossRecord(const std::vector<std::string>& command, std::span<const LocalDevice> devices, const Settings& settings) {
   std::vector<std::string> parts = command;
+  parts.push_back(describe(settings));
   for (const LocalDevice& local : devices) {
     parts.push_back(local.manifest);
     parts.push_back(build_key(local.device, current_setup(local.device)));

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "engines/settings.hpp"
 #include "probe/discovery/machine.hpp"
 
 namespace vkvet {
@@ -10,7 +11,8 @@ namespace vkvet {
 // empty file in the data folder, and its name is a hash: the command line may be private.
 class LossRecord {
  public:
-  LossRecord(const std::vector<std::string>& command, std::span<const LocalDevice> devices);
+  LossRecord(const std::vector<std::string>& command, std::span<const LocalDevice> devices,
+             const Settings& settings = {});
 
   bool exists() const;
   void write() const;
