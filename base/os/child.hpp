@@ -20,8 +20,8 @@ struct ChildStreams {
   const Descriptor& errors;
 };
 
-// Returns the id of a child that leads a process group of its own, has no terminal, writes no core file, and is killed if the calling
-// thread ends. Throws std::system_error if the program cannot be started.
+// Returns the id of a child that leads a process group of its own, has no terminal, writes no core file, and is killed
+// if the calling thread ends. Throws std::system_error if the program cannot be started.
 int start_child(const Command& command, const ChildStreams& streams);
 
 // One block from a descriptor that poll() found ready. Closes it at its end.

@@ -178,11 +178,15 @@ TEST_F(Diagnosis, AnInterruptKeepsWhatWasFoundAndLeavesNoProcess) {
 }
 
 TEST_F(Diagnosis, BadInputIsNotBlamedOnTheGpu) {
-  const std::pair<Words, const char*> cases[]{
-      {{"--reference", "exit 4"}, "the reference failed"},    {{"--reference", "true"}, "wrote nothing"},
-      {{"--reference", "echo $$"}, "does not repeat itself"}, {{"--test", "no-such-test"}, "cannot run the test"},
-      {{"--expect", "no-such-file"}, "no-such-file"},         {{"--expect", ""}, "it is empty"},
-      {{"--refrence", "true"}, "no option --refrence"},       {{"--ggml", "."}, "either a program"}};
+  const std::pair<Words, const char*> cases[]{{{"--reference", "exit 4"}, "the reference failed"},
+                                              {{"--reference", "true"}, "wrote nothing"},
+                                              {{"--reference", "echo $$"}, "does not repeat itself"},
+                                              {{"--test", "no-such-test"}, "cannot run the test"},
+                                              {{"--expect", "no-such-file"}, "no-such-file"},
+                                              {{"--expect", ""}, "it is empty"},
+                                              {{"--expect", sandbox.write("blank", "\n")}, "blank is empty"},
+                                              {{"--refrence", "true"}, "no option --refrence"},
+                                              {{"--ggml", "."}, "either a program"}};
   for (auto [options, message] : cases) {
     options.insert(options.begin(), "doctor");
     const Finished finished = verb(options, runtime);

@@ -70,9 +70,10 @@ TEST_F(Tune, NeverTurnsOnWhatThePolicyDenies) {
 }
 
 TEST_F(Tune, ASettingThatLostTheDeviceIsNeverTriedAgain) {
-  const Words program = script("trusting_runtime | grep -q coopmat || { echo >>losses; echo DeviceLost >&2; exit 1; }");
+  const Words program = ggml_script(R"([ -z "$GGML_VK_DISABLE_ASYNC" ] && echo speed 5 && exit
+      echo >>losses; echo DeviceLost >&2; exit 1)");
   for (int search = 0; search < 2; ++search) {
-    EXPECT_THAT(tune(program).at("candidates").at(0).at("failure"), HasSubstr("lost the device"));
+    EXPECT_THAT(verb({"tune", "--metric", "speed (.*)"}, program).out, HasSubstr("ASYNC=1, it lost the device"));
   }
   EXPECT_EQ(std::filesystem::file_size(sandbox.path("losses")), 1);
 }

@@ -8,9 +8,9 @@
 #include "quirks/snapshot/snapshot.hpp"
 #include "workflows/doctor/cure_saving.hpp"
 #include "workflows/doctor/cure_search.hpp"
-#include "workflows/program/loss_record.hpp"
 #include "workflows/exec/local_policy.hpp"
 #include "workflows/program/candidates.hpp"
+#include "workflows/program/loss_record.hpp"
 
 namespace vkvet {
 namespace {

@@ -114,8 +114,9 @@ class Report {
         "  Run the command on the CPU. If it fails there too, the GPU is not the cause.\n"
         "  Run `vkvet probe`. If the device fails there too, install another version of its driver.\n";
     if (failure_->verdict.symptom == RunSymptom::kWrongOutput) {
-      text += "  A GPU may round differently and still be right, above all with a quantised model. Compare less\n"
-              "  output, or judge it with a --test that has a tolerance.\n";
+      text +=
+          "  A GPU may round differently and still be right, above all with a quantised model. Compare less\n"
+          "  output, or judge it with a --test that has a tolerance.\n";
     }
     return text +
            "  Give its log to `vkvet explain`, which knows the reported faults.\n"

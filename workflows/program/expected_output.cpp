@@ -42,7 +42,11 @@ std::string quoted_around(std::string_view text, std::size_t place) {
 }  // namespace
 
 ExpectedOutput ExpectedOutput::from_file(const std::filesystem::path& file) {
-  return {read_file(file, ProcessTree::kMostKeptBytes), printable(file.string())};
+  ExpectedOutput expected(read_file(file, ProcessTree::kMostKeptBytes), printable(file.string()));
+  if (expected.is_empty()) {
+    throw InputError(formatted("{} is empty; it must hold what the program is to print", expected.origin_));
+  }
+  return expected;
 }
 
 ExpectedOutput::ExpectedOutput(std::string_view bytes, std::string origin)
@@ -56,8 +60,9 @@ std::optional<ExpectedOutput::Divergence> ExpectedOutput::difference(const Comma
   const auto differing = std::ranges::mismatch(actual, text_).in1;
   const auto place = static_cast<std::size_t>(differing - actual.begin());
   const auto line = std::count(actual.begin(), differing, '\n') + 1;
-  return Divergence{.bytes_agreeing = place, .detail = formatted("its output differs from {} in line {}: {} instead of {}", origin_, line,
-                   quoted_around(actual, place), quoted_around(text_, place))};
+  return Divergence{.bytes_agreeing = place,
+                    .detail = formatted("its output differs from {} in line {}: {} instead of {}", origin_, line,
+                                        quoted_around(actual, place), quoted_around(text_, place))};
 }
 
 }  // namespace vkvet

@@ -6,7 +6,8 @@
 
 namespace vkvet {
 
-LossRecord::LossRecord(const std::vector<std::string>& command, std::span<const LocalDevice> devices, const Settings& settings) {
+LossRecord::LossRecord(const std::vector<std::string>& command, std::span<const LocalDevice> devices,
+                       const Settings& settings) {
   std::vector<std::string> parts = command;
   parts.push_back(describe(settings));
   for (const LocalDevice& local : devices) {

@@ -51,7 +51,9 @@ RunVerdict judge(const ProgramRun& run, const std::optional<ExpectedOutput>& exp
     return {.symptom = RunSymptom::kTestFailed, .code = ending.exit_code, .detail = "its test " + ending.describe()};
   }
   if (const auto difference = expected ? expected->difference(run.work()) : std::nullopt) {
-    return {.symptom = RunSymptom::kWrongOutput, .detail = difference->detail, .bytes_agreeing = difference->bytes_agreeing};
+    return {.symptom = RunSymptom::kWrongOutput,
+            .detail = difference->detail,
+            .bytes_agreeing = difference->bytes_agreeing};
   }
   return {};
 }

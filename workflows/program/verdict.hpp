@@ -21,8 +21,8 @@ std::string_view to_string(RunSymptom symptom);
 
 struct RunVerdict {
   RunSymptom symptom = RunSymptom::kNone;
-  int code = 0;        // The signal or the exit code.
-  std::string detail;  // A clause: "it ended on signal 11 (Segmentation fault)".
+  int code = 0;                    // The signal or the exit code.
+  std::string detail;              // A clause: "it ended on signal 11 (Segmentation fault)".
   std::size_t bytes_agreeing = 0;  // How far wrong output was right.
 
   bool passes() const { return symptom == RunSymptom::kNone; }
