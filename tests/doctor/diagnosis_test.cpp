@@ -177,6 +177,12 @@ TEST_F(Diagnosis, AnInterruptKeepsWhatWasFoundAndLeavesNoProcess) {
   expect_no_process_left();
 }
 
+TEST_F(Diagnosis, AClosedPipeLeavesNoProcess) {
+  ggml_script("sleep 600 & echo $! >>left; kill -PIPE $PPID; wait");
+  EXPECT_EQ(sandbox.vkvet({"doctor", "--", "sh", "program.sh"}).exit_code, 128 + SIGPIPE);
+  expect_no_process_left();
+}
+
 TEST_F(Diagnosis, BadInputIsNotBlamedOnTheGpu) {
   const std::pair<Words, const char*> cases[]{{{"--reference", "exit 4"}, "the reference failed"},
                                               {{"--reference", "true"}, "wrote nothing"},

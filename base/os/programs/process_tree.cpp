@@ -28,6 +28,13 @@ constexpr std::size_t kMostBytesToDrain = 2 << 20;
 // A program may leave any number of orphans.
 constexpr std::size_t kMostOrphanEndings = 1000;
 
+// Dying at once, as when the reader of our output has gone, would leave the tree running.
+void treat_as_interrupt(int signal) {
+  struct sigaction on_interrupt{};
+  sigaction(SIGINT, nullptr, &on_interrupt);
+  sigaction(signal, &on_interrupt, nullptr);
+}
+
 // Returns whether none is left.
 bool signal_until_gone(int signal, bool repeat, Seconds longest) {
   const Clock::time_point deadline = after(longest);
@@ -54,6 +61,8 @@ ProcessTree::ProcessTree() {
   adopt_orphans();
   // If this is inherited as ignored, children vanish without a status.
   std::signal(SIGCHLD, SIG_DFL);
+  treat_as_interrupt(SIGPIPE);
+  treat_as_interrupt(SIGQUIT);
 }
 
 const ProcessTree::Member& ProcessTree::start(const Command& command, ReplayedInput& input) {
