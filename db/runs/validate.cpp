@@ -29,11 +29,13 @@ bool is_utc_time(std::string_view text) {
   if (!std::ranges::equal(text, std::string_view("0000-00-00T00:00:00Z"), fits)) {
     return false;
   }
-  const auto number = [&](std::size_t at, std::size_t digits = 2) {
-    return std::stoi(std::string(text.substr(at, digits)));
+  const auto number = [&](char letter) {
+    constexpr std::string_view kFields = "YYYY-MM-DD hh:mm:ss";
+    return std::stoi(std::string(text.substr(kFields.find(letter))));
   };
-  return (std::chrono::year(number(0, 4)) / number(5) / number(8)).ok() && number(11) < 24 && number(14) < 60 &&
-         number(17) <= 60;
+  const auto date = std::chrono::year(number('Y')) / number('M') / number('D');
+  const bool is_time_of_day = number('h') < 24 && number('m') < 60 && number('s') <= 60;  // With a leap second.
+  return date.ok() && is_time_of_day;
 }
 
 bool is_name(std::string_view text) { return !text.empty() && text.size() <= kLongestName; }

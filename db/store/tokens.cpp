@@ -13,6 +13,7 @@ namespace vkvet {
 namespace {
 
 constexpr std::string_view kSecretPrefix = "vkvet_";
+constexpr std::size_t kLongestName = 64;
 
 using Bytes = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
 
@@ -28,7 +29,7 @@ bool is_name_character(char c) {
 }
 
 Token read_token(const Query& row) {
-  return {row.integer(0), row.text(1), row.integer(2) != 0, row.text(3), row.optional_text(4), row.integer(5)};
+  return {.row = row.integer(0), .name = row.text(1), .admin = row.integer(2) != 0, .created = row.text(3), .revoked = row.optional_text(4), .runs = row.integer(5)};
 }
 
 }  // namespace
@@ -39,7 +40,7 @@ bool holds_secret(std::string_view text) {
 }
 
 std::string create_token(Connection& db, std::string_view name, bool admin) {
-  if (name.empty() || name.size() > 64 || !std::ranges::all_of(name, is_name_character)) {
+  if (name.empty() || name.size() > kLongestName || !std::ranges::all_of(name, is_name_character)) {
     throw InputError("a token's name must be 1 to 64 letters, digits, dots, hyphens or underscores");
   }
   Bytes random{};

@@ -35,7 +35,7 @@ Response upload(Service& service, const Request& request) {
 Response list(Service& service, const Request& request) {
   std::vector<RunSummary> runs = list_runs(service.history.read(), {.build = request.text("device"),
                                                                     .model = request.text("model"),
-                                                                    .line = request.text("line"),
+                                                                    .lineage = request.text("line"),
                                                                     .driver = request.text("driver"),
                                                                     .version = request.text("version"),
                                                                     .suite = request.text("suite"),

@@ -11,11 +11,11 @@
 #include "server/http/deadlines.hpp"
 #include "server/http/log.hpp"
 #include "server/refusal.hpp"
+#include "server/http/connection_threads.hpp"
 
 namespace vkvet {
 namespace {
 
-constexpr std::size_t kMostConnections = 800;  // Within the usual limit of 1,024 descriptors.
 constexpr std::size_t kMostRequestsPerConnection = 1'000'000;
 constexpr int kMostFormFields = 100;
 constexpr std::size_t kFileBlockBytes = 1 << 16;
@@ -37,38 +37,6 @@ struct Exchange {
 
 // The library's callbacks have no argument for it. Each connection has its own thread.
 thread_local Exchange exchange;
-
-// A thread for each connection, so that idle and slow ones hold up no other. Past the limit they are closed at once.
-// The library's pool will not do: in a burst it takes a thread for idle that is about to serve another connection.
-class ConnectionThreads : public httplib::TaskQueue {
- public:
-  explicit ConnectionThreads(Metrics& metrics) : metrics_(metrics) {}
-
-  bool enqueue(std::function<void()> serve) override {
-    threads_.remove_if(
-        [](auto& thread) { return thread.wait_for(std::chrono::seconds(0)) == std::future_status::ready; });
-    try {
-      if (threads_.size() < kMostConnections) {
-        threads_.push_back(std::async(std::launch::async, [this, serve = std::move(serve)] {
-          ++metrics_.connections;
-          serve();
-          --metrics_.connections;
-        }));
-        return true;
-      }
-    } catch (const std::system_error& error) {
-      log_error(concat("cannot start a thread: ", error.what()));
-    }
-    ++metrics_.connections_refused;
-    return false;
-  }
-
-  void shutdown() override { threads_.clear(); }
-
- private:
-  Metrics& metrics_;
-  std::list<std::future<void>> threads_;
-};
 
 std::unique_ptr<httplib::Server> make_server(const ListenOptions& options) {
   if (options.certificate.empty()) {

@@ -154,6 +154,13 @@ TEST(Serve, AnswersABurstRefusesASecondServerAndFinishesAnUploadWhenStopped) {
                               "Expect: 100-continue\r\nContent-Length: {}\r\n\r\n",
                               token, body.size()));
   uploading.await_reply();
+  const RawConnection dripping(server.url(), "GET /");
+  const std::jthread dripper([&] {
+    while (dripping.write("a")) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    }
+  });
+  ASSERT_EQ(Client(server.url()).get("/healthz")["status"], "ok");
   std::jthread finisher([&] {
     idle.read_all();
     uploading.write(body);
