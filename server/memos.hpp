@@ -54,7 +54,12 @@ class Memo {
 
 // Differs whenever the evidence of the lineage does.
 inline std::int64_t lineage_stamp(Connection& db, std::string_view lineage) {
-  return with_purges(db, line_generation(db, lineage));
+  std::int64_t generation = lineage_generation(db, lineage);
+  if (generation == 0) {
+    // A device without ids has runs and no evidence, so it follows every change of the runs that count.
+    generation = db.integer("SELECT -((max(row) << 24) + count(*)) FROM runs WHERE retracted IS NULL").value_or(0);
+  }
+  return with_purges(db, generation);
 }
 
 // How many GPUs a rule reaches for certain, and how many it may.
@@ -85,10 +90,10 @@ struct Memos {
   Memo<SearchIndex> index{1};
 
   std::shared_ptr<const Policy> policy(Connection& db, const Build& build, std::span<const Rule> rules) {
-    const std::int64_t generation = lineage_stamp(db, build.line);
+    const std::int64_t generation = lineage_stamp(db, build.lineage);
     return policies.get(build.key, generation, [&] {
       return build_policy(db, build, rules,
-                          *inheritance.get(build.line, generation, [&] { return lineage_inheritance(db, build); }));
+                          *inheritance.get(build.lineage, generation, [&] { return lineage_inheritance(db, build); }));
     });
   }
 

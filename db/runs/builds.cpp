@@ -31,7 +31,7 @@ std::vector<Build> list_builds(Connection& db, const BuildFilter& filter) {
   std::string_view indexed = "1";
   if (!filter.key.empty()) {
     indexed = "key = ?1";
-  } else if (!filter.line.empty()) {
+  } else if (!filter.lineage.empty()) {
     indexed = "line = ?3";
   } else if (!filter.model.empty()) {
     indexed = "model = ?2";
@@ -45,7 +45,7 @@ std::vector<Build> list_builds(Connection& db, const BuildFilter& filter) {
       "WHERE age = 1 OR NOT ?7 ORDER BY title, line, age LIMIT ?8 OFFSET ?9",
       indexed == "1" ? "CROSS" : "INNER", indexed);
   std::vector<Build> builds;
-  for (Query rows = db.query(sql, {filter.key, filter.model, filter.line, filter.driver, filter.version, filter.name,
+  for (Query rows = db.query(sql, {filter.key, filter.model, filter.lineage, filter.driver, filter.version, filter.name,
                                    filter.newest, filter.limit, filter.offset});
        rows.next();) {
     builds.push_back(
@@ -68,9 +68,9 @@ Build find_build(Connection& db, std::string_view key) {
 }
 
 std::optional<Build> previous_build(Connection& db, const Build& build) {
-  const std::vector<Build> line = list_builds(db, {.line = build.line});
-  const auto self = std::ranges::find(line, build.row, &Build::row);
-  return line.end() - self > 1 ? std::optional(*std::next(self)) : std::nullopt;
+  const std::vector<Build> lineage = list_builds(db, {.lineage = build.lineage});
+  const auto self = std::ranges::find(lineage, build.row, &Build::row);
+  return lineage.end() - self > 1 ? std::optional(*std::next(self)) : std::nullopt;
 }
 
 Run standing_results(Connection& db, const Build& build, const Run* at_hand) {
@@ -102,21 +102,21 @@ Run standing_results(Connection& db, const Build& build, const Run* at_hand) {
   return described;
 }
 
-std::vector<LineChanges> list_line_changes(Connection& db, std::int64_t limit, std::int64_t offset) {
-  std::vector<LineChanges> lines;
+std::vector<LineageChanges> list_lineage_changes(Connection& db, std::int64_t limit, std::int64_t offset) {
+  std::vector<LineageChanges> lineages;
   for (Query rows = db.query("SELECT l.line, newest, previous, changes, last_run FROM lines l "
                              "CROSS JOIN builds ON device = newest ORDER BY changes ->> '$.broken.count' > 0 DESC, "
                              "changes ->> '$.slower.count' > 0 DESC, last_run DESC, l.line LIMIT ? OFFSET ?",
                              {limit, offset});
        rows.next();) {
-    lines.push_back({rows.text(0), load_device(db, rows.integer(1)),
+    lineages.push_back({rows.text(0), load_device(db, rows.integer(1)),
                      rows.is_null(2) ? std::nullopt : std::optional(load_device(db, rows.integer(2))), rows.text(4),
                      rows.text(3)});
   }
-  return lines;
+  return lineages;
 }
 
-std::vector<ResultPoint> result_across_versions(Connection& db, std::string_view line, std::string_view result_id) {
+std::vector<ResultPoint> result_across_versions(Connection& db, std::string_view lineage, std::string_view result_id) {
   return read_points(db.query(
       formatted(
           "SELECT {} FROM builds b CROSS JOIN devices d ON d.row = b.device "
@@ -124,7 +124,7 @@ std::vector<ResultPoint> result_across_versions(Connection& db, std::string_view
           "CROSS JOIN results x USING (run, test, position) CROSS JOIN runs r ON r.row = s.run "
           "WHERE b.line = ?1 ORDER BY version_order, arrival",
           kPointColumns),
-      {line, result_id}));
+      {lineage, result_id}));
 }
 
 std::vector<ResultPoint> result_across_runs(Connection& db, const Build& build, std::string_view result_id,
@@ -139,7 +139,7 @@ std::vector<ResultPoint> result_across_runs(Connection& db, const Build& build, 
 }
 
 void to_json(Json& json, const Build& build) {
-  json = {{"key", build.key},     {"model", build.model}, {"line", build.line},           {"device", build.device},
+  json = {{"key", build.key},     {"model", build.model}, {"line", build.lineage},           {"device", build.device},
           {"setup", build.setup}, {"runs", build.runs},   {"first_run", build.first_run}, {"last_run", build.last_run}};
 }
 
@@ -156,11 +156,11 @@ void to_json(Json& json, const ResultPoint& point) {
           {"shader_hash", point.shader_hash}};
 }
 
-void to_json(Json& json, const LineChanges& line) {
+void to_json(Json& json, const LineageChanges& lineage) {
   const auto side = [](const StoredDevice& build) { return Json{{"key", build.key}, {"device", build.device}}; };
-  json = {{"line", line.line},           {"setup", line.newest.setup},
-          {"newest", side(line.newest)}, {"previous", line.previous ? side(*line.previous) : Json()},
-          {"last_run", line.last_run},   {"changes", Json::parse(line.changes)}};
+  json = {{"line", lineage.lineage},           {"setup", lineage.newest.setup},
+          {"newest", side(lineage.newest)}, {"previous", lineage.previous ? side(*lineage.previous) : Json()},
+          {"last_run", lineage.last_run},   {"changes", Json::parse(lineage.changes)}};
 }
 
 }  // namespace vkvet

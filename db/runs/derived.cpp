@@ -91,17 +91,17 @@ std::optional<std::int64_t> generation_of(Connection& db, std::int64_t device_ro
   return db.integer("SELECT generation FROM evidence WHERE device = ?", {device_row});
 }
 
-// Compares the newest two builds of the line again, unless the one that changed is older than both.
-void update_lineage_changes(Connection& db, const std::string& line, std::int64_t changed_row,
+// Compares the newest two builds of the lineage again, unless the one that changed is older than both.
+void update_lineage_changes(Connection& db, const std::string& lineage, std::int64_t changed_row,
                             const Run* at_hand = nullptr, const PreparedRun& prepared = {}) {
-  const std::vector<Build> newest = list_builds(db, {.line = line, .limit = 2});
+  const std::vector<Build> newest = list_builds(db, {.lineage = lineage, .limit = 2});
   if (newest.empty()) {
-    db.execute("DELETE FROM lines WHERE line = ?", {line});
+    db.execute("DELETE FROM lines WHERE line = ?", {lineage});
   } else if (newest.size() == 1) {
-    db.execute("REPLACE INTO lines VALUES (?, ?, NULL, ?)", {line, newest[0].row, dump_json(abridge({}))});
+    db.execute("REPLACE INTO lines VALUES (?, ?, NULL, ?)", {lineage, newest[0].row, dump_json(abridge({}))});
   } else if (changed_row == newest[0].row || changed_row == newest[1].row ||
              !db.integer("SELECT 1 FROM lines WHERE line = ? AND newest = ? AND previous = ?",
-                         {line, newest[0].row, newest[1].row})) {
+                         {lineage, newest[0].row, newest[1].row})) {
     const auto side = [&](const Build& build, Run& storage) -> const Run& {
       if (prepared.other_row == build.row && prepared.other_generation == generation_of(db, build.row)) {
         return prepared.other;
@@ -112,7 +112,7 @@ void update_lineage_changes(Connection& db, const std::string& line, std::int64_
     Run after;
     const Comparison changes = compare_runs(side(newest[1], before), side(newest[0], after));
     db.execute("REPLACE INTO lines VALUES (?, ?, ?, ?)",
-               {line, newest[0].row, newest[1].row, dump_json(abridge(changes))});
+               {lineage, newest[0].row, newest[1].row, dump_json(abridge(changes))});
   }
 }
 
@@ -123,7 +123,7 @@ PreparedRun prepare_run(Connection& db, const Run& run) {
   for (const Result& result : run.results) {
     prepared.tests.push_back(find_test(db, result));
   }
-  const std::vector<Build> newest = list_builds(db, {.line = lineage_key(run.device, run.setup), .limit = 2});
+  const std::vector<Build> newest = list_builds(db, {.lineage = lineage_key(run.device, run.setup), .limit = 2});
   const auto other =
       std::ranges::find_if(newest, [&](const Build& build) { return build.key != prepared.summary.key(); });
   if (other != newest.end()) {

@@ -22,7 +22,7 @@ Json fleet_totals(Connection& db) {
   return totals;
 }
 
-std::int64_t line_generation(Connection& db, std::string_view line) {
+std::int64_t lineage_generation(Connection& db, std::string_view lineage) {
   // The whole model counts, since a lineage inherits from its other set-ups. So does the number of builds, because one
   // whose last run is retracted leaves without a newer generation.
   return db
@@ -30,7 +30,7 @@ std::int64_t line_generation(Connection& db, std::string_view line) {
           "SELECT (max(generation) << 20) + count(*) FROM devices d CROSS JOIN builds b ON b.device = d.row "
           "CROSS JOIN evidence e ON e.device = d.row WHERE model = "
           "(SELECT model FROM builds JOIN devices ON row = builds.device WHERE line = ? LIMIT 1)",
-          {line})
+          {lineage})
       .value_or(0);
 }
 

@@ -9,11 +9,11 @@
 namespace vkvet {
 
 // {"lines", "builds", "runs", "reported", "broken", "slower", "fixed", "faster"}. The last four count results that
-// changed with the newest driver of their line; "reported" counts the driver builds that were never probed.
+// changed with the newest driver of their lineage; "reported" counts the driver builds that were never probed.
 Json fleet_totals(Connection& db);
 
 // Changes whenever the evidence of a build in the lineage does, or of one that it inherits from.
-std::int64_t line_generation(Connection& db, std::string_view line);
+std::int64_t lineage_generation(Connection& db, std::string_view lineage);
 
 // For each GPU and driver, probed or only reported, the device with the newest version.
 std::vector<Device> newest_devices(Connection& db);

@@ -14,7 +14,7 @@ namespace {
 Response list(Service& service, const Request& request) {
   return page_response(request, "devices",
                        list_builds(service.history.read(), {.model = request.text("model"),
-                                                            .line = request.text("line"),
+                                                            .lineage = request.text("line"),
                                                             .driver = request.text("driver"),
                                                             .version = request.text("version"),
                                                             .name = request.text("name"),
@@ -42,7 +42,7 @@ Response history(Service& service, const Request& request) {
   const Transaction db = service.history.read();
   const Build build = find_build(db, request.text("device"));
   const std::string id = request.required("result");
-  return json_response({{"versions", result_across_versions(db, build.line, id)},
+  return json_response({{"versions", result_across_versions(db, build.lineage, id)},
                         {"runs", result_across_runs(db, build, id, page_size(request))}});
 }
 
@@ -63,7 +63,7 @@ Response compare(Service& service, const Request& request) {
 
 Response changes(Service& service, const Request& request) {
   return page_response(request, "lines",
-                       list_line_changes(service.history.read(), page_size(request) + 1, page_offset(request)));
+                       list_lineage_changes(service.history.read(), page_size(request) + 1, page_offset(request)));
 }
 
 }  // namespace

@@ -64,7 +64,7 @@ bool runs_backwards(const NamedSide& before, const NamedSide& after) {
 // Every build that fits the parameter "q". Where there are too many, B's lineage comes first, then each other's newest.
 void add_choices(Json& page, const PageContext& context, const std::optional<NamedSide>& after) {
   const std::vector<ListedBuild> builds = probed_builds_matching(context, context.request.text("q"));
-  const std::string own_lineage = after && after->build ? after->build->line : "";
+  const std::string own_lineage = after && after->build ? after->build->lineage : "";
   std::vector<std::pair<std::size_t, std::size_t>> by_rank;  // With the index among `builds`.
   for (std::size_t index = 0, age = 0; index < builds.size(); ++index) {
     const bool continues_lineage = index > 0 && builds[index - 1].lineage == builds[index].lineage;

@@ -40,7 +40,7 @@ Json versions_json(const auto& devices) {
 
 // The builds of the lineage up to this one and, while there is room, after it. Oldest first.
 std::vector<Build> versions_around(Connection& db, const Build& build) {
-  const std::vector<Build> lineage = list_builds(db, {.line = build.line});
+  const std::vector<Build> lineage = list_builds(db, {.lineage = build.lineage});
   const auto place = static_cast<std::size_t>(std::ranges::find(lineage, build.row, &Build::row) - lineage.begin());
   const std::span near = std::span(lineage).subspan(place - std::min(place, kMostVersions / 2));
   const std::span shown = near.first(std::min(near.size(), kMostVersions));
@@ -76,7 +76,7 @@ Json kernels_json(const Policy& policy) {
 
 // What other programs' tests and shaders showed on the build.
 Json engines_json(const PageContext& context, const Build& build) {
-  return *context.memos.engines.get(build.key, lineage_stamp(context.db, build.line), [&] {
+  return *context.memos.engines.get(build.key, lineage_stamp(context.db, build.lineage), [&] {
     Json engines = Json::array();
     for (const auto& [name, counts] : count_engine_results(context.db, build)) {
       engines.push_back({{"name", name}, {"passed", counts.passed}, {"failed", counts.failed}});
@@ -91,10 +91,10 @@ void add_measurements(Json& page, const PageContext& context, const Build& build
   const std::optional<Build> previous = previous_build(db, build);
   const std::vector<RunSummary> runs = list_runs(db, {.build = build.key, .limit = kLatestRuns});
   page["versions"] = versions_json(versions);
-  page["build"] = {{"line", build.line}, {"runs", build.runs}, {"previous", previous ? Json(previous->key) : Json()}};
+  page["build"] = {{"line", build.lineage}, {"runs", build.runs}, {"previous", previous ? Json(previous->key) : Json()}};
   page["runs"] = runs;
   page["timing"] = timing_json(context, versions);
-  page["transitions"] = *context.memos.transitions.get(build.line, lineage_stamp(db, build.line),
+  page["transitions"] = *context.memos.transitions.get(build.lineage, lineage_stamp(db, build.lineage),
                                                        [&] { return transitions_json(db, build); });
   page["engines"] = engines_json(context, build);
   page["capabilities"] = load_run_row(db, runs.at(0).row).capabilities;

@@ -12,8 +12,8 @@ constexpr std::int64_t kCardsOnPage = 20;
 constexpr std::int64_t kLatestRuns = 8;
 
 // Apart from the policy, of which far fewer can be kept.
-std::shared_ptr<const BuildCondition> condition_of(const PageContext& context, const LineChanges& lineage) {
-  return context.memos.conditions.get(lineage.newest.key, lineage_stamp(context.db, lineage.line), [&] {
+std::shared_ptr<const BuildCondition> condition_of(const PageContext& context, const LineageChanges& lineage) {
+  return context.memos.conditions.get(lineage.newest.key, lineage_stamp(context.db, lineage.lineage), [&] {
     const std::shared_ptr<const Policy> policy = policy_of(context, lineage.newest);
     return BuildCondition{
         .health = policy->health, .failures = policy->faults.size(), .inherited_failures = policy->inherited.size()};
@@ -21,7 +21,7 @@ std::shared_ptr<const BuildCondition> condition_of(const PageContext& context, c
 }
 
 // Neither the changes nor the latest run tell what stands: a driver may always have failed, and a run may be small.
-Json card_json(const PageContext& context, const LineChanges& lineage) {
+Json card_json(const PageContext& context, const LineageChanges& lineage) {
   const std::shared_ptr<const BuildCondition> condition = condition_of(context, lineage);
   Json card = lineage;
   card["health"] = to_string(condition->health.state);
@@ -35,13 +35,13 @@ Json card_json(const PageContext& context, const LineChanges& lineage) {
 }  // namespace
 
 Json overview_page(const PageContext& context) {
-  std::vector<LineChanges> lineages = list_line_changes(context.db, kCardsOnPage + 1, page_offset(context.request));
+  std::vector<LineageChanges> lineages = list_lineage_changes(context.db, kCardsOnPage + 1, page_offset(context.request));
   const bool has_more = std::ssize(lineages) > kCardsOnPage;
   lineages.resize(std::min<std::size_t>(lineages.size(), kCardsOnPage));
   std::ranges::stable_partition(
-      lineages, [&](const LineChanges& lineage) { return condition_of(context, lineage)->health.is_broken(); });
+      lineages, [&](const LineageChanges& lineage) { return condition_of(context, lineage)->health.is_broken(); });
   Json cards = Json::array();
-  for (const LineChanges& lineage : lineages) {
+  for (const LineageChanges& lineage : lineages) {
     cards.push_back(card_json(context, lineage));
   }
   return {{"totals", fleet_totals(context.db)},

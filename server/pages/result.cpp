@@ -17,7 +17,7 @@ constexpr std::int64_t kRecentRuns = 20;
 
 // The run whose result stands on the build. One that was only ever skipped does not stand, so then the latest.
 std::string run_with_result(Connection& db, const Build& build, const std::string& id) {
-  const std::vector<ResultPoint> standing = result_across_versions(db, build.line, id);
+  const std::vector<ResultPoint> standing = result_across_versions(db, build.lineage, id);
   if (const auto own = std::ranges::find(standing, build.key, &ResultPoint::build); own != standing.end()) {
     return own->run;
   }
@@ -51,7 +51,7 @@ Json result_page(const PageContext& context) {
                {"outcome", describe_outcome(*result)},
                {"seed", run.seed},
                {"command", result->engine.empty() ? Json(reproducing_command(run, *result)) : Json()},
-               {"versions", build ? Json(result_across_versions(context.db, build->line, id)) : Json::array()},
+               {"versions", build ? Json(result_across_versions(context.db, build->lineage, id)) : Json::array()},
                {"runs", build ? Json(result_across_runs(context.db, *build, id, kRecentRuns)) : Json::array()}});
   return page;
 }

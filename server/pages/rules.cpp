@@ -34,7 +34,7 @@ std::map<std::string, RuleState> rule_states(const PageContext& context, const B
 ProbedReach probed_reach(const PageContext& context, std::span<const Build> builds) {
   ProbedReach reach;
   for (const Build& build : builds) {
-    const auto states = context.memos.rule_states.get(build.key, lineage_stamp(context.db, build.line),
+    const auto states = context.memos.rule_states.get(build.key, lineage_stamp(context.db, build.lineage),
                                                       [&] { return rule_states(context, build); });
     for (const auto& [name, state] : *states) {
       reach[name][state].push_back(&build);

@@ -29,7 +29,7 @@ std::optional<double> time_factor(const ResultPoint& before, const ResultPoint& 
 
 // A point for each version, or null where the result was not measured. Its factor is over the point before it.
 Json points_json(Connection& db, std::span<const Build> versions, const std::string& result_id) {
-  const std::vector<ResultPoint> points = result_across_versions(db, versions.front().line, result_id);
+  const std::vector<ResultPoint> points = result_across_versions(db, versions.front().lineage, result_id);
   Json shown = Json::array();
   const ResultPoint* previous = nullptr;
   for (const Build& version : versions) {
@@ -48,7 +48,7 @@ Json points_json(Connection& db, std::span<const Build> versions, const std::str
 
 Json timing_json(const PageContext& context, std::span<const Build> versions) {
   const std::string span_key = concat(versions.front().key, " ", versions.back().key);
-  const auto cases = context.memos.cases.get(span_key, lineage_stamp(context.db, versions.front().line),
+  const auto cases = context.memos.cases.get(span_key, lineage_stamp(context.db, versions.front().lineage),
                                              [&] { return list_cases(context.db, versions); });
   const std::string wanted = context.request.text("case");
   const std::string chosen = wanted.empty() ? default_case(*cases) : wanted;

@@ -199,7 +199,7 @@ void expect_views_agree(Connection& db, const Build& build, const Policy& policy
     if (is_failure(result.outcome)) {
       failing.insert(result.id());
     }
-    const std::vector<ResultPoint> points = result_across_versions(db, build.line, result.id());
+    const std::vector<ResultPoint> points = result_across_versions(db, build.lineage, result.id());
     const auto point = std::ranges::find(points, build.key, &ResultPoint::build);
     ASSERT_NE(point, points.end());
     EXPECT_EQ(load_run(db, point->run).results.at(point->position), result);

@@ -42,7 +42,7 @@ class HistoryTest : public testing::Test {
     return found;
   }
 
-  Json overview() { return list_line_changes(history.read()).at(0); }
+  Json overview() { return list_lineage_changes(history.read()).at(0); }
 
   Sandbox sandbox;
   History history{sandbox.home()};

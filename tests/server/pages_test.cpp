@@ -121,6 +121,16 @@ TEST_F(Pages, ADeviceListsEveryTimedCaseWithAllItsVariantsAndTheirFactors) {
   EXPECT_THAT(get("/device", unknown).body, HasSubstr("has a result for <code>other</code>"));
 }
 
+TEST_F(Pages, ADeviceWithoutIdsShowsTheCasesOfALaterRun) {
+  for (const std::uint32_t cases : {1U, 2U}) {
+    vkvet::Run run = SyntheticRun{.serial = cases, .results = std::size_t{4} * cases}.make();
+    run.device.device_id.reset();
+    store(run);
+    const std::string key = find_run(service.history.read(), run.id).device.key;
+    EXPECT_EQ(page("/device", {{"key", key}})["timing"]["cases"].size(), cases);
+  }
+}
+
 TEST_F(Pages, ADeviceHasItsSettingsAndWhatProgramsFound) {
   service.advise = [](const Policy& policy) {
     return std::vector<SettingsAdvice>{
