@@ -37,7 +37,8 @@ std::vector<Run> read_runs(const std::string& file) {
 
 std::vector<Run> runs_to_push(const std::string& file_or_id) {
   std::error_code unreadable;
-  const bool is_file = std::filesystem::exists(file_or_id, unreadable) && !std::filesystem::is_directory(file_or_id, unreadable);
+  const bool is_file =
+      std::filesystem::exists(file_or_id, unreadable) && !std::filesystem::is_directory(file_or_id, unreadable);
   if (is_file || file_or_id == "-") {
     return read_runs(file_or_id);
   }

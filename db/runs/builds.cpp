@@ -110,8 +110,8 @@ std::vector<LineageChanges> list_lineage_changes(Connection& db, std::int64_t li
                              {limit, offset});
        rows.next();) {
     lineages.push_back({rows.text(0), load_device(db, rows.integer(1)),
-                     rows.is_null(2) ? std::nullopt : std::optional(load_device(db, rows.integer(2))), rows.text(4),
-                     rows.text(3)});
+                        rows.is_null(2) ? std::nullopt : std::optional(load_device(db, rows.integer(2))), rows.text(4),
+                        rows.text(3)});
   }
   return lineages;
 }
@@ -139,7 +139,7 @@ std::vector<ResultPoint> result_across_runs(Connection& db, const Build& build, 
 }
 
 void to_json(Json& json, const Build& build) {
-  json = {{"key", build.key},     {"model", build.model}, {"line", build.lineage},           {"device", build.device},
+  json = {{"key", build.key},     {"model", build.model}, {"line", build.lineage},        {"device", build.device},
           {"setup", build.setup}, {"runs", build.runs},   {"first_run", build.first_run}, {"last_run", build.last_run}};
 }
 
@@ -158,7 +158,7 @@ void to_json(Json& json, const ResultPoint& point) {
 
 void to_json(Json& json, const LineageChanges& lineage) {
   const auto side = [](const StoredDevice& build) { return Json{{"key", build.key}, {"device", build.device}}; };
-  json = {{"line", lineage.lineage},           {"setup", lineage.newest.setup},
+  json = {{"line", lineage.lineage},        {"setup", lineage.newest.setup},
           {"newest", side(lineage.newest)}, {"previous", lineage.previous ? side(*lineage.previous) : Json()},
           {"last_run", lineage.last_run},   {"changes", Json::parse(lineage.changes)}};
 }

@@ -51,7 +51,7 @@ Run load_run_row(Connection& db, std::int64_t row);
 struct RunFilter {
   std::string build;    // A StoredDevice's key.
   std::string model;    // A model_key().
-  std::string lineage;     // A lineage_key().
+  std::string lineage;  // A lineage_key().
   std::string driver;   // "radv".
   std::string version;  // "25.1.9".
   std::string suite;

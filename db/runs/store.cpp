@@ -50,7 +50,8 @@ bool is_known(Connection& db, const EncodedRun& given) {
   return row || is_purged(db, given.run.id);
 }
 
-void insert_run(Connection& db, const EncodedRun& given, std::optional<std::int64_t> token, const PreparedRun& prepared) {
+void insert_run(Connection& db, const EncodedRun& given, std::optional<std::int64_t> token,
+                const PreparedRun& prepared) {
   const Run& run = given.run;
   const std::int64_t device = measured_device_row(db, run.device, run.setup);
   const auto passed = std::ranges::count(run.results, Outcome::kPass, &Result::outcome);

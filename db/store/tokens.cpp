@@ -29,7 +29,12 @@ bool is_name_character(char c) {
 }
 
 Token read_token(const Query& row) {
-  return {.row = row.integer(0), .name = row.text(1), .admin = row.integer(2) != 0, .created = row.text(3), .revoked = row.optional_text(4), .runs = row.integer(5)};
+  return {.row = row.integer(0),
+          .name = row.text(1),
+          .admin = row.integer(2) != 0,
+          .created = row.text(3),
+          .revoked = row.optional_text(4),
+          .runs = row.integer(5)};
 }
 
 }  // namespace

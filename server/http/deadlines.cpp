@@ -13,7 +13,7 @@ auto now() { return std::chrono::steady_clock::now(); }
 
 }  // namespace
 
-Deadlines::Deadlines(int port) : port_(port) {
+ConnectionDeadlines::ConnectionDeadlines(int port) : port_(port) {
   watcher_ = std::jthread([this](const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (!stopping_.wait_for(lock, stop, kWatchInterval, [&] { return stop.stop_requested(); })) {
@@ -22,28 +22,28 @@ Deadlines::Deadlines(int port) : port_(port) {
   });
 }
 
-void Deadlines::suspend(const Endpoint& peer) {
+void ConnectionDeadlines::suspend(const Endpoint& peer) {
   const std::scoped_lock lock(mutex_);
   deadlines_[peer] = kNever;
 }
 
-void Deadlines::allow(const Endpoint& peer, std::chrono::microseconds time) {
+void ConnectionDeadlines::allow(const Endpoint& peer, std::chrono::microseconds time) {
   const std::scoped_lock lock(mutex_);
   deadlines_[peer] = std::min(now() + time, std::max(latest_, now() + kTimeForLastReply));
 }
 
-void Deadlines::credit(const Endpoint& peer, std::size_t bytes) {
+void ConnectionDeadlines::credit(const Endpoint& peer, std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
   if (const auto found = deadlines_.find(peer); found != deadlines_.end() && found->second != kNever) {
     found->second = std::min({found->second + time_to_move(bytes), now() + kPatience, latest_});
   }
 }
 
-std::chrono::microseconds Deadlines::time_to_move(std::size_t bytes) {
+std::chrono::microseconds ConnectionDeadlines::time_to_move(std::size_t bytes) {
   return static_cast<std::int64_t>(bytes) * kTimePerByte;
 }
 
-void Deadlines::wind_down() {
+void ConnectionDeadlines::wind_down() {
   const std::scoped_lock lock(mutex_);
   latest_ = now() + kPatience;
   for (auto& [peer, deadline] : deadlines_) {
@@ -52,7 +52,7 @@ void Deadlines::wind_down() {
 }
 
 // Also forgets the connections that have closed.
-void Deadlines::cut_late_connections() {
+void ConnectionDeadlines::cut_late_connections() {
   std::map<Endpoint, TimePoint> open;
   cut_connections(port_, [&](const Endpoint& peer) {
     const auto known = deadlines_.find(peer);

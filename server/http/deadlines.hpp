@@ -12,13 +12,13 @@ namespace vkvet {
 
 // Cuts the connections that are too slow. The HTTP library's timeouts start again with every byte, so without this a
 // client could hold its thread for ever, and keep the server from stopping. Any number of threads may use it.
-class Deadlines {
+class ConnectionDeadlines {
  public:
   // How long a client may be silent, and how long the head of a request may take.
   static constexpr std::chrono::seconds kPatience{5};
 
   // Watches the connections to this port, on a thread of its own. A new one has kPatience.
-  explicit Deadlines(int port);
+  explicit ConnectionDeadlines(int port);
 
   // It is the server's turn: the connection has no deadline until the next call for it.
   void suspend(const Endpoint& peer);

@@ -8,10 +8,10 @@
 #include <future>
 
 #include "base/text/text.hpp"
+#include "server/http/connection_threads.hpp"
 #include "server/http/deadlines.hpp"
 #include "server/http/log.hpp"
 #include "server/refusal.hpp"
-#include "server/http/connection_threads.hpp"
 
 namespace vkvet {
 namespace {
@@ -126,7 +126,7 @@ void reply(Response response, httplib::Response& out) {
 // For the next request's head, or for the client to read why there is none.
 std::chrono::seconds time_after_reply(int status) {
   if (status < kBadRequest) {
-    return kKeepAlive + Deadlines::kPatience;
+    return kKeepAlive + ConnectionDeadlines::kPatience;
   }
   const bool is_long_form = status == kContentTooLarge && exchange.route != nullptr && exchange.route->takes_form;
   return is_long_form ? kTimeAfterRefusedForm : kTimeAfterRefusal;
@@ -200,8 +200,8 @@ class Listener::Server {
     http_->new_task_queue = [this] { return new ConnectionThreads(service_.metrics); };
     http_->set_keep_alive_timeout(kKeepAlive);
     http_->set_keep_alive_max_count(kMostRequestsPerConnection);
-    http_->set_read_timeout(Deadlines::kPatience);
-    http_->set_write_timeout(Deadlines::kPatience);
+    http_->set_read_timeout(ConnectionDeadlines::kPatience);
+    http_->set_write_timeout(ConnectionDeadlines::kPatience);
     http_->set_payload_max_length(kMostUploadBytes);
   }
 
@@ -259,7 +259,7 @@ class Listener::Server {
     std::string& body = exchange.request.body;
     body.reserve(exchange.body_bytes);
     bool fits = true;
-    deadlines_.allow(peer, Deadlines::kPatience);
+    deadlines_.allow(peer, ConnectionDeadlines::kPatience);
     const bool is_whole = reader([&](const char* bytes, std::size_t size) {
       deadlines_.credit(peer, size);
       fits = body.size() + size <= exchange.body_bytes;
@@ -294,7 +294,8 @@ class Listener::Server {
       out.headers.erase("Connection");
       out.set_header("Connection", "close");
     }
-    deadlines_.allow(peer_of(given), Deadlines::time_to_move(exchange.reply_bytes) + time_after_reply(out.status));
+    deadlines_.allow(peer_of(given),
+                     ConnectionDeadlines::time_to_move(exchange.reply_bytes) + time_after_reply(out.status));
     // This frees the request's body too, which a slow reader of the reply must not hold.
     record(std::exchange(exchange, {}), given, out.status);
   }
@@ -324,7 +325,7 @@ class Listener::Server {
   ListenOptions options_;
   std::unique_ptr<httplib::Server> http_;
   Endpoint local_;
-  Deadlines deadlines_;
+  ConnectionDeadlines deadlines_;
   Budget public_bodies_{kMostBodyBytes};
   Budget trusted_bodies_{2 * kMostBodyBytes};
   Budget large_uploads_{kMostUploadBytes};

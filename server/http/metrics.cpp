@@ -28,7 +28,8 @@ void Metrics::count_request(const std::string& route, int status, double seconds
 
 std::string Metrics::text() const {
   std::string requests = heading("requests_total", "counter", "Requests answered.");
-  std::string times = heading("request_seconds", "histogram", "From the end of a request's headers to the start of its reply.");
+  std::string times =
+      heading("request_seconds", "histogram", "From the end of a request's headers to the start of its reply.");
   const std::scoped_lock lock(mutex_);
   for (const auto& [route, counts] : routes_) {
     const std::string label = formatted(R"(route="{}")", route);

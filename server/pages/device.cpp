@@ -91,7 +91,8 @@ void add_measurements(Json& page, const PageContext& context, const Build& build
   const std::optional<Build> previous = previous_build(db, build);
   const std::vector<RunSummary> runs = list_runs(db, {.build = build.key, .limit = kLatestRuns});
   page["versions"] = versions_json(versions);
-  page["build"] = {{"line", build.lineage}, {"runs", build.runs}, {"previous", previous ? Json(previous->key) : Json()}};
+  page["build"] = {
+      {"line", build.lineage}, {"runs", build.runs}, {"previous", previous ? Json(previous->key) : Json()}};
   page["runs"] = runs;
   page["timing"] = timing_json(context, versions);
   page["transitions"] = *context.memos.transitions.get(build.lineage, lineage_stamp(db, build.lineage),

@@ -35,7 +35,8 @@ Json card_json(const PageContext& context, const LineageChanges& lineage) {
 }  // namespace
 
 Json overview_page(const PageContext& context) {
-  std::vector<LineageChanges> lineages = list_lineage_changes(context.db, kCardsOnPage + 1, page_offset(context.request));
+  std::vector<LineageChanges> lineages =
+      list_lineage_changes(context.db, kCardsOnPage + 1, page_offset(context.request));
   const bool has_more = std::ssize(lineages) > kCardsOnPage;
   lineages.resize(std::min<std::size_t>(lineages.size(), kCardsOnPage));
   std::ranges::stable_partition(
