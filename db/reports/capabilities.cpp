@@ -32,7 +32,7 @@ std::string without_trailing_zeros(const std::string& bits) { return bits.substr
 
 void add_bits(std::string& bits, std::string_view more) {
   bits.resize(std::max(bits.size(), more.size()));
-  std::transform(more.begin(), more.end(), bits.begin(), bits.begin(), std::bit_or<>());
+  std::ranges::transform(more, bits, bits.begin(), std::bit_or<>());
 }
 
 // Calls `visit` with the row of `devices` of each.

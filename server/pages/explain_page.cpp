@@ -13,8 +13,8 @@ constexpr std::size_t kMostExplained = 16;
 
 }  // namespace
 
-Json explain_page(const PageContext& visit) {
-  const Request& request = visit.request;
+Json explain_page(const PageContext& context) {
+  const Request& request = context.request;
   if (request.method != "POST") {
     return {{"devices", Json::array()}};
   }
@@ -28,7 +28,7 @@ Json explain_page(const PageContext& visit) {
     throw InputError(
         formatted("this page shows at most {} devices or runs; `vkvet explain` takes more", kMostExplained));
   }
-  return explain(input, question, visit.rules, visit.plan, &visit.db);
+  return explain(input, question, context.rules, context.plan, &context.db);
 }
 
 }  // namespace vkvet

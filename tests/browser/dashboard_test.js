@@ -200,7 +200,8 @@ describe("with a history", () => {
     const key = await keyOfSimulated(2);
     await page.goto(`/device?key=${key}`);
     assert.match(await page.locator(".u-legend").innerText(), /30\.2\.0.*portable.*303 µs \(3\.00×\)/s);
-    assert.equal(new Set(await page.evaluate(() => Array.from({ length: 24 }, (_, i) => colourOf(i)))).size, 24);
+    const colours = await page.evaluate(() => Array.from({ length: 24 }, (_, index) => window.colourOf(index)));
+    assert.equal(new Set(colours).size, 24);
     await page.goto(`/device?key=${key}&case=unheard`);
     assert.equal(await page.locator("canvas").count(), 0);
     assert.match(await mainText(), /has a result for unheard/);

@@ -68,7 +68,9 @@ function drawLabels(plot, all) {
   const { ctx, bbox } = plot;
   const height = LABEL_PIXELS * devicePixelRatio;
   const labels = all.flatMap(({ points }, series) =>
-    points.flatMap((point, place) => (point?.median_us && plot.series[series + 1].show ? [{ point, place, series }] : [])),
+    points.flatMap((point, place) =>
+      point?.median_us && plot.series[series + 1].show ? [{ point, place, series }] : [],
+    ),
   );
   labels.sort((left, right) => spread(right.point.factor) - spread(left.point.factor));
   const taken = [];
@@ -84,7 +86,9 @@ function drawLabels(plot, all) {
     const beside = plot.valToPos(place, "x", true) + (place === 0 ? -width - height / 2 : height / 2);
     const x = Math.max(bbox.left, Math.min(beside, bbox.left + bbox.width - width));
     const y = plot.valToPos(point.median_us, "y", true) - height / 4;
-    if (!taken.some((box) => x < box.x + box.width + height && box.x < x + width + height && Math.abs(box.y - y) < height)) {
+    const overlaps = (box) =>
+      x < box.x + box.width + height && box.x < x + width + height && Math.abs(box.y - y) < height;
+    if (!taken.some(overlaps)) {
       taken.push({ x, y, width });
       ctx.fillStyle = colourOf(series);
       ctx.fillText(text, x, y);
