@@ -20,4 +20,4 @@ target_link_libraries(vkvet PRIVATE
   vkvet_server
   vkvet_quirks
 )
-add_dependencies(vkvet vkvet-worker vkvet_installed_policy VkLayer_vkvet_policy)
+add_dependencies(vkvet vkvet-worker vkvet-replay vkvet_installed_policy VkLayer_vkvet_policy VkLayer_vkvet_capture)

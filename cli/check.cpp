@@ -5,6 +5,8 @@
 #include "base/core/error.hpp"
 #include "base/json/json.hpp"
 #include "base/text/text.hpp"
+#include "cli/check_program.hpp"
+#include "cli/program_options.hpp"
 #include "cli/stored_runs.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
@@ -21,6 +23,10 @@ struct Options {
   std::string as;
   std::string device;
   reference::CaseOptions reference;
+  CheckRequest program;
+  std::optional<Seconds> budget;
+  std::optional<Seconds> timeout;
+  std::vector<std::filesystem::path> drivers;
   bool verbose = false;
   bool json = false;
 };
@@ -137,23 +143,79 @@ Exit check_cases(const Options& options) {
   return Exit::kDone;
 }
 
+bool is_folder(const std::string& name) {
+  std::error_code too_long;
+  return std::filesystem::is_directory(name, too_long);
+}
+
+Exit check(Options& options, const std::vector<std::string>& command) {
+  const CheckDisplay display{.verbose = options.verbose, .json = options.json};
+  CheckRequest& request = options.program;
+  request.budget = options.budget.value_or(request.budget);
+  request.limits = time_limits(options.timeout);
+  if (command.empty() == options.cases.empty()) {
+    throw InputError(
+        "check needs either a program or cases: vkvet check -- PROGRAM, or vkvet check --case ID_OR_FOLDER");
+  }
+  if (!command.empty()) {
+    if (!options.as.empty() || !options.device.empty() || !options.drivers.empty()) {
+      throw InputError("--as, --device and --driver are for --case: a program chooses its own device");
+    }
+    request.command = command;
+    return check_command(request, display);
+  }
+  if (std::ranges::all_of(options.cases, is_folder)) {
+    return options.as.empty()
+               ? check_folders_on_driver(options.cases, {.drivers = options.drivers, .device = options.device}, request,
+                                         display)
+               : check_folders_as(options.cases, chosen_device(options), Seconds(options.reference.seconds), display);
+  }
+  if (std::ranges::any_of(options.cases, is_folder)) {
+    throw InputError("--case takes either ids or folders, and not both at once");
+  }
+  if (options.as.empty()) {
+    throw InputError(
+        formatted("{} is no folder. For one of vkvet's own cases, name a device with --as, or use `vkvet probe`",
+                  printable(options.cases.front())));
+  }
+  return check_cases(options);
+}
+
+void add_program_options(CLI::App& command, Options& options) {
+  constexpr std::uint32_t kMostPerShader = 100'000;
+  command.add_option("--output", options.program.output, "Keep every judged dispatch as a shader case in this folder")
+      ->type_name("DIR");
+  command.add_option("--per-shader", options.program.per_pipeline, "How many shapes to record of each pipeline")
+      ->capture_default_str()
+      ->check(CLI::Range(1U, kMostPerShader));
+  add_seconds_option(command, "--budget", options.budget, "The reference's time for all dispatches; 60 by default");
+  add_seconds_option(command, "--timeout", options.timeout, "When the program counts as hung");
+}
+
 Action declare(CLI::App& command) {
   constexpr double kLongest = 86400;
   const auto options = std::make_shared<Options>();
-  command.add_option("--case", options->cases, "Cases, each as CASE or CASE@VARIANT")->required();
-  command.add_option("--as", options->as, "A run or a report of the device to execute as")->required();
-  command.add_option("--device", options->device, "Part of the device's name, if the file has several");
+  command.prefix_command()->usage(
+      "vkvet check [OPTIONS] -- PROGRAM [ARGUMENT...]\nvkvet check [OPTIONS] --case ID_OR_FOLDER...");
+  add_program_options(command, *options);
+  command.add_option("--case", options->cases, "Shader cases as folders, or vkvet's own as CASE or CASE@VARIANT");
+  command.add_option("--as", options->as, "A run or a report of the device to execute cases as, with no driver");
+  command.add_option("--driver", options->drivers, "The driver to run shader cases on")
+      ->type_name("MANIFEST")
+      ->allow_extra_args(false);
+  command.add_option("--device", options->device, "Part of the device's name, if there are several");
   command.add_flag("--all-tunings", options->reference.all_tunings, "Run every tuning, and not only the default");
   command.add_option("--seed", options->reference.seed, "Chooses the inputs")->capture_default_str();
   command.add_option("--seconds", options->reference.seconds, "The time for each variant; a larger case is sampled")
       ->capture_default_str()
       ->check(CLI::Range(0.001, kLongest));
-  command.add_flag("--verbose", options->verbose, "List every hazard, the harmless ones too");
+  command.add_flag("--verbose", options->verbose, "List every dispatch, or with --as every hazard");
   command.add_flag("--json", options->json, "Print JSON");
-  return [options] { return check_cases(*options); };
+  return [options, &command] { return check(*options, command_after_options(command)); };
 }
 
-const Verb kCheck("check", "Execute cases on the CPU as another device would, and find what is wrong or undefined",
+const Verb kCheck("check", "Judge a program's dispatches on the CPU, or execute cases there as another device would",
+                  "vkvet check -- llama-cli -m model.gguf -ngl 99 -p Hello -n 8 --single-turn\n"
                   "vkvet check --case matmul/a=f16/b=f32/m=70/n=37/k=96 --as rx7900.json\n"
                   "vkvet check --case subgroup/op=add --as vulkaninfo.txt --all-tunings --json",
                   declare);

@@ -30,5 +30,7 @@ endforeach()
 # These also drop the path that a conda compiler adds to everything it links.
 patch(${prefix}/bin/vkvet --set-rpath $ORIGIN/../lib/vkvet/runtime:$ORIGIN/../lib)
 patch(${prefix}/bin/vkvet-worker --set-rpath $ORIGIN/../lib/vkvet)
+patch(${prefix}/bin/vkvet-replay --set-rpath $ORIGIN/../lib/vkvet)
+patch(${prefix}/lib/libVkLayer_vkvet_capture.so --set-rpath $ORIGIN/vkvet/runtime)
 patch(${prefix}/lib/libvkvet.so --set-rpath $ORIGIN/vkvet/runtime)
 patch(${prefix}/lib/libVkLayer_vkvet_policy.so --set-rpath $ORIGIN/vkvet/runtime)

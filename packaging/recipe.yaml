@@ -16,8 +16,8 @@ build:
     - cmake --build conda-build --parallel $CPU_COUNT --target vkvet-installable
     - cmake --install conda-build --strip
     # The compiler adds its own folder to the search path of all that it links.
-    - patchelf --set-rpath '$ORIGIN/../lib' $PREFIX/bin/vkvet $PREFIX/lib/libvkvet.so $PREFIX/lib/libVkLayer_vkvet_policy.so
-    - patchelf --set-rpath '$ORIGIN/../lib/vkvet' $PREFIX/bin/vkvet-worker
+    - patchelf --set-rpath '$ORIGIN/../lib' $PREFIX/bin/vkvet $PREFIX/lib/libvkvet.so $PREFIX/lib/libVkLayer_vkvet_policy.so $PREFIX/lib/libVkLayer_vkvet_capture.so
+    - patchelf --set-rpath '$ORIGIN/../lib/vkvet' $PREFIX/bin/vkvet-worker $PREFIX/bin/vkvet-replay
     # The driver for a machine with no GPU.
     - ln -s ../vulkan/icd.d/lvp_icd.x86_64.json $PREFIX/share/vkvet/lavapipe.json
   dynamic_linking:

@@ -29,6 +29,9 @@ file(GLOB masking CONFIGURE_DEPENDS masking/*.cpp)
 add_library(vkvet_masking STATIC ${masking})
 target_link_libraries(vkvet_masking PUBLIC Vulkan::Headers vkvet_restrictions)
 
+add_library(vkvet_layer_subject OBJECT subject.cpp)
+target_link_libraries(vkvet_layer_subject PUBLIC Vulkan::Headers vkvet_lookup_static)
+
 set(description "Hides what vkvet's policy denies")
 set(usual_folder share/vulkan/explicit_layer.d)
 # For `exec`, which has the loader search share/vkvet/loader. Searching share/ would also find other packages' drivers.
@@ -37,7 +40,7 @@ set(private_folder share/vkvet/loader/vulkan/explicit_layer.d)
 file(GLOB hooks CONFIGURE_DEPENDS hooks/*.cpp)
 vkvet_layer(policy "${description}" ${PROJECT_BINARY_DIR}/${usual_folder} ${hooks})
 vkvet_layer_manifest(policy "${description}" ${PROJECT_BINARY_DIR}/${private_folder})
-target_link_libraries(VkLayer_vkvet_policy PRIVATE vkvet_masking)
+target_link_libraries(VkLayer_vkvet_policy PRIVATE vkvet_masking vkvet_layer_subject)
 install(TARGETS VkLayer_vkvet_policy LIBRARY DESTINATION lib)
 foreach(folder IN ITEMS ${usual_folder} ${private_folder})
   install(FILES ${PROJECT_BINARY_DIR}/${folder}/VkLayer_vkvet_policy.json DESTINATION ${folder})

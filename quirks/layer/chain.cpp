@@ -42,23 +42,20 @@ State& state() {
   return all;
 }
 
-// The loader starts every dispatchable object with a pointer that it shares with its instance or device.
-const void* key_of(const void* handle) { return *static_cast<const void* const*>(handle); }
-
 // Vulkan forbids using a handle while it is destroyed, so the reference outlives the lock.
 const Link& link_of(const void* handle) {
   const std::scoped_lock lock(state().mutex);
-  return state().links.at(key_of(handle));
+  return state().links.at(dispatch_key(handle));
 }
 
 void remember(const void* handle, Link link) {
   const std::scoped_lock lock(state().mutex);
-  state().links[key_of(handle)] = std::move(link);
+  state().links[dispatch_key(handle)] = std::move(link);
 }
 
 void forget(const void* handle) {
   const std::scoped_lock lock(state().mutex);
-  state().links.erase(key_of(handle));
+  state().links.erase(dispatch_key(handle));
 }
 
 // Takes this layer's entry off the list that the loader passes down in a create-info.
@@ -118,7 +115,7 @@ PFN_vkVoidFunction physical_address(VkInstance instance, const char* name) {
       return nullptr;
     }
     const std::scoped_lock lock(state().mutex);
-    state().links.at(key_of(instance)).functions[hook->name] = below;
+    state().links.at(dispatch_key(instance)).functions[hook->name] = below;
   }
   return hook->function;
 }
@@ -153,6 +150,9 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
   for (const Hook& hook : state().hooks.instance) {
     link.functions[hook.name] = hook.is_added ? hook.function : link.instance_lookup(*instance, hook.name);
   }
+  for (const char* name : state().hooks.instance_calls) {
+    link.functions[name] = link.instance_lookup(*instance, name);
+  }
   remember(*instance, std::move(link));
   return VK_SUCCESS;
 }
@@ -175,6 +175,9 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
   for (const Hook& hook : state().hooks.device) {
     link.functions[hook.name] = link.device_lookup(*device, hook.name);
   }
+  for (const char* name : state().hooks.device_calls) {
+    link.functions[name] = link.device_lookup(*device, name);
+  }
   remember(*device, std::move(link));
   return VK_SUCCESS;
 }
@@ -185,13 +188,16 @@ void destroy_device(VkDevice device, const VkAllocationCallbacks* allocator) {
   destroy(device, allocator);
 }
 
+// The loader starts every dispatchable object with a pointer that it shares with its instance or device.
+const void* dispatch_key(const void* handle) { return *static_cast<const void* const*>(handle); }
+
 VkInstance instance_of(VkPhysicalDevice physical) { return link_of(physical).instance; }
 
 VkPhysicalDevice physical_device_of(const void* handle) { return link_of(handle).physical; }
 
 PFN_vkVoidFunction next_function(const void* handle, std::string_view name) {
   const std::scoped_lock lock(state().mutex);
-  const auto& functions = state().links.at(key_of(handle)).functions;
+  const auto& functions = state().links.at(dispatch_key(handle)).functions;
   const auto found = functions.find(name);
   return found != functions.end() ? found->second : nullptr;
 }

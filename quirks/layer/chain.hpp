@@ -23,6 +23,9 @@ struct Hook {
 struct Hooks {
   std::vector<Hook> instance;  // Functions of an instance or a physical device.
   std::vector<Hook> device;
+  // Functions that the layer calls itself, and does not hook.
+  std::vector<const char*> instance_calls;
+  std::vector<const char*> device_calls;
 };
 
 // Defined by the layer, and called once. Unless it is added, a hook is offered only where the rest of the chain has
@@ -37,12 +40,15 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
                        const VkAllocationCallbacks* allocator, VkDevice* device);
 void destroy_device(VkDevice device, const VkAllocationCallbacks* allocator);
 
+// The same for an instance and its physical devices, and for a device and its queues and command buffers.
+const void* dispatch_key(const void* handle);
+
 VkInstance instance_of(VkPhysicalDevice physical);
 
 // For a device, or one of its queues.
 VkPhysicalDevice physical_device_of(const void* handle);
 
-// The next layer's version of a hooked function, for any dispatchable handle; null for a function that is not hooked.
+// The next layer's version of a function in hooks(), for any dispatchable handle; null for any other.
 PFN_vkVoidFunction next_function(const void* handle, std::string_view name);
 
 template <class Function>

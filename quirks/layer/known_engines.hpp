@@ -25,6 +25,7 @@ struct KnownEngine {
   // How its own variables start. Empty for an engine whose programs bring their own shaders, so that what helps one
   // says nothing of another.
   std::string_view variable_prefix;
+  std::string_view naming_variable;  // Set to 1, it makes the engine give Vulkan the names of its pipelines.
   // What else to hide so that it keeps off what is hidden. Null if nothing.
   std::vector<Consequence> (*consequences)(const Restrictions& restrictions, const Capabilities& device) = nullptr;
 };

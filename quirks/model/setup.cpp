@@ -16,7 +16,8 @@ constexpr std::size_t kLongestValue = 256;
 // The loader's filters are globs that ignore case, such as "*vkvet*".
 bool is_our_layer(std::string_view filter) {
   const std::string lower = lower_case(filter);
-  return matches_glob("*vkvet*", lower) && matches_glob(lower, "vk_layer_vkvet_policy");
+  return matches_glob("*vkvet*", lower) &&
+         (matches_glob(lower, "vk_layer_vkvet_policy") || lower == "vk_layer_vkvet_capture");
 }
 
 // The explicit layers that the environment enables.

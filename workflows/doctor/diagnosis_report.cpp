@@ -171,8 +171,9 @@ class Report {
   }
 
   std::string_view unchecked_results() const {
-    return request_.checks_results() ? ""
-                                     : "Its results were not checked; --expect, --reference or --test does that.\n";
+    return request_.checks_results()
+               ? ""
+               : "Its results were not checked; --check-dispatches, --expect, --reference or --test does that.\n";
   }
 
   std::string runs_made() const { return count_of(diagnosis_.attempts.size(), "run"); }

@@ -51,11 +51,11 @@ void make_layer_findable(Environment& changes) {
   }
 }
 
-void enable_layer(Environment& changes) {
+void enable_layer(Environment& changes, std::string_view name) {
   // Nearest to the program, it sees the device as a probe did through the same layers.
-  put_first(changes, "VK_INSTANCE_LAYERS", layer::kPolicyLayer, kPathListSeparator);
+  put_first(changes, "VK_INSTANCE_LAYERS", name, kPathListSeparator);
   // Only this one wins over VK_LOADER_LAYERS_DISABLE.
-  put_first(changes, "VK_LOADER_LAYERS_ENABLE", layer::kPolicyLayer, kFilterSeparator);
+  put_first(changes, "VK_LOADER_LAYERS_ENABLE", name, kFilterSeparator);
 }
 
 std::optional<std::string> unset_if_empty(std::string value) {
@@ -72,7 +72,10 @@ Environment layer_environment(const Settings& settings, const LayerOptions& opti
   }
   Environment changes = settings.env;
   make_layer_findable(changes);
-  enable_layer(changes);
+  if (options.second_layer != nullptr) {
+    enable_layer(changes, options.second_layer);
+  }
+  enable_layer(changes, layer::kPolicyLayer);
   // Each is set or unset, so that nothing is inherited from an outer `exec`.
   changes[layer::kHideVariable] = unset_if_empty(layer::format_hide_requests(requests));
   changes[layer::kAnnouncedVariable] =

@@ -17,6 +17,7 @@ struct LayerOptions {
   std::vector<std::string> announced;
   // What to hide only on some devices, or from some programs, besides what the settings hide on all.
   std::vector<layer::HideRequest> requests;
+  const char* second_layer = nullptr;  // Another of vkvet's layers, to lie just below the policy layer.
 };
 
 // The changes to this process's environment that give a program the settings, under the layer. They work with any

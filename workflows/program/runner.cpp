@@ -8,6 +8,7 @@
 #include "base/os/scratch_path.hpp"
 #include "base/text/text.hpp"
 #include "engines/logs/common_errors.hpp"
+#include "workflows/check/program_check.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
@@ -67,9 +68,8 @@ JudgedRun ProgramRunner::run(const Settings& settings, std::optional<Seconds> al
   }
   progress_.doing(formatted("run {}, with {}{}{}", runs_ + 1, describe_briefly(settings),
                             progress_note_.empty() ? "" : "; ", progress_note_));
-  JudgedRun run{run_under_layer(settings, allowance)};
+  JudgedRun run = run_under_layer(settings, allowance);
   ++runs_;
-  run.verdict = judge(run, expected_);
   if (run.verdict.may_have_reset_gpu() && !run.vulkan.devices.empty()) {
     losses_.note_loss();
   }
@@ -94,7 +94,7 @@ JudgedRun ProgramRunner::run(const Settings& settings, std::optional<Seconds> al
   return run;
 }
 
-ProgramRun ProgramRunner::run_under_layer(const Settings& settings, std::optional<Seconds> allowance) {
+JudgedRun ProgramRunner::run_under_layer(const Settings& settings, std::optional<Seconds> allowance) {
   const ScratchPath folder(make_private_folder());
   LayerOptions options = layer_options_;
   options.report_file = folder.path() / "layer-report";
@@ -103,6 +103,9 @@ ProgramRun ProgramRunner::run_under_layer(const Settings& settings, std::optiona
   if (!request_.driver.empty()) {
     with_driver.env.merge(driver_environment(fs::absolute(request_.driver)));
   }
+  if (request_.checks_dispatches) {
+    add_capture(folder.path(), capture::kDefaultPerPipeline, with_driver, options);
+  }
   Supervised what{.program = {.arguments = request_.command, .environment = layer_environment(with_driver, options)},
                   .limits = request_.limits,
                   .layer_report = options.report_file};
@@ -110,7 +113,27 @@ ProgramRun ProgramRunner::run_under_layer(const Settings& settings, std::optiona
   if (!request_.test.empty()) {
     what.test = shell_command(request_.test);
   }
-  return supervise(what, input_);
+  JudgedRun run{supervise(what, input_)};
+  run.verdict = judge(run, expected_);
+  if (request_.checks_dispatches && run.verdict.passes()) {
+    run.verdict = judge_dispatches(run, folder.path());
+  }
+  return run;
+}
+
+RunVerdict ProgramRunner::judge_dispatches(const ProgramRun& run, const fs::path& recording) const {
+  constexpr Seconds kBudget{15};
+  ProgramCheck check{.run = run};
+  judge_recording(recording, {.budget = kBudget, .keeps_faults = false}, local_devices_, check);
+  const auto wrong = std::ranges::find(check.findings, Outcome::kWrong, &DispatchFinding::outcome);
+  if (wrong != check.findings.end()) {
+    return {.symptom = RunSymptom::kWrongDispatch,
+            .detail = "the driver computed a dispatch of " + wrong->name + " wrongly"};
+  }
+  if (runs_ == 0 && !run.vulkan.devices.empty() && check.count(reference::Finding::kAgrees) == 0) {
+    throw InputError("none of the program's dispatches could be judged: `vkvet check` says why");
+  }
+  return {};
 }
 
 CommandRun ProgramRunner::run_reference() {

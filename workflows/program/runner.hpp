@@ -14,13 +14,14 @@ namespace vkvet {
 // A command, and how to tell whether a run of it works.
 struct ProgramRequest {
   std::vector<std::string> command;
-  std::filesystem::path expect;  // A file with the output that it must print.
-  std::string reference;         // A shell command that prints that output.
-  std::string test;              // A shell command that must succeed after it, or beside a server.
+  std::filesystem::path expect;    // A file with the output that it must print.
+  std::string reference;           // A shell command that prints that output.
+  std::string test;                // A shell command that must succeed after it, or beside a server.
+  bool checks_dispatches = false;  // The reference must find no fault of the driver's in them.
   TimeLimits limits;
   std::filesystem::path driver;  // The manifest of the only driver that it is to see; empty for the loader's choice.
 
-  bool checks_results() const { return !expect.empty() || !reference.empty() || !test.empty(); }
+  bool checks_results() const { return !expect.empty() || !reference.empty() || !test.empty() || checks_dispatches; }
 };
 
 struct JudgedRun : ProgramRun {
@@ -52,7 +53,8 @@ class ProgramRunner {
   bool input_is_open() const { return input_.source().is_open(); }
 
  private:
-  ProgramRun run_under_layer(const Settings& settings, std::optional<Seconds> allowance);
+  JudgedRun run_under_layer(const Settings& settings, std::optional<Seconds> allowance);
+  RunVerdict judge_dispatches(const ProgramRun& run, const std::filesystem::path& recording) const;
   CommandRun run_reference();
   void check_reference_repeats();
   void lock_gpus();

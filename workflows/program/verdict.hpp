@@ -14,7 +14,8 @@ enum class RunSymptom {
   kExitCode,
   kTestFailed,
   kWrongOutput,
-  kLeftDevice,  // It did without a GPU that its first run used. Only a ProgramRunner can tell.
+  kLeftDevice,     // It did without a GPU that its first run used. Only a ProgramRunner can tell.
+  kWrongDispatch,  // The reference found the driver at fault. The same.
 };
 
 std::string_view to_string(RunSymptom symptom);

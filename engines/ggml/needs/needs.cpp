@@ -65,6 +65,7 @@ KnownEngine ggml_needs() {
           .needs = "storage16",
           .always_uses = "int8",
           .variable_prefix = "GGML_",
+          .naming_variable = "GGML_VK_DEBUG_MARKERS",
           .consequences = consequences};
 }
 

@@ -5,11 +5,10 @@
 #include "base/core/strings.hpp"
 #include "base/os/host/environment.hpp"
 #include "quirks/layer/hooks/hooks.hpp"
+#include "quirks/layer/subject.hpp"
 #include "quirks/layer/variables.hpp"
 #include "quirks/layer/warnings.hpp"
-#include "quirks/lookup/identity.hpp"
 #include "quirks/lookup/reader.hpp"
-#include "quirks/lookup/vkvet_vulkan.h"
 
 namespace vkvet::layer {
 namespace {
@@ -28,14 +27,6 @@ struct Instances {
 Instances& instances() {
   static Instances& all = *new Instances;
   return all;
-}
-
-PFN_vkVoidFunction function_below(VkInstance instance, const char* name) { return next_function(instance, name); }
-
-Subject subject_of(VkPhysicalDevice physical) {
-  vkvet_device device;
-  vkvet_describe_device(function_below, instance_of(physical), physical, &device);
-  return to_subject(device);
 }
 
 // Empty if none is wanted, or if its file is bad: a layer cannot stop the program for that.

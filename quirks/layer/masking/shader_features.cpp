@@ -1,16 +1,11 @@
 #include <algorithm>
 
 #include "quirks/layer/masking/masking.hpp"
+#include "quirks/layer/spirv.hpp"
 #include "quirks/model/feature.hpp"
 
 namespace vkvet::layer {
 namespace {
-
-constexpr std::size_t kHeaderWords = 5;
-
-// An instruction's first word holds its length above its opcode.
-constexpr std::uint32_t kLengthShift = 16;
-constexpr std::uint32_t kOpcodeMask = 0xffff;
 
 constexpr std::uint32_t kOpCapability = 17;
 constexpr std::uint32_t kOpTypeFloat = 22;
@@ -82,14 +77,7 @@ class Scanner {
 
 std::set<std::string_view> declared_features(std::span<const std::uint32_t> spirv) {
   Scanner scanner;
-  for (std::size_t word = kHeaderWords; word < spirv.size();) {
-    const std::size_t length = spirv[word] >> kLengthShift;
-    if (length == 0 || length > spirv.size() - word) {
-      break;
-    }
-    scanner.read(spirv[word] & kOpcodeMask, spirv.subspan(word + 1, length - 1));
-    word += length;
-  }
+  for_each_instruction(spirv, [&](std::uint32_t opcode, auto operands) { scanner.read(opcode, operands); });
   return scanner.features();
 }
 

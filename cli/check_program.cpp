@@ -1,0 +1,89 @@
+#include "cli/check_program.hpp"
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "base/os/files.hpp"
+#include "db/runs/policy_store.hpp"
+#include "db/runs/runs.hpp"
+#include "quirks/model/setup.hpp"
+#include "workflows/check/case_check.hpp"
+#include "workflows/check/check_report.hpp"
+#include "workflows/probing/probing.hpp"
+
+namespace vkvet {
+namespace {
+
+std::vector<std::filesystem::path> case_folders(const std::vector<std::string>& folders) {
+  std::vector<std::filesystem::path> cases;
+  for (const std::string& folder : folders) {
+    std::ranges::move(case_folders_in(folder), std::back_inserter(cases));
+  }
+  return cases;
+}
+
+// What would keep the findings from being stored is found before anything runs.
+void prepare(const CheckRequest& request) {
+  refuse_policy_layer();
+  if (!request.output.empty()) {
+    std::filesystem::create_directories(request.output);
+    check_writable(request.output / "case");
+  }
+  const History history(data_folder());
+  catch_interrupts();
+}
+
+void store(const ProgramCheck& check) {
+  if (const std::vector<Run> runs = check_runs(check, tool_version()); !runs.empty()) {
+    History history(data_folder());
+    store_runs(history, runs);
+    refresh_policy(history);
+  }
+}
+
+Exit show(const ProgramCheck& check, const CheckDisplay& display, const std::string& text) {
+  std::cout << (display.json ? dump_json(check_json(check), 2) + '\n' : text) << std::flush;
+  exit_if_interrupted();
+  if (check.first_problem() != nullptr) {
+    return Exit::kGateFailed;
+  }
+  return check.count(reference::Finding::kAgrees) > 0 ? Exit::kDone : Exit::kCannotRun;
+}
+
+}  // namespace
+
+Exit check_command(const CheckRequest& request, const CheckDisplay& display) {
+  prepare(request);
+  const auto pass_output_on = [&](const ProgramRun& run) {
+    std::cerr << run.program.errors;
+    (display.json ? std::cerr : std::cout) << run.program.output << std::flush;
+  };
+  const ProgramCheck check = check_program(request, pass_output_on);
+  if (check.dispatches == 0 && check.findings.empty()) {
+    exit_if_interrupted();
+    throw std::runtime_error(no_dispatch_text(check));
+  }
+  store(check);
+  return show(check, display, "\n" + check_text(check, display.verbose));
+}
+
+Exit check_folders_on_driver(const std::vector<std::string>& folders, const DeviceChoice& choice,
+                             const CheckRequest& request, const CheckDisplay& display) {
+  const std::vector<std::filesystem::path> cases = case_folders(folders);
+  prepare(request);
+  const LocalDevice local = find_devices(choice).devices.front();
+  CheckRequest on_driver = request;
+  on_driver.settings.env = driver_environment(local.manifest);
+  const ProgramCheck check =
+      check_cases_on(cases, {local.device, current_setup(local.device), local.capabilities}, on_driver);
+  store(check);
+  return show(check, display, cases_text(check));
+}
+
+Exit check_folders_as(const std::vector<std::string>& folders, const Run& run, Seconds time_for_each,
+                      const CheckDisplay& display) {
+  const ProgramCheck check = check_cases_as(case_folders(folders), {run.device, {}, run.capabilities}, time_for_each);
+  return show(check, display, cases_text(check) + "No driver ran, so this says nothing about one.\n");
+}
+
+}  // namespace vkvet

@@ -1,0 +1,175 @@
+// `vkvet check` on programs and shader cases, with the real lavapipe.
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
+#include "tests/support/simulated_driver.hpp"
+
+namespace vkvet {
+namespace {
+namespace fs = std::filesystem;
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr std::size_t kMostBytes = 1 << 24;
+constexpr std::size_t kEngineDispatches = 6;
+
+std::vector<std::string> findings_of(const Finished& finished) {
+  std::vector<std::string> findings;
+  for (const Json document = finished.json(); const Json& dispatch : document.at("dispatches")) {
+    findings.push_back(dispatch.at("finding"));
+  }
+  return findings;
+}
+
+class Check : public testing::Test {
+ protected:
+  static std::string shader(std::string_view name) { return install_folder() / "tests/shaders" / concat(name, ".spv"); }
+
+  // As an explicit layer, the fault layer lies below ours, where a driver does.
+  void use_driver(std::string_view script) {
+    sandbox.environment["VK_DRIVER_FILES"] = simulated_driver(sandbox, Json::parse(script));
+    sandbox.environment.erase("VK_ADD_IMPLICIT_LAYER_PATH");
+    sandbox.environment["VK_ADD_LAYER_PATH"] = install_folder() / "tests/layers";
+    sandbox.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_VKVET_fault";
+  }
+
+  Finished check_engine(std::string_view name = "scale") const {
+    return sandbox.vkvet({"check", "--json", "--", engine, shader(name)});
+  }
+
+  std::string write_case(std::string_view manifest, std::string_view name = "scale") const {
+    sandbox.write("mine/scale.spv", read_file(shader(name), kMostBytes));
+    return fs::path(sandbox.write("mine/case.json", manifest)).parent_path();
+  }
+
+  Finished run_reproduction(const std::string& folder) const {
+    const fs::path include = VULKAN_INCLUDE;
+    const std::string libraries = include.parent_path() / "lib";
+    return sandbox.run({"env", concat("CC=", C_COMPILER),
+                        formatted("CFLAGS=-I{} -L{} -Wl,-rpath,{}", include.string(), libraries, libraries), "sh",
+                        folder + "/run.sh"});
+  }
+
+  Sandbox sandbox;
+  std::string engine = install_folder() / "bin/varied_engine";
+};
+
+TEST_F(Check, FollowsEveryWayToDispatchAndLeavesTheResultsAlone) {
+  const std::string sum = sandbox.run({engine, shader("scale")}).out;
+  ASSERT_THAT(sum, HasSubstr("sum"));
+  // A GPU cannot write into the layer's files, so the layer copies its snapshots there.
+  for (const char* script : {"{}", R"({"identity": {"type": 2}})"}) {
+    use_driver(script);
+    const Finished finished = check_engine();
+    EXPECT_EQ(finished.exit_code, 0) << finished.err;
+    EXPECT_THAT(finished.err, HasSubstr(sum));
+    EXPECT_EQ(findings_of(finished), std::vector<std::string>(kEngineDispatches, "agrees")) << finished.out;
+  }
+  EXPECT_FALSE(fs::exists(sandbox.home() / "faults"));
+}
+
+TEST_F(Check, AddsOnlyValidCommands) {
+  sandbox.environment["VK_ADD_LAYER_PATH"] = install_folder() / "validation";
+  sandbox.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation";
+  sandbox.environment["VK_LAYER_VALIDATE_SYNC"] = "1";
+  const Finished finished = check_engine();
+  EXPECT_EQ(finished.exit_code, 0);
+  EXPECT_THAT(finished.err, Not(HasSubstr("Validation Error")));
+}
+
+TEST_F(Check, PinsAWrongResultOnItsDispatchAndKeepsAReproduction) {
+  use_driver(formatted(R"({{"faults": [{{"at": "vkCmdDispatch", "log": "{}", "nth": 2, "do": "drop"}}]}})",
+                       sandbox.path("log").string()));
+  const Finished finished = check_engine();
+  EXPECT_EQ(finished.exit_code, 1);
+  ASSERT_THAT(findings_of(finished), ElementsAre("agrees", "driver_fault", "agrees", "agrees", "agrees", "agrees"));
+  const std::string kept = finished.json().at("dispatches").at(1).at("case");
+  EXPECT_EQ(fs::status(kept).permissions(), fs::perms::owner_all);
+  EXPECT_THAT(sandbox.vkvet({"policy"}).out, HasSubstr("ended in wrong"));
+
+  use_driver(R"({"faults": [{"at": "vkCmdDispatch", "do": "drop"}]})");
+  EXPECT_EQ(run_reproduction(kept).exit_code, 1);
+  EXPECT_THAT(findings_of(sandbox.vkvet({"check", "--json", "--case", kept})), ElementsAre("driver_fault"));
+  use_driver("{}");
+  EXPECT_THAT(run_reproduction(kept).out, HasSubstr("0 of 16 checked values are wrong"));
+}
+
+TEST_F(Check, BlamesARaceOnTheShader) {
+  const Finished finished = check_engine("racy");
+  EXPECT_EQ(finished.exit_code, 1);
+  EXPECT_THAT(findings_of(finished), Each("shader_fault"));
+  EXPECT_THAT(sandbox.vkvet({"policy"}).out, Not(HasSubstr("ended in")));
+}
+
+TEST_F(Check, BlamesTheDriverForACrashOnlyIfItRecursAlone) {
+  use_driver(R"({"faults": [{"at": "vkCreateComputePipelines", "do": "segfault"}]})");
+  const Finished always = check_engine();
+  EXPECT_THAT(findings_of(always), ElementsAre("driver_fault"));
+  EXPECT_EQ(always.json().at("dispatches").at(0).at("outcome"), "crash");
+
+  use_driver(
+      formatted(R"({{"faults": [{{"at": "vkCreateComputePipelines", "log": "{}", "nth": 1, "do": "segfault"}}]}})",
+                sandbox.path("log").string()));
+  const Finished once = check_engine();
+  EXPECT_THAT(findings_of(once), ElementsAre("undecided"));
+  EXPECT_EQ(once.exit_code, 1);
+}
+
+TEST_F(Check, LetsDoctorCureAWrongResultWithNoExpectedOutput) {
+  sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "256";
+  use_driver(formatted(R"({{"faults": [{{"at": "vkCmdDispatch", "capability": {}, "do": "drop"}}]}})", kSpirvCoopmat));
+  const std::string runtime = install_folder() / "bin/trusting_runtime";
+  const Finished finished =
+      sandbox.vkvet({"doctor", "--json", "--check-dispatches", "--", "sh", "-c", runtime + " || true"});
+  EXPECT_EQ(finished.json().at("cure").at("hide"), Json::array({"coopmat"})) << finished.err;
+}
+
+TEST_F(Check, AProgramWithoutADispatchIsAnError) {
+  const Finished finished = sandbox.vkvet({"check", "--", "true"});
+  EXPECT_EQ(finished.exit_code, 3);
+  EXPECT_THAT(finished.err, HasSubstr("never opened Vulkan"));
+}
+
+constexpr std::string_view kShortCase = R"({
+  "shader": "scale.spv", "grid": [4], "constants": {"0": -1.5}, "push_constants": [0.25],
+  "buffers": [{"bytes": 256, "seed": 7}, {"bytes": 256}]})";
+
+TEST_F(Check, RunsAHandWrittenCaseOnTheDriverAndAsAnotherDevice) {
+  const std::string folder = write_case(kShortCase);
+  const Finished finished = sandbox.vkvet({"check", "--case", folder});
+  EXPECT_EQ(finished.exit_code, 0) << finished.err;
+  EXPECT_THAT(finished.out, HasSubstr("64 of 64 values agree"));
+
+  ASSERT_EQ(sandbox.vkvet({"probe", "--case", "canary", "--rounds", "1", "--output", "run.json"}).exit_code, 0);
+  write_case(kShortCase, "racy");
+  EXPECT_THAT(findings_of(sandbox.vkvet({"check", "--json", "--case", folder, "--as", "run.json"})),
+              ElementsAre("shader_fault"));
+}
+
+TEST_F(Check, NamesTheFieldOfAMalformedCaseAndReadsNothingOutsideIt) {
+  const fs::path secret = sandbox.write("secret", "four");
+  fs::create_symlink(secret, fs::path(write_case("")) / "link");
+  const std::vector<std::pair<std::string, std::string>> buffers_and_errors{
+      {R"({"file": "../secret"})", "/buffers/0/file names a file outside"},
+      {R"({"file": "link"})", "/buffers/0/file names a file outside"},
+      {R"({"byts": 4})", "/buffers/0/byts is no field"},
+      {R"({"values": [1, "two"]})", "/buffers/0/values/1 must be a number"},
+      {R"({"bytes": 99999999999})", "/buffers/0/bytes takes the case past"}};
+  for (const auto& [buffer, error] : buffers_and_errors) {
+    const std::string folder =
+        write_case(formatted(R"({{"shader": "scale.spv", "grid": [1], "buffers": [{}]}})", buffer));
+    const Finished finished = sandbox.vkvet({"check", "--case", folder});
+    EXPECT_EQ(finished.exit_code, 2);
+    EXPECT_THAT(finished.err, HasSubstr(error));
+  }
+}
+
+}  // namespace
+}  // namespace vkvet

@@ -1,0 +1,81 @@
+#include "workflows/check/breakdown.hpp"
+
+#include <algorithm>
+
+#include "base/os/scratch_path.hpp"
+#include "base/text/text.hpp"
+#include "workflows/check/replay.hpp"
+
+namespace vkvet {
+namespace {
+
+using reference::Finding;
+
+bool is_crash(const Ending& ending) { return ending.signal != 0 && !ending.timed_out && !ending.host_cause; }
+
+// A shell that wraps the program turns its signal into an exit code.
+bool has_crashed(const ProgramRun& run) {
+  constexpr int kSignalsStartAt = 128;
+  const std::optional<Ending>& ending = run.program.ending;
+  return ending && (is_crash(*ending) || (ending->exit_code > kSignalsStartAt && !ending->host_cause));
+}
+
+Ending replay_alone(const ShaderCase& shader_case, const Subject& subject, const Settings& settings) {
+  constexpr Seconds kTimeLimit{120};
+  const ScratchPath folder(make_private_folder());
+  write_shader_case(folder.path(), shader_case);
+  return run_to_end(
+             {.arguments = replay_command(folder.path(), shader_case, subject.device), .environment = settings.env},
+             kTimeLimit)
+      .ending;
+}
+
+}  // namespace
+
+std::optional<Outcome> breakdown_while_compiling(const ProgramRun& run) {
+  if (run.hang) {
+    return Outcome::kTimeout;
+  }
+  return has_crashed(run) ? std::optional(Outcome::kCrash) : std::nullopt;
+}
+
+std::optional<Outcome> breakdown_while_running(const ProgramRun& run, const Subject& subject) {
+  const auto is_lost = [&](const UsedDevice& used) { return used.lost && used.is(subject.device); };
+  if (std::ranges::any_of(run.vulkan.devices, is_lost)) {
+    return Outcome::kDeviceLost;
+  }
+  return run.hang || subject.device.type == "cpu" ? breakdown_while_compiling(run) : std::nullopt;
+}
+
+std::string describe_breakdown(Outcome outcome, const ProgramRun& run) {
+  if (outcome == Outcome::kDeviceLost) {
+    return "the device was lost";
+  }
+  if (outcome == Outcome::kCompileError) {
+    return "the driver returned an error";
+  }
+  return "the program " + (run.hang ? *run.hang : run.program.ending->describe());
+}
+
+BreakdownBlame find_blame(Outcome outcome, const ShaderCase& shader_case, const CaseJudgement& judgement,
+                          const Subject& subject, const Settings& settings) {
+  if (judgement.finding != Finding::kAgrees) {
+    return {judgement.finding, judgement.detail};
+  }
+  if (!judgement.is_whole) {
+    return {Finding::kUndecided, judgement.detail + ", but there was no time for the rest"};
+  }
+  if (resets_gpu(outcome)) {
+    // A slow compiler is not a faulty one.
+    const Finding finding = shader_case.is_only_compiled() ? Finding::kUndecided : Finding::kDriverFault;
+    return {finding, judgement.detail};
+  }
+  const Ending alone = replay_alone(shader_case, subject, settings);
+  const bool recurs = outcome == Outcome::kCrash ? is_crash(alone) : alone.exit_code == 1;
+  if (!recurs) {
+    return {Finding::kUndecided, judgement.detail + ", but alone it does not fail so, and the cause may lie elsewhere"};
+  }
+  return {Finding::kDriverFault, judgement.detail + ", and alone it fails so too"};
+}
+
+}  // namespace vkvet

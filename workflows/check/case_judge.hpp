@@ -1,0 +1,19 @@
+#pragma once
+
+// Has the reference go over as much of a shader case as there is time for.
+
+#include "base/os/interrupt.hpp"
+#include "compute/reference/judgement.hpp"
+#include "workflows/check/shader_case.hpp"
+
+namespace vkvet {
+
+struct CaseJudgement : reference::Judgement {
+  bool is_whole = false;  // Every workgroup ran.
+};
+
+// A case with recorded output is judged against that. Without any, `agrees` means only that the shader is valid, and
+// does nothing undefined. The first two workgroups run even if they take longer than `time`, within reason.
+CaseJudgement judge_case(const ShaderCase& shader_case, const Capabilities& capabilities, Seconds time);
+
+}  // namespace vkvet

@@ -1,0 +1,213 @@
+#include "workflows/check/device_judge.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/core/codec.hpp"
+#include "base/os/files.hpp"
+#include "base/text/text.hpp"
+#include "workflows/check/breakdown.hpp"
+#include "workflows/check/case_judge.hpp"
+#include "workflows/check/recorded_case.hpp"
+#include "workflows/check/replay.hpp"
+
+namespace vkvet {
+namespace fs = std::filesystem;
+namespace {
+
+using reference::Finding;
+
+// Unless the user asks for all of them.
+constexpr std::size_t kMostKeptFaults = 8;
+
+std::string pipeline_id(capture::PipelineRecord pipeline) {
+  constexpr std::size_t kHashDigits = 8;
+  const std::string name = name_of(pipeline);
+  pipeline.name.clear();
+  return concat(name, "-", content_hash(encode(pipeline)).substr(0, kHashDigits));
+}
+
+Outcome outcome_of(Finding finding) {
+  if (finding == Finding::kAgrees) {
+    return Outcome::kPass;
+  }
+  return finding == Finding::kDriverFault ? Outcome::kWrong : Outcome::kSkipped;
+}
+
+// A recording that lacks some memory makes a sound shader look as if it went astray.
+void excuse_missing_memory(CaseJudgement& judgement) {
+  if (judgement.finding != Finding::kShaderFault || judgement.hazards.empty()) {
+    return;
+  }
+  const reference::HazardKind kind = judgement.hazards.front().kind;
+  if (kind == reference::HazardKind::kOutOfBounds || kind == reference::HazardKind::kInvalidUse) {
+    judgement.finding = Finding::kUndecided;
+    judgement.detail = "it may reach memory that was not recorded: " + judgement.detail;
+  }
+}
+
+class DeviceJudge {
+ public:
+  DeviceJudge(const CheckRequest& request, const capture::RecordedDevice& device, JudgingTime& time,
+              ProgramCheck& check)
+      : request_(request), device_(device), time_(time), check_(check), index_(place_of_device()) {}
+
+  void judge() {
+    for (const capture::DispatchRecord& record : device_.dispatches) {
+      const Seconds share = time_.take_share();
+      if (const std::optional<ShaderCase> recorded = recorded_case(device_, record)) {
+        judge_dispatch(record, *recorded, share);
+      }
+      if (!check_.was_interrupted) {
+        throw_if_interrupted();
+      }
+    }
+    for (const auto& [index, pipeline] : device_.pipelines) {
+      judge_pipeline(index, pipeline);
+      check_.pipelines_without_finding += pipeline.status.dispatches > 0 && !with_finding_.contains(index) ? 1 : 0;
+    }
+  }
+
+ private:
+  // A program may create many VkDevices on one device.
+  std::size_t place_of_device() {
+    const Subject& subject = device_.subject;
+    const auto known = std::ranges::find_if(check_.devices, [&](const Subject& other) {
+      return other.device == subject.device && other.setup == subject.setup;
+    });
+    const auto place = static_cast<std::size_t>(known - check_.devices.begin());
+    if (known == check_.devices.end()) {
+      check_.devices.push_back(subject);
+    }
+    return place;
+  }
+
+  DispatchFinding finding_on(std::uint32_t pipeline) {
+    const capture::PipelineRecord& record = device_.pipelines.at(pipeline).record;
+    with_finding_.insert(pipeline);
+    return {.device = index_,
+            .shader_hash = record.shader_hash,
+            .name = request_.name.empty() ? name_of(record) : as_plain_name(request_.name),
+            .pipeline = pipeline_id(record)};
+  }
+
+  void judge_dispatch(const capture::DispatchRecord& record, const ShaderCase& recorded, Seconds time) {
+    const std::optional<Outcome> breakdown = breakdown_while_running(check_.run, device_.subject);
+    if (!recorded.recorded_output && !breakdown) {
+      return;
+    }
+    constexpr Seconds kLeastTimeForBreakdown{20};
+    CaseJudgement judgement = judge_case(recorded, device_.subject.capabilities,
+                                         recorded.recorded_output ? time : std::max(time, kLeastTimeForBreakdown));
+    if (record.may_lack_memory) {
+      excuse_missing_memory(judgement);
+    }
+    DispatchFinding finding = finding_on(record.pipeline);
+    finding.number = record.number;
+    if (!recorded.recorded_output) {
+      blamed_in_flight_.insert(record.pipeline);
+      blame_breakdown(*breakdown, "while it ran", recorded, judgement, finding);
+    } else {
+      excuse_lone_stray_write(record.pipeline, judgement);
+      finding.finding = judgement.finding;
+      finding.outcome = outcome_of(judgement.finding);
+      finding.detail = judgement.detail;
+    }
+    add(std::move(finding), recorded, judgement.difference);
+  }
+
+  // The host, or another queue, may write to a part of a binding that the dispatch does not use.
+  void excuse_lone_stray_write(std::uint32_t pipeline, CaseJudgement& judgement) {
+    const bool is_stray = judgement.finding == Finding::kDriverFault && !judgement.difference->workgroup;
+    if (is_stray && with_stray_write_.insert(pipeline).second) {
+      judgement.finding = Finding::kUndecided;
+      judgement.detail += "; seen once, that may be the work of the host or of another queue";
+    }
+  }
+
+  void judge_pipeline(std::uint32_t index, const capture::RecordedPipeline& pipeline) {
+    using State = capture::PipelineStatus::State;
+    const bool was_compiling = pipeline.status.state == State::kCompiling;
+    std::optional<Outcome> breakdown;
+    if (pipeline.status.state == State::kRefused) {
+      breakdown = Outcome::kCompileError;
+    } else if (was_compiling) {
+      breakdown = breakdown_while_compiling(check_.run);
+    } else if (pipeline.was_running && !blamed_in_flight_.contains(index)) {
+      breakdown = breakdown_while_running(check_.run, device_.subject);
+    }
+    if (!breakdown || index == capture::kUnknownPipeline) {
+      return;
+    }
+    const ShaderCase recorded = recorded_case(device_, pipeline.record);
+    const CaseJudgement judgement = judge_case(recorded, device_.subject.capabilities, {});
+    DispatchFinding finding = finding_on(index);
+    if (was_compiling || *breakdown == Outcome::kCompileError) {
+      blame_breakdown(*breakdown, "while compiling it", recorded, judgement, finding);
+    } else {
+      finding.outcome = *breakdown;
+      finding.detail =
+          concat(describe_breakdown(*breakdown, check_.run), " while it ran, in a dispatch whose buffers were ",
+                 "not recorded; a larger --per-shader may catch it");
+    }
+    add(std::move(finding), recorded, std::nullopt);
+  }
+
+  void blame_breakdown(Outcome outcome, std::string_view when, const ShaderCase& recorded,
+                       const CaseJudgement& judgement, DispatchFinding& finding) const {
+    const BreakdownBlame blame = find_blame(outcome, recorded, judgement, device_.subject, request_.settings);
+    finding.finding = blame.finding;
+    finding.outcome = outcome;
+    finding.detail = concat(describe_breakdown(outcome, check_.run), " ", when, "; ", blame.reason);
+  }
+
+  bool should_keep(const DispatchFinding& finding) const {
+    if (!request_.output.empty()) {
+      return true;
+    }
+    std::set<std::string> kept;
+    for (const DispatchFinding& earlier : check_.findings) {
+      if (!earlier.kept.empty()) {
+        kept.insert(earlier.pipeline);
+      }
+    }
+    return request_.keeps_faults && finding.is_problem() && kept.size() < kMostKeptFaults &&
+           !kept.contains(finding.pipeline);
+  }
+
+  void add(DispatchFinding finding, ShaderCase recorded, const std::optional<reference::Difference>& difference) {
+    if (should_keep(finding)) {
+      recorded.name = finding.name;
+      const fs::path parent = request_.output.empty() ? data_folder() / "faults" : request_.output;
+      finding.kept = parent / shader_case_id(recorded);
+      write_shader_case(finding.kept, recorded);
+      write_reproduction(finding.kept, recorded, device_.subject,
+                         concat(to_string(finding.finding), ": ", finding.detail), difference);
+    }
+    check_.findings.push_back(std::move(finding));
+  }
+
+  const CheckRequest& request_;
+  const capture::RecordedDevice& device_;
+  JudgingTime& time_;
+  ProgramCheck& check_;
+  std::size_t index_;
+  // These hold the indices of pipelines.
+  std::set<std::uint32_t> with_finding_;
+  std::set<std::uint32_t> with_stray_write_;
+  std::set<std::uint32_t> blamed_in_flight_;
+};
+
+}  // namespace
+
+Seconds JudgingTime::take_share() {
+  const Seconds left = std::max<Seconds>(deadline - Clock::now(), Seconds(0));
+  return left / static_cast<double>(dispatches_left--);
+}
+
+void judge_device(const CheckRequest& request, const capture::RecordedDevice& device, JudgingTime& time,
+                  ProgramCheck& check) {
+  DeviceJudge(request, device, time, check).judge();
+}
+
+}  // namespace vkvet

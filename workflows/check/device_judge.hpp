@@ -1,0 +1,21 @@
+#pragma once
+
+#include "probe/capture/recording.hpp"
+#include "workflows/check/program_check.hpp"
+
+namespace vkvet {
+
+// The reference's time, which the dispatches share equally.
+struct JudgingTime {
+  Clock::time_point deadline;
+  std::size_t dispatches_left = 0;
+
+  Seconds take_share();
+};
+
+// Adds the findings on one VkDevice of the program: on its recorded dispatches, and on whatever was in flight if the
+// program crashed, hung or lost it.
+void judge_device(const CheckRequest& request, const capture::RecordedDevice& device, JudgingTime& time,
+                  ProgramCheck& check);
+
+}  // namespace vkvet

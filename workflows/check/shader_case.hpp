@@ -1,0 +1,44 @@
+#pragma once
+
+// One dispatch with all that it needs, and its form on disk: a folder with a case.json. See docs/check.md.
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+
+#include "compute/reference/dispatch.hpp"
+
+namespace vkvet {
+
+struct ShaderCase {
+  std::string name;
+  std::vector<std::uint32_t> spirv;
+  reference::Dispatch dispatch;  // With a grid of zeros if the shader is only to be compiled.
+  // For each buffer, what a driver left in it; empty for one that is only read. None at all if no driver finished.
+  std::optional<std::vector<std::span<const std::byte>>> recorded_output;
+  std::vector<std::shared_ptr<const void>> storage;  // What the buffers point into.
+
+  bool is_only_compiled() const { return dispatch.grid == reference::Extent{}; }
+};
+
+// The files of a case that write_shader_case() wrote.
+inline constexpr const char* kCaseManifest = "case.json";
+inline constexpr const char* kCaseShader = "shader.spv";
+std::string case_buffer_file(std::size_t buffer);
+
+// Padded with zeros to whole words.
+std::vector<std::uint32_t> push_constant_words(const reference::Dispatch& dispatch);
+
+// Its name, and a hash of its contents. Fit to be a file's name.
+std::string shader_case_id(const ShaderCase& shader_case);
+
+// Text of a program's as a part of an id or of a file's name.
+std::string as_plain_name(std::string_view text);
+
+// Only its owner can enter the folder.
+void write_shader_case(const std::filesystem::path& folder, const ShaderCase& shader_case);
+
+// Reads nothing outside the folder. Throws InputError, which names the file and the field.
+ShaderCase read_shader_case(const std::filesystem::path& folder);
+
+}  // namespace vkvet
