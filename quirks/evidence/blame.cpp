@@ -52,23 +52,33 @@ class Blame {
 
   void assign() {
     while (const std::optional<std::string> feature = most_guilty_feature()) {
-      std::erase_if(unexplained_, [&](const Suspicion& suspicion) {
-        if (suspicion.fault->uses(*feature)) {
-          suspicion.fault->blamed = {*feature};
-        }
-        return !suspicion.fault->blamed.empty();
-      });
+      blame_all_that_use(*feature);
     }
+    std::set<std::string> blamed_on_one_case;
     for (const Suspicion& suspicion : unexplained_) {
       if (const std::optional<std::string> feature = only_difference(suspicion)) {
         suspicion.fault->blamed = {*feature};
-      } else {
-        suspicion.fault->suspected = suspicion.suspects;
+        blamed_on_one_case.insert(*feature);
       }
+    }
+    for (const std::string& feature : blamed_on_one_case) {
+      blame_all_that_use(feature);
+    }
+    for (const Suspicion& suspicion : unexplained_) {
+      suspicion.fault->suspected = suspicion.suspects;
     }
   }
 
  private:
+  void blame_all_that_use(const std::string& feature) {
+    for (const Suspicion& suspicion : unexplained_) {
+      if (suspicion.fault->blamed.empty() && suspicion.fault->uses(feature)) {
+        suspicion.fault->blamed = {feature};
+      }
+    }
+    std::erase_if(unexplained_, [](const Suspicion& suspicion) { return !suspicion.fault->blamed.empty(); });
+  }
+
   const VariantEvidence& variant_of(const Fault& fault) const {
     return evidence_.families.at(fault.family).at(fault.variant);
   }
