@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/core/error.hpp"
-#include "compute/kernels/common/plan.hpp"
+#include "compute/kernels/common/case.hpp"
 #include "compute/vulkan/gpu.hpp"
 #include "compute/vulkan/memory_choice.hpp"
 #include "quirks/model/feature.hpp"
@@ -147,6 +147,28 @@ TEST(Planning, EachPartOfAFeatureIsDeclaredAndHasASmallKernel) {
   }
   EXPECT_THAT(decided, testing::IsSupersetOf({"coopmat_16x16x16", "coopmat_16x8x16", "coopmat_16x16x32",
                                               "coopmat_f16acc", "subgroup_size_32", "subgroup_size_control"}));
+}
+
+// The most sums that a subgroup holds in any tuning of the product, on a device with these subgroup sizes.
+std::uint32_t most_sums(std::uint64_t narrowest, std::uint64_t widest, const char* variant) {
+  const Capabilities device{
+      .extensions = {"VK_KHR_cooperative_matrix"},
+      .features = {{"cooperativeMatrix", true}, {"computeFullSubgroups", true}},
+      .limits = {{"subgroupSize", widest}, {"minSubgroupSize", narrowest}, {"maxSubgroupSize", widest}},
+      .coopmat_shapes = {{16, 16, 16, "f16", "f16", "f32", "f32"}, {16, 16, 16, "f16", "f16", "f16", "f16"}}};
+  const Case parsed("matmul/a=f16/b=f16/m=4096/n=4096/k=4096");
+  std::uint32_t most = 0;
+  for (const Tuning& tile : parsed.variant(variant, device, false).tunings) {
+    most = std::max(most, tile.at("blocks_m") * tile.at("blocks_n") * 16 * 16);
+  }
+  return most;
+}
+
+TEST(Planning, TilesFollowTheRegistersThatTheSubgroupSizesImply) {
+  EXPECT_EQ(most_sums(32, 32, "coopmat_f16acc"), 8192);
+  EXPECT_EQ(most_sums(32, 64, "coopmat_f16acc"), 4096);
+  EXPECT_EQ(most_sums(32, 32, "coopmat"), 4096);
+  EXPECT_EQ(most_sums(16, 32, "coopmat"), 256);
 }
 
 TEST(Planning, ConstantsAreSetByNameAndOthersKeepTheirDefaults) {

@@ -1,4 +1,5 @@
 #include "compute/kernels/attention/tiles.hpp"
+#include "compute/kernels/common/register_file.hpp"
 
 namespace vkvet {
 namespace {
@@ -21,7 +22,10 @@ Variant portable(const Attention& problem, const Capabilities& capabilities) {
   };
   // Every quad of a row of v needs a lane.
   const std::uint32_t lanes = quads <= 128 ? 128 : 256;
-  std::vector tiles{tile_of(lanes, 16, lanes), tile_of(lanes, 8, lanes), tile_of(lanes, 4, lanes)};
+  std::vector tiles{tile_of(lanes, 8, lanes), tile_of(lanes, 4, lanes)};
+  if (!small_register_file(capabilities)) {
+    tiles.insert(tiles.begin(), tile_of(lanes, 16, lanes));
+  }
   if (quads <= 64) {
     tiles.push_back(tile_of(64, 4, 64));
   }

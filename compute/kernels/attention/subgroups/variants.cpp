@@ -2,6 +2,7 @@
 // have "shared_q", the columns of q that wait in shared memory, and "via_scratch", which keeps no weight in registers.
 
 #include "compute/kernels/attention/tiles.hpp"
+#include "compute/kernels/common/register_file.hpp"
 
 namespace vkvet {
 namespace {
@@ -15,7 +16,11 @@ struct Layout {
 };
 
 // A large head leaves less room in registers and in shared memory.
-std::vector<Layout> layouts_for(const Attention& problem) {
+std::vector<Layout> layouts_for(const Attention& problem, const Capabilities& capabilities) {
+  if (small_register_file(capabilities)) {
+    const auto shared_q = static_cast<std::uint32_t>(std::min<std::uint64_t>(round_up(problem.d, 16), 128));
+    return {{.subgroups = 8, .shared_q = shared_q, .columns = 64}, {.subgroups = 8, .shared_q = shared_q, .columns = 32}};
+  }
   if (problem.d <= 96) {
     return {
         {.subgroups = 4, .keys = 64}, {.subgroups = 4, .bands = 2}, {.subgroups = 4, .keys = 128}, {.subgroups = 2}};
@@ -30,9 +35,9 @@ std::vector<Layout> layouts_for(const Attention& problem) {
   return {{.subgroups = 4, .columns = 256}, {.subgroups = 4, .columns = 128}};
 }
 
-std::vector<Tuning> tiles_for(const Attention& problem, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+std::vector<Tuning> tiles_for(const Attention& problem, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
-  for (const Layout& layout : layouts_for(problem)) {
+  for (const Layout& layout : layouts_for(problem, capabilities)) {
     Tuning& tile = tiles.emplace_back(Tuning{{"lanes", layout.subgroups * subgroup_size},
                                              {"rows", layout.subgroups * layout.bands * shape.m},
                                              {"keys", layout.keys},
@@ -93,7 +98,7 @@ Variant variant_of(const Attention& problem, const Capabilities& capabilities, c
   Variant variant = bare_variant();
   declare_shape(variant, shape);
   subgroup.apply_to(variant, capabilities);
-  variant.tunings = attention_tunings(problem, capabilities, tiles_for(problem, shape, subgroup.size),
+  variant.tunings = attention_tunings(problem, capabilities, tiles_for(problem, capabilities, shape, subgroup.size),
                                       problem.sharing(), kCooperativeLanes);
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
     const Program program = program_for(problem, capabilities, shape, subgroup, tuning);

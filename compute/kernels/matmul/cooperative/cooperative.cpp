@@ -60,7 +60,7 @@ Variant staged_variant(const Matmul& problem, const Capabilities& capabilities, 
                        const SubgroupChoice& subgroup) {
   Variant variant = cooperative(problem, "coopmat", shape.c);
   declare_shape(variant, shape);
-  variant.tunings = ranked_tunings(problem, capabilities, khr_tiles(problem, shape, subgroup.size));
+  variant.tunings = ranked_tunings(problem, capabilities, khr_tiles(problem, capabilities, shape, subgroup.size));
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
     return staged_plan(problem, capabilities, shape, subgroup, tuning);
   };
@@ -72,7 +72,7 @@ Variant register_variant(const Matmul& problem, const Capabilities& capabilities
                          const SubgroupChoice& subgroup) {
   Variant variant = cooperative(problem, "coopmat_registers", shape.c);
   declare_shape(variant, shape);
-  variant.tunings = ranked_tunings(problem, capabilities, register_tiles(problem, shape, subgroup.size));
+  variant.tunings = ranked_tunings(problem, capabilities, register_tiles(problem, capabilities, shape, subgroup.size));
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
     return register_plan(problem, capabilities, shape, subgroup, tuning);
   };

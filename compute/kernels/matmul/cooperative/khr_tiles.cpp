@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/matmul/planning/product_plan.hpp"
 
 namespace vkvet {
@@ -43,6 +44,12 @@ constexpr Layout kLayouts[] = {
     {4, 2, 1, 2, 4, 2, 0, 4},
     {6, 2, 1, 2, 4, 2, 0, 4}};
 
+// For a small register file: many subgroups, each with few sums and little to fetch.
+constexpr Layout kLightLayouts[] = {{2, 2, 4, 4, 2, 2}, {1, 4, 8, 2, 2, 2}, {1, 2, 8, 4, 4, 1}, {1, 2, 4, 2, 2, 2}, {1, 1, 4, 2, 4, 2}};
+
+// What is left of such a file once addresses and the matrices being multiplied have theirs.
+constexpr double kShareOfRegisters = 0.35;
+
 static_assert(std::ranges::all_of(kLayouts, [](const Layout& layout) {
   return layout.steps % layout.slices == 0 && (layout.slices == 1 || layout.ahead == 0);
 }));
@@ -52,12 +59,35 @@ constexpr std::uint32_t kMostSumBytes = 512;
 
 std::uint32_t sum_bytes(const CoopmatShape& shape) { return shape.c == "f16" ? 2 : 4; }
 
-bool suits(const Layout& layout, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+bool suits(const Layout& layout, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   const std::uint32_t lanes = layout.subgroups_m * layout.subgroups_n * layout.slices * subgroup_size;
   const bool loads_whole_rows = lanes % (layout.steps * shape.k / 8) == 0;
   // The shader does not unroll the steps of small matrices, which a ring of several would need.
   const bool can_stream = shape.k >= 16 || layout.ahead <= 1;
-  return loads_whole_rows && can_stream && can_hold_sums(layout.blocks_m * layout.blocks_n, shape, subgroup_size);
+  return loads_whole_rows && can_stream && can_hold_sums(capabilities, layout.blocks_m * layout.blocks_n, shape, subgroup_size);
+}
+
+std::uint32_t subgroups_of(const Tuning& tile, const CoopmatShape& shape) {
+  const std::uint32_t along_m = tile.at("tile_m") / (tile.at("blocks_m") * shape.n);
+  const std::uint32_t along_n = tile.at("tile_n") / (tile.at("blocks_n") * shape.m);
+  return along_m * along_n * size_or(tile, "slices", 1);
+}
+
+// What a subgroup keeps in registers through a step: its sums, and its share of the next tiles.
+std::uint64_t held_bytes(const Matmul& problem, const Tuning& tile, const CoopmatShape& shape,
+                         std::uint32_t subgroup_size) {
+  constexpr std::uint64_t kVectorsInPart = 3;  // Of a group of a quantised a.
+  const std::uint64_t lanes = std::uint64_t{subgroups_of(tile, shape)} * subgroup_size;
+  const auto loads = [&](const char* rows, std::uint32_t elements) {
+    return ceil_div(std::uint64_t{tile.at(rows)} * tile.at("tile_k") / elements, lanes);
+  };
+  std::uint64_t of_a = loads("tile_m", 8) * (tile.contains("narrow_a") ? 2 : 1);
+  if (problem.blocks != nullptr) {
+    of_a = std::max(of_a, loads("tile_m", kGroupElements) * kVectorsInPart);
+  }
+  const std::uint64_t of_b = loads("tile_n", 8) * (tile.contains("narrow_b") ? 2 : 1);
+  const std::uint64_t sums = std::uint64_t{tile.at("blocks_m")} * tile.at("blocks_n") * shape.m * shape.n;
+  return sums * sum_bytes(shape) + (of_a + of_b) * 16 * subgroup_size;
 }
 
 // Adds a copy of each tile that narrows the operand itself. A streamed b is narrowed as it is cut into blocks.
@@ -72,11 +102,15 @@ void add_narrowing(std::vector<Tuning>& tiles, std::size_t input) {
 
 }  // namespace
 
-std::vector<Tuning> khr_tiles(const Matmul& problem, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
-  for (const Layout& layout : kLayouts) {
+  std::vector<Layout> layouts(std::begin(kLayouts), std::end(kLayouts));
+  if (small_register_file(capabilities)) {
+    std::ranges::copy(kLightLayouts, std::back_inserter(layouts));
+  }
+  for (const Layout& layout : layouts) {
     const auto& [blocks_m, blocks_n, subgroups_m, subgroups_n, steps, stages, ahead, slices] = layout;
-    if (!suits(layout, shape, subgroup_size) || (ahead != 0 && !problem.has_plain_operands())) {
+    if (!suits(layout, capabilities, shape, subgroup_size) || (ahead != 0 && !problem.has_plain_operands())) {
       continue;
     }
     Tuning& tile = tiles.emplace_back(
@@ -94,13 +128,19 @@ std::vector<Tuning> khr_tiles(const Matmul& problem, const CoopmatShape& shape, 
       add_narrowing(tiles, input);
     }
   }
+  drop_spilling_tunings(tiles, capabilities, kShareOfRegisters,
+                        [&](const Tuning& tile) { return held_bytes(problem, tile, shape, subgroup_size); });
   return tiles;
 }
 
-bool can_hold_sums(std::uint32_t matrices, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   // Small matrices may be emulated, and then 32 of them have taken minutes to compile.
   const bool compiles_soon = shape.k >= 16 || matrices <= 16;
-  return compiles_soon && matrices * shape.m * shape.n * sum_bytes(shape) <= kMostSumBytes * subgroup_size;
+  const std::uint32_t sums = matrices * shape.m * shape.n;
+  if (has_two_wave_sizes(capabilities)) {
+    return compiles_soon && sums * 4 <= kMostSumBytes * 32;
+  }
+  return compiles_soon && sums * sum_bytes(shape) <= kMostSumBytes * subgroup_size;
 }
 
 void specialise_matrices(Program& program, const CoopmatShape& shape, const Tuning& tile) {
@@ -117,8 +157,7 @@ Program khr_program(std::string shader, const Tuning& tile, const CoopmatShape& 
   constexpr std::uint32_t kPadding = 8;  // Elements, in each row of shared memory.
   const std::uint32_t slices = size_or(tile, "slices", 1);
   const std::uint32_t width = tile.at("blocks_m") * shape.n;
-  const std::uint32_t height = tile.at("blocks_n") * shape.m;
-  const std::uint32_t subgroups = slices * (tile.at("tile_m") / width) * (tile.at("tile_n") / height);
+  const std::uint32_t subgroups = subgroups_of(tile, shape);
   // Room for the staged tiles, or afterwards for a row of each subgroup's sums.
   const std::uint32_t operand_bytes = staged_rows * (tile.at("stages") * tile.at("tile_k") + kPadding) * 2;
   const std::uint32_t result_bytes = subgroups * shape.m * (width + kPadding) * sum_bytes(shape);

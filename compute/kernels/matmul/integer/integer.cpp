@@ -1,5 +1,6 @@
 // The tiled products that multiply a quantised a as bytes.
 
+#include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/matmul/cooperative/khr_tiles.hpp"
 #include "compute/kernels/matmul/planning/product_plan.hpp"
@@ -34,25 +35,30 @@ Variant int_dot(const Matmul& problem, const Capabilities& capabilities) {
     program.specialise({{"BLOCK_M", tuning.at("blocks_m")}, {"BLOCK_N", tuning.at("blocks_n")}});
     return product_plan(problem, capabilities, {.b = OperandForm::kBytes}, program, tuning);
   };
+  std::vector tiles{blocked_tile(128, 64, 64, 4, 8), blocked_tile(64, 64, 128, 4, 4), blocked_tile(64, 32, 128, 4, 4),
+                    blocked_tile(32, 16, 128, 2, 2)};
+  if (!small_register_file(capabilities)) {
+    tiles.insert(tiles.begin(), blocked_tile(128, 128, 64, 4, 16));
+  }
   return {.name = "int_dot",
           .features = {"int_dot"},
           .plan = plan,
-          .tunings = ranked_tunings(
-              problem, capabilities,
-              {blocked_tile(128, 128, 64, 4, 16), blocked_tile(128, 64, 64, 4, 8), blocked_tile(64, 64, 128, 4, 4),
-               blocked_tile(64, 32, 128, 4, 4), blocked_tile(32, 16, 128, 2, 2)}),
+          .tunings = ranked_tunings(problem, capabilities, tiles),
           .checked_on = Data::Kind::kExact,
           .reduced_precision = true};
 }
 
 // Sizes count in matrices of the device's shape, and k in groups.
-std::vector<Tuning> int8_tiles(const CoopmatShape& shape, std::uint32_t subgroup_size) {
+std::vector<Tuning> int8_tiles(const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   struct Layout {
     std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, groups;
   };
+  std::vector<Layout> layouts{{2, 4, 4, 2, 4}, {2, 2, 4, 2, 4}, {2, 2, 2, 2, 4}, {1, 2, 4, 1, 4}, {1, 1, 4, 1, 4}, {1, 1, 2, 1, 4}};
+  if (small_register_file(capabilities)) {
+    layouts = {{1, 2, 4, 4, 4}, {1, 1, 4, 4, 4}};
+  }
   std::vector<Tuning> tiles;
-  for (const auto& [blocks_m, blocks_n, subgroups_m, subgroups_n, groups] : std::initializer_list<Layout>{
-           {2, 4, 4, 2, 4}, {2, 2, 4, 2, 4}, {2, 2, 2, 2, 4}, {1, 2, 4, 1, 4}, {1, 1, 4, 1, 4}, {1, 1, 2, 1, 4}}) {
+  for (const auto& [blocks_m, blocks_n, subgroups_m, subgroups_n, groups] : layouts) {
     const Tuning tile = blocked_tile(blocks_m * subgroups_m * shape.n, blocks_n * subgroups_n * shape.m,
                                      groups * kGroupElements, blocks_m, blocks_n);
     // Lanes load whole rows of a tile, and at the end each subgroup passes one matrix through the tile's bytes.
@@ -78,8 +84,11 @@ Variant coopmat_int8(const Matmul& problem, const Capabilities& capabilities) {
     return variant;
   }
   declare_shape(variant, *found);
-  const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
-  variant.tunings = ranked_tunings(problem, capabilities, int8_tiles(*found, subgroup.size));
+  // In a small register file, a lane has room for its groups only if there are few lanes.
+  const std::vector<SubgroupChoice> choices = subgroup_choices(capabilities);
+  const SubgroupChoice subgroup =
+      small_register_file(capabilities) ? std::ranges::min(choices, {}, &SubgroupChoice::size) : choices[0];
+  variant.tunings = ranked_tunings(problem, capabilities, int8_tiles(capabilities, *found, subgroup.size));
   variant.plan = [&problem, &capabilities, subgroup, shape = *found](const Tuning& tuning) {
     Program program{.shader = "matmul/integer/coopmat_int8." + problem.types[0],
                     .lanes = sharers(tuning, shape.m * shape.n) * subgroup.size,

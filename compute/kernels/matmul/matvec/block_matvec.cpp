@@ -3,6 +3,7 @@
 // and "rounds_b", which rounds b to bytes in every workgroup instead of in a dispatch before.
 
 #include "base/text/text.hpp"
+#include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/matmul/matvec/matvec.hpp"
 
@@ -53,8 +54,14 @@ std::vector<Tuning> tunings_of(const Matmul& problem, const Capabilities& capabi
   if (const auto lanes = narrow_subgroup(capabilities)) {
     all.push_back(tuning_of({.rows = 8, .batch_rows = 8, .lanes = *lanes, .paired = false}));
   }
+  const bool few_registers = small_register_file(capabilities).has_value();
   for (Layout layout : bytes ? std::span<const Layout>(kByteLayouts) : kFloatLayouts) {
-    layout.paired = layout.paired && problem.blocks->has_siblings();
+    if (few_registers) {
+      layout.rows = std::min(layout.rows, kMostRowsInFewRegisters);
+      layout.batch_rows = std::min(layout.batch_rows, layout.rows);
+      layout.parts = bytes ? 1 : 4;
+    }
+    layout.paired = layout.paired && problem.blocks->has_siblings() && !few_registers;
     if (const Tuning tuning = tuning_of(layout); std::ranges::count(all, tuning) == 0) {
       all.push_back(tuning);
     }

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/text/text.hpp"
+#include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/matmul/planning/product_plan.hpp"
 
@@ -44,6 +45,9 @@ std::vector<Tuning> matvec_tunings(const Matmul& problem, const Capabilities& ca
   for (const std::uint32_t width : widths) {
     for (const std::uint32_t lanes : {32, 64, 128, 256}) {
       for (const std::uint32_t rows : {2, 4, 6, 8}) {
+        if (rows > kMostRowsInFewRegisters && small_register_file(capabilities)) {
+          continue;
+        }
         const Tuning tuning = matvec_tuning(rows, lanes, width);
         ranked.emplace(estimate(problem, processors_of(capabilities), fitted_matvec(problem, tuning)), tuning);
       }

@@ -9,6 +9,9 @@
 
 namespace vkvet {
 
+// With more, eight columns of sums spill from a small register file.
+inline constexpr std::uint32_t kMostRowsInFewRegisters = 4;
+
 // The variants for an a of floats, and for a quantised one.
 std::vector<Variant> matvec_variants(const Matmul& problem, const Capabilities& capabilities);
 std::vector<Variant> block_matvec_variants(const Matmul& problem, const Capabilities& capabilities);

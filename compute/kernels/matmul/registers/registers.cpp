@@ -1,6 +1,7 @@
 #include "compute/kernels/matmul/registers/registers.hpp"
 
 #include "base/text/text.hpp"
+#include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/matmul/cooperative/khr_tiles.hpp"
 #include "compute/kernels/matmul/planning/product_plan.hpp"
 
@@ -28,18 +29,20 @@ constexpr Layout kLayouts[] = {{.blocks_n = 1, .subgroups = 4, .groups = 8},
                                {.blocks_m = 2, .blocks_n = 6, .stages = 1},
                                {.blocks_m = 2, .blocks_n = 8, .stages = 1}};
 
-bool suits(const Layout& layout, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+bool suits(const Layout& layout, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   const bool lanes_cover_rows = subgroup_size >= kLanesInRow && shape.n % (subgroup_size / kLanesInRow) == 0;
-  return lanes_cover_rows && shape.k <= 16 && can_hold_sums(layout.blocks_m * layout.blocks_n, shape, subgroup_size);
+  // The blocks that its lanes hold would overflow a small register file by themselves.
+  return lanes_cover_rows && shape.k <= 16 && !small_register_file(capabilities) &&
+         can_hold_sums(capabilities, layout.blocks_m * layout.blocks_n, shape, subgroup_size);
 }
 
 }  // namespace
 
-std::vector<Tuning> register_tiles(const Matmul& problem, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+std::vector<Tuning> register_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   const bool paired = problem.blocks->has_siblings();
   std::vector<Tuning> tiles;
   for (const Layout& layout : kLayouts) {
-    if (!suits(layout, shape, subgroup_size)) {
+    if (!suits(layout, capabilities, shape, subgroup_size)) {
       continue;
     }
     const std::uint32_t groups = paired ? layout.groups : std::min(layout.groups, kLanesInRow);
