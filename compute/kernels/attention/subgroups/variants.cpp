@@ -19,7 +19,8 @@ struct Layout {
 std::vector<Layout> layouts_for(const Attention& problem, const Capabilities& capabilities) {
   if (small_register_file(capabilities)) {
     const auto shared_q = static_cast<std::uint32_t>(std::min<std::uint64_t>(round_up(problem.d, 16), 128));
-    return {{.subgroups = 8, .shared_q = shared_q, .columns = 64}, {.subgroups = 8, .shared_q = shared_q, .columns = 32}};
+    return {{.subgroups = 8, .shared_q = shared_q, .columns = 64},
+            {.subgroups = 8, .shared_q = shared_q, .columns = 32}};
   }
   if (problem.d <= 96) {
     return {
@@ -35,7 +36,8 @@ std::vector<Layout> layouts_for(const Attention& problem, const Capabilities& ca
   return {{.subgroups = 4, .columns = 256}, {.subgroups = 4, .columns = 128}};
 }
 
-std::vector<Tuning> tiles_for(const Attention& problem, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+std::vector<Tuning> tiles_for(const Attention& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                              std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
   for (const Layout& layout : layouts_for(problem, capabilities)) {
     Tuning& tile = tiles.emplace_back(Tuning{{"lanes", layout.subgroups * subgroup_size},

@@ -45,7 +45,8 @@ constexpr Layout kLayouts[] = {
     {6, 2, 1, 2, 4, 2, 0, 4}};
 
 // For a small register file: many subgroups, each with few sums and little to fetch.
-constexpr Layout kLightLayouts[] = {{2, 2, 4, 4, 2, 2}, {1, 4, 8, 2, 2, 2}, {1, 2, 8, 4, 4, 1}, {1, 2, 4, 2, 2, 2}, {1, 1, 4, 2, 4, 2}};
+constexpr Layout kLightLayouts[] = {
+    {2, 2, 4, 4, 2, 2}, {1, 4, 8, 2, 2, 2}, {1, 2, 8, 4, 4, 1}, {1, 2, 4, 2, 2, 2}, {1, 1, 4, 2, 4, 2}};
 
 // What is left of such a file once addresses and the matrices being multiplied have theirs.
 constexpr double kShareOfRegisters = 0.35;
@@ -59,12 +60,14 @@ constexpr std::uint32_t kMostSumBytes = 512;
 
 std::uint32_t sum_bytes(const CoopmatShape& shape) { return shape.c == "f16" ? 2 : 4; }
 
-bool suits(const Layout& layout, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+bool suits(const Layout& layout, const Capabilities& capabilities, const CoopmatShape& shape,
+           std::uint32_t subgroup_size) {
   const std::uint32_t lanes = layout.subgroups_m * layout.subgroups_n * layout.slices * subgroup_size;
   const bool loads_whole_rows = lanes % (layout.steps * shape.k / 8) == 0;
   // The shader does not unroll the steps of small matrices, which a ring of several would need.
   const bool can_stream = shape.k >= 16 || layout.ahead <= 1;
-  return loads_whole_rows && can_stream && can_hold_sums(capabilities, layout.blocks_m * layout.blocks_n, shape, subgroup_size);
+  return loads_whole_rows && can_stream &&
+         can_hold_sums(capabilities, layout.blocks_m * layout.blocks_n, shape, subgroup_size);
 }
 
 std::uint32_t subgroups_of(const Tuning& tile, const CoopmatShape& shape) {
@@ -102,7 +105,8 @@ void add_narrowing(std::vector<Tuning>& tiles, std::size_t input) {
 
 }  // namespace
 
-std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                              std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
   std::vector<Layout> layouts(std::begin(kLayouts), std::end(kLayouts));
   if (small_register_file(capabilities)) {
@@ -133,7 +137,8 @@ std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabil
   return tiles;
 }
 
-bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, const CoopmatShape& shape,
+                   std::uint32_t subgroup_size) {
   // Small matrices may be emulated, and then 32 of them have taken minutes to compile.
   const bool compiles_soon = shape.k >= 16 || matrices <= 16;
   const std::uint32_t sums = matrices * shape.m * shape.n;

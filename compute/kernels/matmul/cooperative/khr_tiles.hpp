@@ -10,10 +10,12 @@
 namespace vkvet {
 
 // Those that suit the problem and the device's shape, in no order.
-std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size);
+std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                              std::uint32_t subgroup_size);
 
 // Whether a subgroup has the registers for so many matrices of sums, and a compiler the patience.
-bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, const CoopmatShape& shape, std::uint32_t subgroup_size);
+bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, const CoopmatShape& shape,
+                   std::uint32_t subgroup_size);
 
 // Sets the shape of the matrices, and how many a subgroup holds.
 void specialise_matrices(Program& program, const CoopmatShape& shape, const Tuning& tile);

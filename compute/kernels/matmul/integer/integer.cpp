@@ -49,11 +49,13 @@ Variant int_dot(const Matmul& problem, const Capabilities& capabilities) {
 }
 
 // Sizes count in matrices of the device's shape, and k in groups.
-std::vector<Tuning> int8_tiles(const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+std::vector<Tuning> int8_tiles(const Capabilities& capabilities, const CoopmatShape& shape,
+                               std::uint32_t subgroup_size) {
   struct Layout {
     std::uint32_t blocks_m, blocks_n, subgroups_m, subgroups_n, groups;
   };
-  std::vector<Layout> layouts{{2, 4, 4, 2, 4}, {2, 2, 4, 2, 4}, {2, 2, 2, 2, 4}, {1, 2, 4, 1, 4}, {1, 1, 4, 1, 4}, {1, 1, 2, 1, 4}};
+  std::vector<Layout> layouts{{2, 4, 4, 2, 4}, {2, 2, 4, 2, 4}, {2, 2, 2, 2, 4},
+                              {1, 2, 4, 1, 4}, {1, 1, 4, 1, 4}, {1, 1, 2, 1, 4}};
   if (small_register_file(capabilities)) {
     layouts = {{1, 2, 4, 4, 4}, {1, 1, 4, 4, 4}};
   }

@@ -57,13 +57,6 @@ void multiply(uint stage, uint first_vector, bool as_assumed) {
   }
 }
 
-// NVIDIA's compiler declines to unroll a longer loop than this, and then decodes at half the speed.
-void multiply_four_steps(uint stage, uint first, bool as_assumed) {
-  if (first < STEPS) {
-    [[unroll]] for (uint step = 0; step < 4; ++step) { multiply(stage, 2 * (first + step), as_assumed); }
-  }
-}
-
 void multiply_all(Tile tile, bool as_assumed) {
   uint stage = 0;
   [[dont_unroll]] for (uint at_k = tile.first_k; at_k < tile.end_k; at_k += TILE_K) {
@@ -75,10 +68,7 @@ void multiply_all(Tile tile, bool as_assumed) {
     if (SHAPE_K < 16) {
       [[dont_unroll]] for (uint vector = 0; vector < DEPTH; ++vector) { multiply(stage, vector, as_assumed); }
     } else {
-      multiply_four_steps(stage, 0, as_assumed);
-      multiply_four_steps(stage, 4, as_assumed);
-      multiply_four_steps(stage, 8, as_assumed);
-      multiply_four_steps(stage, 12, as_assumed);
+      [[unroll]] for (uint vector = 0; vector < DEPTH; vector += 2) { multiply(stage, vector, as_assumed); }
     }
     if (STAGES == 1) {
       barrier();

@@ -20,16 +20,18 @@ struct Layout {
   std::uint32_t stages = 2;
 };
 
+// NVIDIA's compiler declines to unroll eight groups of two blocks, and then decodes at half the speed.
 constexpr Layout kLayouts[] = {{.blocks_n = 1, .subgroups = 4, .groups = 8},
                                {.blocks_n = 1, .groups = 8},
                                {.blocks_n = 2, .groups = 8},
                                {.blocks_n = 2, .subgroups = 16, .groups = 8},
                                {.blocks_m = 2, .blocks_n = 3, .subgroups = 4},
-                               {.blocks_m = 2, .blocks_n = 4, .groups = 8, .stages = 1},
+                               {.blocks_m = 2, .blocks_n = 4},
                                {.blocks_m = 2, .blocks_n = 6, .stages = 1},
                                {.blocks_m = 2, .blocks_n = 8, .stages = 1}};
 
-bool suits(const Layout& layout, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+bool suits(const Layout& layout, const Capabilities& capabilities, const CoopmatShape& shape,
+           std::uint32_t subgroup_size) {
   const bool lanes_cover_rows = subgroup_size >= kLanesInRow && shape.n % (subgroup_size / kLanesInRow) == 0;
   // The blocks that its lanes hold would overflow a small register file by themselves.
   return lanes_cover_rows && shape.k <= 16 && !small_register_file(capabilities) &&
@@ -38,7 +40,8 @@ bool suits(const Layout& layout, const Capabilities& capabilities, const Coopmat
 
 }  // namespace
 
-std::vector<Tuning> register_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size) {
+std::vector<Tuning> register_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                                   std::uint32_t subgroup_size) {
   const bool paired = problem.blocks->has_siblings();
   std::vector<Tuning> tiles;
   for (const Layout& layout : kLayouts) {

@@ -9,7 +9,8 @@
 namespace vkvet {
 
 // Those that suit the problem and the device's shape, in no order. a must be quantised.
-std::vector<Tuning> register_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape, std::uint32_t subgroup_size);
+std::vector<Tuning> register_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                                   std::uint32_t subgroup_size);
 
 Plan register_plan(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
                    const SubgroupChoice& subgroup, const Tuning& tuning);
