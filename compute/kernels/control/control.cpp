@@ -1,5 +1,5 @@
-// What every kernel takes for granted: that loops run to their end, that all of shared memory works, and that every
-// workgroup of a dispatch runs.
+// What every kernel takes for granted: that loops run to their end, that all of shared memory works, that a barrier
+// joins a large workgroup, and that every workgroup of a dispatch runs.
 
 #include "compute/kernels/common/known_answers.hpp"
 
@@ -65,8 +65,9 @@ class SharedMemory : public KnownAnswers {
     const std::uint64_t limit =
         std::clamp(capabilities.limit("maxComputeSharedMemorySize").value_or(0), kGuaranteedBytes, kMostBytes);
     const auto bytes = static_cast<std::uint32_t>(limit * percent_ / 100 / 4 * 4);
-    Variant portable = dispatching(
-        "portable", {}, {.program = {"control/shared_memory", kSmallLanes, {bytes / 4}, bytes}, .groups = kGroups});
+    Program program{.shader = "control/shared_memory", .lanes = kSmallLanes, .shared_bytes = bytes};
+    program.specialise({{"WORDS", bytes / 4}});
+    Variant portable = dispatching("portable", {}, {.program = program, .groups = kGroups});
     portable.survey = [bytes](Instruments&, Result& result) { result.findings["shared_memory_bytes"] = bytes; };
     return {portable};
   }
@@ -77,6 +78,36 @@ class SharedMemory : public KnownAnswers {
   static constexpr std::uint64_t kMostBytes = 1 << 20;
 
   std::uint64_t percent_;
+};
+
+class Barrier : public KnownAnswers {
+ public:
+  static constexpr std::uint32_t kSummed = 32;  // As in barrier.comp.
+
+  explicit Barrier(std::uint64_t lanes)
+      : KnownAnswers("barrier", kGroups * lanes, {kGroups * lanes}), lanes_(static_cast<std::uint32_t>(lanes)) {}
+
+  std::unique_ptr<Check> check(Data data, const Variant& /*variant*/) const override {
+    return expect_words([data, lanes = lanes_](std::uint64_t index) {
+      const std::uint64_t lane = index % lanes;
+      const auto posted = [&](std::uint64_t by) { return noise_word(data.seed, index - lane + by); };
+      std::uint32_t sum = posted(lanes - 1 - lane);
+      for (std::uint64_t earlier = 0; earlier < lane % kSummed; ++earlier) {
+        sum += posted(earlier);
+      }
+      return sum;
+    });
+  }
+
+  std::vector<Variant> variants(const Capabilities& /*capabilities*/) const override {
+    const Program program{.shader = "control/barrier", .lanes = lanes_, .shared_bytes = 4 * (lanes_ + 2 * kSummed)};
+    return {dispatching("portable", {}, {.program = program, .groups = kGroups})};
+  }
+
+ private:
+  static constexpr std::uint64_t kGroups = 4;
+
+  std::uint32_t lanes_;
 };
 
 class Grid : public KnownAnswers {
@@ -124,6 +155,13 @@ std::vector<Kernel> control_kernels() {
        .parse = [](Parameters& parameters) { return std::make_unique<SharedMemory>(parameters); },
        .quick = {"percent=100"},
        .standard = {"percent=25", "percent=51"}},
+      {.name = "barrier",
+       .parse =
+           [](Parameters& parameters) {
+             return std::make_unique<Barrier>(parameters.number("lanes", Barrier::kSummed, 4096));
+           },
+       .quick = {"lanes=128"},
+       .standard = {"lanes=1024"}},
       {.name = "grid",
        .parse = [](Parameters& parameters) { return std::make_unique<Grid>(parameters); },
        .quick = {"groups=65535x1x1", "groups=1x65535x1", "groups=1x1x65535"},

@@ -6,7 +6,7 @@
 namespace vkvet {
 
 // Convolves f32 images [x, y, channels, images] with weights [x, y, channels, filters] into f32 [x, y, filters,
-// images], as ggml's CONV_2D does. That is the product of im2col and the weights, but the windows are never stored.
+// images], as ggml's CONV_2D does. That is the product of im2col and the weights, but the windows need not be stored.
 class Conv2d : public Problem {
  public:
   enum Input { kImages, kWeights };

@@ -19,11 +19,13 @@ std::size_t interleaved(Plan& plan, const Conv2d& problem, Conv2d::Input input, 
       (planes.width + 2 * planes.padding_x) * (planes.height + 2 * planes.padding_y) * planes.count;
   const std::uint64_t vectors = ceil_div(problem.shape.channels, 8);
   const std::size_t copy = plan.add_scratch(places * vectors * 16);
-  plan.add({{"conv2d/interleave." + (input == Conv2d::kImages ? "f32" : problem.weight_type), kCopyLanes},
-            {plan.add(problem.whole_input(input)), copy},
-            words(planes.width, planes.height, planes.padding_x, planes.padding_y, problem.shape.channels, places),
-            ceil_div(places, kCopyLanes / 4) * ceil_div(vectors, 4),
-            kPrepare});
+  const std::string type = input == Conv2d::kImages ? "f32" : problem.weight_type;
+  plan.add({.program = {.shader = "conv2d/interleave." + type, .lanes = kCopyLanes},
+            .slices = {plan.add(problem.whole_input(input)), copy},
+            .arguments =
+                words(planes.width, planes.height, planes.padding_x, planes.padding_y, problem.shape.channels, places),
+            .groups = ceil_div(places, kCopyLanes / 4) * ceil_div(vectors, 4),
+            .stage = kPrepare});
   return copy;
 }
 

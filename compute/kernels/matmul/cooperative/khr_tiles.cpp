@@ -15,6 +15,8 @@ struct Layout {
   std::uint32_t slices = 1;
 };
 
+// Each row: the matrices of a subgroup along m and n, the subgroups along m and n, the steps of k in a tile, the
+// stages, and perhaps `ahead` and `slices`.
 constexpr Layout kLayouts[] = {
     // Both operands staged.
     {4, 4, 2, 2, 4, 1},

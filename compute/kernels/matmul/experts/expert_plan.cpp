@@ -11,6 +11,9 @@ namespace {
 // Every run of tokens meets every slice of a, so without a bound a plan would grow with the square of the case.
 constexpr std::uint64_t kMostProducts = 1024;
 
+// Turnip's compiler exits on such a shader with 1,024 lanes. The case `barrier` finds that, and this need not share it.
+constexpr std::uint64_t kMostRoutingLanes = 512;
+
 class ExpertPlanner {
  public:
   ExpertPlanner(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
@@ -70,38 +73,55 @@ class ExpertPlanner {
     const std::size_t choices = plan_.add(problem_->input_slice(2, pairs.first, pairs.count));
     const std::size_t c = plan_.add(problem_->output_slice(pairs.first * problem_->m, pairs.count * problem_->m));
     if (batch_rows_ == 1) {
-      multiply({pairs.count, repeats, operands_.prepared(1, b_rows), c, choices});
+      multiply(
+          {.count = pairs.count, .repeats = repeats, .b = operands_.prepared(1, b_rows), .c = c, .experts = choices});
       return;
     }
     const std::uint64_t batches = most_batches(pairs.count);
     const std::uint64_t rows = batches * batch_rows_;
     const std::size_t experts = plan_.add_scratch(batches * 4);
-    const Sorting sorting{plan_.add_scratch(rows * 4), rows, pairs.count, repeats};
-    plan_.add(
-        {route_program(), {choices, experts, sorting.order}, words(pairs.count, batches, batch_rows_), 1, kRoute});
+    const Sorting sorting{.order = plan_.add_scratch(rows * 4), .rows = rows, .pairs = pairs.count, .repeats = repeats};
+    plan_.add({.program = route_program(),
+               .slices = {choices, experts, sorting.order},
+               .arguments = words(pairs.count, batches, batch_rows_),
+               .groups = 1,
+               .stage = kRoute});
     const std::size_t sorted = plan_.add_scratch(rows * problem_->m * 4);
-    multiply({batches, 1, operands_.gathered(b_rows, sorting), sorted, experts});
+    multiply(
+        {.count = batches, .repeats = 1, .b = operands_.gathered(b_rows, sorting), .c = sorted, .experts = experts});
     operands_.scatter(sorted, c, sorting);
   }
 
   Program route_program() const {
     const std::uint64_t lanes =
         std::min({capabilities_->limit("maxComputeWorkGroupInvocations").value_or(kCopyLanes),
-                  capabilities_->limit("maxComputeWorkGroupSize[0]").value_or(kCopyLanes), std::uint64_t{1024}});
-    const auto experts = static_cast<std::uint32_t>(problem_->batches);
-    return {"matmul/experts/route", static_cast<std::uint32_t>(lanes), {experts}, experts * 8};
+                  capabilities_->limit("maxComputeWorkGroupSize[0]").value_or(kCopyLanes), kMostRoutingLanes});
+    Program program{.shader = "matmul/experts/route",
+                    .lanes = static_cast<std::uint32_t>(lanes),
+                    .shared_bytes = static_cast<std::uint32_t>(problem_->batches) * 8};
+    program.specialise({{"EXPERTS", problem_->batches}});
+    return program;
   }
 
   // Where a needs several slices, each has a dispatch that passes over the batches of other experts.
   void multiply(const Batches& batches) {
     const std::uint64_t m = problem_->m;
     for (const auto [first, count] : runs_of(problem_->batches, experts_in_a_slice())) {
-      plan_.add(
-          {program_,
-           {operands_.prepared(0, {first * m, count * m}), batches.b, batches.c, batches.experts},
-           words(m, batch_rows_, operands_.k(), batches.count, operands_.k(), m, 0, count, first, batches.repeats),
-           ceil_div(m, tile_m_) * batches.count,
-           kMultiply});
+      const std::size_t a = operands_.prepared(0, {first * m, count * m});
+      const ProductArguments arguments{.m = m,
+                                       .n = batch_rows_,
+                                       .k = operands_.k(),
+                                       .batches = batches.count,
+                                       .split_k = operands_.k(),
+                                       .c_stride = m,
+                                       .experts = count,
+                                       .first_expert = first,
+                                       .repeats = batches.repeats};
+      plan_.add({.program = program_,
+                 .slices = {a, batches.b, batches.c, batches.experts},
+                 .arguments = arguments.as_words(),
+                 .groups = ceil_div(m, tile_m_) * batches.count,
+                 .stage = kMultiply});
     }
   }
 

@@ -19,7 +19,8 @@ OperandPlanner::OperandPlanner(const Matmul& problem, OperandForms operands, Pla
 
 OperandPlanner::Copy OperandPlanner::move_rows(std::string_view way, std::uint64_t length) {
   const std::uint64_t piece = length % 4 == 0 ? 4 : 1;
-  return {formatted("matmul/experts/move_rows.{}", way), length / piece, piece * 4};
+  return {
+      .shader = formatted("matmul/experts/move_rows.{}", way), .row_pieces = length / piece, .piece_bytes = piece * 4};
 }
 
 std::optional<OperandPlanner::Copy> OperandPlanner::conversion(std::size_t input) const {
@@ -28,18 +29,20 @@ std::optional<OperandPlanner::Copy> OperandPlanner::conversion(std::size_t input
   const std::string_view wanted = form == OperandForm::kBf16 ? "bf16" : "f16";
   const std::string narrow = formatted("matmul/operands/narrow.{}.{}", type, wanted);
   if (input == 1 && operands_.block_rows != 0) {
-    return Copy{narrow, round_up(k_, operands_.block_k) / 8, 16, {operands_.block_rows, operands_.block_k / 8}};
+    return Copy{
+        .shader = narrow, .row_pieces = round_up(k_, operands_.block_k) / 8, .piece_bytes = 16, .cuts_blocks = true};
   }
   if (form == OperandForm::kAsGiven || (form != OperandForm::kBytes && type == wanted && k_ == problem_->k)) {
     return std::nullopt;
   }
   if (form == OperandForm::kBytes) {
-    return Copy{"matmul/operands/quantise", k_ / kGroupElements, kByteGroupBytes};
+    return Copy{
+        .shader = "matmul/operands/quantise", .row_pieces = k_ / kGroupElements, .piece_bytes = kByteGroupBytes};
   }
   if (input == 0 && problem_->blocks != nullptr) {
-    return Copy{"matmul/operands/dequantise." + type, k_ / 16, 32};
+    return Copy{.shader = "matmul/operands/dequantise." + type, .row_pieces = k_ / 16, .piece_bytes = 32};
   }
-  return Copy{narrow, k_ / 8, 16};
+  return Copy{.shader = narrow, .row_pieces = k_ / 8, .piece_bytes = 16};
 }
 
 std::uint64_t OperandPlanner::row_bytes(std::size_t input) const {
@@ -56,11 +59,15 @@ std::size_t OperandPlanner::given(std::size_t input, Interval rows) {
 void OperandPlanner::dispatch(const Copy& how, std::size_t source, std::size_t target, std::uint64_t length,
                               const Sorting& sorting, ProductStage stage) {
   const std::uint64_t pieces = sorting.rows * how.row_pieces;
-  plan_->add({{how.shader, kCopyLanes, how.constants},
-              {source, target, sorting.order},
-              words(length, pieces, sorting.pairs, sorting.repeats, sorting.batch_rows),
-              ceil_div(pieces, kCopyLanes),
-              stage});
+  Program program{.shader = how.shader, .lanes = kCopyLanes};
+  if (how.cuts_blocks) {
+    program.specialise({{"BLOCK_ROWS", operands_.block_rows}, {"BLOCK_VECTORS", operands_.block_k / 8}});
+  }
+  plan_->add({.program = program,
+              .slices = {source, target, sorting.order},
+              .arguments = words(length, pieces, sorting.pairs, sorting.repeats, sorting.batch_rows),
+              .groups = ceil_div(pieces, kCopyLanes),
+              .stage = stage});
 }
 
 std::size_t OperandPlanner::copy(const Copy& how, std::size_t source, const Sorting& sorting) {
@@ -78,9 +85,10 @@ std::size_t OperandPlanner::prepared(std::size_t input, Interval rows) {
   if (!converted_.contains(source)) {
     const std::uint64_t batch_rows = std::min(rows.count, problem_->n);
     const std::uint64_t padded =
-        how->constants.empty() ? rows.count : rows.count / batch_rows * round_up(batch_rows, operands_.block_rows);
+        how->cuts_blocks ? rows.count / batch_rows * round_up(batch_rows, operands_.block_rows) : rows.count;
     // With no pairs the order is not read, but its binding still needs a buffer.
-    converted_[source] = copy(*how, source, {source, padded, 0, 1, batch_rows});
+    converted_[source] =
+        copy(*how, source, {.order = source, .rows = padded, .pairs = 0, .repeats = 1, .batch_rows = batch_rows});
   }
   return converted_[source];
 }
@@ -91,7 +99,7 @@ std::size_t OperandPlanner::gathered(Interval rows, const Sorting& sorting) {
 
 void OperandPlanner::scatter(std::size_t sorted, std::size_t result, const Sorting& sorting) {
   dispatch(move_rows("scatter", problem_->m), sorted, result, problem_->m,
-           {sorting.order, sorting.rows, sorting.pairs, 1}, kFinish);
+           {.order = sorting.order, .rows = sorting.rows, .pairs = sorting.pairs, .repeats = 1}, kFinish);
 }
 
 }  // namespace vkvet

@@ -54,8 +54,8 @@ class OperandPlanner {
   struct Copy {
     std::string shader;
     std::uint64_t row_pieces;
-    std::uint64_t piece_bytes;             // As written.
-    std::vector<std::uint32_t> constants;  // Those of narrow.comp, if it cuts blocks.
+    std::uint64_t piece_bytes;  // As written.
+    bool cuts_blocks = false;
   };
 
   static Copy move_rows(std::string_view way, std::uint64_t length);

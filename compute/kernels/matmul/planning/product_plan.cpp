@@ -106,17 +106,25 @@ void add_product(Plan& plan, const Program& program, const Tuning& tuning, const
   const std::uint64_t splits = ceil_div(k, split_k);
   const std::size_t parts = splits > 1 ? plan.add_scratch(splits * result.bytes()) : c;
   const std::uint64_t tiles = ceil_div(of_a.count, tuning.at("tile_m")) * ceil_div(rows_of_b, tuning.at("tile_n"));
-  plan.add({program,
-            {a, b, parts, b},  // There are no experts to read, but their binding needs a buffer.
-            words(of_a.count, rows_of_b, k, batches, split_k, m, of_a.first, 0, 0, batches_share_b ? batches : 1),
-            tiles * batches * splits,
-            kMultiply});
+  const ProductArguments arguments{.m = of_a.count,
+                                   .n = rows_of_b,
+                                   .k = k,
+                                   .batches = batches,
+                                   .split_k = split_k,
+                                   .c_stride = m,
+                                   .c_start = of_a.first,
+                                   .repeats = batches_share_b ? batches : 1};
+  plan.add({.program = program,
+            .slices = {a, b, parts, b},  // There are no experts to read, but their binding needs a buffer.
+            .arguments = arguments.as_words(),
+            .groups = tiles * batches * splits,
+            .stage = kMultiply});
   if (splits > 1) {
-    plan.add({{"matmul/planning/add_parts", kCopyLanes},
-              {parts, c},
-              words(result.count, splits),
-              ceil_div(result.count, 4 * kCopyLanes),
-              kFinish});
+    plan.add({.program = {.shader = "matmul/planning/add_parts", .lanes = kCopyLanes},
+              .slices = {parts, c},
+              .arguments = words(result.count, splits),
+              .groups = ceil_div(result.count, 4 * kCopyLanes),
+              .stage = kFinish});
   }
 }
 

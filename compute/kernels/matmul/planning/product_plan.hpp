@@ -13,6 +13,24 @@ Tuning tile_tuning(std::uint32_t tile_m, std::uint32_t tile_n, std::uint32_t til
 Plan product_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                   const Tuning& tuning);
 
+// The push constants of product.glsl, which says what they mean.
+struct ProductArguments {
+  std::uint64_t m = 0;
+  std::uint64_t n = 0;
+  std::uint64_t k = 0;
+  std::uint64_t batches = 1;
+  std::uint64_t split_k = 0;
+  std::uint64_t c_stride = 0;
+  std::uint64_t c_start = 0;
+  std::uint64_t experts = 0;
+  std::uint64_t first_expert = 0;
+  std::uint64_t repeats = 1;
+
+  std::vector<std::uint32_t> as_words() const {
+    return words(m, n, k, batches, split_k, c_stride, c_start, experts, first_expert, repeats);
+  }
+};
+
 // One dispatch's share of a product. a and b are slices of the plan.
 struct ProductPart {
   std::size_t a = 0;
