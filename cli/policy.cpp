@@ -25,29 +25,22 @@ struct Options {
   bool json = false;
 };
 
-Json device_policy_json(const std::filesystem::path& file, const LocalDevice& local, const Options& options) {
-  const Policy policy = policy_from(file, {local.device, current_setup(local.device), local.capabilities});
-  std::vector<PlannedCase> cases;
-  std::ranges::transform(options.cases, std::back_inserter(cases),
-                         [&](const std::string& id) { return planned_results(id, policy.subject.capabilities); });
-  return policy_json(policy, cases, options.reduced_precision);
-}
-
 void print_policies(const std::filesystem::path& file, const Machine& machine, const Options& options) {
-  if (options.json || options.format == "json") {
-    Json devices = Json::array();
-    for (const LocalDevice& local : machine.devices) {
-      devices.push_back(device_policy_json(file, local, options));
-    }
-    std::cout << dump_json({{"devices", devices}}, 2) << '\n';
-    return;
-  }
+  const bool as_json = options.json || options.format == "json";
+  Json devices = Json::array();
   std::vector<std::string> texts;
-  texts.reserve(machine.devices.size());
   for (const LocalDevice& local : machine.devices) {
-    texts.push_back(policy_text(device_policy_json(file, local, options)) + how_to_apply_text(file, local));
+    const Policy policy = policy_from(file, {local.device, current_setup(local.device), local.capabilities});
+    std::vector<PlannedCase> cases;
+    std::ranges::transform(options.cases, std::back_inserter(cases),
+                           [&](const std::string& id) { return planned_results(id, policy.subject.capabilities); });
+    if (as_json) {
+      devices.push_back(policy_json(policy, cases, options.reduced_precision));
+    } else {
+      texts.push_back(policy_text(policy, cases, options.reduced_precision) + how_to_apply_text(file, local));
+    }
   }
-  std::cout << join(texts, "\n");
+  std::cout << (as_json ? dump_json({{"devices", devices}}, 2) + '\n' : join(texts, "\n"));
 }
 
 void print_ggml_env(const GgmlEnv& env, const Options& options) {

@@ -13,10 +13,10 @@
 #include "probe/supervision/worker.hpp"
 #include "quirks/formats/policy_json.hpp"
 #include "quirks/formats/run_json.hpp"
-#include "quirks/lookup/identity.hpp"
 #include "quirks/model/setup.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 #include "workflows/exec/local_policy.hpp"
+#include "workflows/picking/library_picker.hpp"
 
 namespace vkvet {
 namespace {
@@ -29,99 +29,93 @@ struct Options {
   bool json = false;
 };
 
-struct Answer {
+struct Report {
+  Subject subject;
+  std::string case_id;
   CaseChoice choice;
-  TuningText tuning;
+  std::map<std::string, std::string> denied;  // The variants that policy keeps from running, with the reasons.
+  Result result;
 };
 
-Answer ask_library(const std::filesystem::path& file, const LocalDevice& local, const CaseInfo& info, bool reduced) {
-  const vkvet_device device = to_c_device(local.device, local.capabilities);
-  vkvet_policy* opened = nullptr;
-  if (const vkvet_status status = vkvet_open(file.c_str(), &device, &opened); status != VKVET_OK) {
-    throw std::runtime_error(concat("cannot use ", file.string(), ": ", vkvet_status_text(status)));
-  }
-  const std::unique_ptr<vkvet_policy, void (*)(vkvet_policy*)> policy(opened, vkvet_close);
-  const auto [decision, variant, tuning] = vkvet_pick(policy.get(), info.family.c_str(), info.size.bytes,
-                                                      info.size.columns, reduced ? VKVET_PICK_REDUCED_PRECISION : 0);
-  return {{variant != nullptr ? std::optional<std::string>(variant) : std::nullopt,
-           {static_cast<Verdict>(decision.verdict), static_cast<Source>(decision.source), decision.reason}},
-          tuning};
-}
-
-// The variants that policy keeps from running, which is half of the reason for the pick.
-Json refused_variants(const Policy& policy, const PlannedCase& planned) {
-  Json refused = Json::object();
+std::map<std::string, std::string> denied_variants(const Policy& policy, const PlannedCase& planned) {
+  std::map<std::string, std::string> denied;
   for (const Result& variant : planned) {
     const Decision decision = decide_variant(policy, variant.family, variant.variant, variant.features);
     if (decision.verdict == Verdict::kDeny) {
-      refused[variant.variant] = decision.reason;
+      denied[variant.variant] = decision.reason;
     }
   }
-  return refused;
+  return denied;
 }
 
-Result compute(const LocalDevice& local, const Result& planned, const TuningText& tuning) {
+Result compute(const LocalDevice& local, const Policy& policy, const PlannedCase& planned, const CaseChoice& choice,
+               bool risky) {
+  if (!choice.variant) {
+    return {.outcome = choice.decision.verdict == Verdict::kUnsupported ? Outcome::kUnsupported : Outcome::kSkipped};
+  }
+  const Result& variant = *std::ranges::find(planned, *choice.variant, &Result::variant);
+  if (const auto risk = risky ? std::nullopt : reset_risk(policy, variant)) {
+    return {.detail = concat("it may reset the GPU; --risky runs it: ", *risk)};
+  }
   const GpuLock lock(local);
   Worker worker(local);
-  Result result =
-      worker.run({.case_id = planned.case_id, .variant = planned.variant, .tuning = parse_tuning(tuning)}, planned);
+  Result result = worker.run({.case_id = variant.case_id, .variant = variant.variant, .tuning = choice.tuning}, variant);
   worker.close();
   return result;
 }
 
-void print_text(const Json& report, const Result& result) {
-  const auto text = [&](const char* key) {
-    return report.at(key).is_null() ? "none" : report.at(key).get<std::string>();
-  };
-  Table table{{"Device", text("description")},
-              {"Case", text("case")},
-              {"Variant", concat(text("variant"), " (", text("verdict"), ")")},
-              {"Why", text("reason")}};
-  for (const auto& [variant, reason] : report.at("denied").items()) {
-    table.push_back({"Denied", concat(variant, ": ", reason.get<std::string>())});
+std::string report_text(const Report& report) {
+  const auto& [variant, decision, tuning] = report.choice;
+  const Result& result = report.result;
+  Table table{{"Device", describe(report.subject.device, report.subject.setup)},
+              {"Case", report.case_id},
+              {"Variant", concat(variant.value_or("none"), " (", to_string(decision.verdict), ")")}};
+  if (!result.tuning.empty()) {
+    table.push_back({"Tuning", tuning_text(result.tuning)});
   }
-  const auto time = result.median_us();
-  table.push_back({"Outcome", concat(text("outcome"), time ? " in " + format_microseconds(*time) : "",
-                                     result.detail.empty() ? "" : ": ", result.detail)});
-  std::cout << terminal_table(table);
+  table.push_back({"Why", decision.reason});
+  for (const auto& [name, reason] : report.denied) {
+    table.push_back({"Denied", concat(name, ": ", reason)});
+  }
+  std::string outcome(to_string(result.outcome));
+  if (const auto time = result.median_us()) {
+    outcome += " in " + format_microseconds(*time);
+  }
+  if (!result.detail.empty()) {
+    outcome += ": " + result.detail;
+  }
+  table.push_back({"Outcome", outcome});
+  return terminal_table(table);
+}
+
+Json report_json(const Report& report) {
+  const Result& result = report.result;
+  Json json{{"device", report.subject.device},
+            {"description", describe(report.subject.device, report.subject.setup)},
+            {"case", report.case_id},
+            {"variant", report.choice.variant},
+            {"features", result.features},
+            {"denied", report.denied},
+            {"tuning", result.tuning},
+            {"outcome", result.outcome},
+            {"detail", result.detail},
+            {"median_us", result.median_us()}};
+  json.update(decision_json(report.choice.decision));
+  return json;
 }
 
 Exit run_case(const Options& options) {
-  const CaseInfo info = describe_case(options.case_id);
+  const std::string case_id = describe_case(options.case_id).id;
   const LocalDevice local = find_devices(options.choice).devices.front();
-  const std::filesystem::path file = refreshed_policy_file();
-  const Policy policy = policy_from(file, {local.device, current_setup(local.device), local.capabilities});
-  const PlannedCase planned = planned_results(info.id, local.capabilities);
-  const Answer answer = ask_library(file, local, info, options.reduced_precision);
-  const CaseChoice choice = fit_to_plan(policy, planned, answer.choice, options.reduced_precision);
-
-  Result result{.outcome =
-                    choice.decision.verdict == Verdict::kUnsupported ? Outcome::kUnsupported : Outcome::kSkipped};
-  bool attempted = false;
-  if (choice.variant) {
-    const Result& variant = *std::ranges::find(planned, *choice.variant, &Result::variant);
-    const auto risk = options.risky ? std::nullopt : reset_risk(policy, variant);
-    attempted = !risk;
-    result = risk ? Result{.detail = concat("it may reset the GPU; --risky runs it: ", *risk)}
-                  : compute(local, variant, choice.decision.verdict == Verdict::kAllow ? answer.tuning : "");
-  }
-  Json report{{"device", local.device},
-              {"description", describe(local.device, policy.subject.setup)},
-              {"case", info.id},
-              {"variant", choice.variant},
-              {"features", result.features},
-              {"denied", refused_variants(policy, planned)},
-              {"tuning", result.tuning},
-              {"outcome", result.outcome},
-              {"detail", result.detail},
-              {"median_us", result.median_us()}};
-  report.update(decision_json(choice.decision));
-  if (options.json) {
-    std::cout << dump_json(report, 2) << '\n';
-  } else {
-    print_text(report, result);
-  }
-  return attempted && is_verdict(result.outcome) ? Exit::kDone : Exit::kCannotRun;
+  const LibraryPicker picker(refreshed_policy_file(), local);
+  const PlannedCase planned = planned_results(case_id, local.capabilities);
+  Report report{.subject = picker.policy().subject,
+                .case_id = case_id,
+                .choice = picker.choose(planned, options.reduced_precision),
+                .denied = denied_variants(picker.policy(), planned)};
+  report.result = compute(local, picker.policy(), planned, report.choice, options.risky);
+  std::cout << (options.json ? dump_json(report_json(report), 2) + '\n' : report_text(report));
+  return is_verdict(report.result.outcome) ? Exit::kDone : Exit::kCannotRun;
 }
 
 Action declare(CLI::App& command) {

@@ -4,6 +4,8 @@
 
 #include <tuple>
 
+#include "base/core/strings.hpp"
+
 namespace vkvet {
 namespace {
 
@@ -85,6 +87,14 @@ void merge_subject(Evidence& into, const Evidence& other) {
 }
 
 }  // namespace
+
+TuningText tuning_text(const Tuning& tuning) {
+  TuningText text;
+  for (const auto& [name, value] : tuning) {
+    text += concat(text.empty() ? "" : ",", name, "=", std::to_string(value));
+  }
+  return text;
+}
 
 Tuning parse_tuning(std::string_view tuning) {
   Tuning sizes;

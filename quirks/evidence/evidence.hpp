@@ -17,6 +17,7 @@ namespace vkvet {
 
 // A Tuning as the lookup library hands it on: "tile_m=64,tile_n=32".
 using TuningText = std::string;
+TuningText tuning_text(const Tuning& tuning);
 Tuning parse_tuning(std::string_view tuning);
 
 // Calls `visit` with each name and size of a tuning. Does not allocate.
@@ -43,6 +44,17 @@ std::string first_line_of(std::string_view detail);
 // A variant keeps the sizes, times and tunings of this many cases, the newest.
 inline constexpr std::size_t kMostCases = 512;
 
+// A Trial as evidence keeps it.
+struct TimedTuning {
+  TuningText tuning;  // Without kSplits.
+  // The value of kSplits that was timed, then the others that passed, then zeros. All are zero if it has none.
+  std::array<std::uint16_t, Trial::kMostSplits> splits{};
+  Tiling tiling;
+  std::uint64_t median_ns = 0;
+
+  auto operator<=>(const TimedTuning&) const = default;
+};
+
 struct Pass {
   Origin origin;
   Size size;
@@ -56,6 +68,8 @@ struct Pass {
   std::uint64_t binding_bytes = 0;
   TuningText tuning;
   std::uint32_t tries = 1;  // In its run.
+  std::optional<Shape> shape;  // Only with trials.
+  std::vector<TimedTuning> trials;
 
   Timing timing() const;
 

@@ -17,6 +17,16 @@ struct Fields<Origin> {
 };
 
 template <>
+struct Fields<TimedTuning> {
+  static void list(auto& trial, auto field) {
+    field("tuning", trial.tuning);
+    field("splits", trial.splits);
+    field("tiling", trial.tiling);
+    field("median_ns", trial.median_ns);
+  }
+};
+
+template <>
 struct Fields<Pass> {
   static void list(auto& pass, auto field) {
     field("origin", pass.origin);
@@ -31,6 +41,8 @@ struct Fields<Pass> {
     field("binding_bytes", pass.binding_bytes);
     field("tuning", pass.tuning);
     field("tries", pass.tries);
+    field("shape", pass.shape);
+    field("trials", pass.trials);
   }
 };
 

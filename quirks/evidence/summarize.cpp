@@ -1,6 +1,7 @@
 // Turns a run into evidence.
 
 #include <charconv>
+#include <utility>
 
 #include "base/core/strings.hpp"
 #include "quirks/evidence/evidence.hpp"
@@ -46,6 +47,26 @@ std::uint64_t nanoseconds(double microseconds) {
   return microseconds > 0 ? static_cast<std::uint64_t>(std::clamp(microseconds * 1e3, 1.0, 1e15)) : 0;
 }
 
+std::vector<TimedTuning> timed_tunings(std::span<const Trial> trials) {
+  constexpr std::size_t kMostTrials = 8;
+  std::vector<TimedTuning> kept;
+  for (const Trial& trial : trials.first(std::min(trials.size(), kMostTrials))) {
+    Tuning sizes = trial.tuning;
+    std::vector<std::uint32_t> splits;
+    if (const auto timed = sizes.extract(kSplits)) {
+      splits = trial.other_splits;
+      splits.insert(splits.begin(), timed.mapped());
+    }
+    const auto is_storable = [](std::uint32_t count) { return count != 0 && std::in_range<std::uint16_t>(count); };
+    if (trial.median_us > 0 && std::ranges::all_of(splits, is_storable)) {
+      kept.push_back({.tuning = tuning_text(sizes), .tiling = trial.tiling, .median_ns = nanoseconds(trial.median_us)});
+      splits.resize(Trial::kMostSplits);
+      std::ranges::copy(splits, kept.back().splits.begin());
+    }
+  }
+  return kept;
+}
+
 Pass make_pass(const Result& result, const Origin& of_run) {
   const Timing timing = timing_of(result);
   const auto finding = [&](const char* key) { return result.findings.contains(key) ? result.findings.at(key) : 0; };
@@ -59,9 +80,11 @@ Pass make_pass(const Result& result, const Origin& of_run) {
             .rounds = static_cast<std::uint32_t>(timing.rounds),
             .buffer_bytes = finding("buffer_bytes"),
             .binding_bytes = finding("binding_bytes"),
+            .tuning = tuning_text(result.tuning),
             .tries = result.attempts};
-  for (const auto& [name, value] : result.tuning) {
-    pass.tuning += concat(pass.tuning.empty() ? "" : ",", name, "=", std::to_string(value));
+  if (result.shape && !result.trials.empty()) {
+    pass.shape = result.shape;
+    pass.trials = timed_tunings(result.trials);
   }
   return pass;
 }

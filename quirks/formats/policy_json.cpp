@@ -7,6 +7,7 @@
 #include "quirks/formats/run_json.hpp"
 #include "quirks/matching/architecture.hpp"
 #include "quirks/model/setup.hpp"
+#include "quirks/policy/pick.hpp"
 
 namespace vkvet {
 namespace {
@@ -66,6 +67,7 @@ Json family_json(const FamilyPolicy& family) {
     Json& item = json["variants"][variant.name] = decision_json(variant.decision);
     item["features"] = variant.features;
     item["reduced_precision"] = variant.reduced_precision;
+    item["fastest_at"] = count_wins(family, variant);
     std::ranges::transform(variant.verified, std::back_inserter(item["verified"] = Json::array()), size_json);
   }
   for (const Ranking& ranking : family.rankings) {
@@ -85,16 +87,13 @@ Json family_json(const FamilyPolicy& family) {
 
 Json case_json(const Policy& policy, const PlannedCase& planned, bool allow_reduced_precision) {
   const Result& any = planned.front();
-  const Pick pick = pick_variant(policy, any.family, any.size, allow_reduced_precision);
-  const CaseChoice picked{pick.variant != nullptr ? std::optional<std::string>(pick.variant) : std::nullopt,
-                          {pick.verdict, pick.source, pick.reason}};
-  const CaseChoice choice = fit_to_plan(policy, planned, picked, allow_reduced_precision);
-  const auto largest_buffer = policy.subject.capabilities.limit("maxBufferSize");
+  const CaseChoice choice = choose_for_case(policy, planned, allow_reduced_precision);
   Json json = decision_json(choice.decision);
   json["case"] = any.case_id;
   json["bytes"] = write(any.size.bytes);
-  json["fits_one_buffer"] = largest_buffer ? Json(any.size.bytes <= *largest_buffer) : Json();
+  json["fits_one_buffer"] = fits_one_buffer(policy, planned);
   json["variant"] = choice.variant;
+  json["tuning"] = choice.tuning;
   return json;
 }
 

@@ -1,103 +1,113 @@
-// A policy's JSON, for a terminal.
+#include "quirks/formats/policy_text.hpp"
 
 #include <algorithm>
 #include <utility>
 
-#include "base/json/json_fields.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
-#include "quirks/formats/policy_json.hpp"
+#include "quirks/model/setup.hpp"
+#include "quirks/policy/pick.hpp"
 
 namespace vkvet {
 namespace {
 
-std::string text(const Json& object, const char* key) {
-  const Json& value = object.at(key);
-  return value.is_string() ? value.get<std::string>() : "";
-}
+std::string word_for(auto value) { return std::string(to_string(value)); }
 
 std::string section(const Table& table) { return table.size() > 1 ? "\n" + terminal_table(table, "  ") : ""; }
 
-std::string heading(const Json& policy) {
-  const std::string probed = text(policy, "probed");
-  return printable(concat(text(policy, "description"), probed.empty() ? ": not probed" : ": probed ", probed)) + "\n";
+std::string heading(const Policy& policy) {
+  const std::string probed = policy.probed != 0 ? "probed " + format_stamp(policy.probed) : "not probed";
+  std::string lines = printable(concat(describe(policy.subject.device, policy.subject.setup), ": ", probed)) + "\n";
+  if (policy.health.state != Health::State::kWorking) {
+    lines += concat("  Health: ", to_string(policy.health.state), ": ", printable(policy.health.reason), "\n");
+  }
+  return lines;
 }
 
-Table features(const Json& policy) {
+Table features(const Policy& policy) {
   Table table{{"Feature", "Verdict", "Source", "Reason"}};
-  for (const auto& [name, decision] : policy.at("features").items()) {
-    table.push_back({name, text(decision, "verdict"), text(decision, "source"), text(decision, "reason")});
+  for (const auto& [name, decision] : policy.features) {
+    table.push_back({name, word_for(decision.verdict), word_for(decision.source), decision.reason});
   }
   return table;
 }
 
-Table limits(const Json& policy) {
+Table limits(const Policy& policy) {
   Table table{{"Limit", "Value", "Source", "Reason"}};
-  for (const auto& [name, limit] : policy.at("limits").items()) {
-    const auto value = read_json<std::uint64_t>(limit.at("value"));
-    const bool in_bytes = is_size_in_bytes(name);
-    table.push_back(
-        {name, in_bytes ? format_bytes(value) : std::to_string(value), text(limit, "source"), text(limit, "reason")});
+  for (const auto& [name, limit] : policy.limits) {
+    const std::string value = is_size_in_bytes(name) ? format_bytes(limit.value) : std::to_string(limit.value);
+    table.push_back({name, value, word_for(limit.source), limit.reason});
   }
   return table;
 }
 
-// A row for each variant that wins somewhere or is refused.
-Table families(const Json& policy) {
+// Empty for an allowed variant that wins nowhere.
+std::string standing_of(const FamilyPolicy& family, const VariantPolicy& variant) {
+  if (variant.decision.verdict != Verdict::kAllow) {
+    return variant.decision.reason;
+  }
+  const std::size_t wins = count_wins(family, variant);
+  if (wins == 0) {
+    return "";
+  }
+  const std::string_view condition = variant.reduced_precision ? " if precision may drop" : "";
+  return formatted("the fastest at {} of {} sizes{}; verified up to {}", wins, family.rankings.size(), condition,
+                   format_bytes(variant.verified.front().bytes));
+}
+
+Table families(const Policy& policy) {
   Table table{{"Family", "Variant", "Verdict", "Reason"}};
-  for (const auto& [family_name, family] : policy.at("families").items()) {
-    const Json& rankings = family.at("rankings");
-    const Json& variants = family.at("variants");
-    std::string label = family_name;
-    for (const auto& [name, variant] : variants.items()) {
-      const bool reduced = variant.at("reduced_precision");
-      const auto wins = std::ranges::count_if(rankings, [&](const Json& ranking) {
-        const auto& ranked = ranking.at("variants").get_ref<const Json::array_t&>();
-        const auto best = std::ranges::find_if(ranked, [&](const Json& rival) {
-          return reduced || !variants.at(text(rival, "variant")).at("reduced_precision").get<bool>();
-        });
-        return best != ranked.end() && text(*best, "variant") == name;
-      });
-      const std::string verdict = text(variant, "verdict");
-      if (verdict != "allow") {
-        table.push_back({std::exchange(label, ""), name, verdict, text(variant, "reason")});
-      } else if (wins > 0) {
-        const auto bytes = read_json<std::uint64_t>(variant.at("verified").at(0).at("bytes"));
-        table.push_back({std::exchange(label, ""), name, verdict,
-                         formatted("the fastest at {} of {} sizes{}; verified up to {}", wins, rankings.size(),
-                                   std::string_view(reduced ? " if precision may drop" : ""), format_bytes(bytes))});
+  for (const auto& [name, family] : policy.families) {
+    std::string label = name;
+    for (const VariantPolicy& variant : family.variants) {
+      if (const std::string standing = standing_of(family, variant); !standing.empty()) {
+        table.push_back({std::exchange(label, ""), variant.name, word_for(variant.decision.verdict), standing});
       }
     }
   }
   return table;
 }
 
-Table cases(const Json& policy) {
+Table choices(const Policy& policy, std::span<const PlannedCase> cases, bool allow_reduced_precision) {
   Table table{{"Case", "One buffer", "Variant", "Verdict", "Reason"}};
-  for (const Json& item : policy.at("cases")) {
-    std::string fits = "unknown";
-    if (const Json& known = item.at("fits_one_buffer"); known.is_boolean()) {
-      fits = known.get<bool>() ? "fits" : "too large";
+  for (const PlannedCase& planned : cases) {
+    std::string room = "unknown";
+    if (const std::optional<bool> fits = fits_one_buffer(policy, planned)) {
+      room = *fits ? "fits" : "too large";
     }
-    table.push_back({text(item, "case"), fits, item.at("variant").is_null() ? "none" : text(item, "variant"),
-                     text(item, "verdict"), text(item, "reason")});
+    const CaseChoice choice = choose_for_case(policy, planned, allow_reduced_precision);
+    table.push_back({planned.front().case_id, room, choice.variant.value_or("none"), word_for(choice.decision.verdict),
+                     choice.decision.reason});
   }
   return table;
 }
 
-std::string rule_lines(const Json& rule) {
-  std::string state = text(rule, "state");
+std::string rule_lines(const RuleStatus& status) {
+  const Rule& rule = status.rule;
+  std::string state(kRuleStateNames.at(static_cast<std::size_t>(status.state)));
   std::ranges::replace(state, '_', ' ');
-  std::string lines = concat("  ", rule.at("advice_only").get<bool>() ? "Advice " : "Rule ",
-                             printable(text(rule, "name")), " (", state, ")\n");
-  const std::string fixed_in = text(rule, "fixed_in");
-  const Json& evidence = rule.at("evidence");
-  for (const std::string& line :
-       {text(rule, "symptom"), text(rule, "advice"), fixed_in.empty() ? "" : concat("Fixed in driver ", fixed_in, "."),
-        text(rule, "reason"), evidence.empty() ? "" : evidence.front().get<std::string>()}) {
-    lines += line.empty() ? "" : concat("    ", printable(line), "\n");
+  const std::optional<Version>& fixed_in = rule.match.versions.fixed_in;
+  const std::string fix = fixed_in ? concat("Fixed in driver ", fixed_in->text, ".") : "";
+  const std::string evidence = rule.evidence.empty() ? "" : rule.evidence.front();
+
+  std::string lines = concat("  ", rule.is_advice() ? "Advice " : "Rule ", printable(rule.name), " (", state, ")\n");
+  for (const std::string& line : {rule.symptom, rule.advice, fix, status.reason, evidence}) {
+    if (!line.empty()) {
+      lines += concat("    ", printable(line), "\n");
+    }
   }
   return lines;
+}
+
+std::string notes(const Policy& policy) {
+  std::string lines;
+  for (const RuleStatus& status : policy.rules) {
+    lines += rule_lines(status);
+  }
+  for (const std::string& advice : policy.advice) {
+    lines += concat("  Advice: ", printable(advice), "\n");
+  }
+  return lines.empty() ? "" : "\n" + lines;
 }
 
 }  // namespace
@@ -106,16 +116,9 @@ bool is_size_in_bytes(std::string_view limit) {
   return limit.ends_with("_bytes") || limit.ends_with("Size") || limit.ends_with("Range");
 }
 
-std::string policy_text(const Json& policy) {
-  std::string notes;
-  for (const Json& rule : policy.at("rules")) {
-    notes += rule_lines(rule);
-  }
-  for (const Json& advice : policy.at("advice")) {
-    notes += concat("  Advice: ", printable(advice.get<std::string>()), "\n");
-  }
+std::string policy_text(const Policy& policy, std::span<const PlannedCase> cases, bool allow_reduced_precision) {
   return concat(heading(policy), section(features(policy)), section(limits(policy)), section(families(policy)),
-                section(cases(policy)), notes.empty() ? "" : "\n", notes);
+                section(choices(policy, cases, allow_reduced_precision)), notes(policy));
 }
 
 }  // namespace vkvet

@@ -18,6 +18,8 @@ target_include_directories(vkvet_lookup_objects PRIVATE ${root})
 target_include_directories(vkvet_lookup_objects SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
 target_compile_features(vkvet_lookup_objects PRIVATE cxx_std_20)
 target_compile_definitions(vkvet_lookup_objects PRIVATE VKVET_BUILDING_DLL)
+# Without this GCC does not vectorise the cost model, and a pick takes twice as long.
+target_compile_options(vkvet_lookup_objects PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-trapping-math>)
 set_target_properties(vkvet_lookup_objects PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
                       VISIBILITY_INLINES_HIDDEN ON CXX_SCAN_FOR_MODULES OFF)
 

@@ -28,7 +28,8 @@ static void report(VkInstance instance, VkPhysicalDevice physical, const char* p
   printf("  coopmat: %s (%s)\n", vkvet_verdict_name(coopmat.verdict), coopmat.reason);
 
   /* A 16 x 256 matrix of f16 times 8 columns of f32. Either operand has 8 KiB. */
-  const vkvet_choice choice = vkvet_pick(policy, "matmul/a=f16/b=f32", 8192, 8, 0);
+  const vkvet_shape shape = {.bytes = 8192, .columns = 8, .m = 16, .n = 8, .k = 256, .batch = 1};
+  const vkvet_choice choice = vkvet_pick_shape(policy, "matmul/a=f16/b=f32", &shape, 0);
   printf("  matmul: %s, %s (%s)\n", choice.variant != NULL ? choice.variant : "run it on the CPU",
          vkvet_verdict_name(choice.decision.verdict), choice.decision.reason);
   vkvet_close(policy);

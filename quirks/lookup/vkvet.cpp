@@ -2,33 +2,15 @@
 
 #include "quirks/lookup/vkvet.h"
 
+#include "quirks/lookup/family_index.hpp"
 #include "quirks/lookup/identity.hpp"
 #include "quirks/lookup/reader.hpp"
 
 struct vkvet_policy {
-  explicit vkvet_policy(vkvet::Policy read) : policy(std::move(read)) {
-    for (const vkvet::NamedFamily& family : policy.families) {
-      families.at(slot_of(family.first)).push_back(&family);
-    }
-  }
+  explicit vkvet_policy(vkvet::Policy read) : policy(std::move(read)), families(policy) {}
 
-  // A hash that reads two characters: searching the ordered map would take much of a pick's time.
-  static std::size_t slot_of(std::string_view name) {
-    return name.empty() ? 0 : (name.size() * 8 + static_cast<unsigned char>(name.front() ^ name.back())) % kSlots;
-  }
-
-  vkvet::Pick pick(std::string_view name, vkvet::Size size, bool allow_reduced_precision) const {
-    for (const vkvet::NamedFamily* family : families[slot_of(name)]) {
-      if (family->first == name) {
-        return pick_in_family(policy, *family, size, allow_reduced_precision);
-      }
-    }
-    return pick_variant(policy, name, size, allow_reduced_precision);
-  }
-
-  static constexpr std::size_t kSlots = 128;
   vkvet::Policy policy;
-  std::array<std::vector<const vkvet::NamedFamily*>, kSlots> families;
+  vkvet::FamilyIndex families;
 };
 
 namespace {
@@ -70,6 +52,22 @@ vkvet_status to_c(Kind kind) {
 }
 
 std::string_view or_empty(const char* text) { return text != nullptr ? text : ""; }
+
+vkvet_choice pick(const vkvet_policy* opened, std::string_view name, const vkvet::PickRequest& request) {
+  if (opened == nullptr) {
+    return {{VKVET_UNKNOWN, VKVET_SOURCE_DEFAULT, kNoPolicy}, "portable", ""};
+  }
+  const vkvet::NamedFamily* family = opened->families.find(name);
+  const vkvet::Pick picked =
+      family != nullptr ? pick_in_family(opened->policy, *family, request) : pick_variant(opened->policy, name, request);
+  return {to_c(picked.verdict, picked.source, picked.reason), picked.variant, picked.tuning};
+}
+
+bool allows_reduced_precision(uint32_t flags) { return (flags & VKVET_PICK_REDUCED_PRECISION) != 0; }
+
+bool is_whole(const vkvet_shape* shape) {
+  return shape != nullptr && std::min({shape->bytes, shape->columns, shape->m, shape->n, shape->k, shape->batch}) != 0;
+}
 
 }  // namespace
 
@@ -125,12 +123,23 @@ vkvet_bound vkvet_limit(const vkvet_policy* policy, const char* name) {
 
 vkvet_choice vkvet_pick(const vkvet_policy* policy, const char* family, uint64_t bytes, uint64_t columns,
                         uint32_t flags) {
-  if (policy == nullptr) {
-    return {{VKVET_UNKNOWN, VKVET_SOURCE_DEFAULT, kNoPolicy}, "portable", ""};
+  return pick(policy, or_empty(family),
+              {.size = {bytes, columns}, .allow_reduced_precision = allows_reduced_precision(flags)});
+}
+
+vkvet_choice vkvet_pick_shape(const vkvet_policy* policy, const char* family, const vkvet_shape* shape,
+                              uint32_t flags) {
+  if (!is_whole(shape)) {
+    vkvet_choice choice = vkvet_pick(policy, family, UINT64_MAX, UINT64_MAX, flags);
+    if (choice.variant != nullptr) {
+      choice.decision = {VKVET_UNKNOWN, VKVET_SOURCE_DEFAULT, "the shape is NULL, or one of its fields is zero"};
+    }
+    return choice;
   }
-  const vkvet::Pick pick =
-      policy->pick(or_empty(family), {bytes, columns}, (flags & VKVET_PICK_REDUCED_PRECISION) != 0);
-  return {to_c(pick.verdict, pick.source, pick.reason), pick.variant, pick.tuning};
+  return pick(policy, or_empty(family),
+              {.size = {shape->bytes, shape->columns},
+               .shape = vkvet::Shape{.m = shape->m, .n = shape->n, .k = shape->k, .batch = shape->batch},
+               .allow_reduced_precision = allows_reduced_precision(flags)});
 }
 
 uint32_t vkvet_tuning(const vkvet_choice* choice, const char* name, uint32_t otherwise) {

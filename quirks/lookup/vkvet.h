@@ -114,14 +114,36 @@ typedef struct vkvet_bound {
 
 typedef struct vkvet_choice {
   /* VKVET_ALLOW: `variant` passed at this size or a larger one, and is the fastest such.
-   * VKVET_UNKNOWN: nothing was verified at this size; `variant` is the plainest that is not denied.
+   * VKVET_UNKNOWN: nothing was verified at this size. `variant` is the fastest that passed at a smaller one or, if none
+   *   did, the plainest that is not denied.
    * VKVET_DENY: there is no safe variant, and `variant` is NULL. */
   vkvet_decision decision;
   const char* variant;
-  const char* tuning; /* Sizes that passed on a case this large, as "tile_m=64,tile_n=32". Never NULL. */
+  /* Sizes with which the variant passed on this device, as "tile_m=64,tile_n=32". Never NULL, but may be empty. */
+  const char* tuning;
 } vkvet_choice;
 
-/* For vkvet_pick: the caller accepts an f16 accumulator or narrowed operands. */
+/* A case for vkvet_pick_shape. No field may be zero. It computes `batch` results of m x n elements, with k terms each:
+ *
+ *   kernel             m                 n                            k                  batch
+ *   matmul             m                 n                            k                  batch
+ *   matmul_id          m                 n * used / batch, rounded up k                  min(experts, n * used)
+ *   attention          dv                n * heads / kv_heads         kv                 kv_heads * batch
+ *   conv2d             output positions  filters                      taps * channels    images
+ *   im2col, im2col3d   output positions  1                            taps * channels    images
+ *   softmax, rms_norm  rows              1                            a row's length     1
+ *   add, mul, div      elements          1                            1                  1
+ */
+typedef struct vkvet_shape {
+  uint64_t bytes; /* These two are as for vkvet_pick. They decide whether the pick is verified. */
+  uint64_t columns;
+  uint64_t m;
+  uint64_t n;
+  uint64_t k;
+  uint64_t batch;
+} vkvet_shape;
+
+/* For both picks: the caller accepts an f16 accumulator or narrowed operands. */
 #define VKVET_PICK_REDUCED_PRECISION 1U
 
 /* Reads one device's policy. On an error `*policy` is NULL. Nothing of `device` is kept.
@@ -150,10 +172,16 @@ VKVET_API vkvet_decision vkvet_feature(const vkvet_policy* policy, const char* n
  * subgroup_size, upload_memory_type, readback_memory_type, and any other that `vkvet policy` lists. */
 VKVET_API vkvet_bound vkvet_limit(const vkvet_policy* policy, const char* name);
 
-/* Picks a variant, never a denied one. `family` is a kernel and its types, such as "matmul/a=f16/b=f32"; `bytes` is the
- * size of the largest tensor; `columns` is n of a product, the queries of attention, and otherwise 1. */
+/* Picks a variant, never a denied one. `family` is a kernel and its types in any letter case, such as
+ * "matmul/a=f16/b=f32"; `bytes` is the size of the largest tensor; `columns` is n of a product, the queries of
+ * attention, and otherwise 1. The tuning is that of a pass at this size or a larger one. */
 VKVET_API vkvet_choice vkvet_pick(const vkvet_policy* policy, const char* family, uint64_t bytes, uint64_t columns,
                                   uint32_t flags);
+
+/* The same from the whole shape, which finds a faster variant and tuning: the times that the probe took on the nearest
+ * case are scaled to this one. A NULL shape, or one with a zero, gets VKVET_UNKNOWN. New in 0.1.1. */
+VKVET_API vkvet_choice vkvet_pick_shape(const vkvet_policy* policy, const char* family, const vkvet_shape* shape,
+                                        uint32_t flags);
 
 /* One number of a choice's tuning, or `otherwise` if it has none of that name. */
 VKVET_API uint32_t vkvet_tuning(const vkvet_choice* choice, const char* name, uint32_t otherwise);

@@ -90,6 +90,40 @@ struct Fields<Size> {
 };
 
 template <>
+struct Fields<Shape> {
+  static void list(auto& shape, auto field) {
+    field("m", shape.m);
+    field("n", shape.n);
+    field("k", shape.k);
+    field("batch", shape.batch);
+  }
+};
+
+template <>
+struct Fields<Tiling> {
+  static void list(auto& tiling, auto field) {
+    field("m", tiling.m);
+    field("n", tiling.n);
+    field("k", tiling.k);
+    field("lanes", tiling.lanes);
+    field("dispatches", tiling.dispatches);
+    field("copies", tiling.copies);
+    field("spare_n", tiling.spare_n);
+    field("k_multiple", tiling.k_multiple);
+  }
+};
+
+template <>
+struct Fields<Trial> {
+  static void list(auto& trial, auto field) {
+    field("tuning", trial.tuning);
+    field("tiling", trial.tiling);
+    field("median_us", trial.median_us);
+    field("other_splits", trial.other_splits);
+  }
+};
+
+template <>
 struct Fields<Mismatch> {
   static void list(auto& mismatch, auto field) {
     field("kind", mismatch.kind);
@@ -106,6 +140,7 @@ struct Fields<Result> {
     field("variant", result.variant, kRequired);
     field("family", result.family);
     field("size", result.size);
+    field("shape", result.shape);
     field("features", result.features, kRequired);
     field("decides", result.decides);
     field("reduced_precision", result.reduced_precision);
@@ -124,6 +159,7 @@ struct Fields<Result> {
     field("verdict_ms", result.verdict_ms);
     field("error", result.error);
     field("tuning", result.tuning);
+    field("trials", result.trials);
     field("traits", result.traits);
     field("findings", result.findings);
   }

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "quirks/model/shape.hpp"
+
 namespace vkvet {
 
 // Stored by number: append to it, and never reorder it.
@@ -59,9 +61,6 @@ constexpr std::string_view to_string(SkipReason reason) {
   return kSkipReasonNames.at(static_cast<std::size_t>(reason));
 }
 
-// The tile and workgroup sizes of a variant, by name.
-using Tuning = std::map<std::string, std::uint32_t>;
-
 // The variant that every kernel has, which needs no optional feature beyond what its types do.
 inline constexpr std::string_view kPortable = "portable";
 
@@ -104,6 +103,7 @@ struct Result {
   // The kernel and types, as in "matmul/a=f16/b=f32". Every variant of a family computes every shape in it.
   std::string family;
   Size size;
+  std::optional<Shape> shape;  // Empty for a kernel whose tunings do not follow one.
   std::vector<std::string> features;  // The features and parts of features (feature.hpp) that it used.
   std::string decides;                // The feature that this is the small known-answer kernel of, if any.
   bool reduced_precision = false;     // An f16 accumulator, or narrowed operands.
@@ -124,6 +124,7 @@ struct Result {
   std::optional<double> verdict_ms;  // From the start of the job to the end of its check.
   std::optional<double> error;       // The largest sampled error on real-valued inputs, relative to their magnitude.
   Tuning tuning;                     // The tile and workgroup sizes that ran.
+  std::vector<Trial> trials;  // After a search of its tunings: the fastest few.
   std::map<std::string, std::string> traits;  // Behaviour that the specification leaves to the driver.
   // What a pass verified or measured, for policy's limits: "buffer_bytes", "binding_bytes", "subgroup_size".
   std::map<std::string, std::uint64_t> findings;

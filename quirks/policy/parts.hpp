@@ -23,8 +23,19 @@ std::map<std::string, Finding> standing_findings(const Policy& policy, const Evi
 
 std::map<std::string, Limit, std::less<>> derive_limits(const Policy& policy, const Evidence& evidence);
 
+DeviceCosts measured_costs(const Policy& policy, const Evidence& evidence);
+
 // Fills in the verified sizes and the rankings of a family whose variants are decided.
-void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy);
+void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy, const DeviceCosts& device);
+
+// A pass of an allowed variant, within the limits.
+struct UsablePass {
+  const Pass* pass = nullptr;
+  std::uint32_t variant = 0;  // An index into FamilyPolicy::variants.
+};
+
+// The part of that which needs trials.
+ShapeRankings rank_shapes(std::vector<UsablePass> passes, const FamilyPolicy& family, const DeviceCosts& device);
 
 // The first of this build's faults, or else of the inherited ones, that `concerns` holds for.
 using FaultTest = std::function<bool(const Fault&)>;

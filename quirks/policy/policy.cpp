@@ -33,6 +33,7 @@ Decision decide_by_own_record(const Policy& policy, const std::string& family, c
 }
 
 void decide_variants(Policy& policy, const Evidence& evidence) {
+  const DeviceCosts device = measured_costs(policy, evidence);
   for (const auto& [family_name, variants] : evidence.families) {
     FamilyPolicy family;
     for (const auto& [name, variant] : variants) {
@@ -42,7 +43,7 @@ void decide_variants(Policy& policy, const Evidence& evidence) {
       }
       family.variants.push_back({name, variant.features, variant.reduced_precision, std::move(decision)});
     }
-    rank_variants(family, variants, policy);
+    rank_variants(family, variants, policy, device);
     policy.families.emplace(family_name, std::move(family));
   }
   for (const Fault& fault : policy.inherited) {

@@ -3,6 +3,7 @@
 // Verdicts, limits and ranked variants for one device, each with its reason. docs/policy.md gives the logic.
 
 #include "quirks/evidence/inheritance.hpp"
+#include "quirks/policy/rankings.hpp"
 
 namespace vkvet {
 
@@ -53,28 +54,16 @@ struct VariantPolicy {
   Decision decision;                                 // An "allow" holds only for the sizes that it covers.
   std::vector<Size> verified;                        // The passes that no other covers, the most bytes first.
   std::vector<std::pair<Size, TuningText>> tunings;  // Of its passes, the fewest bytes first.
+  std::uint64_t next_boundary = 0;  // The first limit or 32-bit boundary, in bytes, that no pass went beyond.
 
   bool covers(Size size) const;
 };
 
-struct RankedVariant {
-  std::size_t variant = 0;      // An index into FamilyPolicy::variants.
-  std::uint64_t median_ns = 0;  // Zero if it was not timed at this size.
-  std::size_t pass = 0;         // An index into VariantPolicy::tunings.
-  std::string reason;
-};
-
-// The allowed variants, the fastest first, for the sizes that are nearer to this measured one than to any other.
-struct Ranking {
-  Size size;
-  std::string case_id;
-  std::vector<RankedVariant> variants;
-};
-
 struct FamilyPolicy {
   std::vector<VariantPolicy> variants;
-  std::vector<Ranking> rankings;      // By size.
-  std::vector<std::uint64_t> places;  // The size of each ranking, packed for the search for the nearest.
+  std::vector<Ranking> rankings;  // By size.
+  NearestSize nearest_size;  // Among the rankings.
+  ShapeRankings shapes;
 };
 
 // Whether the device computes at all. A broken one has no "allow", and every interface says so before anything else.
@@ -134,21 +123,5 @@ std::optional<std::string> reset_risk(const Policy& policy, const Result& planne
 // The failures, own or inherited, that a probe should try again whatever its suite. They point into the policy. Ask
 // reset_risk() before running one.
 std::vector<const Fault*> retests(const Policy& policy);
-
-// Points into the policy, or to constants.
-struct Pick {
-  Verdict verdict = Verdict::kUnknown;  // kAllow; kUnknown for an unverified fallback; kDeny if there is no variant.
-  Source source = Source::kDefault;
-  const char* variant = nullptr;
-  const char* reason = "";
-  const char* tuning = "";  // Only for kAllow: one that passed at this size or more.
-};
-
-// The fastest allowed variant that was verified at this size. Never a denied one. Does not allocate.
-Pick pick_variant(const Policy& policy, std::string_view family, Size size, bool allow_reduced_precision = false);
-
-// The same for an item of the policy's `families`.
-using NamedFamily = decltype(Policy::families)::value_type;
-Pick pick_in_family(const Policy& policy, const NamedFamily& family, Size size, bool allow_reduced_precision);
 
 }  // namespace vkvet

@@ -6,10 +6,6 @@
 namespace vkvet {
 namespace {
 
-// On a case whose largest tensor is smaller, the cost of a dispatch hides that of the kernel, and a large tile is
-// mostly padding. Such a case says nothing about a model's speed.
-constexpr std::uint64_t kLeastTellingBytes = std::uint64_t{8} << 20;
-
 // The fastest passes of one case, with a feature and without.
 struct Contest {
   const Pass* with = nullptr;

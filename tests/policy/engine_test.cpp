@@ -129,52 +129,6 @@ TEST(Overrides, OutrankMeasurementsAndRulesButNotCapabilities) {
   EXPECT_EQ(picked(policy_after({}, {override_with({.deny_variants = {"mat*@*"}})})), "none/deny");
 }
 
-TEST(Picking, RanksPerSizeAndNeverBeyondWhatPassed) {
-  const Policy policy =
-      policy_after({simulated_run({kPlain.takes(2), kVector.takes(1), kMatrix.takes(3), kPlain.takes(90, {64000, 64}),
-                                   kVector.takes(99, {64000, 64}), kMatrix.takes(20, {64000, 64}),
-                                   kHalfMatrix.takes(10, {64000, 64}), kVector.takes(500, {900000, 1})})});
-  EXPECT_EQ(picked(policy, {1500, 2}), "vector/allow");
-  EXPECT_EQ(picked(policy, {30000, 40}), "coopmat/allow");
-  EXPECT_EQ(picked(policy, {30000, 40}, true), "coopmat_half/allow");
-  EXPECT_EQ(picked(policy, {64001, 64}), "portable/unknown");
-  EXPECT_EQ(picked(policy, {64000, 65}), "portable/unknown");
-  EXPECT_EQ(picked(policy, {64001, 1}), "vector/allow");
-  const Pick pick = pick_variant(policy, "matmul", {64000, 64});
-  EXPECT_STREQ(pick.reason, "the fastest verified: 20.0 us on matmul/64000x64, against 90.0 us for portable");
-  EXPECT_STREQ(pick.tuning, "tile=64");
-}
-
-TEST(Picking, ATuningWasVerifiedAtThePickedSizeOrMore) {
-  Result large = kPlain.takes(90, {90000});
-  large.tuning = {{"tile", 128}};
-  const Policy policy = policy_after({simulated_run({kPlain.takes(9), large})});
-  EXPECT_STREQ(pick_variant(policy, "matmul", {1000}).tuning, "tile=64");
-  EXPECT_STREQ(pick_variant(policy, "matmul", {1001}).tuning, "tile=128");
-}
-
-TEST(Picking, EveryMeasuredSizeGetsItsOwnWinner) {
-  std::vector<Result> results;
-  const auto size_at = [](std::uint64_t i) { return Size{1000 + i % 7 * i * i * i, 1 + i % 9}; };
-  for (std::uint64_t i = 0; i < 60; ++i) {
-    results.insert(results.end(), {kPlain.takes(2, size_at(i)), kVector.takes(i % 2 == 0 ? 1 : 3, size_at(i))});
-  }
-  const Policy policy = policy_after({simulated_run(results)});
-  for (std::uint64_t i = 0; i < 60; ++i) {
-    EXPECT_EQ(picked(policy, size_at(i)), i % 2 == 0 ? "vector/allow" : "portable/allow") << i;
-  }
-}
-
-TEST(Picking, AnUnverifiedCaseGetsThePlainestVariantThatCanRun) {
-  const std::vector<PlannedCase> cases{
-      {kPlain.ends(kUnsupported, {1U << 31}), kMatrix.ends(kSkipped, {1U << 31}), kVector.ends(kSkipped, {1U << 31})}};
-  const Json json = policy_json(policy_after({}), cases);
-  EXPECT_EQ(json["cases"][0]["variant"], "vector");
-  EXPECT_EQ(json["cases"][0]["verdict"], "unknown");
-  EXPECT_EQ(json["cases"][0]["fits_one_buffer"], false);
-  EXPECT_THAT(policy_text(json), HasSubstr("too large"));
-}
-
 TEST(Limits, BytesKeepTheLargestAndTheRestTheNewest) {
   Result older = kPlain.takes(1);
   Result newer = older;

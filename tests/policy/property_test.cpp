@@ -63,7 +63,7 @@ TEST(PolicyProperty, NothingIsAllowedWithoutAPassOnThatBuild) {
       RC_ASSERT(passed || (decision.verdict != Verdict::kAllow && decision.verdict != Verdict::kSlow));
     }
     const Size size{any_size().bytes + below(2), any_size().columns + below(2)};
-    const Pick pick = pick_variant(policy, "matmul", size, below(2) == 0);
+    const Pick pick = pick_variant(policy, "matmul", {.size = size, .allow_reduced_precision = below(2) == 0});
     const bool covered = pick.variant != nullptr && was_seen(runs, [&](const Result& result) {
                            return result.outcome == Outcome::kPass && result.variant == pick.variant &&
                                   result.size.bytes >= size.bytes && result.size.columns >= size.columns;
@@ -77,7 +77,7 @@ TEST(PolicyProperty, ADeniedVariantIsNeverPicked) {
     const auto runs = any_runs();
     const Policy policy = policy_after(runs, any_rules());
     const bool reduced_precision = below(2) == 0;
-    const Pick pick = pick_variant(policy, "matmul", any_size(), reduced_precision);
+    const Pick pick = pick_variant(policy, "matmul", {.size = any_size(), .allow_reduced_precision = reduced_precision});
     for (const SimulatedVariant& variant : {kPlain, kVector, kHalf, kMatrix, kHalfMatrix}) {
       if (pick.variant == nullptr || variant.name != pick.variant) {
         continue;

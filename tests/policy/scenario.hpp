@@ -3,7 +3,7 @@
 // Simulated runs of one GPU, small enough to read in a test.
 
 #include "base/core/strings.hpp"
-#include "quirks/policy/policy.hpp"
+#include "quirks/policy/pick.hpp"
 
 namespace vkvet {
 
@@ -107,7 +107,7 @@ inline std::string verdict_on(const Policy& policy, const char* feature) {
 
 // "portable/allow".
 inline std::string picked(const Policy& policy, Size size = {1000}, bool reduced_precision = false) {
-  const Pick pick = pick_variant(policy, "matmul", size, reduced_precision);
+  const Pick pick = pick_variant(policy, "matmul", {.size = size, .allow_reduced_precision = reduced_precision});
   return concat(pick.variant != nullptr ? pick.variant : "none", "/", to_string(pick.verdict));
 }
 

@@ -1,0 +1,146 @@
+// Finds the sizes at which each variant is verified, and ranks the variants at each measured size.
+
+#include <algorithm>
+#include <limits>
+#include <tuple>
+
+#include "base/core/strings.hpp"
+#include "quirks/policy/parts.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::uint64_t kNoLimit = std::numeric_limits<std::uint64_t>::max();
+
+std::uint64_t limit_of(const Policy& policy, std::string_view name) {
+  const auto found = policy.limits.find(name);
+  return found != policy.limits.end() ? found->second.value : kNoLimit;
+}
+
+// A pass beyond a limit or a cap must not lead a runtime there.
+std::vector<UsablePass> usable_passes(const FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy) {
+  const std::uint64_t most_buffer = limit_of(policy, "maxBufferSize");
+  const std::uint64_t most_binding = limit_of(policy, "maxStorageBufferRange");
+  std::vector<UsablePass> usable;
+  for (std::uint32_t variant = 0; variant < family.variants.size(); ++variant) {
+    if (family.variants[variant].decision.verdict != Verdict::kAllow) {
+      continue;
+    }
+    for (const Pass& pass : evidence.at(family.variants[variant].name).passes) {
+      if (pass.buffer_bytes <= most_buffer && pass.binding_bytes <= most_binding) {
+        usable.push_back({&pass, variant});
+      }
+    }
+  }
+  std::ranges::stable_sort(usable, {}, [](const UsablePass& each) { return each.pass->size; });
+  return usable;
+}
+
+// Code that is right up to one of these sizes may be wrong past it.
+std::uint64_t next_boundary(std::uint64_t verified_bytes, const Policy& policy) {
+  std::uint64_t next = kNoLimit;
+  for (const std::uint64_t boundary :
+       {std::uint64_t{1} << 31, std::uint64_t{1} << 32, limit_of(policy, "maxStorageBufferRange"),
+        limit_of(policy, "maxMemoryAllocationSize"), limit_of(policy, "maxBufferSize")}) {
+    if (boundary >= verified_bytes) {
+      next = std::min(next, boundary);
+    }
+  }
+  return next;
+}
+
+void find_verified_sizes(VariantPolicy& variant, const Policy& policy) {
+  for (auto pass = variant.tunings.rbegin(); pass != variant.tunings.rend(); ++pass) {
+    if (!variant.covers(pass->first)) {
+      variant.verified.push_back(pass->first);
+    }
+  }
+  if (!variant.verified.empty()) {
+    variant.next_boundary = next_boundary(variant.verified.front().bytes, policy);
+  }
+}
+
+// One variant's passes at one size. Cases of different shapes may share a size.
+struct Tally {
+  std::uint32_t variant = 0;
+  std::uint32_t pass = 0;  // The last of them or, if there is none, its largest.
+  std::uint64_t timed_cases = 0;
+  std::uint64_t total_ns = 0;
+  std::string_view case_id;
+
+  std::uint64_t mean_ns() const { return timed_cases != 0 ? total_ns / timed_cases : 0; }
+  std::string time() const { return format_microseconds(static_cast<double>(mean_ns()) / 1e3); }
+};
+
+// Empty if no variant of that precision was timed.
+std::string reason_for_first(std::span<const Tally> ranked, const FamilyPolicy& family, bool allow_reduced_precision) {
+  const auto competes = [&](const Tally& tally) {
+    return tally.timed_cases != 0 && (allow_reduced_precision || !family.variants[tally.variant].reduced_precision);
+  };
+  const auto first = std::ranges::find_if(ranked, competes);
+  if (first == ranked.end()) {
+    return "";
+  }
+  const auto second = std::find_if(first + 1, ranked.end(), competes);
+  const std::string against =
+      second != ranked.end() ? concat(", against ", second->time(), " for ", family.variants[second->variant].name) : "";
+  const bool is_mean = first->timed_cases > 1;
+  return concat("the fastest verified: ", first->time(), is_mean ? " on average on " : " on ", first->case_id,
+                is_mean ? " and others of its size" : "", against);
+}
+
+// `seen` counts each variant's passes at smaller sizes, and is advanced past these.
+Ranking rank_size(std::span<const UsablePass> passes, const FamilyPolicy& family, std::vector<std::uint32_t>& seen) {
+  std::vector<Tally> tallies(family.variants.size());
+  for (std::uint32_t variant = 0; variant < tallies.size(); ++variant) {
+    tallies[variant].variant = variant;
+    tallies[variant].pass = static_cast<std::uint32_t>(family.variants[variant].tunings.size() - 1);
+  }
+  for (const auto [pass, variant] : passes) {
+    Tally& tally = tallies[variant];
+    tally.pass = seen[variant]++;
+    tally.timed_cases += pass->median_ns != 0 ? 1 : 0;
+    tally.total_ns += pass->median_ns;
+    tally.case_id = pass->case_id;
+  }
+  std::erase_if(tallies, [&](const Tally& tally) { return family.variants[tally.variant].tunings.empty(); });
+  std::ranges::sort(tallies, {}, [&](const Tally& tally) {
+    const bool is_portable = family.variants[tally.variant].name == kPortable;
+    return std::tuple(kNoLimit - tally.timed_cases, tally.total_ns, !is_portable, tally.variant);
+  });
+
+  Ranking ranking{.size = passes.back().pass->size, .case_id = passes.back().pass->case_id};
+  ranking.variants.reserve(tallies.size());
+  for (const Tally& tally : tallies) {
+    ranking.variants.push_back({.variant = tally.variant, .pass = tally.pass, .median_ns = tally.mean_ns()});
+  }
+  ranking.reasons = {.full = reason_for_first(tallies, family, false), .any = reason_for_first(tallies, family, true)};
+  return ranking;
+}
+
+}  // namespace
+
+bool VariantPolicy::covers(Size size) const {
+  return std::ranges::any_of(verified, [&](Size pass) { return pass.covers(size); });
+}
+
+void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy, const DeviceCosts& device) {
+  const std::vector<UsablePass> passes = usable_passes(family, evidence, policy);
+  for (const auto [pass, variant] : passes) {
+    family.variants[variant].tunings.emplace_back(pass->size, pass->tuning);
+  }
+  for (VariantPolicy& variant : family.variants) {
+    find_verified_sizes(variant, policy);
+  }
+  std::vector<std::uint32_t> seen(family.variants.size());
+  for (auto first = passes.begin(); first != passes.end();) {
+    const Size size = first->pass->size;
+    const auto last = std::find_if(first, passes.end(), [&](const UsablePass& each) { return each.pass->size != size; });
+    family.rankings.push_back(rank_size({first, last}, family, seen));
+    family.nearest_size.add(size);
+    first = last;
+  }
+  family.shapes = rank_shapes(passes, family, device);
+}
+
+}  // namespace vkvet
