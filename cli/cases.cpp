@@ -15,27 +15,50 @@ namespace {
 struct Options {
   std::string suite = "standard";
   std::uint32_t seed = 1;
+  bool calibration = false;
   bool json = false;
 };
 
-Exit list_cases(const Options& options) {
+struct ListedCase {
+  CaseInfo info;
+  std::string suite;  // The first that has it.
+};
+
+std::vector<ListedCase> cases_of(const Options& options) {
   const auto last = static_cast<Suite>(std::ranges::find(kSuiteNames, options.suite) - kSuiteNames.begin());
-  Json cases = Json::array();
-  Table table{{"Case", "Suite", "Largest tensor"}};
+  std::vector<ListedCase> cases;
   std::set<std::string> listed;
-  for (const Suite suite : {Suite::kQuick, Suite::kStandard, Suite::kFull}) {
-    const std::string name(kSuiteNames.at(static_cast<std::size_t>(suite)));
-    for (const std::string& id : suite <= last ? suite_cases(suite, options.seed) : std::vector<std::string>()) {
+  const auto add = [&](std::span<const std::string> ids, std::string_view suite) {
+    for (const std::string& id : ids) {
       if (listed.insert(id).second) {
-        const CaseInfo info = describe_case(id);
-        table.push_back({id, name, format_bytes(info.size.bytes)});
-        cases.push_back({{"case", id},
-                         {"kernel", info.kernel},
-                         {"family", info.family},
-                         {"suite", name},
-                         {"bytes", info.size.bytes}});
+        cases.push_back({describe_case(id), std::string(suite)});
       }
     }
+  };
+  for (const Suite suite : {Suite::kQuick, Suite::kStandard, Suite::kFull}) {
+    if (suite <= last) {
+      add(suite_cases(suite, options.seed), kSuiteNames.at(static_cast<std::size_t>(suite)));
+    }
+  }
+  if (options.calibration) {
+    for (const CalibrationGrid& grid : calibration_grids(false)) {
+      add(grid.cases, "calibration");
+      add(grid.largest, "calibration");
+    }
+  }
+  return cases;
+}
+
+Exit list_cases(const Options& options) {
+  Json cases = Json::array();
+  Table table{{"Case", "Suite", "Largest tensor"}};
+  for (const auto& [info, suite] : cases_of(options)) {
+    table.push_back({info.id, suite, format_bytes(info.size.bytes)});
+    cases.push_back({{"case", info.id},
+                     {"kernel", info.kernel},
+                     {"family", info.family},
+                     {"suite", suite},
+                     {"bytes", info.size.bytes}});
   }
   std::cout << (options.json ? dump_json({{"cases", cases}}, 2) + '\n' : terminal_table(table));
   return Exit::kDone;
@@ -47,6 +70,7 @@ Action declare(CLI::App& command) {
       ->capture_default_str()
       ->check(CLI::IsMember(std::vector<std::string>(kSuiteNames.begin(), kSuiteNames.end())));
   command.add_option("--seed", options->seed, "Draws the swept shapes of the full suite")->capture_default_str();
+  command.add_flag("--calibration", options->calibration, "Also list the cases on which a GPU's picks are calibrated");
   command.add_flag("--json", options->json, "Print JSON");
   return [options] { return list_cases(*options); };
 }

@@ -37,6 +37,7 @@ Exit report(const Probed& probed, bool json) {
 Action declare(CLI::App& command) {
   auto options = std::make_shared<ProbeOptions>();
   add_probe_options(command, *options);
+  options->task.prepares_picks = true;
   CLI::Option* resuming = command.add_flag("--resume", "Go on with the probe that was interrupted, killed or rebooted");
   return [options, resuming] {
     return report(*resuming ? resume(options->task) : probe_anew(options->task), options->json);

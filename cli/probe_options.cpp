@@ -63,7 +63,9 @@ void add_probe_options(CLI::App& command, ProbeOptions& options) {
   command.add_option("--budget", request.budget_s, "Skip a result that is projected to take longer")
       ->type_name("SECONDS")
       ->check(seconds_from(0.001));
-  command.add_option("--tune", request.tune_s, "Time to search tile sizes for the slowest cases; 0 for none")
+  command
+      .add_option("--tune", request.tune_s,
+                  "Time to calibrate picks or, with --case, to search those cases' tunings; 0 for none")
       ->type_name("SECONDS")
       ->check(seconds_from(0));
   command

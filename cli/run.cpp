@@ -59,7 +59,8 @@ Result compute(const LocalDevice& local, const Policy& policy, const PlannedCase
   }
   const GpuLock lock(local);
   Worker worker(local);
-  Result result = worker.run({.case_id = variant.case_id, .variant = variant.variant, .tuning = choice.tuning}, variant);
+  Result result =
+      worker.run({.case_id = variant.case_id, .variant = variant.variant, .tuning = choice.tuning}, variant);
   worker.close();
   return result;
 }
@@ -90,16 +91,11 @@ std::string report_text(const Report& report) {
 
 Json report_json(const Report& report) {
   const Result& result = report.result;
-  Json json{{"device", report.subject.device},
-            {"description", describe(report.subject.device, report.subject.setup)},
-            {"case", report.case_id},
-            {"variant", report.choice.variant},
-            {"features", result.features},
-            {"denied", report.denied},
-            {"tuning", result.tuning},
-            {"outcome", result.outcome},
-            {"detail", result.detail},
-            {"median_us", result.median_us()}};
+  Json json{{"device", report.subject.device}, {"description", describe(report.subject.device, report.subject.setup)},
+            {"case", report.case_id},          {"variant", report.choice.variant},
+            {"features", result.features},     {"denied", report.denied},
+            {"tuning", result.tuning},         {"outcome", result.outcome},
+            {"detail", result.detail},         {"median_us", result.median_us()}};
   json.update(decision_json(report.choice.decision));
   return json;
 }

@@ -79,39 +79,38 @@ std::string Ggml::line_for(const std::string& case_id, std::size_t number) const
   return line + name_of(number) + '\n';
 }
 
-Completed Ggml::run_with(std::vector<std::string> arguments, Environment switches) const {
+Completed Ggml::run_with(std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), {program_, "-b", "Vulkan0"});
-  switches.insert(environment_.begin(), environment_.end());
-  return run_to_end({std::move(arguments), std::move(switches)}, std::chrono::hours(2));
+  return run_to_end({std::move(arguments), environment_}, std::chrono::hours(2));
 }
 
-Completed Ggml::run(const char* mode, const std::vector<std::string>& cases, Environment switches) const {
+Completed Ggml::run(const char* mode, const std::vector<std::string>& cases) const {
   std::string lines;
   for (std::size_t i = 0; i < cases.size(); ++i) {
     lines += line_for(cases[i], i);
   }
   const auto file = temporary_beside(std::filesystem::temp_directory_path() / "vkvet-bench");
   write_file(file, lines);
-  Completed completed = run_with({mode, "--test-file", file}, std::move(switches));
+  Completed completed = run_with({mode, "--test-file", file});
   std::filesystem::remove(file);
   return completed;
 }
 
-std::map<std::string, double> Ggml::time(std::vector<std::string> cases, const Environment& switches) const {
+std::map<std::string, double> Ggml::time(std::vector<std::string> cases) const {
   std::map<std::string, double> times;
   std::erase_if(cases, [&](const std::string& id) {
     const auto operation = ggml_operation(id);
     if (!operation || operation->own_case.empty()) {
       return !operation;
     }
-    const Completed own = run_with({"perf", "-o", operation->name, "-p", operation->own_case}, switches);
+    const Completed own = run_with({"perf", "-o", operation->name, "-p", operation->own_case});
     if (const auto time = microseconds_in(own.output)) {
       times[id] = *time;
     }
     return true;
   });
   while (!cases.empty()) {
-    const Completed completed = run("perf", cases, switches);
+    const Completed completed = run("perf", cases);
     std::size_t reached = 0;
     for (const std::string_view line : split(completed.output, '\n')) {
       if (reached < cases.size() && line.find(name_of(reached)) != std::string_view::npos) {
@@ -130,7 +129,7 @@ std::map<std::string, double> Ggml::time(std::vector<std::string> cases, const E
 
 double Ggml::verdict_seconds(const std::vector<std::string>& cases) const {
   const auto start = Clock::now();
-  const Completed completed = run("test", cases, {});
+  const Completed completed = run("test", cases);
   if (completed.output.find(formatted(" {0}/{0} tests passed", cases.size())) == std::string::npos) {
     throw std::runtime_error("ggml did not pass every case:\n" + completed.output + completed.log);
   }

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "bench/kernels/figures.hpp"
 #include "probe/supervision/worker.hpp"
+#include "quirks/policy/rankings.hpp"
 
 namespace vkvet {
 
@@ -12,8 +14,14 @@ class Ours {
   Ours(const LocalDevice& device, std::uint32_t seed, double tuning_s)
       : device_(device), worker_(device), seed_(seed), tuning_s_(tuning_s) {}
 
-  // The fastest variant, after a search of the tunings of those that come close. `without` names a feature to avoid.
-  std::optional<Result> fastest(const std::string& case_id, std::string_view without = "");
+  // Compiles the default tuning of every variant of these cases, all at once.
+  void prepare(std::span<const std::string> cases);
+
+  // The fastest variants, after a search of the tunings of those that come close. Their times are rough.
+  ByPrecision<TimedChoice> search(const std::string& case_id);
+
+  // Times each choice as ggml times its own. They take turns, and so meet the same noise.
+  void time(const std::string& case_id, std::span<TimedChoice* const> choices);
 
   // A line for each tuning of each variant of CASE, or of CASE@VARIANT, the fastest first.
   std::string every_tuning(const std::string& id);
@@ -26,10 +34,6 @@ class Ours {
 
  private:
   Result run(const Result& planned, Job job);
-  // Also notes a failure.
-  Result checked(const Result& planned, const Job& job);
-  // Each of these with the mean of so many timings as its one sample. They take turns, and so meet the same noise.
-  std::vector<Result> timed(std::vector<Result> chosen, int rounds);
 
   LocalDevice device_;
   Worker worker_;
@@ -38,5 +42,8 @@ class Ours {
   std::set<std::string> failures_;
   std::vector<Result> so_far_;
 };
+
+// Throws InputError if the case has no such variant.
+Result planned_variant(const std::string& case_id, std::string_view variant, const Capabilities& capabilities);
 
 }  // namespace vkvet

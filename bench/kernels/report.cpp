@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/text/text.hpp"
 
 namespace vkvet {
 namespace {
+
+using Number = std::optional<double>;
+using Precision = PickFigures CaseFigures::*;
 
 std::string row(const std::vector<std::string>& cells) { return "| " + join(cells, " | ") + " |\n"; }
 
@@ -16,53 +17,107 @@ std::string heading(const std::vector<std::string>& cells) {
   return '\n' + row(cells) + row(std::vector<std::string>(cells.size(), "---"));
 }
 
-std::string number(const Json& value, int decimals, std::string_view unit = "") {
-  return value.is_null() ? "-" : formatted("{:.{}f}{}", value.get<double>(), decimals, unit);
-}
+std::string text_of(Number value, int decimals = 2) { return value ? formatted("{:.{}f}", *value, decimals) : "-"; }
 
-std::string microseconds(const Json& value) { return number(value, !value.is_null() && value < 100 ? 2 : 0); }
+std::string microseconds(Number value) { return text_of(value, value < 100.0 ? 1 : 0); }
 
-std::string case_table(const Json& cases) {
-  std::string text = heading({"Case", "Variant", "Ours, us", "ggml, us", "Ratio", "Floor, us"});
-  std::map<std::string, std::vector<double>> ratios;
-  for (const Json& each : cases) {
-    text +=
-        row({"`" + each.at("case").get<std::string>() + "`", each.value("variant", "-"), microseconds(each.at("us")),
-             microseconds(each.at("ggml_us")), number(each.at("ratio"), 2), microseconds(each.at("floor_us"))});
-    if (!each.at("ratio").is_null()) {
-      ratios[each.at("group")].push_back(each.at("ratio"));
+Number ratio(Number dividend, Number divisor) { return dividend && divisor ? Number(*dividend / *divisor) : Number(); }
+
+class Ratios {
+ public:
+  void add(Number ratio) {
+    if (ratio) {
+      ratios_.push_back(*ratio);
     }
   }
-  text += heading({"Group", "Cases", "Geometric mean of the ratios", "Lowest"});
-  for (const auto& [group, all] : ratios) {
+
+  Number geometric_mean() const {
     double logarithms = 0;
-    for (const double ratio : all) {
+    for (const double ratio : ratios_) {
       logarithms += std::log(ratio);
     }
-    text += row({group, std::to_string(all.size()), number(std::exp(logarithms / static_cast<double>(all.size())), 2),
-                 number(std::ranges::min(all), 2)});
+    return ratios_.empty() ? Number() : std::exp(logarithms / static_cast<double>(ratios_.size()));
+  }
+  Number lowest() const { return ratios_.empty() ? Number() : std::ranges::min(ratios_); }
+  Number highest() const { return ratios_.empty() ? Number() : std::ranges::max(ratios_); }
+
+ private:
+  std::vector<double> ratios_;
+};
+
+struct Summary {
+  std::size_t cases = 0;
+  std::size_t allowed = 0;
+  Ratios ggml_over_pick;
+  Ratios ggml_over_best;
+  Ratios pick_over_best;
+
+  void add(const PickFigures& ours, Number ggml_us) {
+    ++cases;
+    allowed += ours.verdict == "allow" ? 1 : 0;
+    ggml_over_pick.add(ratio(ggml_us, ours.pick.us));
+    ggml_over_best.add(ratio(ggml_us, ours.best.us));
+    pick_over_best.add(ratio(ours.pick.us, ours.best.us));
+  }
+
+  std::string as_row(const std::string& name) const {
+    return row({name, std::to_string(cases), std::to_string(allowed), text_of(ggml_over_pick.geometric_mean()),
+                text_of(ggml_over_pick.lowest()), text_of(ggml_over_best.geometric_mean()),
+                text_of(pick_over_best.geometric_mean()), text_of(pick_over_best.highest())});
+  }
+};
+
+std::string summary_table(std::span<const CaseFigures> cases, Precision precision, const std::string& title) {
+  Summary all;
+  std::map<std::string, Summary> groups;
+  for (const CaseFigures& each : cases) {
+    all.add(each.*precision, each.ggml_us);
+    groups[each.group].add(each.*precision, each.ggml_us);
+  }
+  std::string text =
+      heading({title, "Cases", "`allow`", "ggml / pick", "Lowest", "ggml / best", "Pick / best", "Highest"});
+  for (const auto& [group, summary] : groups) {
+    text += summary.as_row(group);
+  }
+  return text + all.as_row("**All**");
+}
+
+std::string case_table(std::span<const CaseFigures> cases) {
+  std::string text = heading({"Case", "Pick", "Pick, us", "Best, us", "ggml, us", "ggml / pick", "Floor, us",
+                              "Full precision: pick, us", "Best, us"});
+  for (const CaseFigures& each : cases) {
+    const auto& [verdict, pick, best] = each.reduced_precision;
+    text += row({"`" + each.case_id + "`", verdict == "allow" ? pick.variant : concat(pick.variant, " (", verdict, ")"),
+                 microseconds(pick.us), microseconds(best.us), microseconds(each.ggml_us),
+                 text_of(ratio(each.ggml_us, pick.us)), microseconds(each.floor_us),
+                 microseconds(each.full_precision.pick.us), microseconds(each.full_precision.best.us)});
+  }
+  return text;
+}
+
+std::string verdict_table(std::span<const VerdictFigures> verdicts) {
+  std::string text = heading({"Verdict on", "Ours, s", "ggml, s", "Ratio"});
+  for (const auto& [list, seconds, ggml_seconds] : verdicts) {
+    text += row({list, text_of(seconds), text_of(ggml_seconds, 1), text_of(ratio(ggml_seconds, seconds), 1)});
   }
   return text;
 }
 
 }  // namespace
 
-std::string markdown_tables(const Json& report) {
-  std::string text = formatted("{}: a copy moves {}, and a loop of multiplications reaches {}.\n",
-                               report.at("device").get<std::string>(), number(report.at("copy_gb_per_s"), 0, " GB/s"),
-                               number(report.at("multiply_gflop_per_s"), 0, " GFLOP/s"));
-  if (!report.at("cases").empty()) {
-    text += case_table(report.at("cases"));
+std::string markdown_tables(const Figures& figures) {
+  std::string text = formatted("{}: a copy moves {:.0f} GB/s, and a loop of multiplications reaches {:.0f} GFLOP/s.\n",
+                               figures.device, figures.copy_gb_per_s, figures.multiply_gflop_per_s);
+  if (!figures.cases.empty()) {
+    text += summary_table(figures.cases, &CaseFigures::reduced_precision, "With reduced precision");
+    text += summary_table(figures.cases, &CaseFigures::full_precision, "With full precision");
+    text += case_table(figures.cases);
   }
-  if (!report.at("verdicts").empty()) {
-    text += heading({"Verdict on", "Ours, s", "ggml, s", "Ratio"});
-    for (const Json& each : report.at("verdicts")) {
-      text +=
-          row({each.at("list"), number(each.at("s"), 2), number(each.at("ggml_s"), 1), number(each.at("ratio"), 1)});
-    }
+  if (!figures.verdicts.empty()) {
+    text += verdict_table(figures.verdicts);
   }
-  for (const Json& failure : report.at("failures")) {
-    text += "\nFailed: " + failure.get<std::string>() + '\n';
+  for (const std::string& failure : figures.failures) {
+    text += "\nFailed: " + failure + '\n';
   }
   return text;
 }

@@ -1,10 +1,9 @@
 #pragma once
 
-#include "base/json/json.hpp"
+#include "bench/kernels/figures.hpp"
 
 namespace vkvet {
 
-// The benchmark's JSON as Markdown tables.
-std::string markdown_tables(const Json& report);
+std::string markdown_tables(const Figures& figures);
 
 }  // namespace vkvet

@@ -3,153 +3,195 @@
 #include <array>
 
 #include "base/text/text.hpp"
+#include "bench/kernels/models.hpp"
 #include "compute/kernels/common/case.hpp"
 
 namespace vkvet {
 namespace {
 
-struct Transformer {
-  std::uint64_t width;
-  std::uint64_t hidden;
+struct Weights {
+  std::uint64_t m;
+  std::uint64_t k;
 };
 
-// Llama 2 7B, Llama 3 8B and 3.2 1B; Qwen 2.5 0.5B, 1.5B and 7B; Whisper small and large.
-Transformer transformer(Dice& dice) {
-  return dice.one_of<Transformer>({{4096, 11008},
-                                   {4096, 14336},
-                                   {2048, 8192},
-                                   {896, 4864},
-                                   {1536, 8960},
-                                   {3584, 18944},
-                                   {768, 3072},
-                                   {1280, 5120}});
-}
+// Each draw is a statement of its own, since the order in which arguments are evaluated differs between compilers.
+class ShapeDrawer {
+ public:
+  ShapeDrawer(std::uint32_t seed, bool software_device) : dice_(seed), divisor_(software_device ? 8 : 1) {}
 
-std::string projection(Dice& dice, std::uint64_t tokens) {
-  const auto [width, hidden] = transformer(dice);
-  const auto [m, k] = dice.one_of<std::array<std::uint64_t, 2>>({{width, width}, {hidden, width}, {width, hidden}});
-  return formatted("matmul/a=f16/b={}/m={}/n={}/k={}", dice.one_of({"f32", "f32", "f16"}), m, tokens, k);
-}
+  std::string generation() { return language_product(1); }
+  std::string small_batch() { return language_product(dice_.between(2, dice_.one_of({8, 32, 128}))); }
+  std::string prompt() { return language_product(prompt_tokens()); }
 
-std::string prompt(Dice& dice) {
-  return projection(dice, dice.between(0, 2) == 0 ? dice.between(17, 511) : dice.between(512, 2048));
-}
-
-std::string generation(Dice& dice) { return projection(dice, dice.one_of({1, 1, 1, 2, 4, 7})); }
-
-std::string elementwise(Dice& dice) {
-  const auto* name = dice.one_of({"add", "add", "mul", "div"});
-  const auto* type = dice.one_of({"f32", "f32", "f16"});
-  if (dice.between(0, 1) == 0) {
-    // A residual, a gate or a bias.
-    const std::uint64_t width = transformer(dice).hidden;
-    const std::uint64_t tokens = dice.between(1, 2048);
-    return formatted("{0}/type={1}/a={2}x{3}/b={2}x{4}", name, type, width, tokens,
-                     dice.one_of<std::uint64_t>({1, tokens}));
+  std::string encoder_product() {
+    const Encoder& model = any_of(kEncoders);
+    const Weights weights = projection(model.width, model.hidden);
+    return product(dice_.one_of({"f16", "f16", "q8_0"}), weights, scaled(model.tokens));
   }
-  // A value for each channel of a feature map.
-  const std::uint64_t side = dice.between(32, 200);
-  return formatted("{0}/type={1}/a={2}x{2}x{3}/b=1x1x{3}", name, type, side, dice.one_of({128, 320, 512, 640}));
-}
 
-// Stable Diffusion's UNet and VAE, and the stems and dilated layers of vision models.
-std::string image_window(Dice& dice) {
-  const auto [channels, largest] = dice.one_of<std::array<std::uint64_t, 2>>(
-      {{3, 512}, {4, 128}, {128, 320}, {256, 192}, {320, 96}, {512, 96}, {1280, 32}});
-  const std::uint64_t width = dice.between(largest / 2, largest);
-  const std::uint64_t height = dice.between(largest / 2, largest);
-  const int window = dice.one_of({1, 3, 3, 3, 5, 7});
-  const int stride = dice.one_of({1, 1, 2});
-  const int dilation = dice.one_of({1, 1, 1, 2});
-  return formatted("im2col/dst={0}/in={1}x{2}x{3}x1/k={4}x{4}/s={5}/p={6}/d={7}", dice.one_of({"f16", "f16", "f32"}),
-                   width, height, channels, window, stride, window / 2 * dilation, dilation);
-}
+  std::string expert_generation() { return expert_product(1); }
+  std::string expert_batch() {
+    return expert_product(dice_.between(0, 1) == 0 ? dice_.between(2, 32) : prompt_tokens());
+  }
 
-// A video VAE.
-std::string video_window(Dice& dice) {
-  const std::uint64_t width = dice.between(30, 104);
-  const std::uint64_t height = dice.between(30, 60);
-  const std::uint64_t frames = dice.between(3, 9);
-  const int channels = dice.one_of({16, 96, 192, 384});
-  return formatted("im2col3d/dst=f16/in={}x{}x{}x{}/k=3x3x3/s={}/p=1/d=1", width, height, frames, channels,
-                   dice.one_of({"1", "1", "2x2x1"}));
-}
+  std::string decode_attention() { return language_attention(dice_.one_of({1, 1, 1, 4})); }
+  std::string prompt_attention() { return language_attention(std::min<std::uint64_t>(prompt_tokens(), 1024)); }
+
+  std::string encoder_attention() {
+    const Encoder& model = any_of(kEncoders);
+    return formatted("attention/d={0}/heads={1}/kv_heads={1}/n={2}/kv={2}/mask=none", model.width / model.heads,
+                     scaled(model.heads), scaled(model.tokens));
+  }
+
+  std::string convolution() {
+    const ConvolutionLayer& layer = any_of(kConvolutionLayers);
+    return formatted("conv2d/w=f16/filters={}/{}", scaled(layer.filters), window(layer));
+  }
+
+  std::string im2col() {
+    if (dice_.between(0, 3) != 0) {
+      const auto* type = dice_.one_of({"f16", "f16", "f32"});
+      return formatted("im2col/dst={}/{}", type, window(any_of(kConvolutionLayers)));
+    }
+    // A video VAE.
+    const std::uint64_t width = scaled(dice_.between(30, 104));
+    const std::uint64_t height = dice_.between(30, 60);
+    const std::uint64_t frames = dice_.between(3, 9);
+    const std::uint64_t channels = scaled(dice_.one_of({16, 96, 192, 384}));
+    return formatted("im2col3d/dst=f16/in={}x{}x{}x{}/k=3x3x3/s=1/p=1/d=1", width, height, frames, channels);
+  }
+
+  // A residual, a gate, a bias or a norm's weights.
+  std::string elementwise() {
+    const auto* operation = dice_.one_of({"add", "add", "mul", "mul", "div"});
+    const auto* type = dice_.one_of({"f32", "f32", "f32", "f16"});
+    const LanguageModel& model = any_of(kLanguageModels);
+    const std::uint64_t width = scaled(dice_.one_of({model.width, model.hidden}));
+    const std::uint64_t tokens = any_tokens();
+    const auto rows_of_b = dice_.one_of<std::uint64_t>({1, tokens});
+    return formatted("{0}/type={1}/a={2}x{3}/b={2}x{4}", operation, type, width, tokens, rows_of_b);
+  }
+
+  // Over a vocabulary, or over an encoder's scores.
+  std::string softmax() {
+    if (dice_.between(0, 2) == 0) {
+      return formatted("softmax/a={}", scaled(any_of(kLanguageModels).vocabulary));
+    }
+    const Encoder& model = any_of(kEncoders);
+    const std::uint64_t queries = scaled(std::min<std::uint64_t>(model.tokens, 1500));
+    return formatted("softmax/a={}x{}x{}", scaled(model.tokens), queries, scaled(model.heads));
+  }
+
+  // Of each token, or of each of its heads.
+  std::string rms_norm() {
+    const LanguageModel& model = any_of(kLanguageModels);
+    const std::uint64_t tokens = any_tokens();
+    return dice_.between(0, 2) == 0 ? formatted("rms_norm/a={}x{}x{}", model.head_size, model.heads, tokens)
+                                    : formatted("rms_norm/a={}x{}", model.width, tokens);
+  }
+
+ private:
+  template <class T, std::size_t kCount>
+  const T& any_of(const T (&all)[kCount]) {
+    return all[dice_.between(0, kCount - 1)];
+  }
+
+  std::uint64_t scaled(std::uint64_t extent) const { return ceil_div(extent, divisor_); }
+
+  // A whole batch of an engine, or what is left of a prompt.
+  std::uint64_t prompt_tokens() {
+    return scaled(dice_.between(0, 2) == 0 ? dice_.one_of({512, 512, 2048}) : dice_.between(129, 1500));
+  }
+
+  std::uint64_t any_tokens() { return dice_.between(0, 2) == 0 ? dice_.between(1, 8) : prompt_tokens(); }
+
+  Weights projection(std::uint64_t width, std::uint64_t hidden) {
+    return dice_.one_of<Weights>({{width, width}, {hidden, width}, {width, hidden}});
+  }
+
+  // As ggml's quantiser does, rows that are no whole number of blocks get a type with smaller ones.
+  std::string types_and_shape(std::string_view type, Weights weights, std::uint64_t tokens) const {
+    constexpr std::uint64_t kLargeBlock = 256;
+    constexpr std::uint64_t kSmallBlock = 32;
+    if (type.ends_with("_K") && weights.k % kLargeBlock != 0) {
+      type = "q8_0";
+    }
+    if (weights.k % kSmallBlock != 0) {
+      type = "f16";
+    }
+    const std::uint64_t block = type.ends_with("_K") ? kLargeBlock : kSmallBlock;
+    const std::uint64_t k = divisor_ == 1 ? weights.k : round_up(scaled(weights.k), block);
+    return formatted("a={}/b=f32/m={}/n={}/k={}", type, scaled(weights.m), tokens, k);
+  }
+
+  std::string product(std::string_view type, Weights weights, std::uint64_t tokens) const {
+    return "matmul/" + types_and_shape(type, weights, tokens);
+  }
+
+  std::string language_product(std::uint64_t tokens) {
+    const LanguageModel& model = any_of(kLanguageModels);
+    const auto* type = dice_.one_of({"q4_K", "q4_K", "q4_K", "q6_K", "q6_K", "q5_K", "q8_0", "q4_0", "f16", "f16"});
+    const std::uint64_t layer = dice_.between(0, 7);
+    if (layer == 0 && tokens == 1) {
+      return product(type, {model.vocabulary, model.width}, tokens);
+    }
+    if (layer == 1) {
+      return product(type, {model.kv_heads * model.head_size, model.width}, tokens);
+    }
+    return product(type, projection(model.width, model.hidden), tokens);
+  }
+
+  std::string expert_product(std::uint64_t tokens) {
+    const ExpertModel& model = any_of(kExpertModels);
+    const auto* type = dice_.one_of({"q4_K", "q4_K", "q6_K", "q8_0", "mxfp4"});
+    // On the way up, a token's experts share its row.
+    const bool goes_up = dice_.between(0, 1) == 0;
+    const Weights weights = goes_up ? Weights{model.hidden, model.width} : Weights{model.width, model.hidden};
+    return formatted("matmul_id/{}/experts={}/used={}/broadcast={:d}", types_and_shape(type, weights, tokens),
+                     model.experts, model.used, goes_up);
+  }
+
+  std::string language_attention(std::uint64_t queries) {
+    constexpr std::uint64_t kCachePadding = 256;  // An engine's cache of keys grows in such steps.
+    const LanguageModel& model = any_of(kLanguageModels);
+    const std::uint64_t context = scaled(dice_.between(1, dice_.one_of({2048, 8192, queries > 8 ? 8192 : 32768})));
+    const std::uint64_t kv_heads = scaled(model.kv_heads);
+    return formatted("attention/d={}/heads={}/kv_heads={}/n={}/kv={}/mask=bias", model.head_size,
+                     model.heads / model.kv_heads * kv_heads, kv_heads, queries,
+                     round_up(context + queries, kCachePadding));
+  }
+
+  // The image is the layer's usual one, or a little smaller or larger.
+  std::string window(const ConvolutionLayer& layer) {
+    const std::uint64_t cells = layer.side / layer.stride;
+    const std::uint64_t width = ceil_div(cells * dice_.one_of({3, 4, 4, 5, 6}), 4) * layer.stride;
+    const std::uint64_t height = scaled(cells) * layer.stride;
+    const std::uint64_t padding = layer.stride == layer.window ? 0 : layer.window / 2;
+    const std::uint64_t channels = layer.channels > 16 ? scaled(layer.channels) : layer.channels;
+    return formatted("in={0}x{1}x{2}x1/k={3}x{3}/s={4}/p={5}/d=1", width, height, channels, layer.window, layer.stride,
+                     padding);
+  }
+
+  Dice dice_;
+  std::uint64_t divisor_;
+};
 
 }  // namespace
 
-const std::map<std::string, std::vector<std::string>>& case_lists() {
-  static const std::map<std::string, std::vector<std::string>> lists{
-      {"ordinary",
-       {"add/type=f32/a=4096x1/b=4096x1",
-        "add/type=f32/a=4096x512/b=4096x1",
-        "add/type=f32/a=512x3072/b=512x3072",
-        "add/type=f32/a=3072x128/b=3072x128",
-        "add/type=f32/a=3072x128/b=3072x1",
-        "add/type=f32/a=8192x128/b=8192x128",
-        "add/type=f32/a=8192x8192/b=8192x8192",
-        "mul/type=f32/a=8192x8192/b=8192x1",
-        "div/type=f32/a=8192x8192/b=8192x8192",
-        "add/type=f16/a=8192x8192/b=8192x8192",
-        "matmul/a=f16/b=f16/m=4096/n=4096/k=4096",
-        "matmul/a=f16/b=f32/m=4096/n=512/k=14336",
-        "matmul/a=f32/b=f32/m=4096/n=512/k=14336",
-        "matmul/a=f16/b=f32/m=4096/n=1/k=14336",
-        "matmul/a=q4_0/b=f32/m=4096/n=512/k=14336",
-        "matmul/a=q4_0/b=f32/m=4096/n=1/k=14336",
-        "matmul/a=f16/b=f32/m=16/n=2/k=256",
-        "im2col/dst=f16/in=64x64x320x1/k=3x3/s=1/p=1/d=1",
-        "im2col/dst=f16/in=256x256x256x1/k=3x3/s=1/p=1/d=1",
-        "im2col/dst=f32/in=256x256x256x1/k=3x3/s=1/p=1/d=1",
-        "im2col3d/dst=f16/in=64x64x16x96/k=3x3x3/s=1/p=1/d=1"}},
-      {"large16", {"im2col/dst=f16/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1"}},
-      {"large32", {"im2col/dst=f32/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1"}},
-      // The operations of inference engines beyond those above.
-      {"engines",
-       {"matmul/a=q8_0/b=f32/m=4096/n=1/k=14336", "matmul/a=q4_K/b=f32/m=4096/n=1/k=14336",
-        "matmul/a=q4_K/b=f32/m=4096/n=4/k=14336", "matmul/a=q4_K/b=f32/m=4096/n=48/k=4096",
-        "matmul/a=q8_0/b=f32/m=4096/n=512/k=14336", "matmul/a=q4_K/b=f32/m=4096/n=512/k=14336",
-        "matmul/a=bf16/b=f32/m=4096/n=1/k=14336", "matmul/a=bf16/b=f32/m=4096/n=512/k=14336",
-        "matmul_id/a=q4_K/b=f32/m=768/n=1/k=2048/experts=128/used=8",
-        "matmul_id/a=q4_K/b=f32/m=768/n=512/k=2048/experts=128/used=8",
-        "matmul_id/a=f16/b=f32/m=1792/n=128/k=2048/experts=32/used=4",
-        "matmul_id/a=q8_0/b=f32/m=760/n=37/k=2080/experts=8/used=8"}},
-      // Llama 3 8B and 3.2 1B, Gemma 2 9B, Whisper large and Flux; vocabularies, scores, widths and heads.
-      {"attention",
-       {"attention/d=128/heads=32/kv_heads=8/n=1/kv=4096/mask=bias",
-        "attention/d=128/heads=32/kv_heads=8/n=1/kv=32768/mask=bias",
-        "attention/d=128/heads=32/kv_heads=8/n=512/kv=4096/mask=bias",
-        "attention/d=64/heads=32/kv_heads=8/n=512/kv=8192/mask=bias",
-        "attention/d=256/heads=16/kv_heads=8/n=512/kv=4096/mask=bias",
-        "attention/d=64/heads=20/kv_heads=20/n=1500/kv=1500/mask=none",
-        "attention/d=128/heads=24/kv_heads=24/n=4352/kv=4352/mask=none", "softmax/a=151936", "softmax/a=4096x512x32",
-        "softmax/a=77x4096x8", "rms_norm/a=4096", "rms_norm/a=4096x512", "rms_norm/a=128x32x512"}},
-      // Stable Diffusion's UNet and VAE, and ResNet's stem and a late layer.
-      {"convolution",
-       {"conv2d/w=f16/filters=320/in=64x64x320x1/k=3x3/s=1/p=1/d=1",
-        "conv2d/w=f16/filters=1280/in=16x16x1280x2/k=3x3/s=1/p=1/d=1",
-        "conv2d/w=f16/filters=512/in=128x128x512x1/k=3x3/s=1/p=1/d=1",
-        "conv2d/w=f16/filters=128/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1",
-        "conv2d/w=f16/filters=3/in=512x512x128x1/k=3x3/s=1/p=1/d=1",
-        "conv2d/w=f32/filters=64/in=224x224x3x1/k=7x7/s=2/p=3/d=1",
-        "conv2d/w=f32/filters=1024/in=14x14x256x8/k=1x1/s=1/p=0/d=1"}},
-      // Small enough for a software device.
-      {"software",
-       {"add/type=f32/a=3072x128/b=3072x1", "add/type=f16/a=1024x256/b=1024x256", "matmul/a=f16/b=f32/m=128/n=64/k=256",
-        "matmul/a=f16/b=f32/m=512/n=1/k=1024", "matmul/a=q4_0/b=f32/m=512/n=1/k=1024",
-        "matmul_id/a=q8_0/b=f32/m=128/n=1/k=256/experts=8/used=2", "im2col/dst=f16/in=32x32x32x1/k=3x3/s=1/p=1/d=1",
-        "im2col3d/dst=f16/in=16x16x4x8/k=3x3x3/s=1/p=1/d=1", "attention/d=64/heads=4/kv_heads=2/n=32/kv=256/mask=bias",
-        "softmax/a=4096x64", "rms_norm/a=4096x64", "conv2d/w=f16/filters=16/in=32x32x16x1/k=3x3/s=1/p=1/d=1"}},
-  };
-  return lists;
-}
-
-std::vector<std::string> drawn_cases(std::uint32_t seed, std::size_t count) {
-  constexpr std::array kDraws{prompt,       image_window, elementwise, generation, video_window,
-                              image_window, prompt,       elementwise, generation, image_window};
-  Dice dice(seed);
+std::vector<std::string> drawn_cases(std::uint32_t seed, std::size_t count, bool software_device) {
+  // Any 20 cases in a row have the same mix.
+  constexpr std::array kMix{&ShapeDrawer::generation,        &ShapeDrawer::prompt,       &ShapeDrawer::decode_attention,
+                            &ShapeDrawer::convolution,       &ShapeDrawer::small_batch,  &ShapeDrawer::elementwise,
+                            &ShapeDrawer::expert_generation, &ShapeDrawer::im2col,       &ShapeDrawer::prompt_attention,
+                            &ShapeDrawer::rms_norm,          &ShapeDrawer::generation,   &ShapeDrawer::encoder_product,
+                            &ShapeDrawer::softmax,           &ShapeDrawer::convolution,  &ShapeDrawer::small_batch,
+                            &ShapeDrawer::elementwise,       &ShapeDrawer::expert_batch, &ShapeDrawer::im2col,
+                            &ShapeDrawer::encoder_attention, &ShapeDrawer::prompt};
+  ShapeDrawer drawer(seed, software_device);
   std::vector<std::string> ids;
   while (ids.size() < count) {
-    ids.push_back(Case(kDraws.at(ids.size() % kDraws.size())(dice)).id());
+    const auto draw = kMix.at(ids.size() % kMix.size());
+    ids.push_back(Case((drawer.*draw)()).id());
   }
   return ids;
 }

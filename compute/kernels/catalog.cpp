@@ -6,6 +6,7 @@
 #include "base/core/error.hpp"
 #include "base/json/json.hpp"
 #include "compute/kernels/common/case.hpp"
+#include "compute/kernels/common/tunings.hpp"
 #include "compute/kernels/common/values.hpp"
 
 namespace vkvet {
@@ -79,18 +80,29 @@ std::vector<std::string> suite_cases(Suite suite, std::uint32_t seed) {
   return ids;
 }
 
+std::vector<CalibrationGrid> calibration_grids(bool software_device) {
+  std::vector<CalibrationGrid> all;
+  for (const Kernel& kernel : all_kernels()) {
+    const auto to_id = [&](const std::string& parameters) { return Case(kernel.name + "/" + parameters).id(); };
+    for (CalibrationGrid& grid : kernel.calibration ? kernel.calibration(software_device) : decltype(all)()) {
+      std::ranges::transform(grid.cases, grid.cases.begin(), to_id);
+      std::ranges::transform(grid.largest, grid.largest.begin(), to_id);
+      all.push_back(std::move(grid));
+    }
+  }
+  // Among equals, the families with the most cases are those whose picks depend most on the shape.
+  std::ranges::stable_sort(
+      all, {}, [](const CalibrationGrid& grid) { return std::pair(grid.priority, -std::ssize(grid.cases)); });
+  return all;
+}
+
 CaseInfo describe_case(std::string_view id) {
   const Case parsed(id);
-  return {parsed.id(), Parameters(id).kernel(), parsed.problem().family, parsed.size()};
+  return {parsed.id(), Parameters(id).kernel(), parsed.problem().family, parsed.size(), parsed.problem().pick_shape};
 }
 
 std::vector<Result> planned_results(std::string_view case_id, const Capabilities& capabilities, bool beyond_limits) {
-  const Case parsed(case_id);
-  std::vector<Result> results;
-  for (const Variant& variant : parsed.variants(capabilities, beyond_limits)) {
-    results.push_back(parsed.planned_result(variant));
-  }
-  return results;
+  return Case(case_id).planned_results(capabilities, beyond_limits);
 }
 
 std::vector<std::string> smaller_cases(std::string_view case_id) {
@@ -123,7 +135,7 @@ std::map<std::string, std::string> reproduction_files(const Result& result, cons
   if (!variant.unsupported.empty()) {
     throw InputError(result.id() + " never ran: " + variant.unsupported);
   }
-  const Plan plan = variant.plan(variant.tuning_or_first(result.tuning));
+  const Plan plan = variant.plan(tuning_or_first(variant, result.tuning));
   std::map<std::string, std::string> files{{"plan.json", dump_json(plan_json(plan), 2) + '\n'}};
   for (const Dispatch& dispatch : plan.dispatches) {
     std::string name = dispatch.program.shader + ".spv";

@@ -18,11 +18,29 @@ inline constexpr std::array<std::string_view, 3> kSuiteNames{"quick", "standard"
 // The ids of a suite's cases. `seed` draws the swept shapes of the full suite.
 std::vector<std::string> suite_cases(Suite suite, std::uint32_t seed);
 
+// The cases of one family on which a probe times tunings, so that picks can follow the shape.
+struct CalibrationGrid {
+  enum class Priority {
+    kLeading,  // The commonest family of its kind. Only the variants that do well in these are tried in the others.
+    kCommon,
+    kRare,    // This and the next get only the time that is left.
+    kDetail,  // More cases of a family that has a grid already.
+  };
+
+  std::vector<std::string> cases;    // The small ones first, since a tuning is checked where it is first tried.
+  std::vector<std::string> largest;  // As large as models get, so that the winners are verified there. By columns.
+  Priority priority = Priority::kCommon;
+};
+
+// By priority. A software device gets a few small cases.
+std::vector<CalibrationGrid> calibration_grids(bool software_device);
+
 struct CaseInfo {
   std::string id;  // In its one canonical spelling.
   std::string kernel;
   std::string family;
   Size size;
+  std::optional<Shape> shape;
 };
 
 // Throws InputError for a malformed or overflowing id.

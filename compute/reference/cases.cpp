@@ -4,6 +4,7 @@
 
 #include "base/text/text.hpp"
 #include "compute/kernels/common/case.hpp"
+#include "compute/kernels/common/tunings.hpp"
 #include "compute/reference/judging/written_values.hpp"
 #include "compute/reference/plans/plan_run.hpp"
 
@@ -82,7 +83,7 @@ SecondOpinion second_opinion(const Result& result, const Capabilities& capabilit
   if (!variant.unsupported.empty()) {
     return {Finding::kUndecided, variant.unsupported};
   }
-  const Plan plan = variant.plan(variant.tuning_or_first(result.tuning));
+  const Plan plan = variant.plan(tuning_or_first(variant, result.tuning));
   if (PlanMemory::input_bytes(plan) > PlanRun::kMostBytes) {
     return {Finding::kUndecided, kTooLargeForHost};
   }

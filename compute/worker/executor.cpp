@@ -1,10 +1,14 @@
 #include "compute/worker/executor.hpp"
 
 #include "compute/kernels/common/host.hpp"
-#include "compute/worker/tuning_search.hpp"
+#include "compute/kernels/common/tunings.hpp"
 
 namespace vkvet {
 namespace {
+
+constexpr double kSurveyTimingSeconds = 0.004;
+
+bool searches(const Job& job) { return job.tuning_s > 0 && job.timing_s > 0 && job.tuning.empty(); }
 
 std::string describe_mismatch(const Mismatch& mismatch) {
   if (mismatch.kind == "guard") {
@@ -47,6 +51,7 @@ void end_with(const JobEnded& end, Result& result) {
   result.detail = end.what();
   result.failures = is_failure(end.outcome) ? 1 : 0;
   result.samples_us.clear();
+  result.trials.clear();
   result.findings.clear();
 }
 
@@ -59,7 +64,7 @@ class Executor::SurveyInstruments : public Instruments {
 
   double time(const Plan& plan) override {
     const Schedule calibrated = executor_->verify(context_, plan);
-    return std::ranges::min(calibrated.time(kSearchTimingSeconds, *context_.monitor));
+    return std::ranges::min(calibrated.time(kSurveyTimingSeconds, *context_.monitor));
   }
 
   Clocks clocks(double seconds) override { return own_->clocks(seconds, *context_.monitor); }
@@ -144,27 +149,34 @@ std::optional<JobEnded> Executor::carry_out(const JobContext& context) try {
 }
 
 void Executor::compile_ahead(const Job& job, JobMonitor& monitor) {
-  std::vector<Plan> plans(job.compile_ahead.size());
-  parallel_for(plans.size(), [&](std::size_t i) {
+  std::vector<std::vector<Plan>> of_result(job.compile_ahead.size());
+  parallel_for(of_result.size(), [&](std::size_t i) {
     const ResultId id = ResultId::parse(job.compile_ahead[i]);
     const Case parsed(id.case_id);
     const Variant variant = parsed.variant(id.variant.value(), capabilities_, job.beyond_limits);
     if (variant.unsupported.empty()) {
-      plans[i] = variant.plan(variant.tuning_or_first(job.tuning));
+      const std::vector<Tuning> tunings = searches(job) ? likeliest_tunings(variant, job.most_tunings)
+                                                        : std::vector{tuning_or_first(variant, job.tuning)};
+      std::ranges::transform(tunings, std::back_inserter(of_result[i]), variant.plan);
     }
   });
+  std::vector<Plan> plans;
+  for (std::vector<Plan>& some : of_result) {
+    std::ranges::move(some, std::back_inserter(plans));
+  }
   pipelines_.compile(plans, monitor);
 }
 
 void Executor::check_and_tune(const JobContext& context) {
-  const Job& job = *context.job;
-  const Result& result = *context.result;
-  check_and_time(context, context.variant->tuning_or_first(job.tuning));
-  if (job.tuning_s > 0 && job.tuning.empty() && !result.samples_us.empty()) {
-    const Tuning best = search_tunings(context, median(result.samples_us) * 1e-6);
-    if (best != result.tuning) {
-      check_and_time(context, best);
-    }
+  Result& result = *context.result;
+  if (!searches(*context.job)) {
+    check_and_time(context, tuning_or_first(*context.variant, context.job->tuning));
+    return;
+  }
+  TuningSearch search(context, passed_, [&](const Plan& plan) { verify(context, plan); });
+  check_and_time(context, search.find_fastest());
+  if (result.shape) {
+    result.trials = search.checked_trials();
   }
 }
 
@@ -176,6 +188,7 @@ void Executor::check_and_time(const JobContext& context, const Tuning& tuning) {
   if (!result.verdict_ms) {
     result.verdict_ms = context.monitor->seconds() * 1e3;
   }
+  passed_.add(result, tuning, plan);
   add_findings(plan, result);
   if (context.variant->survey) {
     SurveyInstruments instruments(*this, context, calibrated);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compute/worker/job_context.hpp"
+#include "compute/worker/tuning_search.hpp"
 
 namespace vkvet {
 
@@ -35,6 +35,7 @@ class Executor {
   Tamper tamper_;
   Pipelines pipelines_;
   Canary canary_;
+  PassedTunings passed_;
   std::optional<Case> case_;
   std::optional<Tensors> tensors_;
 };

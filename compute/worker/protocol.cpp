@@ -24,6 +24,7 @@ struct Fields<Job> {
     field("budget_s", job.budget_s);
     field("timing_s", job.timing_s);
     field("tuning_s", job.tuning_s);
+    field("most_tunings", job.most_tunings);
     field("tuning", job.tuning);
     field("uses", job.uses);
     field("beyond_limits", job.beyond_limits);

@@ -21,6 +21,7 @@ struct Job {
   std::optional<double> budget_s;  // Skip the job as soon as it is projected to take longer.
   double timing_s = 0.02;          // How long to spend on timing samples; 0 for a verdict alone.
   double tuning_s = 0;             // How long to search tile and workgroup sizes; 0 for the variant's defaults.
+  std::uint32_t most_tunings = 0;  // How many the search may try; 0 for all, and for other splits of the best.
   std::map<std::string, std::uint32_t> tuning;  // Sizes to use instead, from an earlier result or from policy.
   std::uint32_t uses = 1;                       // Run and check this often on the same buffers and pipelines.
   bool beyond_limits = false;

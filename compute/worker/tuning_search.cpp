@@ -1,29 +1,17 @@
 #include "compute/worker/tuning_search.hpp"
 
 #include "compute/kernels/common/host.hpp"
+#include "compute/kernels/common/tunings.hpp"
 
 namespace vkvet {
 namespace {
 
-// A tuning replaces the default only by more than the noise of so short a timing.
-constexpr double kWorthwhileGain = 0.99;
+// A tuning that took this many times as long as the best is not worth keeping, nor trying with other splits.
+constexpr double kCloseRatio = 1.5;
+constexpr std::size_t kMostTrials = 4;
+constexpr std::size_t kMostResplit = 8;
 
-// Empty if it does not fit in the device's memory or in the job's budget.
-std::optional<double> time_plan(const JobContext& context, const Plan& plan) try {
-  JobMonitor& monitor = *context.monitor;
-  const std::vector<BufferView> views = context.tensors->provide(plan, {context.job->seed}, monitor);
-  Schedule steps = context.pipelines->schedule(plan, views);
-  steps.run_carefully(monitor);
-  context.canary->raise_clocks(steps, monitor);
-  return median(steps.time(kSearchTimingSeconds, monitor));
-} catch (const JobEnded& end) {
-  if (is_failure(end.outcome)) {
-    throw;
-  }
-  return std::nullopt;
-}
-
-// Compiles them all at once. If the driver refuses one, they are compiled in turn, so that the failure names it.
+// If the compiler fails on one of them, they are compiled in turn, so that the failure names it.
 void compile_together(const JobContext& context, std::span<const Tuning> tunings, std::span<const Plan> plans) try {
   context.monitor->announce_tunings(tunings);
   context.pipelines->compile(plans, *context.monitor);
@@ -37,34 +25,118 @@ void compile_together(const JobContext& context, std::span<const Tuning> tunings
 
 }  // namespace
 
-Tuning search_tunings(const JobContext& context, double seconds_to_beat) {
-  const std::span<const Tuning> candidates = std::span(context.variant->tunings).subspan(1);
-  const double allowed_s = context.job->tuning_s;
-  const Tuning checked = context.result->tuning;
-  Tuning best = checked;
-  seconds_to_beat *= kWorthwhileGain;
-  const Stopwatch searching;
-  const auto has_time = [&] { return searching.seconds() + 2 * seconds_to_beat < allowed_s; };
-  for (const auto [first, count] : runs_of(candidates.size(), host_threads())) {
-    if (!has_time()) {
-      break;
+PassedTunings::Key PassedTunings::key_of(const Result& result, const Tuning& tuning, const Plan& plan) {
+  Key key{.family = result.family, .variant = result.variant, .tuning = tuning};
+  std::ranges::transform(plan.dispatches, std::back_inserter(key.programs), &Dispatch::program);
+  key.programs.erase(std::ranges::unique(key.programs).begin(), key.programs.end());
+  return key;
+}
+
+void PassedTunings::add(const Result& result, const Tuning& tuning, const Plan& plan) {
+  passed_.insert(key_of(result, tuning, plan));
+}
+
+bool PassedTunings::contains(const Result& result, const Tuning& tuning, const Plan& plan) const {
+  return passed_.contains(key_of(result, tuning, plan));
+}
+
+void TuningSearch::time_one(const Tuning& tuning, const Plan& plan) try {
+  JobMonitor& monitor = *context_.monitor;
+  context_.use_tuning(tuning);
+  Schedule steps = context_.pipelines->schedule(plan, context_.tensors->provide(plan, {context_.job->seed}, monitor));
+  steps.run_carefully(monitor);
+  if (timed_.empty()) {
+    monitor.lift_budget();
+    context_.canary->raise_clocks(steps, monitor);
+  }
+  // Half as long as the winner's timing is enough to rank them.
+  const double seconds = median(steps.time(context_.job->timing_s / 2, monitor));
+  timed_.insert(std::ranges::upper_bound(timed_, seconds, {}, &Timed::seconds), {tuning, seconds});
+} catch (const JobEnded& end) {
+  // One that does not fit in memory is passed over, unless it is the default.
+  if (is_failure(end.outcome) || timed_.empty()) {
+    throw;
+  }
+}
+
+void TuningSearch::time_all(std::span<const Tuning> tunings) {
+  for (const auto [first, count] : runs_of(tunings.size(), host_threads())) {
+    if (!timed_.empty() && !has_time()) {
+      return;
     }
-    const std::span<const Tuning> batch = candidates.subspan(first, count);
+    const std::span<const Tuning> batch = tunings.subspan(first, count);
     std::vector<Plan> plans;
-    std::ranges::transform(batch, std::back_inserter(plans), context.variant->plan);
-    compile_together(context, batch, plans);
+    std::ranges::transform(batch, std::back_inserter(plans), context_.variant->plan);
+    compile_together(context_, batch, plans);
     // Even if compiling them used up the time, they get a quarter of it to run.
     const Stopwatch timing;
-    for (std::size_t i = 0; i < count && (has_time() || timing.seconds() < allowed_s / 4); ++i) {
-      context.use_tuning(batch[i]);
-      if (const auto seconds = time_plan(context, plans[i]); seconds && *seconds < seconds_to_beat) {
-        seconds_to_beat = *seconds;
-        best = batch[i];
+    const auto may_go_on = [&] { return has_time() || timing.seconds() < context_.job->tuning_s / 4; };
+    for (std::size_t i = 0; i < count && (timed_.empty() || may_go_on()); ++i) {
+      time_one(batch[i], plans[i]);
+    }
+  }
+}
+
+std::vector<Tuning> TuningSearch::other_splits_of_the_best() const {
+  std::vector<Tuning> others;
+  for (const Timed& timed : std::span(timed_).first(std::min(timed_.size(), kMostResplit))) {
+    if (timed.seconds <= kCloseRatio * timed_.front().seconds) {
+      std::ranges::move(with_other_splits(*context_.variant, timed.tuning), std::back_inserter(others));
+    }
+  }
+  return others;
+}
+
+Tuning TuningSearch::find_fastest() {
+  const std::uint32_t most = context_.job->most_tunings;
+  time_all(likeliest_tunings(*context_.variant, most));
+  // A short search leaves the splits to the cost model.
+  if (most == 0) {
+    time_all(other_splits_of_the_best());
+  }
+  return timed_.front().tuning;
+}
+
+bool TuningSearch::has_passed(const Tuning& tuning) try {
+  const Plan plan = context_.variant->plan(tuning);
+  if (passed_->contains(*context_.result, tuning, plan)) {
+    return true;
+  }
+  if (!has_time()) {
+    return false;
+  }
+  context_.use_tuning(tuning);
+  check_(plan);
+  passed_->add(*context_.result, tuning, plan);
+  return true;
+} catch (const JobEnded& end) {
+  if (is_failure(end.outcome)) {
+    throw;
+  }
+  return false;
+}
+
+std::vector<TuningTrial> TuningSearch::checked_trials() {
+  const Tuning fastest = timed_.front().tuning;
+  clock_ = {};  // Checking has as long again as timing had.
+  std::vector<TuningTrial> trials;
+  for (const auto& [tuning, seconds] : timed_) {
+    const bool is_close = seconds <= kCloseRatio * timed_.front().seconds;
+    const auto is_same_tile = [&](const TuningTrial& trial) { return differ_only_in_splits(trial.tuning, tuning); };
+    if (is_close && trials.size() < kMostTrials && std::ranges::none_of(trials, is_same_tile) && has_passed(tuning)) {
+      trials.push_back({.tuning = tuning, .tiling = context_.variant->plan(tuning).tiling, .median_us = seconds * 1e6});
+    }
+  }
+  // A job that tries only the default is a race of variants, and must be quick.
+  for (TuningTrial& trial : context_.job->most_tunings != 1 ? std::span(trials) : std::span<TuningTrial>()) {
+    for (const Tuning& other : with_other_splits(*context_.variant, trial.tuning)) {
+      if (has_passed(other)) {
+        trial.other_splits.push_back(other.at(kSplits));
       }
     }
   }
-  context.use_tuning(checked);
-  return best;
+  context_.use_tuning(fastest);
+  return trials;
 }
 
 }  // namespace vkvet

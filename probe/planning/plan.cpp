@@ -32,6 +32,9 @@ Suite ProbeRequest::suite_kind() const {
 
 Selection::Selection(const ProbeRequest& request) : beyond_limits_(request.beyond_limits) {
   std::vector<std::string> suite = suite_cases(request.suite_kind(), request.seed);
+  // The quick cases give the first answers.
+  const std::vector<std::string> quick = suite_cases(Suite::kQuick, request.seed);
+  std::ranges::stable_partition(suite, [&](const std::string& id) { return std::ranges::count(quick, id) > 0; });
   // The simplest dispatch goes first, to tell a device that runs nothing from one that fails a hard kernel.
   std::ranges::stable_partition(suite, [](const std::string& id) { return id == "canary"; });
   if (request.cases.empty()) {
@@ -74,6 +77,11 @@ std::vector<Result> Selection::plan(const Capabilities& capabilities) const {
         });
   }
   return results;
+}
+
+bool Selection::has(const std::string& case_id) const {
+  return std::ranges::any_of(patterns_,
+                             [&](const Pattern& pattern) { return std::ranges::count(pattern.cases, case_id) > 0; });
 }
 
 void Selection::check_variants(std::span<const LocalDevice> devices) const {

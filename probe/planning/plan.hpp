@@ -35,6 +35,7 @@ class Selection {
   // Throws if a --case names a variant that none of the devices has.
   void check_variants(std::span<const LocalDevice> devices) const;
 
+  bool has(const std::string& case_id) const;
   bool is_named_in_full(const std::string& case_id) const { return named_.contains(case_id); }
 
  private:

@@ -179,6 +179,14 @@ std::string count_outcomes(std::span<const Result> results) {
 
 std::string broken_device_warning(const Health& health) { return "This device is broken: " + health.reason; }
 
+std::string first_answers(const Policy& policy) {
+  std::string text = "The quick cases are done, and the policy can be used.\n";
+  if (policy.health.is_broken()) {
+    text = printable(broken_device_warning(policy.health)) + '\n';
+  }
+  return text + verdicts(policy) + "\nThe larger cases follow, and may yet deny a feature.";
+}
+
 std::string terminal_summary(const Run& run, const Policy& policy) {
   std::string text = printable(describe(run.device, run.setup)) + '\n';
   if (policy.health.is_broken()) {

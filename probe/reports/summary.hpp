@@ -11,6 +11,9 @@ std::string count_outcomes(std::span<const Result> results);
 // The sentence that every report on a broken device starts with.
 std::string broken_device_warning(const Health& health);
 
+// What the quick cases have shown, while the probe goes on.
+std::string first_answers(const Policy& policy);
+
 // What a person needs from a run, in a screenful: what failed, what was left out, what policy now says, what to do.
 std::string terminal_summary(const Run& run, const Policy& policy);
 

@@ -14,6 +14,7 @@ void probe_device(const LocalDevice& device, Journal& journal, std::size_t entry
     shrink_failures(probe);
     tune_variants(probe);
     time_rounds(probe);
+    calibrate_picks(probe);
     narrow_blame(probe);
   } catch (const DeviceUnavailable& error) {
     why_cut_short = concat("the device did not come back: ", error.what());

@@ -18,11 +18,15 @@ void time_again(DeviceProbe& probe, Result result) {
 
 }  // namespace
 
+RoundsPlan plan_next_rounds(const DeviceProbe& probe) {
+  const SuiteBudget& budget = probe.suite_budget();
+  const double spare_s = calibrates(probe) ? 0 : budget.total_s - probe.seconds_spent();
+  const double seconds = std::max(spare_s, budget.least_rounds_s);
+  return plan_rounds(probe.entry(), probe.cases_besides_calibration(), budget, seconds, probe.request().rounds);
+}
+
 void time_rounds(DeviceProbe& probe) {
-  const SuitePace& budget = probe.suite_budget();
-  // However slow the verdicts were, the cheapest cases get their rounds.
-  const double seconds = std::max(budget.total_s - probe.seconds_spent(), budget.total_s / 10);
-  const RoundsPlan plan = plan_rounds(probe.entry(), budget, seconds, probe.request().rounds);
+  const RoundsPlan plan = plan_next_rounds(probe);
   for (std::uint32_t round = 2; round <= plan.rounds && !plan.results.empty(); ++round) {
     probe.set_stage(formatted("timing round {} of {}", round, plan.rounds));
     probe.close_worker();

@@ -34,12 +34,30 @@ DeviceProbe::DeviceProbe(const LocalDevice& device, Journal& journal, std::size_
       entry_(entry),
       settings_(&settings),
       selection_(request()),
-      suite_budget_(pace_for(request(), device.is_software())),
+      suite_budget_(budget_for(request(), device.is_software())),
       losses_(settings.home),
       worker_(device, settings.deadlines) {}
 
 std::vector<Result> DeviceProbe::variants_of(const std::string& case_id) const {
-  return planned_results(case_id, device_->capabilities, request().beyond_limits);
+  if (last_planned_.empty() || last_planned_.front().case_id != case_id) {
+    last_planned_ = planned_results(case_id, device_->capabilities, request().beyond_limits);
+  }
+  return last_planned_;
+}
+
+std::set<std::string> DeviceProbe::cases_besides_calibration() const {
+  std::set<std::string> cases;
+  std::ranges::transform(results(), std::inserter(cases, cases.end()), &Result::case_id);
+  for (const CalibrationGrid& grid : calibration_grids(device_->is_software())) {
+    for (const std::vector<std::string>* added : {&grid.cases, &grid.largest}) {
+      for (const std::string& case_id : *added) {
+        if (!selection_.has(case_id)) {
+          cases.erase(case_id);
+        }
+      }
+    }
+  }
+  return cases;
 }
 
 std::optional<Result> DeviceProbe::planned_result(const std::string& case_id, const std::string& variant) const {
@@ -73,7 +91,7 @@ Job DeviceProbe::job_for(const Result& planned) const {
   return {.case_id = planned.case_id,
           .variant = planned.variant,
           .seed = request().seed,
-          .budget_s = has_budget ? std::optional(suite_budget_.budget_s) : std::nullopt,
+          .budget_s = has_budget ? std::optional(suite_budget_.result_s) : std::nullopt,
           .timing_s = suite_budget_.timing_s,
           .tuning = request().tuning,
           .uses = suite_budget_.uses,
@@ -93,10 +111,10 @@ void DeviceProbe::open() {
   journal_->note(entry_, worker_.notes());
 }
 
-void DeviceProbe::compile_ahead(std::span<const Result> planned) {
+void DeviceProbe::compile_ahead(std::span<const Result> planned, const Job& job) {
   progress_.doing("compiling shaders");
   reopen();
-  worker_.compile_ahead({.tuning = request().tuning, .beyond_limits = request().beyond_limits}, planned);
+  worker_.compile_ahead(job, planned);
   if (const auto failure = worker_.notes().find(kCompileAheadNote); failure != worker_.notes().end()) {
     progress_.say(failure->second);
     journal_->note(entry_, worker_.notes());

@@ -8,6 +8,7 @@
 #include "probe/supervision/schedule.hpp"
 #include "probe/supervision/second_opinion.hpp"
 #include "probe/supervision/worker.hpp"
+#include "quirks/policy/policy.hpp"
 
 namespace vkvet {
 
@@ -28,6 +29,9 @@ struct ProbeSettings {
   ReasonToSkip reset_risk;  // What rules and earlier runs expect; not asked when `risky`.
   ReasonToSkip excluded;    // What the user does not want run.
   std::vector<Retest> retests;
+  // Without these two a probe gives no answer before its end, and does not calibrate picks.
+  std::function<Policy()> policy_so_far;       // As it would be if the run ended now.
+  std::function<std::string()> publish_early;  // Puts that policy to use, and returns what to tell the user of it.
 };
 
 // The probe of one device while it goes on: all that the stages in probe/stages do to the device and to the journal.
@@ -42,7 +46,9 @@ class DeviceProbe {
   const JournalEntry& entry() const { return journal_->entries()[entry_]; }
   // Recording a result may move them: loop by index, or over a copy.
   const std::vector<Result>& results() const { return entry().run.results; }
-  const SuitePace& suite_budget() const { return suite_budget_; }
+  const SuiteBudget& suite_budget() const { return suite_budget_; }
+  // Its cases, as against those that calibration adds.
+  std::set<std::string> cases_besides_calibration() const;
   double seconds_spent() const { return seconds_since(began_); }
 
   // What the progress line says before the id of each result.
@@ -57,7 +63,9 @@ class DeviceProbe {
   Job job_for(const Result& planned) const;
 
   void open();
-  void compile_ahead(std::span<const Result> planned);
+  void say(std::string_view line) { progress_.say(line); }
+  // `job` says which tunings.
+  void compile_ahead(std::span<const Result> planned, const Job& job);
   // Gets a planned result its verdict, or skips it, and records it.
   void judge(const Result& planned);
   void judge(const Result& planned, const Job& job);
@@ -86,13 +94,14 @@ class DeviceProbe {
   std::size_t entry_;
   const ProbeSettings* settings_;
   Selection selection_;
-  SuitePace suite_budget_;
+  SuiteBudget suite_budget_;
   LossLimit losses_;
   Worker worker_;
   SecondOpinions second_opinions_{device_->capabilities};
   Progress progress_;
   Clock::time_point began_ = Clock::now();
   std::string stage_;
+  mutable std::vector<Result> last_planned_;     // Jobs come case by case, and planning one takes milliseconds.
   std::optional<Result> hang_ = entry().hang();  // What a resumed probe was running when the machine went down.
   double attempt_s_ = 0;                         // How long the last attempt took.
 };

@@ -3,47 +3,78 @@
 #include <algorithm>
 #include <limits>
 
-#include "quirks/compare/comparison.hpp"
+#include "quirks/model/timing.hpp"
 
 namespace vkvet {
 namespace {
 
 // In the order of Suite.
-constexpr std::array<SuitePace, 3> kGpuPaces{{
-    {.total_s = 3, .budget_s = 3, .timing_s = 0.002, .tune_s = 0, .round_cost_s = 0.1},
-    {.total_s = 34, .budget_s = 10, .timing_s = 0.005, .tune_s = 4, .round_cost_s = 0.5},
-    {.total_s = 600, .budget_s = 60, .timing_s = 0.03, .tune_s = 60, .round_cost_s = 10, .uses = 3},
+constexpr std::array<SuiteBudget, 3> kGpuBudgets{{
+    {.total_s = 3, .result_s = 3, .timing_s = 0.002, .least_rounds_s = 0.3, .round_cost_s = 0.1},
+    {.total_s = 34,
+     .result_s = 10,
+     .timing_s = 0.002,
+     .least_rounds_s = 2,
+     .round_cost_s = 0.5,
+     .calibration = {.ends_by_s = 54, .least_s = 45, .result_s = 2, .timing_s = 0.001, .search_s = 0.03}},
+    {.total_s = 600,
+     .result_s = 60,
+     .timing_s = 0.03,
+     .least_rounds_s = 60,
+     .round_cost_s = 10,
+     .uses = 3,
+     .calibration = {.ends_by_s = 500, .least_s = 200, .result_s = 10, .timing_s = 0.005, .search_s = 0.5}},
 }};
-constexpr std::array<SuitePace, 3> kSoftwarePaces{{
-    {.total_s = 22, .budget_s = 3, .timing_s = 0.01, .tune_s = 0, .round_cost_s = 1},
-    {.total_s = 150, .budget_s = 2, .timing_s = 0.01, .tune_s = 8, .round_cost_s = 2},
-    {.total_s = 1200, .budget_s = 10, .timing_s = 0.03, .tune_s = 60, .round_cost_s = 10, .uses = 3},
+constexpr std::array<SuiteBudget, 3> kSoftwareBudgets{{
+    {.total_s = 22, .result_s = 3, .timing_s = 0.01, .least_rounds_s = 2, .round_cost_s = 1},
+    {.total_s = 150,
+     .result_s = 2,
+     .timing_s = 0.01,
+     .least_rounds_s = 15,
+     .round_cost_s = 2,
+     .calibration = {.ends_by_s = 200, .least_s = 60, .result_s = 1, .timing_s = 0.01, .search_s = 0.5}},
+    {.total_s = 1200,
+     .result_s = 10,
+     .timing_s = 0.03,
+     .least_rounds_s = 120,
+     .round_cost_s = 10,
+     .uses = 3,
+     .calibration = {.ends_by_s = 1000, .least_s = 200, .result_s = 5, .timing_s = 0.03, .search_s = 3}},
 }};
 
+// Whoever names cases can afford more samples of the few.
+constexpr double kTimingOfNamedCasesS = 0.02;
 constexpr double kLeastTuningS = 0.5;
 constexpr double kWorthTuning = 1.5;  // Times the case's best.
 constexpr std::uint32_t kMostRounds = 5;
+constexpr double kShareOfLargeCases = 0.4;  // Of the rounds' time.
 
 struct TimedCase {
   std::vector<std::size_t> results;
   double best_us = std::numeric_limits<double>::infinity();
   double cost_s = 0;
+  bool is_contest = false;  // It is large, and has variants that differ in their features.
 };
 
 // What running it again should take: drivers keep compiled shaders on disk.
 double cost_s(const JournalEntry& entry, const Result& result) {
-  return std::max(0.0, entry.seconds.at(result.id()) - 0.8 * result.compile_ms.value_or(0) / 1000);
+  constexpr double kSavedShareOfCompiling = 0.8;
+  const double saved_s = kSavedShareOfCompiling * result.compile_ms.value_or(0) / 1000;
+  return std::max(0.0, entry.seconds.at(result.id()) - saved_s);
 }
 
-std::vector<TimedCase> timed_cases(const JournalEntry& entry, double most_cost_s) {
+std::vector<TimedCase> timed_cases(const JournalEntry& entry, auto is_wanted) {
+  const std::vector<Result>& results = entry.run.results;
   std::map<std::string, TimedCase> by_id;
-  for (std::size_t index = 0; index < entry.run.results.size(); ++index) {
-    const Result& result = entry.run.results[index];
-    if (const auto time = result.median_us(); time && cost_s(entry, result) <= most_cost_s) {
+  for (std::size_t index = 0; index < results.size(); ++index) {
+    const Result& result = results[index];
+    if (const auto time = result.median_us(); time && is_wanted(result)) {
       TimedCase& timed = by_id[result.case_id];
       timed.results.push_back(index);
       timed.best_us = std::min(timed.best_us, *time);
       timed.cost_s += cost_s(entry, result);
+      timed.is_contest |= result.shape && result.size.bytes >= kLeastTellingBytes &&
+                          result.features != results[timed.results.front()].features;
     }
   }
   std::vector<TimedCase> cases(by_id.size());
@@ -51,36 +82,60 @@ std::vector<TimedCase> timed_cases(const JournalEntry& entry, double most_cost_s
   return cases;
 }
 
+// The fastest of a case's results that use the feature, or that go without it at full precision.
+const Result* fastest_of(std::span<const Result* const> of_case, const std::string& feature, bool with) {
+  const Result* fastest = nullptr;
+  for (const Result* result : of_case) {
+    const bool uses = std::ranges::count(result->features, feature) > 0;
+    const bool competes = with ? uses : !uses && !result->reduced_precision;
+    if (competes && (fastest == nullptr || result->median_us() < fastest->median_us())) {
+      fastest = result;
+    }
+  }
+  return fastest;
+}
+
+bool loses_for_a_feature(const Result& result, std::span<const Result* const> of_case) {
+  return std::ranges::any_of(result.features, [&](const std::string& feature) {
+    const Result* without = fastest_of(of_case, feature, false);
+    return fastest_of(of_case, feature, true) == &result && without != nullptr &&
+           *result.median_us() > kLeastRatio * *without->median_us();
+  });
+}
+
 }  // namespace
 
-SuitePace pace_for(const ProbeRequest& request, bool software_device) {
-  SuitePace pace = (software_device ? kSoftwarePaces : kGpuPaces).at(static_cast<std::size_t>(request.suite_kind()));
-  pace.budget_s = request.budget_s.value_or(pace.budget_s);
-  // Whoever picks cases wants an answer soon, and can afford more samples of the few.
-  pace.tune_s = request.tune_s.value_or(request.cases.empty() ? pace.tune_s : 0);
-  pace.timing_s = request.cases.empty() ? pace.timing_s : std::max(pace.timing_s, 0.02);
-  return pace;
+SuiteBudget budget_for(const ProbeRequest& request, bool software_device) {
+  const auto suite = static_cast<std::size_t>(request.suite_kind());
+  SuiteBudget budget = (software_device ? kSoftwareBudgets : kGpuBudgets).at(suite);
+  budget.result_s = request.budget_s.value_or(budget.result_s);
+  if (!request.cases.empty()) {
+    budget.timing_s = std::max(budget.timing_s, kTimingOfNamedCasesS);
+  }
+  return budget;
 }
 
-double tuning_seconds(const SuitePace& pace, double spent_s) {
-  return std::clamp(pace.total_s + pace.tune_s - spent_s, pace.tune_s / 4, pace.tune_s);
+double calibration_seconds(const SuiteBudget& budget, double spent_s, CalibrationGrid::Priority priority) {
+  const double left_s = budget.calibration.ends_by_s - spent_s;
+  return priority <= CalibrationGrid::Priority::kCommon ? std::max(left_s, budget.calibration.least_s) : left_s;
 }
 
-TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace, double seconds) {
-  std::vector<TimedCase> cases = timed_cases(entry, pace.tune_s / 4);
+TuningPlan plan_tuning(const JournalEntry& entry, double seconds) {
+  std::vector<TimedCase> cases =
+      timed_cases(entry, [&](const Result& result) { return cost_s(entry, result) <= seconds / 4; });
   std::ranges::stable_sort(cases, std::greater(), &TimedCase::best_us);
   TuningPlan plan;
-  double costs = 0;
+  double costs_s = 0;
   for (const TimedCase& timed : cases) {
     for (const std::size_t index : timed.results) {
       const Result& result = entry.run.results[index];
-      const double needed =
-          costs + cost_s(entry, result) + kLeastTuningS * static_cast<double>(plan.results.size() + 1);
-      if (!result.tuning.empty() && result.rounds_us.size() <= 1 &&
-          *result.median_us() <= kWorthTuning * timed.best_us && needed <= seconds) {
+      const bool might_win = *result.median_us() <= kWorthTuning * timed.best_us;
+      const bool can_be_tuned = !result.tuning.empty() && result.rounds_us.size() <= 1;
+      const auto count = static_cast<double>(plan.results.size() + 1);
+      if (might_win && can_be_tuned && costs_s + cost_s(entry, result) + kLeastTuningS * count <= seconds) {
         plan.results.push_back(index);
-        costs += cost_s(entry, result);
-        plan.seconds_each = (seconds - costs) / static_cast<double>(plan.results.size());
+        costs_s += cost_s(entry, result);
+        plan.seconds_each = (seconds - costs_s) / count;
       }
     }
   }
@@ -88,19 +143,49 @@ TuningPlan plan_tuning(const JournalEntry& entry, const SuitePace& pace, double 
   return plan;
 }
 
-RoundsPlan plan_rounds(const JournalEntry& entry, const SuitePace& pace, double seconds,
-                       std::optional<std::uint32_t> asked) {
-  std::vector<TimedCase> cases = timed_cases(entry, asked ? std::numeric_limits<double>::max() : pace.round_cost_s);
-  std::ranges::stable_sort(cases, {}, &TimedCase::cost_s);
-  RoundsPlan plan;
-  double round_s = 0;
-  for (const TimedCase& timed : cases) {
-    round_s += timed.cost_s;
-    if (asked || round_s * (kLeastRounds - 1) <= seconds) {
-      plan.results.insert(plan.results.end(), timed.results.begin(), timed.results.end());
+std::vector<std::size_t> untuned_losers(std::span<const Result> results, const std::set<std::string>& cases) {
+  std::map<std::string_view, std::vector<const Result*>> by_case;
+  for (const Result& result : results) {
+    if (result.size.bytes >= kLeastTellingBytes && result.median_us() && cases.contains(result.case_id)) {
+      by_case[result.case_id].push_back(&result);
     }
   }
-  plan.rounds = asked.value_or(round_s * (kMostRounds - 1) <= seconds / 2 ? kMostRounds : kLeastRounds);
+  std::vector<std::size_t> losers;
+  for (const auto& [case_id, of_case] : by_case) {
+    for (const Result* result : of_case) {
+      const bool is_untuned = !result->tuning.empty() && result->trials.size() <= 1 && result->rounds_us.size() <= 1;
+      if (is_untuned && loses_for_a_feature(*result, of_case)) {
+        losers.push_back(static_cast<std::size_t>(result - results.data()));
+      }
+    }
+  }
+  std::ranges::sort(losers);
+  return losers;
+}
+
+RoundsPlan plan_rounds(const JournalEntry& entry, const std::set<std::string>& cases, const SuiteBudget& budget,
+                       double seconds, std::optional<std::uint32_t> asked) {
+  std::vector<TimedCase> candidates = timed_cases(entry, [&](const Result& result) {
+    return cases.contains(result.case_id) && (asked || cost_s(entry, result) <= budget.round_cost_s);
+  });
+  std::ranges::stable_sort(candidates, {}, &TimedCase::cost_s);
+  const double round_s = seconds / (kLeastRounds - 1);
+  RoundsPlan plan;
+  double taken_s = 0;
+  for (const bool only_contests : {true, false}) {
+    const double room_s = only_contests ? kShareOfLargeCases * round_s : round_s;
+    for (TimedCase& timed : candidates) {
+      if ((timed.is_contest || !only_contests) && (asked || taken_s + timed.cost_s <= room_s)) {
+        plan.results.insert(plan.results.end(), timed.results.begin(), timed.results.end());
+        taken_s += timed.cost_s;
+        timed = {};
+      }
+    }
+  }
+  const bool has_room_for_more =
+      std::ranges::all_of(candidates, [](const TimedCase& left) { return left.results.empty(); }) &&
+      taken_s * (kMostRounds - 1) <= seconds / 2;
+  plan.rounds = asked.value_or(has_room_for_more ? kMostRounds : kLeastRounds);
   std::ranges::sort(plan.results);
   return plan;
 }

@@ -44,11 +44,11 @@ std::string first_line_of(std::string_view detail);
 // A variant keeps the sizes, times and tunings of this many cases, the newest.
 inline constexpr std::size_t kMostCases = 512;
 
-// A Trial as evidence keeps it.
+// A TuningTrial as evidence keeps it.
 struct TimedTuning {
   TuningText tuning;  // Without kSplits.
   // The value of kSplits that was timed, then the others that passed, then zeros. All are zero if it has none.
-  std::array<std::uint16_t, Trial::kMostSplits> splits{};
+  std::array<std::uint16_t, TuningTrial::kMostSplits> splits{};
   Tiling tiling;
   std::uint64_t median_ns = 0;
 
@@ -67,7 +67,7 @@ struct Pass {
   std::uint64_t buffer_bytes = 0;  // The largest buffer and binding that it used, or zero.
   std::uint64_t binding_bytes = 0;
   TuningText tuning;
-  std::uint32_t tries = 1;  // In its run.
+  std::uint32_t tries = 1;     // In its run.
   std::optional<Shape> shape;  // Only with trials.
   std::vector<TimedTuning> trials;
 

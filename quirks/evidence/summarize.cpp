@@ -47,10 +47,10 @@ std::uint64_t nanoseconds(double microseconds) {
   return microseconds > 0 ? static_cast<std::uint64_t>(std::clamp(microseconds * 1e3, 1.0, 1e15)) : 0;
 }
 
-std::vector<TimedTuning> timed_tunings(std::span<const Trial> trials) {
+std::vector<TimedTuning> timed_tunings(std::span<const TuningTrial> trials) {
   constexpr std::size_t kMostTrials = 8;
   std::vector<TimedTuning> kept;
-  for (const Trial& trial : trials.first(std::min(trials.size(), kMostTrials))) {
+  for (const TuningTrial& trial : trials.first(std::min(trials.size(), kMostTrials))) {
     Tuning sizes = trial.tuning;
     std::vector<std::uint32_t> splits;
     if (const auto timed = sizes.extract(kSplits)) {
@@ -60,7 +60,7 @@ std::vector<TimedTuning> timed_tunings(std::span<const Trial> trials) {
     const auto is_storable = [](std::uint32_t count) { return count != 0 && std::in_range<std::uint16_t>(count); };
     if (trial.median_us > 0 && std::ranges::all_of(splits, is_storable)) {
       kept.push_back({.tuning = tuning_text(sizes), .tiling = trial.tiling, .median_ns = nanoseconds(trial.median_us)});
-      splits.resize(Trial::kMostSplits);
+      splits.resize(TuningTrial::kMostSplits);
       std::ranges::copy(splits, kept.back().splits.begin());
     }
   }

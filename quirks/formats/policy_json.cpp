@@ -6,6 +6,7 @@
 #include "base/text/text.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/matching/architecture.hpp"
+#include "quirks/model/fields.hpp"
 #include "quirks/model/setup.hpp"
 #include "quirks/policy/pick.hpp"
 
@@ -90,7 +91,10 @@ Json case_json(const Policy& policy, const PlannedCase& planned, bool allow_redu
   const CaseChoice choice = choose_for_case(policy, planned, allow_reduced_precision);
   Json json = decision_json(choice.decision);
   json["case"] = any.case_id;
+  json["family"] = any.family;
   json["bytes"] = write(any.size.bytes);
+  json["columns"] = write(any.size.columns);
+  json["shape"] = write(any.shape);
   json["fits_one_buffer"] = fits_one_buffer(policy, planned);
   json["variant"] = choice.variant;
   json["tuning"] = choice.tuning;

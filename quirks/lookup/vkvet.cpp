@@ -58,8 +58,8 @@ vkvet_choice pick(const vkvet_policy* opened, std::string_view name, const vkvet
     return {{VKVET_UNKNOWN, VKVET_SOURCE_DEFAULT, kNoPolicy}, "portable", ""};
   }
   const vkvet::NamedFamily* family = opened->families.find(name);
-  const vkvet::Pick picked =
-      family != nullptr ? pick_in_family(opened->policy, *family, request) : pick_variant(opened->policy, name, request);
+  const vkvet::Pick picked = family != nullptr ? pick_in_family(opened->policy, *family, request)
+                                               : pick_variant(opened->policy, name, request);
   return {to_c(picked.verdict, picked.source, picked.reason), picked.variant, picked.tuning};
 }
 

@@ -114,7 +114,7 @@ struct Fields<Tiling> {
 };
 
 template <>
-struct Fields<Trial> {
+struct Fields<TuningTrial> {
   static void list(auto& trial, auto field) {
     field("tuning", trial.tuning);
     field("tiling", trial.tiling);

@@ -103,7 +103,7 @@ struct Result {
   // The kernel and types, as in "matmul/a=f16/b=f32". Every variant of a family computes every shape in it.
   std::string family;
   Size size;
-  std::optional<Shape> shape;  // Empty for a kernel whose tunings do not follow one.
+  std::optional<Shape> shape;         // Empty for a kernel whose tunings do not follow one.
   std::vector<std::string> features;  // The features and parts of features (feature.hpp) that it used.
   std::string decides;                // The feature that this is the small known-answer kernel of, if any.
   bool reduced_precision = false;     // An f16 accumulator, or narrowed operands.
@@ -124,7 +124,7 @@ struct Result {
   std::optional<double> verdict_ms;  // From the start of the job to the end of its check.
   std::optional<double> error;       // The largest sampled error on real-valued inputs, relative to their magnitude.
   Tuning tuning;                     // The tile and workgroup sizes that ran.
-  std::vector<Trial> trials;  // After a search of its tunings: the fastest few.
+  std::vector<TuningTrial> trials;   // After a search of its tunings: the fastest few.
   std::map<std::string, std::string> traits;  // Behaviour that the specification leaves to the driver.
   // What a pass verified or measured, for policy's limits: "buffer_bytes", "binding_bytes", "subgroup_size".
   std::map<std::string, std::uint64_t> findings;

@@ -15,8 +15,8 @@ using Tuning = std::map<std::string, std::uint32_t>;
 // The size in a tuning that says among how many workgroups each sum is divided. It changes no pipeline.
 inline constexpr const char* kSplits = "splits";
 
-// A case as `batch` results of m x n elements, each of which takes k terms. docs/library.md says what those are for each
-// kernel.
+// A case as `batch` results of m x n elements, each of which takes k terms. docs/library.md says what those are for
+// each kernel.
 struct Shape {
   std::uint64_t m = 1;
   std::uint64_t n = 1;
@@ -41,7 +41,7 @@ struct Tiling {
 };
 
 // The time of one tuning on a result's case. The tuning has passed its check in the same run, family and variant.
-struct Trial {
+struct TuningTrial {
   // A trial has at most this many values of kSplits, the timed one included.
   static constexpr std::size_t kMostSplits = 6;
 
@@ -50,7 +50,7 @@ struct Trial {
   double median_us = 0;
   std::vector<std::uint32_t> other_splits;  // Further values of kSplits with which it has passed.
 
-  bool operator==(const Trial&) const = default;
+  bool operator==(const TuningTrial&) const = default;
 };
 
 // Keys of Result::findings that calibrate the cost model.

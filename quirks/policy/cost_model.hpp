@@ -26,7 +26,7 @@ class CostModel {
   static constexpr std::size_t kMostTunings = 8;
 
   // The first is the one that was timed. Zeros fill the end.
-  using Splits = std::array<std::uint16_t, Trial::kMostSplits>;
+  using Splits = std::array<std::uint16_t, TuningTrial::kMostSplits>;
 
   template <class T>
   using PerTuning = std::array<T, kMostTunings>;
@@ -51,7 +51,7 @@ class CostModel {
 
  private:
   static constexpr std::uint32_t kTags = 64;
-  static_assert(kMostTunings * Trial::kMostSplits <= kTags);
+  static_assert(kMostTunings * TuningTrial::kMostSplits <= kTags);
 
   struct Unsplit;
 
@@ -71,7 +71,7 @@ class CostModel {
   PerTuning<float> copies_{};
   PerTuning<float> overhead_share_{};  // 1, unless the overheads alone would have outlasted most of the trial.
   PerTuning<float> step_us_{};
-  std::array<PerTuning<float>, Trial::kMostSplits> splits_{};
+  std::array<PerTuning<float>, TuningTrial::kMostSplits> splits_{};
 };
 
 }  // namespace vkvet

@@ -8,26 +8,28 @@
 namespace vkvet {
 namespace {
 
-// A distance and an index share one number, so that the search is a plain minimum and has no branch to mispredict.
-constexpr int kIndexBits = 14;
-constexpr std::size_t kMostSearched = std::size_t{1} << kIndexBits;
+// An index takes the place of the lowest bits of a distance, so that the search is a plain minimum and has no branch to
+// mispredict.
+constexpr std::size_t kMostSearched = 1 << 14;
+constexpr std::int32_t kIndexMask = kMostSearched - 1;
 
-// In 64ths of an octave. A float's bits are its exponent, and then a straight line to the next.
+// An octave is 2^17. A float's bits are its exponent, and then a straight line to the next.
 std::int32_t logarithm(std::uint64_t value) {
-  constexpr int kDroppedBits = 17;
+  constexpr int kDroppedBits = 6;
   constexpr std::uint64_t kLargest = std::numeric_limits<std::int64_t>::max();
   const auto exact = static_cast<std::int64_t>(std::clamp<std::uint64_t>(value, 1, kLargest));
   return std::bit_cast<std::int32_t>(static_cast<float>(exact)) >> kDroppedBits;
 }
 
-// A distance must be under 2^17, or 2,048 octaves.
 std::size_t least(std::size_t count, auto distance_of) {
   std::int32_t best = std::numeric_limits<std::int32_t>::max();
   const auto searched = static_cast<std::int32_t>(std::min(count, kMostSearched));
   for (std::int32_t index = 0; index < searched; ++index) {
-    best = std::min(best, distance_of(index) << kIndexBits | index);
+    // As a float a short distance keeps its precision, and the bits of floats that are not negative sort as they do.
+    const auto distance = std::bit_cast<std::int32_t>(static_cast<float>(distance_of(index)));
+    best = std::min(best, (distance & ~kIndexMask) | index);
   }
-  return static_cast<std::size_t>(best) % kMostSearched;
+  return static_cast<std::size_t>(best & kIndexMask);
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ std::map<std::string, Limit, std::less<>> derive_limits(const Policy& policy, co
 DeviceCosts measured_costs(const Policy& policy, const Evidence& evidence);
 
 // Fills in the verified sizes and the rankings of a family whose variants are decided.
-void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy, const DeviceCosts& device);
+void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy,
+                   const DeviceCosts& device);
 
 // A pass of an allowed variant, within the limits.
 struct UsablePass {

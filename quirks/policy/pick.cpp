@@ -91,7 +91,9 @@ std::optional<Pick> pick_verified_by_size(const FamilyPolicy& family, const Rank
 // Past every pass no variant is better verified than another, so speed decides. The exception is a size beyond a
 // boundary that only some variants have crossed.
 std::optional<Pick> pick_unverified(const FamilyPolicy& family, const Ranking& nearest, const PickRequest& request) {
-  const auto reach_of = [&](const VariantPolicy& variant) { return std::min(variant.next_boundary, request.size.bytes); };
+  const auto reach_of = [&](const VariantPolicy& variant) {
+    return std::min(variant.next_boundary, request.size.bytes);
+  };
   const VariantPolicy* fastest = nullptr;
   const VariantPolicy* furthest = nullptr;
   for (const RankedVariant& ranked : nearest.variants) {

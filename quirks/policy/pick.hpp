@@ -22,16 +22,16 @@ struct Pick {
   const char* tuning = "";  // One that has passed on this build. Empty where the variant's default should serve.
 };
 
-// The fastest allowed variant that was verified at this size. Failing that it is the fastest that has passed at any, and
-// then the plainest. Never a denied one.
+// The fastest allowed variant that was verified at this size. Failing that it is the fastest that has passed at any,
+// and then the plainest. Never a denied one.
 Pick pick_variant(const Policy& policy, std::string_view family, const PickRequest& request);
 
 // The same for an item of the policy's `families`.
 using NamedFamily = decltype(Policy::families)::value_type;
 Pick pick_in_family(const Policy& policy, const NamedFamily& family, const PickRequest& request);
 
-// At how many of the family's measured sizes the variant was the fastest. One of full precision competes only with others
-// of full precision.
+// At how many of the family's measured sizes the variant was the fastest. One of full precision competes only with
+// others of full precision.
 std::size_t count_wins(const FamilyPolicy& family, const VariantPolicy& variant);
 
 }  // namespace vkvet

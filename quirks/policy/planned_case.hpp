@@ -15,8 +15,8 @@ struct CaseChoice {
   Tuning tuning;  // Empty for the variant's default.
 };
 
-// The policy's pick for the case's shape, among the variants that the device can run. If none of those has passed, it is
-// the plainest that is not denied, as "unknown".
+// The policy's pick for the case's shape, among the variants that the device can run. If none of those has passed, it
+// is the plainest that is not denied, as "unknown".
 CaseChoice choose_for_case(const Policy& policy, const PlannedCase& planned, bool allow_reduced_precision);
 
 // `picked` if the device can run its variant, and that has passed. Otherwise as choose_for_case().

@@ -62,7 +62,7 @@ struct VariantPolicy {
 struct FamilyPolicy {
   std::vector<VariantPolicy> variants;
   std::vector<Ranking> rankings;  // By size.
-  NearestSize nearest_size;  // Among the rankings.
+  NearestSize nearest_size;       // Among the rankings.
   ShapeRankings shapes;
 };
 

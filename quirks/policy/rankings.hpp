@@ -36,7 +36,8 @@ struct Shortlist {
   struct Entry {
     std::uint32_t variant = 0;
     std::uint32_t k_multiple = 1;
-    std::array<std::uint32_t, Trial::kMostSplits> tunings{};  // For each of its splits, an offset into tuning_texts.
+    std::array<std::uint32_t, TuningTrial::kMostSplits>
+        tunings{};  // For each of its splits, an offset into tuning_texts.
   };
 
   CostModel model;

@@ -32,9 +32,9 @@ std::uint64_t shortest_dispatch_ns(const Evidence& evidence) {
 // Writes each tuning's text once.
 class TuningTexts {
  public:
-  std::array<std::uint32_t, Trial::kMostSplits> offsets_of(const TimedTuning& trial) {
+  std::array<std::uint32_t, TuningTrial::kMostSplits> offsets_of(const TimedTuning& trial) {
     std::vector<Written>& written = written_[trial.tuning];
-    std::array<std::uint32_t, Trial::kMostSplits> offsets{};
+    std::array<std::uint32_t, TuningTrial::kMostSplits> offsets{};
     for (std::size_t option = 0; option < offsets.size(); ++option) {
       const std::uint16_t splits = trial.splits[option];
       offsets[option] = option == 0 || splits != 0 ? offset_of(trial.tuning, splits, written) : offsets[0];

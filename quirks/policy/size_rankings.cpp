@@ -18,7 +18,8 @@ std::uint64_t limit_of(const Policy& policy, std::string_view name) {
 }
 
 // A pass beyond a limit or a cap must not lead a runtime there.
-std::vector<UsablePass> usable_passes(const FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy) {
+std::vector<UsablePass> usable_passes(const FamilyPolicy& family, const FamilyEvidence& evidence,
+                                      const Policy& policy) {
   const std::uint64_t most_buffer = limit_of(policy, "maxBufferSize");
   const std::uint64_t most_binding = limit_of(policy, "maxStorageBufferRange");
   std::vector<UsablePass> usable;
@@ -82,8 +83,9 @@ std::string reason_for_first(std::span<const Tally> ranked, const FamilyPolicy& 
     return "";
   }
   const auto second = std::find_if(first + 1, ranked.end(), competes);
-  const std::string against =
-      second != ranked.end() ? concat(", against ", second->time(), " for ", family.variants[second->variant].name) : "";
+  const std::string against = second != ranked.end()
+                                  ? concat(", against ", second->time(), " for ", family.variants[second->variant].name)
+                                  : "";
   const bool is_mean = first->timed_cases > 1;
   return concat("the fastest verified: ", first->time(), is_mean ? " on average on " : " on ", first->case_id,
                 is_mean ? " and others of its size" : "", against);
@@ -124,7 +126,8 @@ bool VariantPolicy::covers(Size size) const {
   return std::ranges::any_of(verified, [&](Size pass) { return pass.covers(size); });
 }
 
-void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy, const DeviceCosts& device) {
+void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy,
+                   const DeviceCosts& device) {
   const std::vector<UsablePass> passes = usable_passes(family, evidence, policy);
   for (const auto [pass, variant] : passes) {
     family.variants[variant].tunings.emplace_back(pass->size, pass->tuning);
@@ -135,7 +138,8 @@ void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const P
   std::vector<std::uint32_t> seen(family.variants.size());
   for (auto first = passes.begin(); first != passes.end();) {
     const Size size = first->pass->size;
-    const auto last = std::find_if(first, passes.end(), [&](const UsablePass& each) { return each.pass->size != size; });
+    const auto last =
+        std::find_if(first, passes.end(), [&](const UsablePass& each) { return each.pass->size != size; });
     family.rankings.push_back(rank_size({first, last}, family, seen));
     family.nearest_size.add(size);
     first = last;

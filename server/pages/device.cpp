@@ -12,6 +12,7 @@
 #include "quirks/formats/policy_json.hpp"
 #include "quirks/formats/reproduction.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/policy/pick.hpp"
 #include "server/pages/pages.hpp"
 #include "server/pages/timing.hpp"
 
@@ -62,12 +63,8 @@ Json kernels_json(const Policy& policy) {
   for (const auto& [name, family] : policy.families) {
     Json variants = Json::array();
     for (const VariantPolicy& variant : family.variants) {
-      const auto is_picked = [&](const Ranking& ranking) {
-        const char* picked = pick_variant(policy, name, ranking.size).variant;
-        return variant.decision.verdict == Verdict::kAllow && picked != nullptr && variant.name == picked;
-      };
       variants.emplace_back(decision_json(variant.decision))
-          .update({{"name", variant.name}, {"picked_at", std::ranges::count_if(family.rankings, is_picked)}});
+          .update({{"name", variant.name}, {"picked_at", count_wins(family, variant)}});
     }
     kernels.push_back({{"family", name}, {"sizes", family.rankings.size()}, {"variants", variants}});
   }

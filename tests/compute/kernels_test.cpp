@@ -46,7 +46,8 @@ class OnLavapipe : public testing::Test {
     for (const Variant& variant : parsed.variants(capabilities_, false)) {
       if (variant.unsupported.empty()) {
         const Tuning& tuning = variant.tunings[dice != nullptr ? dice->between(0, variant.tunings.size() - 1) : 0];
-        const Result result = runner.run({parsed.id(), variant.name, 7, {}, 1e-6, 0, tuning});
+        const Result result = runner.run(
+            {.case_id = parsed.id(), .variant = variant.name, .seed = 7, .timing_s = 1e-6, .tuning = tuning});
         EXPECT_EQ(to_string(result.outcome), "pass") << result.id() << testing::PrintToString(tuning) << result.detail;
         ++passed;
       }

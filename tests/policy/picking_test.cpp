@@ -94,14 +94,15 @@ TEST(Picking, ACaseGetsOnlyAVariantThatCanRunIt) {
 constexpr Shape kTimedShape{4096, 128, 4096, 1};
 constexpr Size kTimedSize{1U << 19, 128};
 
-Trial trial_of(std::uint32_t tile_n, std::uint32_t splits, double microseconds, std::vector<std::uint32_t> others) {
+TuningTrial trial_of(std::uint32_t tile_n, std::uint32_t splits, double microseconds,
+                     std::vector<std::uint32_t> others) {
   return {.tuning = {{"tile_n", tile_n}, {kSplits, splits}},
-          .tiling = {.m = 128, .n = tile_n, .k = 64, .lanes = 128},
+          .tiling = {.m = 128, .n = tile_n, .k = 64, .lanes = 1024},
           .median_us = microseconds,
           .other_splits = std::move(others)};
 }
 
-Result tried(const SimulatedVariant& variant, std::vector<Trial> trials) {
+Result tried(const SimulatedVariant& variant, std::vector<TuningTrial> trials) {
   Result result = variant.takes(trials.front().median_us, kTimedSize);
   result.shape = kTimedShape;
   result.tuning = trials.front().tuning;
@@ -115,7 +116,7 @@ std::vector<Result> calibrated_results() {
   canary.family = kCanary;
   canary.case_id = kCanary;
   return {tried(kPlain, {trial_of(128, 3, 170, {})}),
-          tried(kMatrix, {trial_of(128, 3, 100, {1, 2, 6, 12}), trial_of(64, 3, 120, {1, 6})}), canary};
+          tried(kMatrix, {trial_of(128, 3, 100, {1, 2, 6, 12}), trial_of(64, 3, 120, {1})}), canary};
 }
 
 // "coopmat/allow tile_n=128,splits=3".
@@ -139,18 +140,24 @@ TEST(PickingByShape, TheSplitsFollowTheDevice) {
   for (Result& result : results) {
     result.findings[kProcessorsFinding] = 8;
   }
-  EXPECT_EQ(picked_for(policy_after({simulated_run(results)}), {1024, 128, 4096, 1}), "coopmat/allow tile_n=128,splits=1");
+  EXPECT_EQ(picked_for(policy_after({simulated_run(results)}), {1024, 128, 4096, 1}),
+            "coopmat/allow tile_n=128,splits=1");
 }
 
 TEST(PickingByShape, HandsOutOnlyWhatPassed) {
   std::vector<Result> results = calibrated_results();
   const Policy policy = policy_after({simulated_run(results)});
-  const std::set<std::string> passed{"tile_n=128,splits=1", "tile_n=128,splits=2",  "tile_n=128,splits=3",
-                                     "tile_n=128,splits=6", "tile_n=128,splits=12", "tile_n=64,splits=1",
-                                     "tile_n=64,splits=3",  "tile_n=64,splits=6"};
+  std::set<Tuning> passed;
+  for (const TuningTrial& trial : results[1].trials) {
+    passed.insert(trial.tuning);
+    for (const std::uint32_t splits : trial.other_splits) {
+      passed.insert({{"tile_n", trial.tiling.n}, {kSplits, splits}});
+    }
+  }
   for (std::uint64_t extent = 1; extent != 0; extent <<= 1) {
     for (const Shape& shape : {Shape{extent, 7, 512, 1}, {extent, extent, extent, extent}, {1, 1, ~extent, 3}}) {
-      EXPECT_TRUE(passed.contains(pick_variant(policy, "matmul", {.size = kTimedSize, .shape = shape}).tuning));
+      const Pick pick = pick_variant(policy, "matmul", {.size = kTimedSize, .shape = shape});
+      ASSERT_TRUE(passed.contains(parse_tuning(pick.tuning))) << pick.tuning;
     }
   }
   EXPECT_EQ(picked_for(policy, kTimedShape, {kTimedSize.bytes + 1, 128}), "coopmat/unknown tile_n=128,splits=3");
@@ -172,8 +179,9 @@ TEST(PickingByShape, PassesOverATuningThatDoesNotSuitK) {
 }
 
 TEST(PickingByShape, TrialsOfASlowerVariantDoNotOutrankALaterPassWithoutAny) {
-  const Run later = simulated_run({kMatrix.takes(100, kTimedSize)}, 2);
-  EXPECT_EQ(picked_for(policy_after({simulated_run(calibrated_results()), later}), kTimedShape), "coopmat/allow tile=64");
+  const auto later = simulated_run({kMatrix.takes(100, kTimedSize)}, 2);
+  EXPECT_EQ(picked_for(policy_after({simulated_run(calibrated_results()), later}), kTimedShape),
+            "coopmat/allow tile=64");
 }
 
 TEST(PickingByShape, TheCLibraryGivesTheSameAnswerFromAFile) {

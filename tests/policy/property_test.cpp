@@ -77,7 +77,8 @@ TEST(PolicyProperty, ADeniedVariantIsNeverPicked) {
     const auto runs = any_runs();
     const Policy policy = policy_after(runs, any_rules());
     const bool reduced_precision = below(2) == 0;
-    const Pick pick = pick_variant(policy, "matmul", {.size = any_size(), .allow_reduced_precision = reduced_precision});
+    const Pick pick =
+        pick_variant(policy, "matmul", {.size = any_size(), .allow_reduced_precision = reduced_precision});
     for (const SimulatedVariant& variant : {kPlain, kVector, kHalf, kMatrix, kHalfMatrix}) {
       if (pick.variant == nullptr || variant.name != pick.variant) {
         continue;

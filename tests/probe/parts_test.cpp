@@ -106,29 +106,36 @@ JournalEntry passes(const std::vector<std::pair<double, double>>& times_and_cost
   return entry;
 }
 
+std::set<std::string> cases_of(const JournalEntry& entry) {
+  std::set<std::string> cases;
+  std::ranges::transform(entry.run.results, std::inserter(cases, cases.end()), &Result::case_id);
+  return cases;
+}
+
 TEST(Schedule, GivesRoundsToTheCheapestCasesThatFit) {
   const JournalEntry entry = passes({{1, 0.9}, {1, 0.1}, {1, 0.3}, {1, 5}});
-  const SuitePace pace{.round_cost_s = 1};
-  EXPECT_THAT(plan_rounds(entry, pace, 1, {}).results, ElementsAre(1, 2));
-  EXPECT_EQ(plan_rounds(entry, pace, 1, {}).rounds, 3);
-  EXPECT_EQ(plan_rounds(entry, pace, 100, {}).rounds, 5);
-  EXPECT_THAT(plan_rounds(entry, pace, 0, 4).results, ElementsAre(0, 1, 2, 3));
+  const SuiteBudget budget{.round_cost_s = 1};
+  const std::set<std::string> all = cases_of(entry);
+  EXPECT_THAT(plan_rounds(entry, all, budget, 1, {}).results, ElementsAre(1, 2));
+  EXPECT_EQ(plan_rounds(entry, all, budget, 1, {}).rounds, 3);
+  EXPECT_EQ(plan_rounds(entry, all, budget, 100, {}).rounds, 5);
+  EXPECT_THAT(plan_rounds(entry, all, budget, 0, 4).results, ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(plan_rounds(entry, {entry.run.results[2].case_id}, budget, 100, {}).results, ElementsAre(2));
 }
 
 TEST(Schedule, TunesTheSlowestCasesWithinTheBudget) {
   const JournalEntry entry = passes({{10, 0.2}, {900, 0.2}, {500, 0.2}, {9000, 3}});
-  const TuningPlan plan = plan_tuning(entry, {.tune_s = 2}, 2);
+  const TuningPlan plan = plan_tuning(entry, 2);
   EXPECT_THAT(plan.results, ElementsAre(1, 2));
   EXPECT_DOUBLE_EQ(plan.seconds_each, 0.8);
-  EXPECT_THAT(plan_tuning(entry, {.tune_s = 2}, 0).results, IsEmpty());
+  EXPECT_THAT(plan_tuning(entry, 0).results, IsEmpty());
 }
 
-TEST(Schedule, TuningGivesWayToSlowVerdicts) {
-  const SuitePace pace{.total_s = 30, .tune_s = 4};
-  EXPECT_EQ(tuning_seconds(pace, 30), 4);
-  EXPECT_EQ(tuning_seconds(pace, 32), 2);
-  EXPECT_EQ(tuning_seconds(pace, 300), 1);
-  EXPECT_EQ(tuning_seconds(pace_for({.suite = "quick"}, false), 0), 0);
+TEST(Schedule, CalibrationGivesWayToSlowVerdicts) {
+  const SuiteBudget budget{.calibration = {.ends_by_s = 50, .least_s = 10}};
+  EXPECT_EQ(calibration_seconds(budget, 20, CalibrationGrid::Priority::kCommon), 30);
+  EXPECT_EQ(calibration_seconds(budget, 300, CalibrationGrid::Priority::kCommon), 10);
+  EXPECT_LE(calibration_seconds(budget, 300, CalibrationGrid::Priority::kRare), 0);
 }
 
 // As the first vkvet wrote it, on a machine that then went down in the middle of a line.

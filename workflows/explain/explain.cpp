@@ -157,6 +157,7 @@ class Explainer {
       }
     }
     Json& device = devices_.emplace_back(policy_json(policy, cases));
+    device["policy_text"] = policy_text(policy, cases);
     for (std::size_t index = 0; index < cases.size(); ++index) {
       add_fit(device["cases"][index], cases[index], policy);
     }

@@ -103,8 +103,8 @@ std::string explanation_text(const Json& explanation) {
   std::vector<std::string> devices;
   for (const Json& device : explanation.at("devices")) {
     // Every rule may apply to a device that has no name, which tells nobody anything.
-    std::string& lines =
-        devices.emplace_back(text(device.at("device"), "name").empty() ? "An unnamed device\n" : policy_text(device));
+    std::string& lines = devices.emplace_back(text(device.at("device"), "name").empty() ? "An unnamed device\n"
+                                                                                        : text(device, "policy_text"));
     for (const Json& item : device.at("cases")) {
       lines += fit_text(item);
     }

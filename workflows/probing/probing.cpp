@@ -8,6 +8,7 @@
 #include "base/os/host/environment.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/policy_store.hpp"
+#include "probe/reports/summary.hpp"
 #include "probe/stages/stages.hpp"
 #include "probe/supervision/gpu_lock.hpp"
 #include "probe/supervision/notes.hpp"
@@ -15,6 +16,7 @@
 #include "quirks/model/driver.hpp"
 #include "quirks/model/privacy.hpp"
 #include "quirks/model/setup.hpp"
+#include "workflows/probing/early_policy.hpp"
 #include "workflows/probing/salvage.hpp"
 
 namespace vkvet {
@@ -62,8 +64,20 @@ Retest retest_of(const Fault& fault) {
           .clean_tries_wanted = fault.failure.clean_tries_needed()};
 }
 
+// Stores the run so far if that changes what a runtime is told. It becomes `partial`, which the whole run replaces.
+std::string publish_early(History& history, const Run& so_far, const Policy& before, std::optional<Run>& partial) {
+  const Policy policy = policy_with_run(history, so_far);
+  if (differ_in_a_verdict(before, policy)) {
+    store_continued_run(history, so_far, partial);
+    partial = so_far;
+    refresh_policy(history);
+  }
+  return first_answers(policy);
+}
+
+// `partial` is the part of the entry's run that is in the history.
 void probe_entry(History& history, const LocalDevice& device, Journal& journal, std::size_t index,
-                 const ProbeTask& task) {
+                 const ProbeTask& task, std::optional<Run>& partial) {
   const Policy policy = recorded_policy(history, {device.device, current_setup(device.device), device.capabilities});
   ProbeSettings settings = task.settings;
   settings.home = history.folder();
@@ -74,6 +88,11 @@ void probe_entry(History& history, const LocalDevice& device, Journal& journal, 
       settings.retests.push_back(retest_of(*fault));
     }
   }
+  if (task.prepares_picks) {
+    const auto so_far = [&] { return journal.entries()[index].run_so_far().value(); };
+    settings.policy_so_far = [&, so_far] { return policy_with_run(history, so_far()); };
+    settings.publish_early = [&, so_far] { return publish_early(history, so_far(), policy, partial); };
+  }
   probe_device(device, journal, index, settings);
 }
 
@@ -81,14 +100,14 @@ void probe_entry(History& history, const LocalDevice& device, Journal& journal, 
 bool probe_and_store(History& history, Journal& journal, std::size_t index, const Machine& machine,
                      const ProbeTask& task, Probed& probed) {
   const JournalEntry& entry = journal.entries()[index];
-  const std::optional<Run> partial = entry.run_so_far();
+  std::optional<Run> partial = entry.run_so_far();
   std::optional<GpuLock> lock;  // Until the run is stored, so that a probe that waits for it learns of a reset.
   bool interrupted = false;
   try {
     if (!entry.is_finished()) {
       const LocalDevice& device = device_of(entry, machine);
       lock.emplace(device);
-      probe_entry(history, device, journal, index, task);
+      probe_entry(history, device, journal, index, task, partial);
     }
   } catch (const DeviceUnavailable& error) {
     std::cerr << "vkvet: " << error.what() << '\n';

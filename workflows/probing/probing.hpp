@@ -18,8 +18,9 @@ struct ProbeTask {
   ProbeRequest request;
   ProbeSettings settings;
   std::string tool_version;
-  std::string output;                                     // A file that also gets the runs; empty for none.
-  bool retests_history = true;                            // Also try the failures that stand in the policy.
+  std::string output;           // A file that also gets the runs; empty for none.
+  bool prepares_picks = false;  // Give first answers, and calibrate picks: a gate needs neither.
+  bool retests_history = true;  // Also try the failures that stand in the policy.
   std::function<ProbeExtras(const LocalDevice&)> extras;  // May be empty.
 };
 

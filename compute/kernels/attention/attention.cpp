@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "compute/kernels/attention/cases.hpp"
 #include "compute/kernels/common/host.hpp"
 
 namespace vkvet {
@@ -74,6 +75,7 @@ Attention::Attention(Parameters& parameters)
   }
   family = dv == d ? formatted("attention/d={}", d) : formatted("attention/d={}/dv={}", d, dv);
   columns = n;
+  pick_shape = {.m = dv, .n = std::uint64_t{n} * sharing(), .k = kv, .batch = std::uint64_t{kv_heads} * batches};
   operations = 2 * scores * (d + dv);
   features = {"storage16"};
 }
@@ -166,14 +168,11 @@ void Attention::generate(std::size_t input, Data data, std::uint64_t first, std:
 }
 
 std::vector<Kernel> attention_kernels() {
-  return {{.name = "attention",
-           .parse = [](Parameters& parameters) { return std::make_unique<Attention>(parameters); },
-           .quick = {"d=64/heads=4/kv_heads=2/n=45/kv=331/mask=ragged"},
-           .standard = {"d=72/heads=2/kv_heads=2/n=200/kv=200/mask=none/batch=2",
-                        "d=128/heads=32/kv_heads=8/n=1/kv=32768/mask=causal",
-                        "d=128/heads=32/kv_heads=8/n=512/kv=4096/mask=causal",
-                        "d=256/heads=8/kv_heads=4/n=130/kv=1024/mask=ragged"},
-           .draw = draw}};
+  Kernel kernel{.name = "attention",
+                .parse = [](Parameters& parameters) { return std::make_unique<Attention>(parameters); },
+                .draw = draw};
+  add_attention_cases(kernel);
+  return {kernel};
 }
 
 }  // namespace vkvet

@@ -59,7 +59,12 @@ Plan attention_plan(const Attention& problem, Program program, const Tuning& tun
       words(problem.n, problem.kv, team, problem.heads / team, problem.batches, problem.sharing() / team, splits,
             split_blocks, problem.is_masked(), surveyed, problem.has_sinks, std::bit_cast<std::uint32_t>(scale));
 
-  Plan plan;
+  Plan plan{.tiling = {.m = size_or(tuning, "columns", problem.dv),
+                       .n = tuning.at("rows"),
+                       .k = tuning.at("keys"),
+                       .lanes = program.lanes,
+                       .dispatches = surveyed ? 2U : 1U},
+            .most_splits = blocks};
   const auto input = [&](std::size_t index) { return plan.add(problem.whole_input(index)); };
   // A binding that will not be read still needs a buffer.
   const std::size_t mask = input(problem.is_masked() ? Attention::kMask : Attention::kKeys);

@@ -1,6 +1,9 @@
 // The hardware's limits as Vulkan lets a shader reach them: the bandwidth of a copy, and the rate of multiplications.
 
+#include <cmath>
+
 #include "compute/kernels/common/host.hpp"
+#include "compute/kernels/common/instruments.hpp"
 #include "compute/kernels/common/subgroups.hpp"
 
 namespace vkvet {
@@ -56,7 +59,16 @@ class Stream : public Problem {
       }
       return plan;
     };
-    return {{.name = "portable", .plan = plan_for, .tunings = {{{"lanes", 256}}, {{"lanes", 128}}, {{"lanes", 512}}}}};
+    Variant portable{
+        .name = "portable", .plan = plan_for, .tunings = {{{"lanes", 256}}, {{"lanes", 128}}, {{"lanes", 512}}}};
+    // A smaller copy would time the cache.
+    if (constexpr std::uint64_t kBeyondTheCache = 128 << 20; output.bytes() >= kBeyondTheCache) {
+      portable.survey = [this, plan_for](Instruments& instruments, Result& result) {
+        const double bytes_per_s = 2 * static_cast<double>(output.bytes()) / instruments.time(plan_for(result.tuning));
+        result.findings[kCopyFinding] = static_cast<std::uint64_t>(bytes_per_s / 1e6);
+      };
+    }
+    return {portable};
   }
 };
 
@@ -84,6 +96,12 @@ class Multiplies : public Problem {
 
   std::vector<Variant> variants(const Capabilities& capabilities) const override {
     std::vector<Variant> all{{.name = "portable", .plan = plan_of({"ceiling/scalar", kLanes})}};
+    if (groups_ >= kLeastGroupsToCount && groups_ <= kMostGroupsToCount) {
+      all[0].survey = [&capabilities, plan = all[0].plan({})](Instruments& instruments, Result& result) {
+        const std::optional<std::uint64_t> advertised = advertised_processors(capabilities);
+        result.findings[kProcessorsFinding] = advertised ? *advertised : count_processors(plan, instruments);
+      };
+    }
     const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
     const std::uint32_t sums = kSumsPerLane * subgroup.size;
     const auto shapes = subgroup_shapes(capabilities, "f16", "f32");
@@ -100,6 +118,23 @@ class Multiplies : public Problem {
   }
 
  private:
+  static constexpr std::uint64_t kLeastGroupsToCount = 256;
+  static constexpr std::uint64_t kMostGroupsToCount = 1024;
+
+  // One workgroup keeps a processor busy, so all of them take as many times as long in turn as there are processors.
+  static std::uint64_t count_processors(const Plan& together, Instruments& instruments) {
+    constexpr std::uint64_t kGroupBytes = kLanes * sizeof(float);
+    Plan in_turn{.slices = together.slices};
+    for (std::uint64_t group = 0; group < together.dispatches.front().groups; ++group) {
+      Dispatch alone = together.dispatches.front();
+      alone.groups = 1;
+      alone.stage = static_cast<int>(group);
+      alone.windows[1] = {group * kGroupBytes, kGroupBytes};
+      in_turn.add(std::move(alone));
+    }
+    return std::max<std::uint64_t>(std::llround(instruments.time(in_turn) / instruments.time(together)), 1);
+  }
+
   // From 1 to 2, so that every sum is exact.
   static float factor(Data data, std::uint64_t index) {
     return static_cast<float>(1 + stream_key(data.seed, index) % 2);
@@ -125,7 +160,7 @@ std::vector<Kernel> ceiling_kernels() {
           {.name = "multiplies",
            .parse = [](Parameters& parameters) { return std::make_unique<Multiplies>(parameters); },
            .quick = {"groups=4/steps=2"},
-           .standard = {"groups=4096/steps=64"}}};
+           .standard = {"groups=256/steps=8", "groups=4096/steps=64"}}};
 }
 
 }  // namespace vkvet

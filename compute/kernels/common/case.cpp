@@ -36,7 +36,7 @@ Size Case::size() const {
   return size;
 }
 
-void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_limits) const try {
+void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_limits, Keep keep) const try {
   variant.features.insert(variant.features.end(), problem_->features.begin(), problem_->features.end());
   for (const std::string& name : variant.features) {
     if (is_advertised(*find_feature_or_wider(name), capabilities) == false) {
@@ -51,10 +51,20 @@ void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_l
     throw PlanTooLarge();
   }
   std::optional<std::string> exceeded;
-  std::erase_if(variant.tunings, [&](const Tuning& tuning) {
+  std::vector<Tuning> fitting;
+  for (Tuning& tuning : variant.tunings) {
     exceeded = exceeded_limit(variant.plan(tuning), capabilities, beyond_limits);
-    return exceeded.has_value();
-  });
+    if (!exceeded) {
+      fitting.push_back(std::move(tuning));
+    }
+    if (!exceeded && keep == Keep::kTheFirstThatFits) {
+      break;
+    }
+  }
+  variant.tunings = std::move(fitting);
+  variant.fits = [plan = variant.plan, &capabilities, beyond_limits](const Tuning& tuning) {
+    return !exceeded_limit(plan(tuning), capabilities, beyond_limits);
+  };
   if (variant.tunings.empty()) {
     variant.unsupported = exceeded.value_or("no tile size suits this device");
   }
@@ -65,7 +75,7 @@ void Case::fit(Variant& variant, const Capabilities& capabilities, bool beyond_l
 std::vector<Variant> Case::variants(const Capabilities& capabilities, bool beyond_limits) const {
   std::vector<Variant> all = problem_->variants(capabilities);
   for (Variant& each : all) {
-    fit(each, capabilities, beyond_limits);
+    fit(each, capabilities, beyond_limits, Keep::kEveryTuningThatFits);
   }
   return all;
 }
@@ -76,7 +86,7 @@ Variant Case::variant(std::string_view name, const Capabilities& capabilities, b
   if (found == all.end()) {
     throw InputError(formatted("{} has no variant '{}' on this device; it has {}", id_, name, names_of(all)));
   }
-  fit(*found, capabilities, beyond_limits);
+  fit(*found, capabilities, beyond_limits, Keep::kEveryTuningThatFits);
   return *found;
 }
 
@@ -86,12 +96,22 @@ Result Case::planned_result(const Variant& variant) const {
           .variant = variant.name,
           .family = problem_->family,
           .size = size(),
+          .shape = problem_->pick_shape,
           .features = variant.features,
           .decides = variant.decides.empty() ? problem_->decides : variant.decides,
           .reduced_precision = variant.reduced_precision,
           .shader_hash = supported ? shader_hash(variant.plan(variant.tunings.front())) : "",
           .outcome = supported ? Outcome::kSkipped : Outcome::kUnsupported,
           .detail = variant.unsupported};
+}
+
+std::vector<Result> Case::planned_results(const Capabilities& capabilities, bool beyond_limits) const {
+  std::vector<Result> results;
+  for (Variant& variant : problem_->variants(capabilities)) {
+    fit(variant, capabilities, beyond_limits, Keep::kTheFirstThatFits);
+    results.push_back(planned_result(variant));
+  }
+  return results;
 }
 
 }  // namespace vkvet

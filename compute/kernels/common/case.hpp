@@ -23,8 +23,13 @@ class Case {
   // All that is known of a result before it runs.
   Result planned_result(const Variant& variant) const;
 
+  // The same for each variant, and much sooner than through variants().
+  std::vector<Result> planned_results(const Capabilities& capabilities, bool beyond_limits) const;
+
  private:
-  void fit(Variant& variant, const Capabilities& capabilities, bool beyond_limits) const;
+  enum class Keep { kEveryTuningThatFits, kTheFirstThatFits };
+
+  void fit(Variant& variant, const Capabilities& capabilities, bool beyond_limits, Keep keep) const;
 
   std::string id_;
   std::unique_ptr<Problem> problem_;

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 
+#include "compute/kernels/catalog.hpp"
 #include "compute/kernels/common/parameters.hpp"
 #include "compute/kernels/common/plan.hpp"
 #include "quirks/model/result.hpp"
@@ -56,12 +57,7 @@ struct Variant {
   std::string unsupported;  // Why the device cannot run it, where `features` and the limits do not tell.
   std::function<void(Instruments&, Result&)> survey;  // After a pass, adds findings and traits. May be empty.
   std::string decides;  // The part of a feature that it is the small kernel of, in place of the problem's feature.
-
-  // Sizes from a stored result or a pulled policy are used only if they are among this variant's own.
-  const Tuning& tuning_or_first(const Tuning& wanted) const {
-    const auto found = std::ranges::find(tunings, wanted);
-    return found != tunings.end() ? *found : tunings.front();
-  }
+  std::function<bool(const Tuning&)> fits;  // Whether its plan keeps within the device's limits. Case sets it.
 };
 
 // Judges one output. Threads inspect different runs of it at once.
@@ -103,6 +99,7 @@ class Problem {
   std::vector<Tensor> inputs;
   Tensor output;
   std::uint64_t columns = 1;          // See Size.
+  std::optional<Shape> pick_shape;    // Set by kernels that a runtime picks for. See vkvet.h.
   std::uint64_t bare_bytes = 0;       // A buffer besides the tensors that counts toward its Size.
   std::uint64_t operations = 0;       // Multiplications and additions, where they rather than bytes set the time.
   std::vector<std::string> features;  // What its types need.
@@ -132,6 +129,7 @@ struct Kernel {
   std::vector<std::string> quick;
   std::vector<std::string> standard;
   std::function<std::string(Dice&)> draw;  // A small case of awkward shape. May be empty.
+  std::function<std::vector<CalibrationGrid>(bool software_device)> calibration;  // May be empty.
 };
 
 const std::vector<Kernel>& all_kernels();

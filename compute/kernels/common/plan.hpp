@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "quirks/model/capabilities.hpp"
+#include "quirks/model/shape.hpp"
 
 namespace vkvet {
 
@@ -109,6 +110,8 @@ struct Plan {
   std::vector<Slice> slices;
   std::vector<Dispatch> dispatches;  // In order of stage.
   std::vector<Transfer> transfers;
+  Tiling tiling;                  // For the cost model of picks.
+  std::uint64_t most_splits = 1;  // Beyond this many, a larger kSplits in its tuning would gain nothing.
 
   // Returns the slice's index, and adds it if it is new.
   std::size_t add(const Slice& slice);

@@ -88,8 +88,19 @@ void declare_shape(Variant& variant, const CoopmatShape& shape) {
   declare_sums(variant, shape.c);
 }
 
+std::optional<std::uint64_t> advertised_processors(const Capabilities& capabilities) {
+  // NVIDIA's, AMD's and Arm's.
+  for (const char* name : {"shaderSMCount", "activeComputeUnitCount", "shaderCoreCount"}) {
+    if (const auto count = capabilities.limit(name); count > 0U) {
+      return count;
+    }
+  }
+  return std::nullopt;
+}
+
 std::uint64_t processors_of(const Capabilities& capabilities) {
-  return std::max<std::uint64_t>(capabilities.limit("shaderSMCount").value_or(32), 1);
+  constexpr std::uint64_t kOfAMiddlingGpu = 32;
+  return advertised_processors(capabilities).value_or(kOfAMiddlingGpu);
 }
 
 bool has_workgroup_shape(const Capabilities& capabilities, const CoopmatShape& wanted) {

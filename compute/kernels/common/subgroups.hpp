@@ -40,6 +40,7 @@ void declare_shape(Variant& variant, const CoopmatShape& shape);
 
 // For estimates. Only some drivers tell how many there are; timing corrects a wrong guess.
 std::uint64_t processors_of(const Capabilities& capabilities);
+std::optional<std::uint64_t> advertised_processors(const Capabilities& capabilities);
 
 // Whether VK_NV_cooperative_matrix2 multiplies matrices of this size in a workgroup of `wanted.invocations`.
 bool has_workgroup_shape(const Capabilities& capabilities, const CoopmatShape& wanted);

@@ -49,6 +49,26 @@ std::string draw(Dice& dice) {
   return formatted("w={}/filters={}/{}", type, filters, draw_window(dice, 2));
 }
 
+std::vector<CalibrationGrid> grids(bool software_device) {
+  using Priority = CalibrationGrid::Priority;
+  if (software_device) {
+    return {{.cases = {"w=f16/filters=40/in=64x8x40x1/k=3x3/s=1/p=1/d=1"}, .priority = Priority::kCommon}};
+  }
+  // Stems, patch embeddings and late layers of vision models, and the UNets and VAEs of diffusion models.
+  return {{.cases = {"w=f16/filters=64/in=224x224x3x1/k=7x7/s=2/p=3/d=1",
+                     "w=f16/filters=768/in=640x640x3x1/k=16x16/s=16/p=0/d=1",
+                     "w=f16/filters=256/in=56x56x64x1/k=1x1/s=1/p=0/d=1",
+                     "w=f16/filters=192/in=20x20x192x1/k=3x3/s=1/p=1/d=1",
+                     "w=f16/filters=32/in=192x192x96x1/k=3x3/s=1/p=1/d=1",
+                     "w=f16/filters=1280/in=24x24x1280x1/k=3x3/s=1/p=1/d=1",
+                     "w=f16/filters=384/in=64x64x384x1/k=3x3/s=1/p=1/d=1",
+                     "w=f16/filters=128/in=256x256x128x1/k=3x3/s=1/p=1/d=1"},
+           .priority = Priority::kLeading},
+          {.cases = {"w=f32/filters=64/in=224x224x3x1/k=7x7/s=2/p=3/d=1",
+                     "w=f32/filters=256/in=128x128x256x1/k=3x3/s=1/p=1/d=1"},
+           .priority = Priority::kRare}};
+}
+
 }  // namespace
 
 Conv2d::Conv2d(Parameters& parameters)
@@ -76,6 +96,7 @@ Conv2d::Conv2d(Parameters& parameters)
   inputs = {{shape.images * shape.channels * shape.channel_elements, 4}, {filters * depth, bytes_of(weight_type)}};
   output = product_->output;
   operations = product_->operations;
+  pick_shape = product_->pick_shape;
   features = product_->features;
 }
 
@@ -119,7 +140,8 @@ std::vector<Kernel> conv2d_kernels() {
            .standard = {"w=f32/filters=64/in=224x224x3x1/k=7x7/s=2/p=3/d=1",
                         "w=f16/filters=320/in=64x64x320x1/k=3x3/s=1/p=1/d=1",
                         "w=f16/filters=128/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1"},
-           .draw = draw}};
+           .draw = draw,
+           .calibration = grids}};
 }
 
 }  // namespace vkvet

@@ -77,14 +77,35 @@ std::string draw(Dice& dice) {
   return formatted("type={}/a={}/b={}", dice.one_of({"f16", "f32"}), join(a, "x"), join(same_shape ? a : b, "x"));
 }
 
+// A token and a prompt, with b whole and with b as one row.
+std::vector<CalibrationGrid> grids(bool software_device) {
+  using Priority = CalibrationGrid::Priority;
+  std::vector<CalibrationGrid> all;
+  for (const std::string_view type : {"f32", "f16"}) {
+    for (const bool broadcasts : {false, true}) {
+      const auto case_of = [&](std::uint64_t width, std::uint64_t tokens) {
+        return formatted("type={0}/a={1}x{2}/b={1}x{3}", type, width, tokens, broadcasts ? 1 : tokens);
+      };
+      CalibrationGrid grid{.cases = {case_of(4096, 2), case_of(4096, 512)},
+                           .largest = {case_of(20480, 2048)},
+                           .priority = type == "f32" && !broadcasts ? Priority::kLeading : Priority::kCommon};
+      if (software_device) {
+        grid = {.cases = {case_of(1024, 128)}, .priority = Priority::kRare};
+      }
+      all.push_back(std::move(grid));
+    }
+  }
+  return all;
+}
+
 Kernel kernel(std::string name, Operation operation, std::vector<std::string> standard) {
-  standard.insert(standard.end(), {"type=f32/a=1021x33x5/b=1021x33x5", "type=f16/a=320x64x7x2/b=1x64x1x2",
-                                   "type=f32/a=8192x8192/b=8192x8192"});
+  standard.insert(standard.end(), {"type=f32/a=1021x33x5/b=1021x33x5", "type=f16/a=320x64x7x2/b=1x64x1x2"});
   return {.name = std::move(name),
           .parse = [operation](Parameters& parameters) { return std::make_unique<Elementwise>(operation, parameters); },
           .quick = {"type=f32/a=66x10x9x4/b=33x1x3x2", "type=f16/a=1021x33/b=1021x33"},
           .standard = std::move(standard),
-          .draw = draw};
+          .draw = draw,
+          .calibration = grids};
 }
 
 }  // namespace
@@ -103,6 +124,7 @@ Elementwise::Elementwise(Operation which, Parameters& parameters)
   output = {parameters.product("the elements of a", a, kMostIndices), bytes_of(type)};
   inputs = {output, {parameters.product("the elements of b", b, kMostIndices), bytes_of(type)}};
   family = formatted("{}/type={}{}", parameters.kernel(), type, same_shape() ? "" : "/broadcast");
+  pick_shape = {.m = output.elements};
   if (type == "f16") {
     features = {"storage16"};
   }
@@ -128,7 +150,7 @@ std::vector<Kernel> elementwise_kernels() {
   return {kernel("add", Operation::kAdd,
                  {"type=f32/a=4096x1/b=4096x1", "type=f32/a=4096x512/b=4096x1", "type=f32/a=512x3072/b=512x3072",
                   "type=f32/a=3072x128/b=3072x128", "type=f32/a=3072x128/b=3072x1", "type=f32/a=8192x128/b=8192x128",
-                  "type=f16/a=8192x8192/b=8192x8192"}),
+                  "type=f32/a=8192x8192/b=8192x8192", "type=f16/a=8192x8192/b=8192x8192"}),
           kernel("mul", Operation::kMul, {"type=f32/a=8192x8192/b=8192x1"}), kernel("div", Operation::kDiv, {})};
 }
 

@@ -82,10 +82,35 @@ std::string draw(Dice& dice, std::size_t dimensions) {
   return formatted("dst={}/{}", dice.one_of({"f16", "f32"}), window);
 }
 
+// The standard suite has the largest cases.
+std::vector<CalibrationGrid> grids(std::size_t dimensions, bool software_device) {
+  using Priority = CalibrationGrid::Priority;
+  if (software_device) {
+    return {};
+  }
+  if (dimensions == 3) {
+    return {{.cases = {"dst=f16/in=48x32x4x16/k=3x3x3/s=1/p=1/d=1", "dst=f16/in=48x32x6x192/k=3x3x3/s=1/p=1/d=1"},
+             .priority = Priority::kRare}};
+  }
+  std::vector<CalibrationGrid> all;
+  for (const char* type : {"f16", "f32"}) {
+    CalibrationGrid& grid = all.emplace_back(CalibrationGrid{.priority = Priority::kRare});
+    for (const char* window : {"in=224x224x3x1/k=7x7/s=2/p=3", "in=24x24x256x1/k=3x3/s=1/p=1",
+                               "in=48x48x640x1/k=3x3/s=1/p=1", "in=256x256x64x1/k=3x3/s=1/p=1"}) {
+      grid.cases.push_back(formatted("dst={}/{}/d=1", type, window));
+    }
+  }
+  return all;
+}
+
 Kernel kernel(std::string name, std::size_t dimensions, std::vector<std::string> quick,
               std::vector<std::string> standard) {
-  return {std::move(name), [=](Parameters& parameters) { return std::make_unique<Im2col>(parameters, dimensions); },
-          std::move(quick), std::move(standard), [=](Dice& dice) { return draw(dice, dimensions); }};
+  return {.name = std::move(name),
+          .parse = [=](Parameters& parameters) { return std::make_unique<Im2col>(parameters, dimensions); },
+          .quick = std::move(quick),
+          .standard = std::move(standard),
+          .draw = [=](Dice& dice) { return draw(dice, dimensions); },
+          .calibration = [=](bool software_device) { return grids(dimensions, software_device); }};
 }
 
 }  // namespace
@@ -97,6 +122,7 @@ Im2col::Im2col(Parameters& parameters, std::size_t dimensions)
   const std::uint64_t elements = parameters.product("the elements of the output",
                                                     {shape.images, shape.image_positions, row_length()}, kMostElements);
   output = {elements, bytes_of(type), row_length()};
+  pick_shape = {.m = shape.image_positions, .k = row_length(), .batch = shape.images};
   if (type == "f16") {
     features = {"storage16"};
   }

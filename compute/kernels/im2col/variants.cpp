@@ -49,11 +49,21 @@ std::uint32_t unit_width(const Im2col& problem, const Cuts& cuts) {
 
 std::uint32_t shared_unit_bytes(std::uint32_t width) { return width > 2 ? 16 : 4; }
 
+// Narrow units need wider tiles to write as much at once, and short rows need no wide ones.
+std::uint32_t units_in_tile(const Im2col& problem, std::uint32_t width, const Tuning& tuning) {
+  if (tuning.contains("direct")) {
+    return tuning.at("units");
+  }
+  const std::uint32_t wanted = tuning.at("units") * 16 / shared_unit_bytes(width);
+  const auto widest = static_cast<std::uint32_t>(std::bit_ceil(problem.row_length() / width));
+  return std::max(std::min(wanted, widest), tuning.at("lanes") / 32);
+}
+
 Plan plan_for(const Im2col& problem, const Cuts& cuts, bool by_address, const Tuning& tuning) {
   const SlidingWindow& shape = problem.shape;
   const std::uint32_t width = unit_width(problem, cuts);
   const std::uint32_t height = tuning.at("positions");
-  const std::uint32_t units = tuning.at("units");
+  const std::uint32_t units = units_in_tile(problem, width, tuning);
   Program program{.shader = formatted("im2col/im2col.{}x{}.{}", problem.type, width, by_address ? "address" : "bound"),
                   .lanes = tuning.at("lanes"),
                   .shared_bytes = (height + units * width) * 16 + height * (units + 1) * shared_unit_bytes(width),
@@ -94,21 +104,15 @@ Plan plan_for(const Im2col& problem, const Cuts& cuts, bool by_address, const Tu
   return plan;
 }
 
-std::vector<Tuning> tunings(std::uint64_t row_units, std::uint32_t width, const Capabilities& capabilities) {
-  std::vector<Tuning> all;
+// A tile has so many "positions", and of each so many "units" of 16 bytes.
+std::vector<Tuning> tunings(const Capabilities& capabilities) {
+  const auto tile = [](std::uint32_t lanes, std::uint32_t positions, std::uint32_t units) {
+    return Tuning{{"lanes", lanes}, {"positions", positions}, {"units", units}};
+  };
+  std::vector all{tile(128, 64, 8), tile(256, 64, 16), tile(256, 128, 8), tile(128, 32, 8)};
   if (const auto lanes = narrow_subgroup(capabilities)) {
-    all.push_back({{"lanes", *lanes}, {"positions", 64}, {"units", *lanes}, {"direct", 1}});
-  }
-  // Narrow units need wider tiles to write as much at once, and short rows need no wide ones.
-  const std::uint32_t scale = 16 / shared_unit_bytes(width);
-  const auto widest = static_cast<std::uint32_t>(std::bit_ceil(row_units));
-  for (const auto& [lanes, height, units] :
-       std::initializer_list<std::array<std::uint32_t, 3>>{{128, 64, 8}, {256, 64, 16}, {256, 128, 8}, {128, 32, 8}}) {
-    const Tuning tuning{
-        {"lanes", lanes}, {"positions", height}, {"units", std::max(std::min(units * scale, widest), lanes / 32)}};
-    if (std::ranges::find(all, tuning) == all.end()) {
-      all.push_back(tuning);
-    }
+    all.insert(all.begin(), tile(*lanes, 64, *lanes));
+    all.front()["direct"] = 1;
   }
   return all;
 }
@@ -117,10 +121,9 @@ std::vector<Tuning> tunings(std::uint64_t row_units, std::uint32_t width, const 
 
 std::vector<Variant> Im2col::variants(const Capabilities& capabilities) const {
   const auto variant = [this, &capabilities](std::string name, Cuts cuts, bool by_address) -> Variant {
-    const std::uint32_t width = unit_width(*this, cuts);
     return {.name = std::move(name),
             .plan = [=, this](const Tuning& tuning) { return plan_for(*this, cuts, by_address, tuning); },
-            .tunings = tunings(row_length() / width, width, capabilities)};
+            .tunings = tunings(capabilities)};
   };
   Variant address = variant("address", no_cuts(shape), true);
   address.features = {"buffer_address"};

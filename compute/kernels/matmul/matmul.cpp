@@ -1,6 +1,7 @@
 #include "compute/kernels/matmul/matmul.hpp"
 
 #include "compute/kernels/common/host.hpp"
+#include "compute/kernels/matmul/cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -80,15 +81,6 @@ std::string draw_expert_indexed(Dice& dice) {
   return formatted("{}/experts={}/used={}/broadcast={}", shape, experts, used, dice.between(0, 1));
 }
 
-Kernel expert_indexed_kernel() {
-  return {.name = "matmul_id",
-          .parse = [](Parameters& parameters) { return std::make_unique<Matmul>(parameters, true); },
-          .quick = {"a=f16/b=f32/m=50/n=35/k=72/experts=4/used=2"},
-          .standard = {"a=q4_K/b=f32/m=768/n=1/k=2048/experts=32/used=8/broadcast=1",
-                       "a=q4_K/b=f32/m=760/n=129/k=2048/experts=32/used=8/broadcast=1"},
-          .draw = draw_expert_indexed};
-}
-
 }  // namespace
 
 Matmul::Matmul(Parameters& parameters, bool expert_indexed)
@@ -119,6 +111,7 @@ Matmul::Matmul(Parameters& parameters, bool expert_indexed)
   }
   output = {parameters.product("the elements of the result", {rows, m}, kMostElements), 4, m};
   columns = n;
+  pick_shape = {.m = m, .n = rows_per_matrix(), .k = k, .batch = matrices_used()};
   operations = 2 * output.elements * k;
   if (inputs[0].element_bytes == 2 || inputs[1].element_bytes == 2) {
     features = {"storage16"};
@@ -188,24 +181,15 @@ void Matmul::values(std::size_t input, Data data, std::uint64_t row, std::span<f
 }
 
 std::vector<Kernel> matmul_kernels() {
-  Kernel kernel{.name = "matmul",
-                .parse = [](Parameters& parameters) { return std::make_unique<Matmul>(parameters, false); },
-                .quick = {"a=f16/b=f32/m=16/n=1/k=256", "a=f16/b=f32/m=16/n=2/k=256", "a=f16/b=f16/m=256/n=256/k=256",
-                          "a=f32/b=f32/m=67/n=45/k=131/batch=2", "a=q4_0/b=f32/m=35/n=2/k=288"},
-                .draw = draw};
-  for (int n = 3; n <= 9; ++n) {
-    kernel.standard.push_back(formatted("a=f16/b=f32/m=16/n={}/k=256", n));
-  }
-  kernel.standard.insert(
-      kernel.standard.end(),
-      {"a=f16/b=f16/m=257/n=131/k=1001", "a=f16/b=f32/m=1000/n=77/k=776/batch=3", "a=f16/b=f16/m=1024/n=1/k=1024",
-       "a=f16/b=f16/m=1024/n=512/k=1024", "a=f16/b=f32/m=4096/n=1/k=14336", "a=f16/b=f32/m=4096/n=512/k=4096",
-       "a=f16/b=f32/m=4096/n=512/k=14336", "a=f32/b=f32/m=4096/n=512/k=14336", "a=f16/b=f16/m=4096/n=4096/k=4096",
-       "a=f16/b=f16/m=512/n=262144/k=9216"});
-  kernel.standard.insert(kernel.standard.end(), {"a=bf16/b=f32/m=257/n=131/k=1001", "a=q8_0/b=f32/m=257/n=9/k=992",
-                                                 "a=q4_K/b=f32/m=257/n=9/k=1280", "a=q4_0/b=f32/m=4096/n=1/k=14336",
-                                                 "a=q4_0/b=f32/m=4096/n=512/k=14336"});
-  return {kernel, expert_indexed_kernel()};
+  Kernel plain{.name = "matmul",
+               .parse = [](Parameters& parameters) { return std::make_unique<Matmul>(parameters, false); },
+               .draw = draw};
+  Kernel expert_indexed{.name = "matmul_id",
+                        .parse = [](Parameters& parameters) { return std::make_unique<Matmul>(parameters, true); },
+                        .draw = draw_expert_indexed};
+  add_matmul_cases(plain);
+  add_expert_indexed_cases(expert_indexed);
+  return {plain, expert_indexed};
 }
 
 }  // namespace vkvet

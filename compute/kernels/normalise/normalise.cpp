@@ -102,9 +102,24 @@ std::string draw(Dice& dice) {
   return formatted("a={}x{}", length, dice.between(1, 11));
 }
 
+// One row and many, of a head's size, a model's width and a vocabulary.
+std::vector<CalibrationGrid> grids(bool software_device) {
+  if (software_device) {
+    return {{.cases = {"a=2048x2", "a=256x512"}, .priority = CalibrationGrid::Priority::kRare}};
+  }
+  return {
+      {.cases = {"a=4096", "a=32000", "a=151936", "a=128x64", "a=3072x48", "a=4096x512", "a=128x16384", "a=1024x8192"},
+       .largest = {"a=4096x24576"},
+       .priority = CalibrationGrid::Priority::kCommon}};
+}
+
 Kernel kernel(std::string name, std::vector<std::string> quick, std::vector<std::string> standard) {
-  return {std::move(name), [](Parameters& parameters) { return std::make_unique<Normalise>(parameters); },
-          std::move(quick), std::move(standard), draw};
+  return {.name = std::move(name),
+          .parse = [](Parameters& parameters) { return std::make_unique<Normalise>(parameters); },
+          .quick = std::move(quick),
+          .standard = std::move(standard),
+          .draw = draw,
+          .calibration = grids};
 }
 
 }  // namespace
@@ -115,6 +130,7 @@ Normalise::Normalise(Parameters& parameters)
   family = parameters.kernel();
   output = {parameters.product("the elements of a", shape, kMostElements), 4, length};
   inputs = {output};
+  pick_shape = {.m = rows(), .k = length};
 }
 
 void Normalise::generate(std::size_t /*input*/, Data data, std::uint64_t first, std::span<std::byte> elements) const {

@@ -12,22 +12,54 @@ enum Pass { kWholeRows, kSumPieces, kScalePieces };
 
 constexpr std::uint32_t kMostQuads = Normalise::kMostInLane / 4;
 
-// A workgroup holds "rows" rows, with "quads" times four elements of each in every lane. A longer row is cut in pieces.
-std::uint64_t pieces(const Normalise& problem, const Tuning& tuning) {
-  return ceil_div(problem.length, tuning.at("lanes") * tuning.at("quads") * 4);
+// A workgroup holds `rows` rows, with `quads` times four elements of each in every lane. A longer row is cut in pieces.
+struct Layout {
+  std::uint32_t lanes = 0;
+  std::uint32_t quads = 0;
+  std::uint32_t rows = 1;
+};
+
+std::uint32_t most_lanes(const Capabilities& capabilities, const std::optional<SubgroupChoice>& subgroup) {
+  const auto limit = [&](const char* name) { return capabilities.limit(name).value_or(Normalise::kMostLanes); };
+  std::uint64_t most = std::min({std::uint64_t{Normalise::kMostLanes}, limit("maxComputeWorkGroupInvocations"),
+                                 limit("maxComputeWorkGroupSize[0]")});
+  if (subgroup && subgroup->required) {
+    most = std::min(most, limit("maxComputeWorkgroupSubgroups") * subgroup->size);
+  }
+  return static_cast<std::uint32_t>(std::bit_floor(most));
+}
+
+// A tuning's "quads" is how many a lane should hold in all. It gets more where that keeps a long row whole, unless the
+// tuning has "pieces".
+Layout layout_of(const Normalise& problem, const Capabilities& capabilities,
+                 const std::optional<SubgroupChoice>& subgroup, const Tuning& tuning) {
+  constexpr std::uint32_t kLanesOfAPiece = 256;
+  const std::uint32_t wanted = tuning.at("quads");
+  const std::uint32_t least = std::max(subgroup ? subgroup->size : 0, 32U);
+  const std::uint32_t most = std::max(most_lanes(capabilities, subgroup), least);
+  const auto row_quads = static_cast<std::uint32_t>(ceil_div(problem.length, 4));
+  if (row_quads > most * (tuning.contains("pieces") ? wanted : kMostQuads)) {
+    // A lane adds up the sums of several pieces, and of no more than it could hold.
+    const std::uint32_t lanes = std::clamp(kLanesOfAPiece, least, most);
+    const auto fewest = static_cast<std::uint32_t>(ceil_div(row_quads, lanes * lanes * Normalise::kMostInLane));
+    return {.lanes = lanes, .quads = std::max(wanted, fewest)};
+  }
+  const auto lanes = std::clamp(std::bit_ceil(static_cast<std::uint32_t>(ceil_div(row_quads, wanted))), least, most);
+  const auto quads = static_cast<std::uint32_t>(ceil_div(row_quads, lanes));
+  return {.lanes = lanes, .quads = quads, .rows = std::max(wanted / quads, 1U)};
 }
 
 Plan plan_for(const Normalise& problem, const Capabilities& capabilities, const std::optional<SubgroupChoice>& subgroup,
               const Tuning& tuning) {
-  const std::uint32_t lanes = tuning.at("lanes");
-  const std::uint32_t together = tuning.at("rows");
-  const std::uint64_t count = pieces(problem, tuning);
+  const Layout layout = layout_of(problem, capabilities, subgroup, tuning);
+  const std::uint32_t lanes = layout.lanes;
+  const std::uint32_t together = layout.rows;
+  const std::uint64_t count = ceil_div(problem.length, lanes * layout.quads * 4);
   const auto program = [&](Pass pass) {
     Program made{.shader = formatted("normalise/rows.{}.{}", problem.family, subgroup ? "subgroup" : "shared"),
                  .lanes = lanes,
                  .shared_bytes = (subgroup ? lanes / subgroup->size : lanes) * together * 4};
-    made.specialise(
-        {{"QUADS", tuning.at("quads")}, {"ROWS", together}, {"WIDE", problem.length % 4 == 0}, {"PASS", pass}});
+    made.specialise({{"QUADS", layout.quads}, {"ROWS", together}, {"WIDE", problem.length % 4 == 0}, {"PASS", pass}});
     if (subgroup) {
       made.specialise({{"SUBGROUP", subgroup->size}});
       subgroup->apply_to(made);
@@ -51,30 +83,11 @@ Plan plan_for(const Normalise& problem, const Capabilities& capabilities, const 
 }
 
 // Few rows need many lanes each to be quick, and many rows need many loads in each lane.
-std::vector<Tuning> tunings(const Normalise& problem, std::uint32_t least_lanes) {
+std::vector<Tuning> tunings(const Normalise& problem) {
   constexpr std::uint64_t kFewElements = 1 << 19;
-  const auto row_quads = static_cast<std::uint32_t>(ceil_div(problem.length, 4));
-  const bool few = problem.output.elements < kFewElements;
-  std::vector<Tuning> all;
-  const auto add = [&](std::uint32_t lanes, std::uint32_t quads, std::uint32_t rows) {
-    const Tuning tuning{{"lanes", lanes}, {"quads", quads}, {"rows", rows}};
-    // A lane adds up the sums of several pieces.
-    if (pieces(problem, tuning) <= lanes * Normalise::kMostInLane && std::ranges::find(all, tuning) == all.end()) {
-      all.push_back(tuning);
-    }
-  };
-  for (const std::uint32_t wanted : few ? std::array{4U, 2U, 8U} : std::array{8U, 4U, 2U}) {
-    const auto lanes = std::max(std::bit_ceil(static_cast<std::uint32_t>(ceil_div(row_quads, wanted))), least_lanes);
-    const auto quads = static_cast<std::uint32_t>(ceil_div(row_quads, lanes));
-    if (lanes <= Normalise::kMostLanes) {
-      add(lanes, quads, wanted / quads);
-    }
-  }
-  // In pieces.
-  for (const auto& [lanes, quads] : {std::pair{256U, few ? 2U : 4U}, {128, kMostQuads}}) {
-    if (row_quads > lanes * quads) {
-      add(lanes, quads, 1);
-    }
+  std::vector<Tuning> all{{{"quads", 4}}, {{"quads", 8}}, {{"quads", 2}}, {{"quads", 2}, {"pieces", 1}}};
+  if (problem.output.elements >= kFewElements) {
+    std::swap(all[0], all[1]);
   }
   return all;
 }
@@ -86,7 +99,7 @@ std::vector<Variant> Normalise::variants(const Capabilities& capabilities) const
     return {.name = std::move(name),
             .plan = [this, &capabilities,
                      subgroup](const Tuning& tuning) { return plan_for(*this, capabilities, subgroup, tuning); },
-            .tunings = tunings(*this, std::max(subgroup ? subgroup->size : 0, 32U))};
+            .tunings = tunings(*this)};
   };
   std::vector<Variant> all{variant("portable", std::nullopt)};
   for (const SubgroupChoice& subgroup : subgroup_choices(capabilities)) {

@@ -108,7 +108,11 @@ Plan matvec_plan(const Matmul& problem, const Capabilities& capabilities, Operan
   const Tuning fitted = fitted_matvec(problem, tuning);
   program.lanes = fitted.at("lanes");
   program.shared_bytes = fitted.at("tile_m") * fitted.at("tile_n") * (program.lanes + kRowPadding) * 4;
-  return product_plan(problem, capabilities, operands, std::move(program), fitted);
+  Plan plan = product_plan(problem, capabilities, operands, std::move(program), fitted);
+  plan.tiling.k = fitted.at("tile_k") * fitted.at("lanes");
+  plan.tiling.k_multiple = problem.blocks != nullptr ? 1 : fitted.at("tile_k");
+  plan.most_splits = 1;
+  return plan;
 }
 
 }  // namespace vkvet

@@ -1,6 +1,6 @@
 #include "compute/kernels/matmul/planning/product_plan.hpp"
 
-#include <bit>
+#include <set>
 
 #include "compute/kernels/common/subgroups.hpp"
 
@@ -51,41 +51,27 @@ class ProductPlanner {
   const Tuning* tuning_;
 };
 
-std::uint64_t tiles_in(const Matmul& problem, const Tuning& tuning) {
-  const std::uint64_t across = ceil_div(problem.m, tuning.at("tile_m")) * problem.matrices_used();
-  const std::uint64_t rows = problem.rows_per_matrix();
-  const std::uint64_t tile_n = tuning.at("tile_n");
-  // Experts have unequal shares, and on average half of each one's last tile is empty.
-  return problem.routing ? across * std::max(rows + tile_n / 2, tile_n) / tile_n : across * ceil_div(rows, tile_n);
-}
+// One workgroup cannot be cut into submissions, and with more terms it could outlast a watchdog.
+constexpr std::uint64_t kLongestSplit = 1 << 17;
+constexpr std::uint32_t kFewestTermsInASplit = 64;
 
-// Each expert's rows are padded to whole tiles in memory, so a tile far wider than they are is not worth trying.
-bool is_mostly_padding(const Matmul& problem, const Tuning& tile, const std::vector<Tuning>& all) {
-  return problem.routing && tile.at("tile_n") > 3 * problem.rows_per_matrix() &&
-         std::ranges::any_of(all, [&](const Tuning& other) { return other.at("tile_n") < tile.at("tile_n"); });
-}
-
-// The elements that a pass before the product converts, as far as that depends on the tuning.
-std::uint64_t converted_elements(const Matmul& problem, const Tuning& tuning) {
-  const bool of_a = problem.types[0] == "f32" && !tuning.contains("narrow_a");
-  const bool of_b = (problem.types[1] == "f32" && !tuning.contains("narrow_b")) || tuning.contains("ahead");
-  return ((of_a ? problem.m : 0) + (of_b ? problem.n : 0)) * problem.k * problem.batches;
-}
-
-// In multiplications on one processor. A tile pays for its loads as well as its area, and for a barrier at each step.
-// A device runs its tiles in waves. Converting operands and adding up parts each cost a dispatch and a pass over
-// memory. The weights were fitted to the times of every tuning of some dozens of products on one GPU.
-double estimate(const Matmul& problem, std::uint64_t processors, const Tuning& tuning) {
-  const std::uint64_t loads = tuning.at("tile_m") * (tuning.contains("narrow_a") ? 160 : 88) +
-                              tuning.at("tile_n") * (tuning.contains("narrow_b") ? 120 : 88);
-  const auto pass = [&](std::uint64_t cost) { return cost == 0 ? 0 : (8 << 20) + cost / processors; };
-  const std::uint64_t splits = tuning.at("splits");
-  const auto waves = static_cast<double>(ceil_div(tiles_in(problem, tuning) * splits, processors));
-  const std::uint64_t step = tuning.at("tile_m") * tuning.at("tile_n") + loads + (128 << 10) / tuning.at("tile_k");
-  const std::uint64_t passes =
-      pass(245 * converted_elements(problem, tuning)) + pass(splits == 1 ? 0 : 465 * splits * problem.output.elements);
-  const std::uint64_t depth = round_up(ceil_div(problem.k, splits), tuning.at("tile_k")) + 36;
-  return waves * static_cast<double>(step * depth) + static_cast<double>(passes);
+Tiling tiling_of(const Matmul& problem, const Plan& plan, OperandForms operands, std::uint32_t lanes,
+                 const Tuning& tuning) {
+  std::set<int> stages;
+  std::ranges::transform(plan.dispatches, std::inserter(stages, stages.end()), &Dispatch::stage);
+  if (!problem.routing) {
+    stages.erase(kFinish);  // It adds up the splits.
+  }
+  const bool copies_b = stages.contains(kPrepare) && (operands.b != OperandForm::kAsGiven || problem.routing);
+  const bool narrows_in_loop = tuning.contains("narrow_a") || tuning.contains("narrow_b");
+  return {.m = tuning.at("tile_m"),
+          .n = tuning.at("tile_n"),
+          .k = tuning.at("tile_k"),
+          .lanes = lanes,
+          .dispatches = static_cast<std::uint32_t>(stages.size()),
+          .copies = copies_b ? 1U : 0U,
+          .spare_n = problem.routing ? tuning.at("tile_n") / 8 : 0,  // Experts get unequal shares.
+          .k_multiple = narrows_in_loop ? 8U : 1U};
 }
 
 }  // namespace
@@ -101,8 +87,8 @@ void add_product(Plan& plan, const Program& program, const Tuning& tuning, const
   const std::uint64_t m = result.count / (batches * rows_of_b);
   const std::size_t c = plan.add(result);
   const std::uint64_t room = of_a.count == m ? std::max<std::uint64_t>(most_bytes / result.bytes(), 1) : 1;
-  const std::uint64_t split_k =
-      round_up(ceil_div(k, std::min<std::uint64_t>(tuning.at("splits"), room)), tuning.at("tile_k"));
+  const std::uint64_t wanted = std::max<std::uint64_t>(tuning.at(kSplits), ceil_div(k, kLongestSplit));
+  const std::uint64_t split_k = round_up(ceil_div(k, std::min(wanted, room)), tuning.at("tile_k"));
   const std::uint64_t splits = ceil_div(k, split_k);
   const std::size_t parts = splits > 1 ? plan.add_scratch(splits * result.bytes()) : c;
   const std::uint64_t tiles = ceil_div(of_a.count, tuning.at("tile_m")) * ceil_div(rows_of_b, tuning.at("tile_n"));
@@ -132,7 +118,11 @@ Plan product_plan(const Matmul& problem, const Capabilities& capabilities, Opera
                   const Tuning& tuning) {
   program.specialise(
       {{"TILE_M", tuning.at("tile_m")}, {"TILE_N", tuning.at("tile_n")}, {"TILE_K", tuning.at("tile_k")}});
-  return problem.plan(capabilities, operands, std::move(program), tuning);
+  const std::uint32_t lanes = program.lanes;
+  Plan plan = problem.plan(capabilities, operands, std::move(program), tuning);
+  plan.tiling = tiling_of(problem, plan, operands, lanes, tuning);
+  plan.most_splits = problem.routing ? 1 : problem.k / std::max(tuning.at("tile_k"), kFewestTermsInASplit);
+  return plan;
 }
 
 Plan Matmul::plan(const Capabilities& capabilities, OperandForms operands, Program program,
@@ -141,34 +131,6 @@ Plan Matmul::plan(const Capabilities& capabilities, OperandForms operands, Progr
     return expert_plan(*this, capabilities, operands, std::move(program), tuning);
   }
   return ProductPlanner(*this, operands, std::move(program), tuning).plan(chunk_bytes(capabilities));
-}
-
-std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,
-                                   const std::vector<Tuning>& tiles) {
-  constexpr std::uint64_t kLeastSplit = 256;
-  // One workgroup cannot be cut into submissions, and with more terms it could outlast a watchdog.
-  constexpr std::uint64_t kLongestSplit = 1 << 17;
-  const std::uint64_t fewest = problem.routing ? 1 : std::bit_ceil(ceil_div(problem.k, kLongestSplit));
-  const std::uint64_t processors = processors_of(capabilities);
-  std::multimap<double, Tuning> ranked;
-  for (Tuning tuning : tiles) {
-    if (is_mostly_padding(problem, tuning, tiles)) {
-      continue;
-    }
-    const std::uint64_t groups = tiles_in(problem, tuning);
-    for (const std::uint32_t splits : {1, 2, 3, 4, 6, 8, 16, 32}) {
-      const bool fills = !problem.routing && groups * splits <= 4 * processors && splits * kLeastSplit <= problem.k;
-      if (splits == fewest || (splits > fewest && fills)) {
-        tuning["splits"] = splits;
-        ranked.emplace(estimate(problem, processors, tuning), tuning);
-      }
-    }
-  }
-  std::vector<Tuning> tunings;
-  for (const auto& [time, tuning] : ranked) {
-    tunings.push_back(tuning);
-  }
-  return tunings;
 }
 
 }  // namespace vkvet

@@ -51,7 +51,7 @@ void add_product(Plan& plan, const Program& program, const Tuning& tuning, const
 Plan expert_plan(const Matmul& problem, const Capabilities& capabilities, OperandForms operands, Program program,
                  const Tuning& tuning);
 
-// Each tile with the splits of k that may pay, ordered by a rough estimate of their time on this problem.
+// Each tile with the splits of k that should suit it best, ordered by a rough estimate of their time on this problem.
 std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& capabilities,
                                    const std::vector<Tuning>& tiles);
 
