@@ -33,6 +33,34 @@ class Limits {
     }
   }
 
+  void need_buffer(const Slice& slice) {
+    // Memory without a buffer has only the allocation's limit.
+    if (slice.of == Slice::Of::kMemory && slice.bytes() <= capabilities_->limit("maxMemoryAllocationSize")) {
+      return;
+    }
+    // Without maintenance4 there is no maxBufferSize, and the allocation's limit stands in.
+    const auto* name = capabilities_->limit("maxBufferSize") ? "maxBufferSize" : "maxMemoryAllocationSize";
+    need(name, slice.buffer_bytes(), "bytes in one buffer");
+  }
+
+  void need_grid(const Dispatch& dispatch) {
+    if (!dispatch.grid) {
+      return;
+    }
+    for (std::size_t axis = 0; axis < dispatch.grid->size(); ++axis) {
+      need(formatted("maxComputeWorkGroupCount[{}]", axis), dispatch.grid->at(axis), "workgroups on an axis");
+    }
+  }
+
+  void need_bindings(const Plan& plan, const Dispatch& dispatch) {
+    for (std::size_t binding = 0; binding < dispatch.slices.size(); ++binding) {
+      const auto window = dispatch.windows.find(binding);
+      const Slice& slice = plan.slices[dispatch.slices[binding]];
+      const std::uint64_t bytes = window != dispatch.windows.end() ? window->second.count : slice.bytes();
+      need("maxStorageBufferRange", bytes, "bytes in one binding");
+    }
+  }
+
   const std::optional<std::string>& exceeded() const { return exceeded_; }
 
  private:
@@ -66,22 +94,16 @@ void Plan::add(Dispatch dispatch) {
 
 std::optional<std::string> exceeded_limit(const Plan& plan, const Capabilities& capabilities, bool beyond_limits) {
   Limits limits(capabilities);
-  // Without maintenance4 there is no maxBufferSize, and the allocation's limit stands in.
-  const auto* buffer_limit = capabilities.limit("maxBufferSize") ? "maxBufferSize" : "maxMemoryAllocationSize";
   limits.need("maxMemoryAllocationCount", plan.slices.size(), "allocations");
-  for (const Slice& slice : beyond_limits ? std::span<const Slice>() : plan.slices) {
-    if (slice.of != Slice::Of::kMemory || slice.bytes() > capabilities.limit("maxMemoryAllocationSize")) {
-      limits.need(buffer_limit, slice.buffer_bytes(), "bytes in one buffer");
+  if (!beyond_limits) {
+    for (const Slice& slice : plan.slices) {
+      limits.need_buffer(slice);
     }
   }
   for (const Dispatch& dispatch : plan.dispatches) {
-    for (std::size_t axis = 0; dispatch.grid && axis < dispatch.grid->size(); ++axis) {
-      limits.need(formatted("maxComputeWorkGroupCount[{}]", axis), dispatch.grid->at(axis), "workgroups on an axis");
-    }
-    for (std::size_t i = 0; !beyond_limits && !dispatch.program.by_address && i < dispatch.slices.size(); ++i) {
-      limits.need("maxStorageBufferRange",
-                  dispatch.windows.contains(i) ? dispatch.windows.at(i).count : plan.slices[dispatch.slices[i]].bytes(),
-                  "bytes in one binding");
+    limits.need_grid(dispatch);
+    if (!beyond_limits && !dispatch.program.by_address) {
+      limits.need_bindings(plan, dispatch);
     }
   }
   // These come last, since another tuning might meet them.

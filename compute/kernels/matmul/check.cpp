@@ -9,6 +9,10 @@
 namespace vkvet {
 namespace {
 
+// Streams of noise besides those of the inputs.
+constexpr std::size_t kWholeWeightsStream = 2;
+constexpr std::size_t kRealWeightsStream = 4;
+
 // One element of the product, computed directly.
 class Reference {
  public:
@@ -44,9 +48,10 @@ class Reference {
 // Judges the rows of a cooperative product that are not exact. Vulkan promises no accuracy there, and RDNA3 does miss
 // sums of small integers in the last place. A row is recomputed and held to what rounding can explain. Later rows are
 // spared that if a projection on real weights shows errors of the size already seen, which keeps the time quadratic.
-class Leeway {
+class RoundingAllowance {
  public:
-  Leeway(const Matmul& problem, Data data) : problem_(&problem), data_(data), weight_key_(stream_key(data.seed, 4)) {}
+  RoundingAllowance(const Matmul& problem, Data data)
+      : problem_(&problem), data_(data), weight_key_(stream_key(data.seed, kRealWeightsStream)) {}
 
   std::optional<Mismatch> judge(std::uint64_t first, std::span<const float> actual, std::span<const float> b) {
     if (is_as_near_as_others(problem_->matrix_for(data_, first / problem_->m), actual, b)) {
@@ -75,7 +80,9 @@ class Leeway {
 
   // Two ULP of the largest partial sum for each term. For f16 sums, also the 3/1024 that the conformance tests allow.
   double tolerance(const Reference::Sum& sum) const {
-    return sum.peak * (static_cast<double>(problem_->k) * 0x1p-22 + (data_.kind == Data::Kind::kSparse ? 0x3p-10 : 0));
+    const double of_terms = static_cast<double>(problem_->k) * 0x1p-22;
+    const double of_f16_sums = data_.kind == Data::Kind::kSparse ? 0x3p-10 : 0;
+    return sum.peak * (of_terms + of_f16_sums);
   }
 
   double weight(std::uint64_t i) const { return real_value<float>(mix(weight_key_ + static_cast<std::uint32_t>(i))); }
@@ -98,8 +105,11 @@ class Leeway {
   const std::vector<double>& projection(std::uint64_t matrix) {
     const auto [found, is_new] = projections_.try_emplace(matrix, problem_->k);
     std::vector<double>& sums = found->second;
-    std::vector<float> a(is_new ? problem_->k : 0);
-    for (std::uint64_t i = 0; is_new && i < problem_->m; ++i) {
+    if (!is_new) {
+      return sums;
+    }
+    std::vector<float> a(problem_->k);
+    for (std::uint64_t i = 0; i < problem_->m; ++i) {
       problem_->values(0, data_, matrix * problem_->m + i, a);
       std::ranges::transform(sums, a, sums.begin(), [w = weight(i)](double sum, float x) { return sum + w * x; });
     }
@@ -126,12 +136,14 @@ class ExactCheck : public Check {
   ExactCheck(const Matmul& problem, Data data, bool may_round)
       : problem_(&problem),
         data_(data),
-        weight_key_(stream_key(data.seed, 2)),
+        weight_key_(stream_key(data.seed, kWholeWeightsStream)),
         projected_(problem.batches * problem.k),
         may_round_(may_round),
-        leeway_(problem, data) {
+        allowance_(problem, data) {
     const std::uint64_t rows = problem.batches * problem.m;
-    const auto runs = runs_of(rows, std::max(ceil_div(rows, host_threads()), ceil_div(1 << 18, problem.k)));
+    constexpr std::uint64_t kFewestElementsForAThread = 1 << 18;
+    const std::uint64_t share = ceil_div(rows, host_threads());
+    const auto runs = runs_of(rows, std::max(share, ceil_div(kFewestElementsForAThread, problem.k)));
     parallel_for(runs.size(), [&](std::size_t i) { project(runs[i]); });
   }
 
@@ -145,7 +157,7 @@ class ExactCheck : public Check {
       if (holds(actual, b, &projected_[problem_->matrix_for(data_, row) * problem_->k])) {
         continue;
       }
-      if (auto wrong = may_round_ ? leeway_.judge(first + done, actual, b) : locate(first + done, actual)) {
+      if (auto wrong = may_round_ ? allowance_.judge(first + done, actual, b) : locate(first + done, actual)) {
         return wrong;
       }
     }
@@ -153,7 +165,7 @@ class ExactCheck : public Check {
   }
 
   void annotate(Result& result) const override {
-    if (leeway_.was_needed()) {
+    if (allowance_.was_needed()) {
       result.traits["cooperative sums of integers"] = "inexact";
     }
   }
@@ -213,7 +225,7 @@ class ExactCheck : public Check {
   std::mutex mutex_;
   std::vector<std::uint32_t> projected_;
   bool may_round_;
-  Leeway leeway_;
+  RoundingAllowance allowance_;
 };
 
 // Measures the error on real-valued inputs, at a few elements of each run that it is shown.
@@ -260,14 +272,17 @@ double largest_error(std::uint64_t k, const Variant& variant) {
   }
   // In f32, a term is rounded at most k + 1 times in any order. Rounding b to bytes moves an element of at least 1/4 by
   // up to 4/254, which is more than summing a group in f16 can lose.
-  return std::expm1(static_cast<double>(k + 1) * 0x1p-23 + (variant.reduced_precision ? 0.064 : 0));
+  const double of_roundings = static_cast<double>(k + 1) * 0x1p-23;
+  const double of_bytes = variant.reduced_precision ? 0.064 : 0;
+  return std::expm1(of_roundings + of_bytes);
 }
 
 }  // namespace
 
 std::unique_ptr<Check> Matmul::check(Data data, const Variant& variant) const {
   if (data.kind != Data::Kind::kReal) {
-    return std::make_unique<ExactCheck>(*this, data, uses(variant, "coopmat") && !uses(variant, "int8"));
+    const bool may_round = uses(variant, "coopmat") && !uses(variant, "int8");
+    return std::make_unique<ExactCheck>(*this, data, may_round);
   }
   return std::make_unique<ErrorCheck>(*this, data, largest_error(k, variant));
 }
