@@ -14,21 +14,29 @@ bool has_passed(const Evidence& evidence, const Fault& fault) {
   return pass != nullptr && speaks_for(*pass, fault.failure.origin);
 }
 
-// The build's own failure takes the place of the inherited one, unless it is of an older shader or only a lone hang.
+// The build's own failure takes the place of the inherited one, unless it is of an older shader, or is a lone hang
+// where the inherited one is more.
 bool has_failed_too(const Evidence& evidence, const Fault& fault) {
   const VariantEvidence* variant = evidence.find_variant(fault.family, fault.variant);
   const auto own = variant != nullptr ? variant->standing_failure_on(fault.failure.case_id) : std::nullopt;
-  return own && !own->is_lone_hang() && speaks_for(own->origin, fault.failure.origin);
+  return own && (!own->is_lone_hang() || fault.failure.is_lone_hang()) && speaks_for(own->origin, fault.failure.origin);
 }
 
 // Several builds of a version may fail alike. One fault stands for those that lead to the same decisions.
 auto effect_of(const Fault& fault) {
-  return std::tuple(fault.id(), fault.failure.origin.tool, resets_gpu(fault.failure.outcome), fault.blamed,
-                    fault.suspected);
+  return std::tuple(fault.id(), fault.failure.origin.tool, resets_gpu(fault.failure.outcome),
+                    fault.failure.is_lone_hang(), fault.blamed, fault.suspected);
 }
 
 void append(std::vector<Fault>& faults, std::vector<Fault> more) {
   std::ranges::move(more, std::back_inserter(faults));
+}
+
+// Lone hangs are among them. No probe repeats one unasked, so it would otherwise reset the GPU after every update.
+std::vector<Fault> faults_to_hand_on(const Evidence& evidence, std::span<const Fault> inherited) {
+  std::vector<Fault> faults = find_faults(evidence, inherited);
+  append(faults, find_hangs(evidence));
+  return faults;
 }
 
 bool has_flags(std::string_view value, std::string_view flags) {
@@ -76,7 +84,7 @@ VersionFaults faults_at_version(std::span<const Fault> older, std::span<const Ev
   std::ranges::sort(by_key, {}, &Evidence::key);
   std::set<decltype(effect_of({}))> seen;
   for (const Evidence* build : by_key) {
-    for (Fault& fault : find_faults(*build, older)) {
+    for (Fault& fault : faults_to_hand_on(*build, older)) {
       if (seen.insert(effect_of(fault)).second) {
         version.standing.push_back(std::move(fault));
       }
@@ -108,8 +116,7 @@ bool extends(const Setup& setup, const Setup& base) {
 }
 
 void inherit_from_setup(std::vector<Fault>& inherited, const Evidence& evidence, std::span<const Fault> its_inherited) {
-  append(inherited, find_faults(evidence, its_inherited));
-  append(inherited, find_hangs(evidence));
+  append(inherited, faults_to_hand_on(evidence, its_inherited));
   append(inherited, still_inherited(its_inherited, evidence));
 }
 

@@ -54,6 +54,10 @@ std::optional<Decision> decide_by_hang(const Policy& policy, const FaultTest& co
   if (hang == policy.hangs.end()) {
     return std::nullopt;
   }
+  const Subject& subject = policy.subject;
+  if (hang->driver_build != build_key(subject.device, {}) || hang->setup != subject.setup) {
+    return Decision{Verdict::kUnknown, Source::kInherited, "it hung once " + inherited_reason(*hang, subject)};
+  }
   return Decision{Verdict::kUnknown, Source::kMeasured,
                   concat("it hung once: ", describe(*hang), "; to retest it: ", retest_command(*hang))};
 }

@@ -128,7 +128,7 @@ ResultIds own_failures(const Policy& policy) {
   ResultIds ids;
   for (const std::vector<Fault>* faults : {&policy.faults, &policy.hangs}) {
     for (const Fault& fault : *faults) {
-      if (fault.setup == policy.subject.setup) {
+      if (fault.setup == policy.subject.setup && fault.driver_build == build_key(policy.subject.device, {})) {
         ids.insert(fault.id());
       }
     }

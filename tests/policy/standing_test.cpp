@@ -150,7 +150,21 @@ TEST(Setups, AHangIsNotRepeatedUnaskedWhereVariablesAreAdded) {
   const Policy policy = policy_after({simulated_run({kPlain.takes(9), kMatrix.ends(kTimeout)})}, {},
                                      with_variables({{"ANV_DEBUG", "bindless"}}));
   EXPECT_NE(reset_risk(policy, kMatrix.ends(kSkipped)), std::nullopt);
-  EXPECT_EQ(verdict_on(policy, "coopmat"), "unknown/measured");
+  EXPECT_EQ(verdict_on(policy, "coopmat"), "unknown/inherited");
+}
+
+TEST(Inheritance, AHangIsNotRepeatedUnaskedOnANewerDriver) {
+  const Subject newer = simulated_gpu(2);
+  std::vector runs{simulated_run({kPlain.takes(9), kMatrix.ends(kTimeout)}),
+                   simulated_run({kPlain.takes(9), kHalfMatrix.takes(1, {9000})}, 2, newer)};
+  const Policy spared = policy_after(runs, {}, newer);
+  EXPECT_NE(reset_risk(spared, kMatrix.ends(kSkipped)), std::nullopt);
+  EXPECT_EQ(verdict_on(spared, "coopmat"), "unknown/inherited");
+  EXPECT_THAT(spared.features.at("coopmat").reason, testing::HasSubstr("on driver 25.1.0"));
+
+  runs.push_back(simulated_run({kMatrix.takes(1)}, 3, newer));
+  EXPECT_EQ(verdict_on(policy_after(runs, {}, newer), "coopmat"), "allow/measured");
+  EXPECT_EQ(reset_risk(policy_after(runs, {}, simulated_gpu(3)), kMatrix.ends(kSkipped)), std::nullopt);
 }
 
 TEST(Identity, ASoftwareDriverOnAnotherCpuIsAnotherLineage) {
