@@ -129,6 +129,17 @@ TEST_F(Losses, ARunRetractedInTheOutboxIsNotSent) {
   EXPECT_EQ(runs_on_server(), 1);
 }
 
+TEST_F(Losses, ARunPurgedBeforeItWasSentIsNotSent) {
+  const vkvet::Run purged_here = SyntheticRun{.serial = 1}.make();
+  const vkvet::Run purged_on_server = SyntheticRun{.serial = 2}.make();
+  leave_in_outbox(purged_here);
+  leave_in_outbox(purged_on_server);
+  EXPECT_EQ(runner.vkvet({"purge", purged_here.id}).exit_code, 0);
+  runner.vkvet({"purge", purged_on_server.id, "--server", url});
+  EXPECT_EQ(runner.vkvet({"push", "--to", url}).out, "Nothing was waiting to be sent.\n");
+  EXPECT_EQ(runs_on_server(), 0);
+}
+
 TEST_F(Losses, PushTakesTheIdOfAStoredRun) {
   const vkvet::Run run = store_on_runner(SyntheticRun{}.make());
   EXPECT_EQ(runner.vkvet({"push", run.id.substr(0, 6), "--to", url}).out, concat("Uploaded: ", run.id, "\n"));

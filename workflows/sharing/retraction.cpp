@@ -59,6 +59,19 @@ RunIds retract_stored(const fs::path& folder, const Retraction& retraction) {
   });
 }
 
+std::string purge_stored(const fs::path& folder, const std::string& run, const std::string& server) {
+  if (!server.empty()) {
+    return post_to(server, formatted("/api/v1/runs/{}/purge", url_encoded(run))).at("purged");
+  }
+  require_history(folder);
+  History history(folder);
+  return purge_run(history, run);
+}
+
+std::string describe_away(const ServerAway& away, const std::optional<std::string>& withdrawn) {
+  return withdrawn ? formatted("run {} has left the outbox, but {}", *withdrawn, away.what()) : away.what();
+}
+
 }  // namespace
 
 RunIds retract(const fs::path& folder, const Retraction& retraction) {
@@ -76,7 +89,7 @@ RunIds retract(const fs::path& folder, const Retraction& retraction) {
     withdraw_from_outbox(folder, *waiting);
     return {*waiting};
   } catch (const ServerAway& away) {
-    throw ServerAway(waiting ? formatted("run {} has left the outbox, but {}", *waiting, away.what()) : away.what());
+    throw ServerAway(describe_away(away, waiting));
   }
 }
 
@@ -85,16 +98,24 @@ RunIds reinstate(const fs::path& folder, std::string_view run) {
 }
 
 std::string purge(const fs::path& folder, const std::string& run, const std::string& server) {
-  std::string id;
-  if (server.empty()) {
-    require_history(folder);
-    History history(folder);
-    id = purge_run(history, run);
-  } else {
-    id = post_to(server, formatted("/api/v1/runs/{}/purge", url_encoded(run))).at("purged");
+  const std::optional<std::string> waiting = find_in_outbox(folder, run);
+  // First, or the next upload would send it to a server that is away now, or that has not got it yet.
+  if (waiting && !server.empty()) {
+    erase_from_outbox(folder, *waiting);
   }
-  erase_from_outbox(folder, id);
-  return id;
+  try {
+    std::string id = purge_stored(folder, run, server);
+    erase_from_outbox(folder, id);
+    return id;
+  } catch (const NotFound&) {
+    if (!waiting) {
+      throw;
+    }
+    erase_from_outbox(folder, *waiting);
+    return *waiting;
+  } catch (const ServerAway& away) {
+    throw ServerAway(describe_away(away, waiting));
+  }
 }
 
 }  // namespace vkvet
