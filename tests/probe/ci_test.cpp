@@ -369,6 +369,26 @@ TEST_F(Ci, ASmallUploadInBetweenHidesNoBaselineOnTheServer) {
   EXPECT_EQ(ci(to_server).exit_code, 0);
 }
 
+TEST_F(Ci, ARunnerWithoutAHistoryDoesNotRepeatAResetThatTheServerKnows) {
+  Sandbox far;
+  ServerProcess server(far);
+  sandbox.environment["VKVET_TOKEN"] = make_token(far);
+  inject({{"at", "vkCmdDispatch"}, {"capability", kSpirvCoopmat}, {"do", "lose"}});
+  const Words to_server{"--to", server.url(), "--baseline", "server"};
+  const auto coopmat_on_a_fresh_runner = [&](const Words& options, int exit_code) {
+    forget();
+    const Finished finished = ci(to_server + options);
+    EXPECT_EQ(finished.exit_code, exit_code) << finished.err;
+    const std::vector<Result> results = read_runs_document(finished.json()).at(0).results;
+    const auto coopmat = std::ranges::find(results, "coopmat", &Result::variant);
+    return coopmat != results.end() ? *coopmat : Result();
+  };
+  EXPECT_EQ(coopmat_on_a_fresh_runner({}, 1).outcome, Outcome::kDeviceLost);
+  EXPECT_EQ(coopmat_on_a_fresh_runner({}, 1).skip, SkipReason::kResetRisk);
+  simulate(Json::object());
+  EXPECT_EQ(coopmat_on_a_fresh_runner({"--risky"}, 0).outcome, Outcome::kPass);
+}
+
 TEST_F(Ci, KeepsTheRunWhileTheServerIsAwayAndSendsItLater) {
   Sandbox far;
   sandbox.environment["VKVET_TOKEN"] = make_token(far);

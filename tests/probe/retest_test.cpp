@@ -93,6 +93,19 @@ TEST_F(Retests, AFlakeOutsideTheSuiteIsTriedUntilItIsCleared) {
   EXPECT_GE(tries, 100);
 }
 
+TEST_F(Retests, OneLuckyTryDoesNotClearAnInheritedFlake) {
+  for (int sighting = 0; sighting < 2; ++sighting) {
+    inject({{"at", "vkCmdDispatch"}, {"nth", 1}, {"do", "segfault"}});
+    EXPECT_EQ(describe_outcome(probe(cases({kAdd})).results.at(0)), "crash (1 of 5)");
+  }
+  const Json after_the_first_try{{"at", "vkCreateComputePipelines"}, {"nth", 2}, {"do", "segfault"}};
+  inject(after_the_first_try);
+  EXPECT_EQ(probe(cases({kAdd})).results.at(0).outcome, Outcome::kPass) << "on its own build, tries clear nothing";
+  inject(after_the_first_try);
+  sandbox.environment["LP_NUM_THREADS"] = "2";
+  EXPECT_EQ(probe(cases({kAdd})).results.at(0).outcome, Outcome::kCrash);
+}
+
 TEST_F(Retests, ABrokenDeviceIsTheFirstThingThatAProbeSays) {
   inject({{"at", "vkCreateComputePipelines"}, {"do", "abort"}});
   const std::string summary = sandbox.vkvet({"probe", "--case", "canary"}).out;

@@ -38,10 +38,33 @@ void keep_gated_devices(Machine& machine, const GateTask& task) {
   }
 }
 
-// A runner that takes its baseline from a server may have no history of its own to tell it what to retest. One lucky
-// try of a flake must not pass for its cure.
-ProbeExtras extras_from(const Baseline& baseline, const GateTask& task) {
+// What follows from the baseline's lost devices and hangs alone. The passes of their cases narrow the blame.
+Policy policy_of_resets(const Baseline& baseline, const Device& device) {
+  Run run{.id = "of the baseline", .device = device};
+  std::set<std::string> failing;
+  std::set<std::string> lost_cases;
+  for (const Result& failed : baseline.unfixed) {
+    failing.insert(failed.id());
+    if (resets_gpu(failed.outcome)) {
+      lost_cases.insert(failed.case_id);
+      run.results.push_back(failed);
+    }
+  }
+  std::ranges::copy_if(baseline.results, std::back_inserter(run.results), [&](const Result& other) {
+    return other.outcome == Outcome::kPass && lost_cases.contains(other.case_id) && !failing.contains(other.id());
+  });
+  return derive_policy({device}, {}, summarize(run));
+}
+
+// A runner that takes its baseline from a server may have no history of its own to tell it what to retest, and what
+// resets its GPU. One lucky try of a flake must not pass for its cure.
+ProbeExtras extras_from(const Baseline& baseline, const Device& device, const GateTask& task) {
   ProbeExtras extras;
+  if (task.baseline.kind == BaselineChoice::Kind::kServer) {
+    extras.reset_risk = [policy = policy_of_resets(baseline, device)](const Result& planned) {
+      return reset_risk(policy, planned);
+    };
+  }
   if (task.baseline.follows_history) {
     extras.notes[kBaselineRunsNote] = baseline_runs_note(baseline);
   }
@@ -104,7 +127,7 @@ void probe_and_judge(const GateTask& task, GateOutcome& outcome) {
 
   ProbeTask probe = task.probe;
   probe.retests_history = task.baseline.follows_history;
-  probe.extras = [&](const LocalDevice& local) { return extras_from(baseline_of(local.device), task); };
+  probe.extras = [&](const LocalDevice& local) { return extras_from(baseline_of(local.device), local.device, task); };
   probe.settings.excluded = [&](const Result& planned) {
     return lists.is_skip(planned.id()) ? std::optional("listed in " + task.lists.skips.filename().string())
                                        : std::nullopt;

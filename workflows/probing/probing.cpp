@@ -57,11 +57,21 @@ const LocalDevice& device_of(const JournalEntry& entry, const Machine& machine) 
   return *device;
 }
 
-Retest retest_of(const Fault& fault) {
+// A single pass clears a failure of another build, or of an older vkvet's shader. If that failure comes and goes, the
+// pass must be more than one lucky try.
+std::uint32_t clean_tries_wanted(const Fault& fault, const Subject& subject, std::string_view tool_version) {
+  const Failure& failure = fault.failure;
+  const bool is_inherited = fault.driver_build != build_key(subject.device, {}) || fault.setup != subject.setup;
+  const bool one_pass_may_clear = is_inherited || failure.origin.tool < tool_order(tool_version);
+  const bool comes_and_goes = failure.failures < failure.attempts;
+  return one_pass_may_clear && comes_and_goes ? kCleanTriesToClear : failure.clean_tries_needed();
+}
+
+Retest retest_of(const Fault& fault, const Subject& subject, std::string_view tool_version) {
   return {.case_id = fault.failure.case_id,
           .variant = fault.variant,
           .tuning = fault.failure.tuning,
-          .clean_tries_wanted = fault.failure.clean_tries_needed()};
+          .clean_tries_wanted = clean_tries_wanted(fault, subject, tool_version)};
 }
 
 // Stores the run so far if that changes what a runtime is told. It becomes `partial`, which the whole run replaces.
@@ -81,11 +91,15 @@ void probe_entry(History& history, const LocalDevice& device, Journal& journal, 
   const Policy policy = recorded_policy(history, {device.device, current_setup(device.device), device.capabilities});
   ProbeSettings settings = task.settings;
   settings.home = history.folder();
-  settings.reset_risk = [&](const Result& planned) { return reset_risk(policy, planned); };
-  settings.retests = extras_for(device, task).retests;
+  const ProbeExtras extras = extras_for(device, task);
+  settings.reset_risk = [&](const Result& planned) {
+    const std::optional<std::string> known_here = reset_risk(policy, planned);
+    return known_here || !extras.reset_risk ? known_here : extras.reset_risk(planned);
+  };
+  settings.retests = extras.retests;
   if (task.retests_history) {
     for (const Fault* fault : retests(policy)) {
-      settings.retests.push_back(retest_of(*fault));
+      settings.retests.push_back(retest_of(*fault, policy.subject, task.tool_version));
     }
   }
   if (task.prepares_picks) {

@@ -11,6 +11,7 @@ namespace vkvet {
 struct ProbeExtras {
   std::map<std::string, std::string> notes;
   std::vector<Retest> retests;
+  decltype(ProbeSettings::reset_risk) reset_risk;  // Beside what the history knows. May be empty.
 };
 
 struct ProbeTask {
