@@ -59,11 +59,9 @@ bool is_bare_word(const std::string& word) {
 }
 
 std::pair<Run, Result> choose(const Options& options) {
-  const std::size_t at = options.id.find('@');
-  const bool names_run =
-      at == std::string::npos && options.run.empty() && (is_bare_word(options.id) || fs::exists(options.id));
-  const std::string id =
-      names_run ? "" : describe_case(options.id.substr(0, at)).id + options.id.substr(std::min(at, options.id.size()));
+  const auto [case_id, variant] = ResultId::parse(options.id);
+  const bool names_run = !variant && options.run.empty() && (is_bare_word(options.id) || fs::exists(options.id));
+  const std::string id = names_run ? "" : ResultId{describe_case(std::string(case_id)).id, variant}.text();
   const std::string& run_name = names_run ? options.id : options.run;
   for (const Run& run : names_run || !run_name.empty() ? runs_named(run_name) : newest_runs_until_failure(id)) {
     if (const Result* result = find_result(run, id, false)) {

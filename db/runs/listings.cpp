@@ -37,10 +37,9 @@ std::map<std::string, CaseVariants> list_cases(Connection& db, std::span<const B
   for (const auto& [test, times] : tests) {
     Query row = db.query("SELECT name FROM tests WHERE row = ?", {test});
     row.next();
-    const std::string_view id = row.blob(0);
-    const std::size_t at = id.rfind('@');
-    CaseVariants& listed = cases[std::string(id.substr(0, at))];
-    listed.variants.emplace_back(id.substr(at + 1));
+    const ResultId id = ResultId::parse(row.blob(0));
+    CaseVariants& listed = cases[std::string(id.case_id)];
+    listed.variants.emplace_back(id.variant.value_or(""));
     listed.timed_results += times.count;
     listed.longest_us = std::max(listed.longest_us, times.longest_us);
   }
