@@ -188,6 +188,7 @@ void add_program_options(CLI::App& command, Options& options) {
   command.add_option("--per-shader", options.program.per_pipeline, "How many shapes to record of each pipeline")
       ->capture_default_str()
       ->check(CLI::Range(1U, kMostPerShader));
+  command.add_flag("--risky", options.program.risky, "Also run shader cases that hung or lost a device");
   add_seconds_option(command, "--budget", options.budget, "The reference's time for all dispatches; 60 by default");
   add_seconds_option(command, "--timeout", options.timeout, "When the program counts as hung");
 }

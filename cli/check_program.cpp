@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/os/files.hpp"
+#include "base/text/text.hpp"
 #include "db/runs/policy_store.hpp"
 #include "db/runs/runs.hpp"
 #include "quirks/model/setup.hpp"
@@ -57,7 +58,11 @@ Exit check_command(const CheckRequest& request, const CheckDisplay& display) {
   const auto pass_output_on = [&](const ProgramRun& run) {
     std::cerr << run.program.errors;
     (display.json ? std::cerr : std::cout) << run.program.output << std::flush;
+    if (!run.vulkan.devices.empty()) {
+      std::cerr << formatted("vkvet: judging its dispatches, for up to about {:g} s\n", request.budget.count());
+    }
   };
+  std::cerr << "vkvet: recording the program, whose output is shown when it ends\n";
   const ProgramCheck check = check_program(request, pass_output_on);
   if (check.dispatches == 0 && check.findings.empty()) {
     exit_if_interrupted();

@@ -1,5 +1,7 @@
 #include "quirks/layer/warnings.hpp"
 
+#include <algorithm>
+
 #include "base/core/strings.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/setup.hpp"
@@ -19,7 +21,9 @@ std::optional<std::string> broken_device_warning(const Policy& policy) {
 }
 
 std::optional<std::string> unprobed_device_warning(const Policy& policy) {
-  if (policy.probed != 0) {
+  // A run of `check` or of an engine's tests measures none of these.
+  const auto is_measured = [](const auto& feature) { return feature.second.source == Source::kMeasured; };
+  if (policy.probed != 0 && (!policy.families.empty() || std::ranges::any_of(policy.features, is_measured))) {
     return std::nullopt;
   }
   return concat(device_of(policy), " was never probed, so what is left on is untested: run `vkvet probe`.");

@@ -79,8 +79,10 @@ TEST_F(Check, AddsOnlyValidCommands) {
   sandbox.environment["VK_ADD_LAYER_PATH"] = install_folder() / "validation";
   sandbox.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_KHRONOS_validation";
   sandbox.environment["VK_LAYER_VALIDATE_SYNC"] = "1";
+  sandbox.environment["VK_LOADER_DEBUG"] = "layer";
   const Finished finished = check_engine();
   EXPECT_EQ(finished.exit_code, 0);
+  EXPECT_THAT(finished.err, HasSubstr("Inserted device layer \"VK_LAYER_KHRONOS_validation"));
   EXPECT_THAT(finished.err, Not(HasSubstr("Validation Error")));
 }
 
@@ -106,6 +108,24 @@ TEST_F(Check, BlamesARaceOnTheShader) {
   EXPECT_EQ(finished.exit_code, 1);
   EXPECT_THAT(findings_of(finished), Each("shader_fault"));
   EXPECT_THAT(sandbox.vkvet({"policy"}).out, Not(HasSubstr("ended in")));
+}
+
+TEST_F(Check, DoesNotBlameAShaderForABranchOnItsPadding) {
+  EXPECT_THAT(findings_of(check_engine("padded")), Each("undecided"));
+  EXPECT_THAT(sandbox.vkvet({"exec", "--", "true"}).err, HasSubstr("never probed"));
+}
+
+TEST_F(Check, NamesTheShaderOfAHangAndDoesNotRunItAgainUnasked) {
+  const std::string folder = write_case(R"({"shader": "scale.spv", "grid": [1], "push_constants": [0],
+                                           "buffers": [{"bytes": 64}, {"bytes": 64}], "may_reset_gpu": true})");
+  EXPECT_THAT(sandbox.vkvet({"check", "--case", folder}).out, HasSubstr("--risky runs it"));
+  EXPECT_EQ(sandbox.vkvet({"check", "--case", folder, "--risky"}).exit_code, 0);
+
+  use_driver(R"({"faults": [{"at": "vkCreateComputePipelines", "do": "hang"}]})");
+  const Json hung =
+      sandbox.vkvet({"check", "--json", "--timeout", "3", "--", engine, shader("scale")}).json().at("dispatches").at(0);
+  EXPECT_EQ(hung.at("outcome"), "timeout");
+  EXPECT_THAT(sandbox.vkvet({"check", "--case", hung.at("case")}).out, HasSubstr("--risky runs it"));
 }
 
 TEST_F(Check, BlamesTheDriverForACrashOnlyIfItRecursAlone) {

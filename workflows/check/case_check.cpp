@@ -80,6 +80,11 @@ ProgramCheck check_cases_on(std::span<const fs::path> folders, const Subject& de
       check.findings.push_back(std::move(*finding));
       continue;
     }
+    if (shader_case.may_reset_gpu && !request.risky) {
+      check.findings.push_back(
+          finding_on(shader_case, folder, Finding::kUndecided, "it may reset the GPU; --risky runs it"));
+      continue;
+    }
     // The copy has every buffer as a file.
     const ScratchPath copy(make_private_folder());
     write_shader_case(copy.path(), shader_case);

@@ -38,6 +38,7 @@ struct CaseManifest {
   std::vector<std::uint32_t> grid;
   std::vector<ManifestBuffer> buffers;
   std::vector<ManifestBinding> bindings;
+  bool may_reset_gpu = false;
 };
 
 template <>
@@ -77,6 +78,7 @@ struct Fields<CaseManifest> {
     field("grid", manifest.grid, kRequired);
     field("buffers", manifest.buffers);
     field("bindings", manifest.bindings);
+    field("may_reset_gpu", manifest.may_reset_gpu);
   }
 };
 

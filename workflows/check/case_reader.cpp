@@ -4,6 +4,7 @@
 #include <bit>
 #include <charconv>
 #include <random>
+#include <utility>
 
 #include "base/core/error.hpp"
 #include "base/os/mapped_file.hpp"
@@ -41,7 +42,7 @@ std::vector<std::uint32_t> words_of(const Json& numbers, const std::string& fiel
   for (const Json& number : numbers) {
     const std::string place = formatted("{}/{}", field, words.size());
     const auto bits = static_cast<std::int64_t>(bits_of(number, place));
-    require(bits >= INT32_MIN && bits <= UINT32_MAX, place, "must fit 32 bits");
+    require(std::in_range<std::int32_t>(bits) || std::in_range<std::uint32_t>(bits), place, "must fit 32 bits");
     words.push_back(static_cast<std::uint32_t>(bits));
   }
   return words;
@@ -68,6 +69,7 @@ class CaseReader {
     require(manifest_.version <= kCaseFormatVersion, "/version", "is newer than this vkvet: upgrade it");
     refuse_unknown_fields();
     case_.name = manifest_.name.empty() ? folder_.filename().string() : manifest_.name;
+    case_.may_reset_gpu = manifest_.may_reset_gpu;
     read_shader();
     read_pipeline();
     for (std::size_t index = 0; index < manifest_.buffers.size(); ++index) {

@@ -52,6 +52,9 @@ std::string overview(const ProgramCheck& check) {
   if (check.pipelines_without_finding > 0) {
     left_out.push_back("every dispatch of " + count_of(check.pipelines_without_finding, "pipeline"));
   }
+  if (check.is_cut_short) {
+    left_out.emplace_back("all that came after the interrupt");
+  }
   if (!left_out.empty()) {
     rows.push_back({"Left out", join(left_out)});
   }
@@ -89,9 +92,13 @@ std::string next_steps(const DispatchFinding& problem) {
         {problem.outcome == Outcome::kWrong ? "vkvet doctor --check-dispatches -- PROGRAM" : "vkvet doctor -- PROGRAM",
          "finds a setting that avoids it"});
   }
+  if (problem.kept.empty()) {
+    return concat("\nNext\n", terminal_table(steps, "  "));
+  }
+  const std::string_view risk = resets_gpu(problem.outcome) ? "; it may reset the GPU" : "";
   steps.push_back({"vkvet check --case CASE", "judges it again, as on another driver"});
   if (problem.finding == Finding::kDriverFault) {
-    steps.push_back({"sh CASE/run.sh", "shows it without vkvet, for a driver bug"});
+    steps.push_back({"sh CASE/run.sh", concat("shows it without vkvet, for a driver bug", risk)});
   }
   const std::string_view caution = problem.number ? "It holds the program's data, such as weights or a prompt.\n" : "";
   return concat("\nNext\n", terminal_table(steps, "  "), "CASE is ", folder, "\n", caution);
@@ -104,7 +111,8 @@ std::string conclusion(const ProgramCheck& check) {
   if (check.count(Finding::kAgrees) == 0) {
     return "\nNo dispatch could be judged, so this says nothing of the driver or of the shaders.\n";
   }
-  const bool has_gaps = check.count(Finding::kUndecided) > 0 || check.pipelines_without_finding > 0;
+  const bool has_gaps =
+      check.count(Finding::kUndecided) > 0 || check.pipelines_without_finding > 0 || check.is_cut_short;
   return formatted(
       "\n{}. If the program is wrong, the fault lies elsewhere: in a dispatch or workgroup\n"
       "that was not judged, in a copy, in its own logic, or in a missing barrier, which `check` supplies.\n",

@@ -54,12 +54,12 @@ class DeviceJudge {
 
   void judge() {
     for (const capture::DispatchRecord& record : device_.dispatches) {
+      if (should_stop()) {
+        break;
+      }
       const Seconds share = time_.take_share();
       if (const std::optional<ShaderCase> recorded = recorded_case(device_, record)) {
         judge_dispatch(record, *recorded, share);
-      }
-      if (!check_.was_interrupted) {
-        throw_if_interrupted();
       }
     }
     for (const auto& [index, pipeline] : device_.pipelines) {
@@ -69,6 +69,18 @@ class DeviceJudge {
   }
 
  private:
+  // An interrupt that ended the program does not end the judging too.
+  bool should_stop() {
+    try {
+      if (!check_.was_interrupted) {
+        throw_if_interrupted();
+      }
+    } catch (const Interrupted&) {
+      check_.is_cut_short = true;
+    }
+    return check_.is_cut_short;
+  }
+
   // A program may create many VkDevices on one device.
   std::size_t place_of_device() {
     const Subject& subject = device_.subject;
@@ -178,13 +190,24 @@ class DeviceJudge {
   void add(DispatchFinding finding, ShaderCase recorded, const std::optional<reference::Difference>& difference) {
     if (should_keep(finding)) {
       recorded.name = finding.name;
-      const fs::path parent = request_.output.empty() ? data_folder() / "faults" : request_.output;
-      finding.kept = parent / shader_case_id(recorded);
-      write_shader_case(finding.kept, recorded);
-      write_reproduction(finding.kept, recorded, device_.subject,
-                         concat(to_string(finding.finding), ": ", finding.detail), difference);
+      recorded.may_reset_gpu = resets_gpu(finding.outcome);
+      try {
+        finding.kept = keep(finding, recorded, difference);
+      } catch (const std::system_error& error) {
+        finding.detail += concat("; its case could not be kept: ", error.what());
+      }
     }
     check_.findings.push_back(std::move(finding));
+  }
+
+  fs::path keep(const DispatchFinding& finding, const ShaderCase& recorded,
+                const std::optional<reference::Difference>& difference) const {
+    const fs::path parent = request_.output.empty() ? data_folder() / "faults" : request_.output;
+    fs::path folder = parent / shader_case_id(recorded);
+    write_shader_case(folder, recorded);
+    write_reproduction(folder, recorded, device_.subject, concat(to_string(finding.finding), ": ", finding.detail),
+                       difference);
+    return folder;
   }
 
   const CheckRequest& request_;

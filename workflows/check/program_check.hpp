@@ -23,6 +23,7 @@ struct CheckRequest {
   Seconds budget{60};            // For the reference, over all dispatches.
   std::filesystem::path output;  // Where to keep every dispatch as a case.
   bool keeps_faults = true;      // Without `output`, in the data folder.
+  bool risky = false;            // Run shader cases that may reset the GPU.
   std::string name;              // For its pipelines, in place of their own.
 };
 
@@ -43,7 +44,8 @@ struct DispatchFinding {
 
 struct ProgramCheck {
   ProgramRun run;
-  bool was_interrupted = false;
+  bool was_interrupted = false;  // While the program ran.
+  bool is_cut_short = false;     // By an interrupt while it was judged.
   std::vector<Subject> devices;
   std::vector<DispatchFinding> findings;  // In the program's order.
   std::uint64_t dispatches = 0;           // All that it recorded into command buffers.

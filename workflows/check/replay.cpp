@@ -153,6 +153,9 @@ void write_reproduction(const fs::path& folder, const ShaderCase& shader_case, c
     report +=
         "It cannot check the result itself, since the workgroups depend on each other. `vkvet check --case` can.\n";
   }
+  if (shader_case.may_reset_gpu) {
+    report += "Running it may reset the GPU.\n";
+  }
   if (!shader_case.dispatch.buffers.empty()) {
     report += "The .bin files hold the program's own data, such as weights or a prompt.\n";
   }

@@ -32,7 +32,8 @@ Json manifest_of(const ShaderCase& shader_case) {
                         .subgroup_size = dispatch.required_subgroup_size,
                         .subgroup_size_may_vary = dispatch.allows_varying_subgroup_size,
                         .robustness = static_cast<std::uint32_t>(dispatch.robustness),
-                        .grid = {dispatch.grid.begin(), dispatch.grid.end()}};
+                        .grid = {dispatch.grid.begin(), dispatch.grid.end()},
+                        .may_reset_gpu = shader_case.may_reset_gpu};
   for (std::size_t index = 0; index < dispatch.buffers.size(); ++index) {
     manifest.buffers.push_back({.file = case_buffer_file(index),
                                 .address = dispatch.buffers[index].device_address,

@@ -16,6 +16,7 @@ struct ShaderCase {
   reference::Dispatch dispatch;  // With a grid of zeros if the shader is only to be compiled.
   // For each buffer, what a driver left in it; empty for one that is only read. None at all if no driver finished.
   std::optional<std::vector<std::span<const std::byte>>> recorded_output;
+  bool may_reset_gpu = false;                        // It hung or lost a device when it was recorded.
   std::vector<std::shared_ptr<const void>> storage;  // What the buffers point into.
 
   bool is_only_compiled() const { return dispatch.grid == reference::Extent{}; }

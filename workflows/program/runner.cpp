@@ -125,6 +125,7 @@ RunVerdict ProgramRunner::judge_dispatches(const ProgramRun& run, const fs::path
   constexpr Seconds kBudget{15};
   ProgramCheck check{.run = run};
   judge_recording(recording, {.budget = kBudget, .keeps_faults = false}, local_devices_, check);
+  throw_if_interrupted();
   const auto wrong = std::ranges::find(check.findings, Outcome::kWrong, &DispatchFinding::outcome);
   if (wrong != check.findings.end()) {
     return {.symptom = RunSymptom::kWrongDispatch,

@@ -99,7 +99,9 @@ void HostBuffer::save() const {
 }
 
 void write_record(const std::filesystem::path& file, std::string_view bytes) {
-  const std::filesystem::path draft = file.parent_path() / ("draft-" + std::to_string(process_id()));
+  static std::atomic<unsigned> drafts;
+  const std::filesystem::path draft =
+      file.parent_path() / ("draft-" + std::to_string(process_id()) + "-" + std::to_string(drafts++));
   std::ofstream stream(draft, std::ios::binary);
   stream << bytes;
   stream.close();
