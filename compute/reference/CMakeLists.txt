@@ -8,3 +8,13 @@ target_include_directories(vkvet_reference SYSTEM PUBLIC ${SPIRV_HEADERS})
 # Bounds assume that each operation rounds as it is written. The loops over lanes are marked for the vectoriser.
 target_compile_options(vkvet_reference PRIVATE -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd
                        $<$<CXX_COMPILER_ID:Clang>:-Wno-pass-failed>)
+
+# A loop vectorises only if all that it calls is inlined. Clang's `flatten` reaches one call deep.
+set_source_files_properties(
+  instructions/arithmetic/conversions.cpp
+  instructions/arithmetic/float_forms.cpp
+  instructions/arithmetic/float_math.cpp
+  instructions/arithmetic/floats.cpp
+  instructions/arithmetic/integer_math.cpp
+  instructions/matrices/multiply.cpp
+  PROPERTIES COMPILE_OPTIONS "$<$<CXX_COMPILER_ID:Clang>:-mllvm=-inline-threshold=1200>")

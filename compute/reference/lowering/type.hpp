@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "compute/reference/machine/program.hpp"
 #include "compute/reference/values/scalar_type.hpp"
 

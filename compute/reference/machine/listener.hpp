@@ -23,7 +23,7 @@ struct Access {
   Kind kind = Kind::kRead;
   const Region* region = nullptr;
   LaneList lanes;
-  const std::uint64_t* offsets = nullptr;  // By lane, from the start of the region.
+  const std::uint64_t* offsets = nullptr;  // From the start of the region, by lane. As wide as a register.
   std::uint64_t displacement = 0;          // Added to each of them.
   std::uint32_t bytes = 4;
   const std::uint32_t* stored = nullptr;  // By lane, for a write.

@@ -1,6 +1,7 @@
 #include "compute/reference/machine/registers.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 
 namespace vkvet::reference {
@@ -45,11 +46,15 @@ void Registers::fill(Reg reg, std::uint32_t value, Doubt doubt) {
   }
 }
 
+// Registers are short, so whole vectors in line beat a call of memcpy.
 void Registers::copy(Reg target, Reg source) {
-  if (target != source) {
-    std::copy_n(bits(source), is_doubtful(source) ? 2 * width_ : width_, bits(target));
-    set_doubtful(target, is_doubtful(source));
+  const std::uint32_t words = is_doubtful(source) ? 2 * width_ : width_;
+  std::uint32_t* to = bits(target);
+  const std::uint32_t* from = bits(source);
+  for (std::uint32_t done = 0; done < words; done += kLanesInVector) {
+    std::memmove(to + done, from + done, kLanesInVector * sizeof(std::uint32_t));
   }
+  set_doubtful(target, is_doubtful(source));
 }
 
 void Registers::copy_where(Reg target, Reg source, const std::uint32_t* mask) {

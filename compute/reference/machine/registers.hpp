@@ -56,14 +56,19 @@ class Registers {
   std::vector<std::uint32_t> is_doubtful_;
 };
 
-// Calls `body` for each lane with vector instructions, and returns the bitwise or of what it returns. The body must
-// capture by value, and no lane may depend on another.
+// Calls `body` for each lane with vector instructions, and returns the bitwise or of what it returns. The width is a
+// whole number of vectors. The body must capture by value, and no lane may depend on another.
 template <class Body>
 std::uint32_t across_lanes(std::uint32_t width, Body body) {
   return vectorised([=] {
+    const std::size_t end = std::size_t{width / Registers::kLanesInVector} * Registers::kLanesInVector;
     std::uint32_t any = 0;
-#pragma omp simd simdlen(16) reduction(| : any)
-    for (std::size_t lane = 0; lane < width; ++lane) {
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety) vectorize_width(16) interleave_count(1) unroll(disable)
+#else
+#pragma omp simd reduction(| : any)
+#endif
+    for (std::size_t lane = 0; lane < end; ++lane) {
       any |= body(lane);
     }
     return any;

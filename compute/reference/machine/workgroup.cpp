@@ -160,9 +160,8 @@ LaneList Workgroup::admit(Access& access) {
   };
   // Lanes outside the access are tested too, since that takes no gather. At worst the exact test follows in vain.
   const std::uint32_t may_stray =
-      across_lanes(all.back() - all.front() + 1,
-                   [=, offsets = access.offsets + all.front(), mask = active_.mask() + all.front(),
-                    by = access.displacement](std::size_t lane) { return strays(offsets[lane] + by) & mask[lane]; });
+      across_lanes(registers_.width(), [=, offsets = access.offsets, mask = active_.mask(), by = access.displacement](
+                                           std::size_t lane) { return strays(offsets[lane] + by) & mask[lane]; });
   access.taints.clear();
   outside_.clear();
   LaneList inside = all;

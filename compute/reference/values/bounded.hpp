@@ -16,6 +16,9 @@ template <class T>
 struct Bounded {
   T value = 0;
   float bound = 0;  // Infinite or NaN if the value is open.
+
+  // A trivial pair of floats is passed as one small vector, and a loop that has such values does not vectorise.
+  constexpr ~Bounded() {}  // NOLINT(modernize-use-equals-default)
 };
 
 inline constexpr float kNoBound = std::numeric_limits<float>::infinity();

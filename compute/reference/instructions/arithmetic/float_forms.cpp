@@ -8,8 +8,12 @@ namespace {
 
 // `change` maps a word to a word.
 template <class Change>
-Reg map_words(Builder& builder, Reg operand, Change change) {
-  const Compute map = [change](Registers& registers, const Step& step) {
+Reg map_words(Builder& builder, Reg operand, Change change, bool keeps_exact_words = false) {
+  const Compute map = [change, keeps_exact_words](Registers& registers, const Step& step) {
+    if (keeps_exact_words && !registers.is_doubtful(step.in[0])) {
+      registers.copy(step.out[0], step.in[0]);
+      return;
+    }
     const Doubt any =
         across_lanes(registers.width(), [=, bits = registers.bits(step.in[0]), doubts = registers.doubts(step.in[0]),
                                          new_bits = registers.bits(step.out[0]),
@@ -99,12 +103,13 @@ Scalar from_bits(Builder& builder, Scalar bits, ScalarType type) {
     return {type, bits.low, bits.high};
   }
   if (bits_in(type) == 16) {
-    return {type, map_words(builder, bits.low, [format = code_format(type)](Word half) {
-              return Word{half.bits, half_to_number_form(half.doubt, format)};
-            })};
+    const auto of_half = [format = code_format(type)](Word half) {
+      return Word{half.bits, half_to_number_form(half.doubt, format)};
+    };
+    return {type, map_words(builder, bits.low, of_half, /*keeps_exact_words=*/true)};
   }
-  const Reg top = map_words(builder, is_64_bit(type) ? bits.high : bits.low,
-                            [](Word word) { return Word{word.bits, f32_to_number_form(word.doubt)}; });
+  const auto of_word = [](Word word) { return Word{word.bits, f32_to_number_form(word.doubt)}; };
+  const Reg top = map_words(builder, is_64_bit(type) ? bits.high : bits.low, of_word, /*keeps_exact_words=*/true);
   if (!is_64_bit(type)) {
     return {type, top};
   }

@@ -137,16 +137,6 @@ void doubts_of_product(Registers& registers, const Step& step) {
   });
 }
 
-void set_doubts(Registers& registers, const Step& step, DoubtRule rule) {
-  if (std::ranges::any_of(step.in, [&](Reg reg) { return registers.is_doubtful(reg); })) {
-    rule(registers, step);
-    return;
-  }
-  for (const Reg result : step.out) {
-    registers.set_doubtful(result, false);
-  }
-}
-
 Scalar integer_constant(Builder& builder, ScalarType type, std::uint64_t value) {
   const std::uint64_t bits = value & mask_of(type);
   return {type, builder.constant(static_cast<std::uint32_t>(bits)),

@@ -11,16 +11,13 @@ namespace vkvet::reference {
 
 enum class Sign { kUnsigned, kSigned };
 
-// Sets the doubts of a step's results from its operands, of which at least one is doubtful.
+// Sets the doubts of a step's results from those of its operands.
 using DoubtRule = void (*)(Registers&, const Step&);
 
 // Every bit of the result depends on every bit of the operands.
 void spread_doubts(Registers& registers, const Step& step);
 // The same, but an exact zero gives an exact result.
 void doubts_of_product(Registers& registers, const Step& step);
-
-// Applies the rule if any operand is doubtful, and otherwise makes the results exact.
-void set_doubts(Registers& registers, const Step& step, DoubtRule rule);
 
 Scalar integer_constant(Builder& builder, ScalarType type, std::uint64_t value);
 
@@ -45,7 +42,7 @@ Scalar integer_operation(Builder& builder, Scalar a, Scalar b, Function function
         registers.bits(step.out.back())[lane] = static_cast<std::uint32_t>(value >> 32);
         registers.bits(step.out.front())[lane] = static_cast<std::uint32_t>(value);
       }
-      set_doubts(registers, step, spread_doubts);
+      spread_doubts(registers, step);
     };
     const Regs operands = registers_of({a, resized(builder, b, ScalarType::kInt64, kSign)});
     return Scalar::from(result, builder.compute(wide, operands, registers_in(result)));
@@ -61,7 +58,10 @@ Scalar integer_operation(Builder& builder, Scalar a, Scalar b, Function function
       out[lane] = static_cast<std::uint32_t>(function(extended(x[lane]), extended(y[lane]))) & mask;
       return 0U;
     });
-    set_doubts(registers, step, rule);
+    registers.set_doubtful(step.out[0], false);
+    if (registers.is_doubtful(step.in[0]) || registers.is_doubtful(step.in[1])) {
+      rule(registers, step);
+    }
   };
   return Scalar::from(result, builder.compute(narrow, {a.low, b.low}, 1));
 }
