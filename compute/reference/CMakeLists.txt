@@ -11,6 +11,7 @@ target_compile_options(vkvet_reference PRIVATE -ffp-contract=off -fno-math-errno
 
 # A loop vectorises only if all that it calls is inlined. Clang's `flatten` reaches one call deep.
 set_source_files_properties(
+  instructions/arithmetic/bits.cpp
   instructions/arithmetic/conversions.cpp
   instructions/arithmetic/float_forms.cpp
   instructions/arithmetic/float_math.cpp

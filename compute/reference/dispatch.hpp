@@ -48,6 +48,9 @@ struct Dispatch {
   Robustness robustness = Robustness::kNone;
   std::vector<std::byte> push_constants;
   std::vector<Buffer> buffers;
+  // Whether `buffers` is all the memory that has an address. If not, an address outside them may be a good one that was
+  // not recorded, and the dispatch is undecided rather than at fault.
+  bool has_all_addressable_memory = false;
   std::vector<Binding> bindings;
   Extent grid{1, 1, 1};
 };

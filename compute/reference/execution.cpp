@@ -42,7 +42,7 @@ class CheckedWorkgroup {
   WorkgroupResult run(const WorkgroupId& id, const Conflicts* conflicts, bool keeps_writes) {
     workgroup_races_.expect(conflicts);
     machine_.run(id);
-    if (races_.needs_second_run()) {
+    while (races_.needs_another_run()) {
       machine_.undo();
       machine_.run(id);
     }

@@ -121,7 +121,7 @@ TEST(TakingABarrierOut, IsCaughtInEveryKernel) {
     GTEST_SKIP() << "it takes minutes, and runs when VKVET_TEST_SHAPES is set";
   }
   BarrierRemoval removal;
-  Dice dice(1);
+  Dice dice(number_from_environment("VKVET_TEST_SEED", 1));
   for (const Kernel& kernel : all_kernels()) {
     for (int i = 0; kernel.draw && i < shapes; ++i) {
       const std::string_view device = kRecordedDevices.at(i % kRecordedDevices.size());

@@ -112,6 +112,13 @@ void main() {
   coopMatLoad(sums, reals, FAULTY ? lane * 4 : gl_SubgroupID * 4, 16, 0);
   coopMatStore(sums, out_reals, gl_SubgroupID * 256, 16, 0);
 })"},
+    {"ReadOfAMatrixThatAnotherLaneStored", HazardKind::kRace, "which OpCooperativeMatrixStoreKHR", R"(
+shared float tile[512];
+void main() {
+  coopMatStore(Sums(1), tile, gl_SubgroupID * 256, 16, 0);
+  if (!FAULTY) subgroupBarrier();
+  out_reals[lane] = tile[gl_SubgroupID * 256 + gl_SubgroupInvocationID];
+})"},
     {"MisalignedMatrix", HazardKind::kInvalidUse, "a stride of 72", R"(
 void main() { coopMatStore(Sums(1), out_reals, gl_SubgroupID * 512, FAULTY ? 18 : 20, 0); })"},
     {"ShapeThatTheDeviceLacks", HazardKind::kInvalidUse, "16x16x4 of f16 into f32", R"(
@@ -165,6 +172,7 @@ Execution execute_as_h100(const std::string& glsl, std::uint32_t workgroups,
   const bool uses_matrices = glsl.find("Sums") != std::string::npos;
   Sample sample((uses_matrices ? kMatrices : "") + glsl, {.workgroups = workgroups});
   sample.dispatch.buffers[0].device_address = 0x10000;
+  sample.dispatch.has_all_addressable_memory = true;
   sample.dispatch.robustness = robustness;
   return sample.execute({.capabilities = recorded_device("h100")});
 }

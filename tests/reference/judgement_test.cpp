@@ -145,6 +145,9 @@ TEST(Execution, IsUndecidedPastItsLimits) {
   EXPECT_THAT(why_undecided("void main() { while (words[0] != 0) out_words[lane] += 1; }"), HasSubstr("never ends"));
   EXPECT_THAT(why_undecided("void main() { uint big[1 << 28]; big[lane] = 1; out_words[lane] = big[1]; }"),
               HasSubstr("variables have more than"));
+  EXPECT_THAT(why_undecided("layout(buffer_reference) buffer Word { uint value; };\n"
+                            "void main() { Word word = Word(uint64_t(words[0])); word.value = 1; }"),
+              HasSubstr("outside the buffers that were recorded"));
   EXPECT_THAT(why_undecided("layout(binding = 5, r32f) uniform image2D picture;\n"
                             "void main() { out_reals[0] = imageLoad(picture, ivec2(0)).x; }"),
               HasSubstr("OpTypeImage"));

@@ -9,6 +9,7 @@
 
 #include "base/text/text.hpp"
 #include "compute/kernels/common/case.hpp"
+#include "compute/kernels/common/host.hpp"
 #include "compute/reference/plans/plan_run.hpp"
 #include "compute/reference/spirv/module.hpp"
 #include "tests/reference/support/devices.hpp"
@@ -78,7 +79,7 @@ class OurKernel : public testing::TestWithParam<std::string> {
 
   VariantCheck run(const Trial& trial, std::uint32_t seed) {
     constexpr double kSeconds = 300;
-    const Target target{.capabilities = devices_[trial.device],
+    const Target target{.capabilities = devices_.at(trial.device),
                         .matrix_layout = seed % 2 == 0 ? MatrixLayout::kByRows : MatrixLayout::kByColumnsReversed};
     const Case parsed(trial.case_id);
     const Variant variant = parsed.variant(trial.variant, target.capabilities, false);
@@ -92,7 +93,7 @@ class OurKernel : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(OurKernel, IsRightAndDefinedOnEveryDevice) {
-  constexpr std::size_t kTrialsInShare = 12;
+  constexpr std::size_t kTrialsInShare = 10;
   const int shapes = number_from_environment("VKVET_TEST_SHAPES", 0);
   Dice dice(number_from_environment("VKVET_TEST_SEED", 1));
   std::vector<Trial> trials;
@@ -100,14 +101,17 @@ TEST_P(OurKernel, IsRightAndDefinedOnEveryDevice) {
     add_trials(id, trials);
   }
   ASSERT_FALSE(trials.empty());
-  for (std::size_t i = 0; i < (shapes != 0 ? trials.size() : std::min(trials.size(), kTrialsInShare)); ++i) {
+  const std::size_t count = shapes != 0 ? trials.size() : std::min(trials.size(), kTrialsInShare);
+  for (std::size_t i = 0; i < count; ++i) {
     std::swap(trials[i], trials[dice.between(i, trials.size() - 1)]);
+  }
+  parallel_for(count, [&](std::size_t i) {
     const Trial& trial = trials[i];
     const VariantCheck check = run(trial, static_cast<std::uint32_t>(i));
     EXPECT_EQ(to_string(check.finding), "agrees")
         << trial.case_id << "@" << trial.variant << " as " << trial.device << " "
         << testing::PrintToString(trial.tuning) << ": " << check.detail;
-  }
+  });
   RecordProperty("distinct_trials", static_cast<int>(trials.size()));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text/text.hpp"
 #include "compute/reference/checks/checks.hpp"
+#include "compute/reference/machine/refusals.hpp"
 
 namespace vkvet::reference {
 namespace {
@@ -27,6 +28,10 @@ class Bounds : public Listener {
   explicit Bounds(HazardLog& log) : log_(&log) {}
 
   void on_stray_access(const Workgroup& workgroup, Access& access) override {
+    if (access.region->kind == Region::Kind::kAddressed && !workgroup.program().dispatch->has_all_addressable_memory) {
+      throw Undecided(workgroup.program().module->describe(*access.site) +
+                      " uses an address outside the buffers that were recorded");
+    }
     const Robustness robustness =
         access.region->kind == Region::Kind::kBinding ? workgroup.program().dispatch->robustness : Robustness::kNone;
     const auto details = [&] { return details_of(access); };

@@ -1,5 +1,9 @@
 #include "compute/reference/checks/races.hpp"
 
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
 #include "base/text/text.hpp"
 #include "compute/reference/machine/refusals.hpp"
 
@@ -14,6 +18,19 @@ Ordering::Of memory_of(const Access& access) {
   return is_shared(access) ? Ordering::Of::kSharedMemory : Ordering::Of::kBuffers;
 }
 
+// Memory does not yet hold what earlier lanes of the same access store. `earlier` may be such a lane.
+bool changes_value(const Workgroup& workgroup, const Access& access, std::uint32_t lane, std::uint32_t earlier) {
+  if (access.kind == Access::Kind::kAtomic) {
+    return true;
+  }
+  const bool follows_in_access = earlier < lane && access.offset(earlier) == access.offset(lane) &&
+                                 std::ranges::binary_search(access.lanes, earlier);
+  const Word held = follows_in_access ? Word{access.stored[earlier]}
+                                      : workgroup.memory().read(*access.region, access.offset(lane), access.bytes);
+  const std::uint32_t mask = ~0U >> (32 - 8 * access.bytes);
+  return ((held.bits ^ access.stored[lane]) & mask) != 0 || is_undefined(spread(held.doubt));
+}
+
 }  // namespace
 
 RaceCheck::RaceCheck(const Program& program, HazardLog& log) : log_(&log) {
@@ -24,19 +41,19 @@ RaceCheck::RaceCheck(const Program& program, HazardLog& log) : log_(&log) {
   shared_.resize(program.shared_bytes >> shared_shift_);
 }
 
-bool RaceCheck::needs_second_run() {
-  expects_second_run_ = !is_second_run_ && !overwrites_.empty();
-  return expects_second_run_;
+bool RaceCheck::needs_another_run() {
+  const bool missed_reads = std::exchange(missed_reads_, false);
+  taints_overwritten_reads_ = !missed_reads && !taints_overwritten_reads_ && !overwrites_.empty();
+  if (!taints_overwritten_reads_) {
+    overwrites_.clear();
+  }
+  return missed_reads || taints_overwritten_reads_;
 }
 
 void RaceCheck::on_start(const Workgroup& workgroup) {
   ordering_.start_workgroup(workgroup.program());
   buffer_pages_.clear();
   last_page_number_ = ~Unit{0};
-  is_second_run_ = std::exchange(expects_second_run_, false);
-  if (!is_second_run_) {
-    overwrites_.clear();
-  }
 }
 
 void RaceCheck::on_barrier(const Workgroup& workgroup, const Barrier& barrier) {
@@ -44,18 +61,38 @@ void RaceCheck::on_barrier(const Workgroup& workgroup, const Barrier& barrier) {
 }
 
 void RaceCheck::on_access(const Workgroup& workgroup, Access& access) {
+  if (is_shared(access) && note_shared_access(access)) {
+    return;
+  }
   if (access.kind != Access::Kind::kRead) {
     check_writes(workgroup, access);
     return;
   }
   check_reads(workgroup, access);
-  if (is_second_run_) {
+  if (taints_overwritten_reads_) {
     taint_overwritten_reads(workgroup, access);
   }
 }
 
+bool RaceCheck::note_shared_access(const Access& access) {
+  SharedVariable& variable = shared_variables_[access.region->start];
+  if (access.kind != Access::Kind::kRead) {
+    variable.last_write = ordering_.now();
+    if (variable.last_unrecorded_read >= ordering_.last(Ordering::Of::kExecution).workgroup) {
+      variable.records_reads = true;
+      missed_reads_ = true;
+    }
+    return false;
+  }
+  if (variable.records_reads || variable.last_write >= ordering_.last(Ordering::Of::kSharedMemory).workgroup) {
+    return false;
+  }
+  variable.last_unrecorded_read = ordering_.now();
+  return true;
+}
+
 RaceCheck::History& RaceCheck::buffer_history(Unit unit) {
-  constexpr std::size_t kMostPages = 1 << 19;
+  constexpr std::size_t kMostPages = 1 << 18;
   if (unit / kUnitsInPage != last_page_number_) {
     if (buffer_pages_.size() > kMostPages) {
       throw Undecided("a workgroup touches too much writable memory for the reference to check it for races");
@@ -67,10 +104,10 @@ RaceCheck::History& RaceCheck::buffer_history(Unit unit) {
 }
 
 RaceCheck::Stamp RaceCheck::stamp(const Access& access, std::uint32_t lane) const {
-  return {.time = ordering_.now(), .lane = lane, .instruction = access.site->index};
+  return {.time = ordering_.now(), .actor = Ordering::actor_of(access, lane), .instruction = access.site->index};
 }
 
-// `visit` gets the lane, the unit, and the unit's history.
+// `visit` gets the lane, the stamp of its access, the unit, and the unit's history.
 template <class Visit>
 void RaceCheck::for_each_unit(Access& access, Visit visit) {
   const int shift = is_shared(access) ? shared_shift_ : buffer_shift_;
@@ -79,10 +116,13 @@ void RaceCheck::for_each_unit(Access& access, Visit visit) {
   const std::uint64_t* offsets = access.offsets;
   const Unit memory = is_shared(access) ? 0 : (access.region->buffer + 1) << kUnitNumberBits;
   History* const shared = shared_.data();
+  const Stamp of_first_lane = stamp(access, 0);
   for (const std::uint32_t lane : access.lanes) {
+    Stamp now = of_first_lane;
+    now.actor |= lane << Ordering::kRoleBits;
     const Unit first = memory + ((start + offsets[lane]) >> shift);
     for (Unit unit = first; unit < first + units; ++unit) {
-      visit(lane, unit, memory == 0 ? shared[unit] : buffer_history(unit));
+      visit(lane, now, unit, memory == 0 ? shared[unit] : buffer_history(unit));
     }
   }
 }
@@ -93,7 +133,7 @@ Doubt RaceCheck::note(const Workgroup& workgroup, const Access& access, std::uin
     const Module& module = *workgroup.program().module;
     return HazardLog::Details{
         .variable = access.region->name,
-        .invocations = {lane, other.lane},
+        .invocations = {lane, Ordering::lane_of(other.actor)},
         .what = formatted("{} byte {}, which {} {} with no barrier between them",
                           access.kind == Access::Kind::kRead ? "reads" : "writes", access.offset(lane),
                           module.describe(module.instruction(other.instruction)), how)};
@@ -103,9 +143,8 @@ Doubt RaceCheck::note(const Workgroup& workgroup, const Access& access, std::uin
 void RaceCheck::check_reads(const Workgroup& workgroup, Access& access) {
   const Ordering::Barriers& visibility = ordering_.last(memory_of(access));
   const Ordering::Barriers& execution = ordering_.last(Ordering::Of::kExecution);
-  Stamp now = stamp(access, 0);
-  for_each_unit(access, [&](std::uint32_t lane, Unit, History& history) {
-    if (!visibility.precedes(history.write.lane, history.write.time, lane)) [[unlikely]] {
+  for_each_unit(access, [&](std::uint32_t lane, Stamp now, Unit, History& history) {
+    if (!visibility.precedes(history.write.actor, history.write.time, now.actor)) [[unlikely]] {
       const Doubt doubt = note(workgroup, access, lane, history.write, "writes");
       if (!history.write_changed_nothing) {
         access.taints.push_back({lane, doubt});
@@ -114,10 +153,9 @@ void RaceCheck::check_reads(const Workgroup& workgroup, Access& access) {
     const Stamp first = history.read;
     const Stamp other = history.other_read;
     const bool has_distant_readers =
-        other.time >= execution.workgroup && !execution.are_in_one_subgroup(first.lane, other.lane);
+        other.time >= execution.workgroup && !execution.are_in_one_subgroup(first.actor, other.actor);
     if (!has_distant_readers) {
-      now.lane = lane;
-      (execution.precedes(first.lane, first.time, lane) ? history.read : history.other_read) = now;
+      (execution.precedes(first.actor, first.time, now.actor) ? history.read : history.other_read) = now;
     }
   });
 }
@@ -125,19 +163,19 @@ void RaceCheck::check_reads(const Workgroup& workgroup, Access& access) {
 void RaceCheck::check_against_readers(const Workgroup& workgroup, const Access& access, std::uint32_t lane, Unit unit,
                                       const History& history, bool changes_value) {
   const Ordering::Barriers& execution = ordering_.last(Ordering::Of::kExecution);
+  const Actor actor = Ordering::actor_of(access, lane);
   for (const Stamp& read : {history.read, history.other_read}) {
-    if (execution.precedes(read.lane, read.time, lane)) {
+    if (execution.precedes(read.actor, read.time, actor)) {
       continue;
     }
-    // The second run reports the reads of a value that changes, and whether they matter.
+    // The next run reports the reads of a value that changes, and whether they matter.
     if (!changes_value) {
       note(workgroup, access, lane, read, "reads");
-    } else if (!is_second_run_) {
-      const Ordering::Time start = ordering_.workgroup_start();
-      Overwrite overwrite{
-          .write = stamp(access, lane),
-          .after_workgroup_barrier = execution.workgroup - start,
-          .after_subgroup_barrier = std::max(execution.by_subgroup[lane >> execution.subgroup_shift], start) - start};
+    } else if (!taints_overwritten_reads_) {
+      const Time start = ordering_.workgroup_start();
+      Overwrite overwrite{.write = stamp(access, lane),
+                          .after_workgroup_barrier = execution.workgroup - start,
+                          .after_subgroup_barrier = std::max(execution.of_subgroup(actor), start) - start};
       overwrite.write.time -= start;
       overwrites_.emplace(unit, overwrite);
     }
@@ -147,37 +185,31 @@ void RaceCheck::check_against_readers(const Workgroup& workgroup, const Access& 
 
 void RaceCheck::check_writes(const Workgroup& workgroup, Access& access) {
   const Ordering::Barriers& visibility = ordering_.last(memory_of(access));
+  const Time last_wait = ordering_.last(Ordering::Of::kExecution).workgroup;
   const bool is_atomic = access.kind == Access::Kind::kAtomic;
-  const std::uint32_t mask = ~0U >> (32 - 8 * access.bytes);
-  for_each_unit(access, [&](std::uint32_t lane, Unit unit, History& history) {
+  for_each_unit(access, [&](std::uint32_t lane, Stamp now, Unit unit, History& history) {
+    const Stamp before = history.write;
     const bool is_racing =
-        !visibility.precedes(history.write.lane, history.write.time, lane) && !(is_atomic && history.write_was_atomic);
-    const Stamp now = stamp(access, lane);
-    // Memory does not yet hold what earlier lanes of this access store.
-    const bool is_same_access = is_racing && !is_atomic && history.write.time == now.time &&
-                                history.write.instruction == now.instruction && history.write.lane < lane &&
-                                std::ranges::binary_search(access.lanes, history.write.lane) &&
-                                access.offset(history.write.lane) == access.offset(lane);
-    const Word held = is_same_access ? Word{access.stored[history.write.lane]}
-                                     : workgroup.memory().read(*access.region, access.offset(lane), access.bytes);
-    const bool changes_value =
-        is_atomic || ((held.bits ^ access.stored[lane]) & mask) != 0 || is_undefined(spread(held.doubt));
+        !visibility.precedes(before.actor, before.time, now.actor) && !(is_atomic && history.write_was_atomic);
+    const bool changes = changes_value(workgroup, access, lane, is_racing ? Ordering::lane_of(before.actor) : lane);
     if (is_racing) {
-      const Doubt doubt = note(workgroup, access, lane, history.write, "also writes");
-      if (changes_value) {
+      const Doubt doubt = note(workgroup, access, lane, before, "also writes");
+      if (changes) {
         access.taints.push_back({lane, doubt});
       }
     }
-    // A lane's later access does not make its own earlier write any more visible to the others.
-    const bool repeats_own = history.write.lane == lane && history.write.time >= visibility.workgroup;
     if (access.site->opcode == Op::OpAtomicLoad) {
       return;
     }
-    check_against_readers(workgroup, access, lane, unit, history, changes_value);
+    if (history.read.time >= last_wait) {
+      check_against_readers(workgroup, access, lane, unit, history, changes);
+    }
+    // An actor's later access does not make its own earlier write any more visible to the others.
+    const bool repeats_own = before.actor == now.actor && before.time >= visibility.workgroup;
     if (is_atomic && repeats_own && !history.write_was_atomic) {
       return;
     }
-    history.write_changed_nothing = !changes_value && (!repeats_own || history.write_changed_nothing);
+    history.write_changed_nothing = !changes && (!repeats_own || history.write_changed_nothing);
     history.write_was_atomic = is_atomic;
     history.write = now;
   });
@@ -185,15 +217,14 @@ void RaceCheck::check_writes(const Workgroup& workgroup, Access& access) {
 
 void RaceCheck::taint_overwritten_reads(const Workgroup& workgroup, Access& access) {
   const Ordering::Barriers& execution = ordering_.last(Ordering::Of::kExecution);
-  const Ordering::Time now = ordering_.now() - ordering_.workgroup_start();
-  for_each_unit(access, [&](std::uint32_t lane, Unit unit, const History&) {
+  const Time elapsed = ordering_.now() - ordering_.workgroup_start();
+  for_each_unit(access, [&](std::uint32_t lane, Stamp now, Unit unit, const History&) {
     const auto [first, end] = overwrites_.equal_range(unit);
-    for (const auto& [ignored, overwrite] : std::ranges::subrange(first, end)) {
-      const std::uint32_t writer = overwrite.write.lane;
-      const Ordering::Time since = execution.are_in_one_subgroup(writer, lane)
-                                       ? std::max(overwrite.after_subgroup_barrier, overwrite.after_workgroup_barrier)
-                                       : overwrite.after_workgroup_barrier;
-      if (writer != lane && since <= now && now <= overwrite.write.time) {
+    for (const Overwrite& overwrite : std::ranges::subrange(first, end) | std::views::values) {
+      const Time since = execution.are_in_one_subgroup(overwrite.write.actor, now.actor)
+                             ? std::max(overwrite.after_subgroup_barrier, overwrite.after_workgroup_barrier)
+                             : overwrite.after_workgroup_barrier;
+      if (overwrite.write.actor != now.actor && since <= elapsed && elapsed <= overwrite.write.time) {
         access.taints.push_back({lane, note(workgroup, access, lane, overwrite.write, "writes")});
       }
     }

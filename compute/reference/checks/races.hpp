@@ -9,22 +9,29 @@ namespace vkvet::reference {
 //
 // A read that races with an earlier write is made undefined at once. One that races with a later write has been used
 // by the time that shows. So the workgroup must then run again, and this time the read is made undefined too.
+//
+// Most shaders either read or write a shared variable between two barriers, and then its reads need no record. The
+// first time that a write follows such reads, the workgroup also runs again, and they are recorded from then on.
 class RaceCheck : public Listener {
  public:
   RaceCheck(const Program& program, HazardLog& log);
 
-  // Whether the workgroup that has just run overwrote something under a reader. If so, run it once more.
-  bool needs_second_run();
+  // Call it after each run of a workgroup, and run the same one again while it is true.
+  bool needs_another_run();
 
+  bool hears_accesses() const override { return true; }
   void on_start(const Workgroup& workgroup) override;
   void on_barrier(const Workgroup& workgroup, const Barrier& barrier) override;
   void on_access(const Workgroup& workgroup, Access& access) override;
 
  private:
+  using Actor = Ordering::Actor;
+  using Time = Ordering::Time;
+
   struct Stamp {
-    Ordering::Time time = 0;
-    std::uint32_t lane : 11 = 0;
-    std::uint32_t instruction : 21 = 0;
+    std::uint64_t time : Ordering::kTimeBits = 0;
+    std::uint64_t actor : Ordering::kActorBits = 0;
+    std::uint64_t instruction : std::bit_width(Module::kMostWords - 1) = 0;
   };
 
   // The latest accesses to the smallest unit of memory that the shader uses. Two readers that are as far apart as any
@@ -37,11 +44,17 @@ class RaceCheck : public Listener {
     bool write_changed_nothing = false;
   };
 
+  struct SharedVariable {
+    Time last_write = 0;
+    Time last_unrecorded_read = 0;
+    bool records_reads = false;
+  };
+
   // A write that raced with earlier reads. Times count from the workgroup's start.
   struct Overwrite {
     Stamp write;
-    Ordering::Time after_workgroup_barrier = 0;
-    Ordering::Time after_subgroup_barrier = 0;
+    Time after_workgroup_barrier = 0;
+    Time after_subgroup_barrier = 0;
   };
 
   using Unit = std::uint64_t;  // The memory's number and the unit's in one.
@@ -51,6 +64,8 @@ class RaceCheck : public Listener {
   template <class Visit>
   void for_each_unit(Access& access, Visit visit);
 
+  // Returns whether the access needs no further check.
+  bool note_shared_access(const Access& access);
   void check_reads(const Workgroup& workgroup, Access& access);
   void check_writes(const Workgroup& workgroup, Access& access);
   void check_against_readers(const Workgroup& workgroup, const Access& access, std::uint32_t lane, Unit unit,
@@ -65,12 +80,13 @@ class RaceCheck : public Listener {
   int shared_shift_ = 2;  // Of bytes to units.
   int buffer_shift_ = 2;
   std::vector<History> shared_;
+  std::map<std::uint64_t, SharedVariable> shared_variables_;  // By start, so that those which alias are one.
   std::unordered_map<Unit, std::array<History, kUnitsInPage>> buffer_pages_;
   Unit last_page_number_ = ~Unit{0};
   History* last_page_ = nullptr;
   std::multimap<Unit, Overwrite> overwrites_;
-  bool is_second_run_ = false;
-  bool expects_second_run_ = false;
+  bool missed_reads_ = false;
+  bool taints_overwritten_reads_ = false;
 };
 
 }  // namespace vkvet::reference

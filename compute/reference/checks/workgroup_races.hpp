@@ -48,6 +48,7 @@ class WorkgroupRaceCheck : public Listener {
   void expect(const Conflicts* conflicts) { conflicts_ = conflicts; }
   std::vector<ByteRange> take_reads();
 
+  bool hears_accesses() const override { return true; }
   void on_start(const Workgroup& workgroup) override;
   void on_access(const Workgroup& workgroup, Access& access) override;
 

@@ -17,13 +17,13 @@ class InstructionSet {
     kRound = 1, kRoundEven, kTrunc, kFAbs, kSAbs, kFSign, kSSign, kFloor, kCeil, kFract, kRadians, kDegrees,
     kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kTanh, kAsinh, kAcosh, kAtanh, kAtan2,
     kPow, kExp, kLog, kExp2, kLog2, kSqrt, kInverseSqrt,
+    kDeterminant = 33,
     kModfStruct = 36, kFMin, kUMin, kSMin, kFMax, kUMax, kSMax, kFClamp, kUClamp, kSClamp, kFMix,
     kStep = 48, kSmoothStep, kFma,
     kFrexpStruct = 52, kLdexp, kPackSnorm4x8, kPackUnorm4x8, kPackSnorm2x16, kPackUnorm2x16, kPackHalf2x16,
     kPackDouble2x32, kUnpackSnorm2x16, kUnpackUnorm2x16, kUnpackHalf2x16, kUnpackSnorm4x8, kUnpackUnorm4x8,
-    kUnpackDouble2x32, kLength, kDistance, kCross, kNormalize,
-    kReflect = 71,
-    kFindILsb = 73, kFindSMsb, kFindUMsb,
+    kUnpackDouble2x32, kLength, kDistance, kCross, kNormalize, kFaceForward, kReflect, kRefract,
+    kFindILsb, kFindSMsb, kFindUMsb,
     kNMin = 79, kNMax, kNClamp,
     // clang-format on
   };

@@ -115,6 +115,8 @@ Type declare_cooperative_matrix(Translator& translator, const Instruction& decla
   if (size > kMostElements) {
     throw Undecided(formatted("a cooperative matrix has {} by {} elements", matrix.rows, matrix.columns));
   }
+  matrix.use = std::min(spv::CooperativeMatrixUse{translator.constant(declaration[4])},
+                        spv::CooperativeMatrixUse::MatrixAccumulatorKHR);
   matrix.has_workgroup_scope = spv::Scope{translator.constant(declaration[1])} == spv::Scope::Workgroup;
   matrix.scope_lanes = matrix.has_workgroup_scope ? translator.lanes() : translator.program().subgroup_size;
   // A matrix that is specialised to nothing may be declared, as long as it is not used.

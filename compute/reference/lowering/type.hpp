@@ -22,6 +22,7 @@ struct MatrixType {
   std::uint32_t columns = 0;
   std::uint32_t scope_lanes = 0;
   bool has_workgroup_scope = false;
+  spv::CooperativeMatrixUse use = spv::CooperativeMatrixUse::MatrixAKHR;
   std::vector<Element> elements;  // By index in the array, then by lane in the scope.
 
   Element element(std::size_t index, std::uint32_t lane_in_scope) const {

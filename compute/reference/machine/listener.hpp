@@ -26,6 +26,8 @@ struct Access {
   const std::uint64_t* offsets = nullptr;  // From the start of the region, by lane. As wide as a register.
   std::uint64_t displacement = 0;          // Added to each of them.
   std::uint32_t bytes = 4;
+  // For an element of a cooperative matrix: which invocation holds it is the device's secret, and may differ by use.
+  std::optional<spv::CooperativeMatrixUse> matrix_use;
   const std::uint32_t* stored = nullptr;  // By lane, for a write.
   std::vector<Taint> taints;
 
@@ -70,6 +72,9 @@ struct Decision {
 class Listener {
  public:
   virtual ~Listener() = default;
+
+  // Accesses are most of the events, so on_access() is called only for those who say here that they want it.
+  virtual bool hears_accesses() const { return false; }
 
   virtual void on_start(const Workgroup& /*workgroup*/) {}
   // Before the access, for the lanes that are inside a region that may change.

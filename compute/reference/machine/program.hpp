@@ -20,6 +20,13 @@ using Regs = std::vector<Reg>;
 // A pure function of each lane's operands. It runs for inactive lanes too, so it must accept any bits.
 using Compute = std::function<void(Registers&, const Step&)>;
 
+// A step that is compiled whole for the processor's widest vectors, and so may use lane_loop(). In a small workgroup
+// the way into a loop costs as much as the loop, so the commonest steps are made like this.
+template <class Body>
+Compute vector_step(Body body) {
+  return [body](Registers& registers, const Step& step) { vectorised([&] { body(registers, step); }); };
+}
+
 // Anything that looks at memory, at other lanes or at which lanes are active.
 using Effect = std::function<void(Workgroup&, const Step&)>;
 

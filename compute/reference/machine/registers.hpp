@@ -56,23 +56,28 @@ class Registers {
   std::vector<std::uint32_t> is_doubtful_;
 };
 
-// Calls `body` for each lane with vector instructions, and returns the bitwise or of what it returns. The width is a
-// whole number of vectors. The body must capture by value, and no lane may depend on another.
+// Calls `body` for each lane, and returns the bitwise or of what it returns. The width is a whole number of vectors.
+// The body must capture by value, and no lane may depend on another. This one is for code that runs inside
+// vectorised().
 template <class Body>
-std::uint32_t across_lanes(std::uint32_t width, Body body) {
-  return vectorised([=] {
-    const std::size_t end = std::size_t{width / Registers::kLanesInVector} * Registers::kLanesInVector;
-    std::uint32_t any = 0;
+[[gnu::always_inline]] inline std::uint32_t lane_loop(std::uint32_t width, Body body) {
+  const std::size_t end = std::size_t{width / Registers::kLanesInVector} * Registers::kLanesInVector;
+  std::uint32_t any = 0;
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety) vectorize_width(16) interleave_count(1) unroll(disable)
 #else
 #pragma omp simd reduction(| : any)
 #endif
-    for (std::size_t lane = 0; lane < end; ++lane) {
-      any |= body(lane);
-    }
-    return any;
-  });
+  for (std::size_t lane = 0; lane < end; ++lane) {
+    any |= body(lane);
+  }
+  return any;
+}
+
+// The same from anywhere, with the widest vectors that the processor has.
+template <class Body>
+std::uint32_t across_lanes(std::uint32_t width, Body body) {
+  return vectorised([=] { return lane_loop(width, body); });
 }
 
 }  // namespace vkvet::reference

@@ -26,6 +26,7 @@ Workgroup::Workgroup(const Program& program, std::vector<Listener*> listeners, D
       active_(program.lanes),
       memory_(program, most_bytes),
       offsets_(registers_.width()) {
+  std::ranges::copy_if(listeners_, std::back_inserter(access_listeners_), &Listener::hears_accesses);
   for (const Constant& constant : program.constants) {
     registers_.fill(constant.reg, constant.bits, constant.doubt);
   }
@@ -54,7 +55,7 @@ WorkgroupResult Workgroup::finish(bool keeps_writes) {
 }
 
 void Workgroup::spend(std::uint64_t steps) {
-  constexpr std::uint64_t kStepsBetweenClocks = 1024;
+  constexpr std::uint64_t kStepsBetweenClocks = 256;
   unclocked_steps_ += steps;
   if (unclocked_steps_ >= kStepsBetweenClocks) {
     unclocked_steps_ = 0;
@@ -68,12 +69,15 @@ void Workgroup::spend(std::uint64_t steps) {
 void Workgroup::call(std::size_t routine) {
   const Routine& code = program_->routines[routine];
   Positions positions{.first_waiting = kAbsent};
-  for (std::size_t position = 0; position < code.steps.size();) {
-    const Step& step = code.steps[position++];
-    spend(1);
+  const std::span<const Step> steps = code.steps;
+  for (std::size_t position = 0; position < steps.size();) {
+    const Step& step = steps[position++];
     if (const auto* compute = std::get_if<Compute>(&step.action)) {
       (*compute)(registers_, step);
-    } else if (const auto* effect = std::get_if<Effect>(&step.action)) {
+      continue;
+    }
+    spend(1);
+    if (const auto* effect = std::get_if<Effect>(&step.action)) {
       (*effect)(*this, step);
     } else {
       position = take(std::get<Jump>(step.action), step, code, positions);
@@ -178,7 +182,7 @@ LaneList Workgroup::admit(Access& access) {
   }
   if (region.may_change && !inside.empty()) {
     access.lanes = inside;
-    for (Listener* listener : listeners_) {
+    for (Listener* listener : access_listeners_) {
       listener->on_access(*this, access);
     }
   }

@@ -56,7 +56,7 @@ class Workgroup {
   // Room for one access's offsets.
   std::uint64_t* offsets() { return offsets_.data(); }
 
-  // Counts work, in steps or their like, and throws Undecided once the time is up.
+  // Counts work, in jumps, effects or their like, and throws Undecided once the time is up.
   void spend(std::uint64_t steps);
 
  private:
@@ -72,6 +72,7 @@ class Workgroup {
 
   const Program* program_;
   std::vector<Listener*> listeners_;
+  std::vector<Listener*> access_listeners_;
   Deadline deadline_;
   std::uint64_t unclocked_steps_ = 0;
   WorkgroupId id_{};

@@ -86,6 +86,7 @@ Dispatch PlanMemory::describe(const vkvet::Dispatch& dispatch) const {
   const vkvet::Program& program = dispatch.program;
   Dispatch result{.specialisation = {{0, program.lanes}},
                   .required_subgroup_size = program.subgroup_size,
+                  .has_all_addressable_memory = true,
                   .grid = dispatch.grid.value_or(Extent{static_cast<std::uint32_t>(dispatch.groups), 1, 1})};
   for (std::uint32_t i = 0; i < program.constants.size(); ++i) {
     result.specialisation[i + 1] = program.constants[i];

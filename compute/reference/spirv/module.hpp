@@ -52,7 +52,7 @@ struct Function {
 
 class Module {
  public:
-  static constexpr std::size_t kMostWords = std::size_t{1} << 21;
+  static constexpr std::size_t kMostWords = std::size_t{1} << 20;
 
   // Throws InputError with the validator's message.
   explicit Module(std::span<const std::uint32_t> spirv);

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 
 #include "compute/reference/values/doubt.hpp"
 #include "compute/reference/values/scalar_type.hpp"
@@ -27,6 +28,7 @@ inline constexpr float kNoBound = std::numeric_limits<float>::infinity();
 struct Precision {
   float ulp = 0x1p-23F;  // The largest unit in the last place, relative to the value.
   float smallest_normal = 0x1p-126F;
+  float smallest_denormal = 0x1p-149F;
   float largest = std::numeric_limits<float>::max();
   bool keeps_denormals = false;  // DenormPreserve
   bool rounds_to_even = false;   // RoundingModeRTE
@@ -35,17 +37,19 @@ struct Precision {
   // Without any execution mode or decoration.
   static constexpr Precision of(ScalarType type) {
     if (type == ScalarType::kF16) {
-      return {.ulp = 0x1p-10F, .smallest_normal = 0x1p-14F, .largest = 65504};
+      return {.ulp = 0x1p-10F, .smallest_normal = 0x1p-14F, .smallest_denormal = 0x1p-24F, .largest = 65504};
     }
     if (type == ScalarType::kBF16) {
-      return {.ulp = 0x1p-7F, .largest = 0x1.fep127F};
+      return {.ulp = 0x1p-7F, .smallest_denormal = 0x1p-133F, .largest = 0x1.fep127F};
     }
     // An f64 keeps the range of an f32 here, because bounds are floats.
     return type == ScalarType::kF64 ? Precision{.ulp = 0x1p-52F} : Precision{};
   }
 
+  constexpr bool is_half() const { return ulp >= of(ScalarType::kF16).ulp; }
+
   // How far a result too small to be normal may move, by flushing or by rounding.
-  constexpr float underflow() const { return keeps_denormals ? smallest_normal * ulp : smallest_normal; }
+  constexpr float underflow() const { return keeps_denormals ? smallest_denormal : smallest_normal; }
 };
 
 template <class T>
@@ -147,6 +151,40 @@ Bounded<T> quotient(Bounded<T> a, Bounded<T> b, const Precision& precision) {
                                     precision);
   const float outside_range = is_infinite(b.value) && value == 0 ? 0 : kNoBound;
   return {value, is_in_range ? result.bound : outside_range};
+}
+
+// 2^x to 12 digits, without a call, so that it vectorises. It saturates far outside the range of an f32.
+inline double power_of_two(double x) {
+  constexpr double kLimit = 1000;
+  constexpr double kRoundsToWhole = 0x1.8p52;  // A sum with this has the nearest whole number in its low bits.
+  constexpr int kTerms = 10;
+  const double above_least = x < -kLimit ? -kLimit : x;
+  const double limited = above_least > kLimit ? kLimit : above_least;
+  const double shifted = limited + kRoundsToWhole;
+  const double rest = (limited - (shifted - kRoundsToWhole)) * std::numbers::ln2;
+  double series = 1;
+#pragma GCC unroll 10
+  for (int term = kTerms; term > 0; --term) {
+    series = 1 + series * rest * (1.0 / term);
+  }
+  return series * std::bit_cast<double>((std::bit_cast<std::uint64_t>(shifted) + 1023) << 52);
+}
+
+template <class T>
+Bounded<T> exponential(Bounded<T> x, double log2_of_base, const Precision& precision) {
+  constexpr float kAlwaysUnderflows = -200;
+  const double value = power_of_two(x.value * log2_of_base);
+  const double highest = power_of_two((static_cast<double>(x.value) + x.bound) * log2_of_base);
+  // The specification's allowance, and this result's own half unit.
+  const float ulps = (precision.is_half() ? 1.5F : 3.5F) + 2 * (magnitude(x.value) + x.bound);
+  const Bounded<T> result = rounded(static_cast<T>(value),
+                                    {.carried = magnitude(highest - value),
+                                     .scale = magnitude(value),
+                                     .ulps = ulps,
+                                     .has_infinite_operand = is_infinite(x.value)},
+                                    precision);
+  const bool is_zero = x.value + x.bound < kAlwaysUnderflows;
+  return {is_zero ? 0 : result.value, is_zero ? 0 : result.bound};
 }
 
 // Whether every device sees the two in the same order. A device may assume that there is no NaN.

@@ -17,21 +17,22 @@ LaneValue rounded_to(ScalarType type, const Precision& precision, Bounded<double
 }
 
 Scalar word_to_f32(Builder& builder, Scalar word, Sign sign, const Precision& precision) {
-  const Compute loop = [is_signed = sign == Sign::kSigned, precision](Registers& registers, const Step& step) {
-    const Doubt any =
-        across_lanes(registers.width(), [=, x = registers.bits(step.in[0]), doubts_of_x = registers.doubts(step.in[0]),
-                                         bits = registers.bits(step.out[0]),
-                                         doubts = registers.new_doubts(step.out[0])](std::size_t lane) {
-          constexpr float kLastExact = 0x1p24F;
-          const float value =
-              is_signed ? static_cast<float>(static_cast<std::int32_t>(x[lane])) : static_cast<float>(x[lane]);
-          const float bound = magnitude(value) < kLastExact ? 0 : precision.ulp * magnitude(value);
-          bits[lane] = std::bit_cast<std::uint32_t>(value);
-          doubts[lane] = worse(spread(doubts_of_x[lane]), doubt_of(bound));
-          return doubts[lane];
-        });
-    registers.set_doubtful(step.out[0], any != kExact);
-  };
+  const Compute loop =
+      vector_step([is_signed = sign == Sign::kSigned, precision](Registers& registers, const Step& step) {
+        const Doubt any =
+            lane_loop(registers.width(), [=, x = registers.bits(step.in[0]), doubts_of_x = registers.doubts(step.in[0]),
+                                          bits = registers.bits(step.out[0]),
+                                          doubts = registers.new_doubts(step.out[0])](std::size_t lane) {
+              constexpr float kLastExact = 0x1p24F;
+              const float value =
+                  is_signed ? static_cast<float>(static_cast<std::int32_t>(x[lane])) : static_cast<float>(x[lane]);
+              const float bound = magnitude(value) < kLastExact ? 0 : precision.ulp * magnitude(value);
+              bits[lane] = std::bit_cast<std::uint32_t>(value);
+              doubts[lane] = worse(spread(doubts_of_x[lane]), doubt_of(bound));
+              return doubts[lane];
+            });
+        registers.set_doubtful(step.out[0], any != kExact);
+      });
   return Scalar::from(ScalarType::kF32, builder.compute(loop, {word.low}, 1));
 }
 

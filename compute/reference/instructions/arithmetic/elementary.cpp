@@ -12,8 +12,6 @@ namespace {
 using Number = Bounded<double>;
 using Unary = Number (*)(Number, const Precision&);
 
-bool is_half(const Precision& precision) { return precision.ulp >= Precision::of(ScalarType::kF16).ulp; }
-
 // Of a function that only rises or only falls around the operand. This result's own rounding adds half a unit.
 Number monotonic(double (*function)(double), Number x, float ulps, const Precision& precision) {
   const double value = function(x.value);
@@ -31,26 +29,12 @@ Number monotonic(double (*function)(double), Number x, float ulps, const Precisi
                  precision);
 }
 
-Number exponential(double (*function)(double), Number x, const Precision& precision) {
-  constexpr double kAlwaysUnderflows = -200;
-  if (x.value + x.bound < kAlwaysUnderflows && precision.ulp > Precision::of(ScalarType::kF64).ulp) {
-    return {0, 0};
-  }
-  return monotonic(function, x, (is_half(precision) ? 1 : 3) + 2 * (magnitude(x.value) + x.bound), precision);
-}
-
-Number exp_of(Number x, const Precision& precision) {
-  return exponential([](double power) { return std::exp(power); }, x, precision);
-}
-
-Number exp2_of(Number x, const Precision& precision) {
-  return exponential([](double power) { return std::exp2(power); }, x, precision);
-}
+Number exp_of(Number x, const Precision& precision) { return exponential(x, std::numbers::log2e, precision); }
 
 Number logarithm(double (*function)(double), Number x, const Precision& precision) {
   Number result = monotonic(function, x, 3, precision);
   if (x.value + x.bound >= 0.5 && x.value - x.bound <= 2) {
-    result.bound += is_half(precision) ? 0x1p-7F : 0x1p-21F;
+    result.bound += precision.is_half() ? 0x1p-7F : 0x1p-21F;
   }
   return result;
 }
@@ -78,7 +62,7 @@ Number sqrt_of(Number x, const Precision& precision) {
 // Outside a single turn the specification promises nothing.
 Number wave(double value, Number x, const Precision& precision) {
   const bool has_bound = magnitude(x.value) + x.bound <= std::numbers::pi_v<float>;
-  return {value, has_bound ? x.bound + (is_half(precision) ? 0x1p-7F : 0x1p-11F) + precision.ulp : kNoBound};
+  return {value, has_bound ? x.bound + (precision.is_half() ? 0x1p-7F : 0x1p-11F) + precision.ulp : kNoBound};
 }
 
 Number sin_of(Number x, const Precision& precision) { return wave(std::sin(x.value), x, precision); }
@@ -116,7 +100,7 @@ Number atan2_of(Number y, Number x, const Precision& precision) {
   const double distance = std::hypot(x.value, y.value) - x.bound - y.bound;
   const bool crosses_cut = x.value - x.bound <= 0 && std::abs(y.value) <= y.bound;
   const float carried = distance > 0 && !crosses_cut ? magnitude((x.bound + y.bound) / distance) : kNoBound;
-  return rounded(value, {.carried = carried, .scale = magnitude(value), .ulps = is_half(precision) ? 5.5F : 4096.5F},
+  return rounded(value, {.carried = carried, .scale = magnitude(value), .ulps = precision.is_half() ? 5.5F : 4096.5F},
                  precision);
 }
 
@@ -150,7 +134,8 @@ Number atanh_of(Number x, const Precision& precision) {
 }
 
 Number pow_of(Number x, Number y, const Precision& precision) {
-  return with_bound_of(std::pow(x.value, y.value), exp2_of(product(y, log2_of(x, precision), precision), precision));
+  return with_bound_of(std::pow(x.value, y.value),
+                       exponential(product(y, log2_of(x, precision), precision), 1, precision));
 }
 
 Scalar apply_unary(const FloatMath& math, Scalar x, Unary function) {
@@ -167,6 +152,12 @@ InstructionSet::ComponentHandler unary(Unary function) {
 InstructionSet::ComponentHandler binary(Number (*function)(Number, Number, const Precision&)) {
   return [function](Translator& translator, const Instruction& instruction, const Scalars& operands) {
     return float_math(translator, instruction).apply(operands[0], operands[1], function);
+  };
+}
+
+InstructionSet::ComponentHandler exponential_of_base(double log2_of_base) {
+  return [log2_of_base](Translator& translator, const Instruction& instruction, const Scalars& operands) {
+    return float_math(translator, instruction).exponential(operands[0], log2_of_base);
   };
 }
 
@@ -214,15 +205,15 @@ Scalar inverse_square_root(const FloatMath& math, Scalar x) { return apply_unary
 
 void add_elementary_functions(InstructionSet& set) {
   const std::initializer_list<std::pair<Glsl, Unary>> functions{
-      {Glsl::kExp, exp_of},     {Glsl::kExp2, exp2_of},   {Glsl::kLog, log_of},
-      {Glsl::kLog2, log2_of},   {Glsl::kSqrt, sqrt_of},   {Glsl::kInverseSqrt, inverse_sqrt_of},
-      {Glsl::kSin, sin_of},     {Glsl::kCos, cos_of},     {Glsl::kTan, tan_of},
-      {Glsl::kAsin, asin_of},   {Glsl::kAcos, acos_of},   {Glsl::kAtan, atan_of},
-      {Glsl::kSinh, sinh_of},   {Glsl::kCosh, cosh_of},   {Glsl::kTanh, tanh_of},
-      {Glsl::kAsinh, asinh_of}, {Glsl::kAcosh, acosh_of}, {Glsl::kAtanh, atanh_of}};
+      {Glsl::kLog, log_of},   {Glsl::kLog2, log2_of},   {Glsl::kSqrt, sqrt_of},   {Glsl::kInverseSqrt, inverse_sqrt_of},
+      {Glsl::kSin, sin_of},   {Glsl::kCos, cos_of},     {Glsl::kTan, tan_of},     {Glsl::kAsin, asin_of},
+      {Glsl::kAcos, acos_of}, {Glsl::kAtan, atan_of},   {Glsl::kSinh, sinh_of},   {Glsl::kCosh, cosh_of},
+      {Glsl::kTanh, tanh_of}, {Glsl::kAsinh, asinh_of}, {Glsl::kAcosh, acosh_of}, {Glsl::kAtanh, atanh_of}};
   for (const auto& [name, function] : functions) {
     set.add_componentwise(name, unary(function));
   }
+  set.add_componentwise(Glsl::kExp, exponential_of_base(std::numbers::log2e));
+  set.add_componentwise(Glsl::kExp2, exponential_of_base(1));
   set.add_componentwise(Glsl::kAtan2, binary(atan2_of));
   set.add_componentwise(Glsl::kPow, binary(pow_of));
   set.add_componentwise(Glsl::kLdexp, scale_by_power_of_two);

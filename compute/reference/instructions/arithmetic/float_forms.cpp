@@ -9,22 +9,22 @@ namespace {
 // `change` maps a word to a word.
 template <class Change>
 Reg map_words(Builder& builder, Reg operand, Change change, bool keeps_exact_words = false) {
-  const Compute map = [change, keeps_exact_words](Registers& registers, const Step& step) {
+  const Compute map = vector_step([change, keeps_exact_words](Registers& registers, const Step& step) {
     if (keeps_exact_words && !registers.is_doubtful(step.in[0])) {
       registers.copy(step.out[0], step.in[0]);
       return;
     }
     const Doubt any =
-        across_lanes(registers.width(), [=, bits = registers.bits(step.in[0]), doubts = registers.doubts(step.in[0]),
-                                         new_bits = registers.bits(step.out[0]),
-                                         new_doubts = registers.new_doubts(step.out[0])](std::size_t lane) {
+        lane_loop(registers.width(), [=, bits = registers.bits(step.in[0]), doubts = registers.doubts(step.in[0]),
+                                      new_bits = registers.bits(step.out[0]),
+                                      new_doubts = registers.new_doubts(step.out[0])](std::size_t lane) {
           const Word changed = change(Word{bits[lane], doubts[lane]});
           new_bits[lane] = changed.bits;
           new_doubts[lane] = changed.doubt;
           return changed.doubt;
         });
     registers.set_doubtful(step.out[0], any != kExact);
-  };
+  });
   return builder.compute(map, {operand}, 1).front();
 }
 

@@ -8,24 +8,24 @@ namespace {
 
 template <class Operation, std::size_t... kIndex>
 Compute f32_loop(Operation operation, const Precision& precision, std::index_sequence<kIndex...> /*operands*/) {
-  return [=](Registers& registers, const Step& step) {
+  return vector_step([=](Registers& registers, const Step& step) {
     const std::array<const std::uint32_t*, sizeof...(kIndex)> bits{registers.bits(step.in[kIndex])...};
     const std::array<const Doubt*, sizeof...(kIndex)> doubts{registers.doubts(step.in[kIndex])...};
-    const Doubt any = across_lanes(
-        registers.width(),
-        [=, new_bits = registers.bits(step.out[0]), new_doubts = registers.new_doubts(step.out[0])](std::size_t lane) {
-          Doubt worst = kExact;
-          ((worst = worse(worst, doubts[kIndex][lane])), ...);
-          const Bounded<float> result = operation(
-              precision,
-              as_operand(Bounded<float>{std::bit_cast<float>(bits[kIndex][lane]), bound_of(doubts[kIndex][lane])},
-                         precision)...);
-          new_bits[lane] = std::bit_cast<std::uint32_t>(result.value);
-          new_doubts[lane] = is_bounded(worst) ? doubt_of(result.bound) : worst;
-          return new_doubts[lane];
-        });
-    registers.set_doubtful(step.out[0], any != kExact);
-  };
+    lane_loop(registers.width(), [=, new_bits = registers.bits(step.out[0]),
+                                  new_doubts = registers.new_doubts(step.out[0])](std::size_t lane) {
+      Doubt worst = kExact;
+      ((worst = worse(worst, doubts[kIndex][lane])), ...);
+      const Bounded<float> result =
+          operation(precision,
+                    as_operand(Bounded<float>{std::bit_cast<float>(bits[kIndex][lane]), bound_of(doubts[kIndex][lane])},
+                               precision)...);
+      new_bits[lane] = std::bit_cast<std::uint32_t>(result.value);
+      new_doubts[lane] = is_bounded(worst) ? doubt_of(result.bound) : worst;
+      return 0U;
+    });
+    // Nearly every result has a bound, so it is not worth finding out whether none does.
+    registers.set_doubtful(step.out[0], true);
+  });
 }
 
 template <class Operation, std::size_t... kIndex>
@@ -97,6 +97,12 @@ Scalar FloatMath::min(Scalar a, Scalar b) const {
 
 Scalar FloatMath::max(Scalar a, Scalar b) const {
   return vector_operation<2>({a, b}, [](const Precision&, auto x, auto y) { return maximum(x, y); });
+}
+
+Scalar FloatMath::exponential(Scalar x, double log2_of_base) const {
+  return vector_operation<1>({x}, [log2_of_base](const Precision& precision, auto power) {
+    return reference::exponential(power, log2_of_base, precision);
+  });
 }
 
 // The sign bit is and-ed with `kept` and xor-ed with `flipped`, each 0 or 1. The bound stays.

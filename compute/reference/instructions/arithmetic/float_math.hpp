@@ -37,6 +37,8 @@ class FloatMath {
   Scalar min(Scalar a, Scalar b) const;
   Scalar max(Scalar a, Scalar b) const;
   Scalar clamp(Scalar x, Scalar least, Scalar most) const { return min(max(x, least), most); }
+  Scalar exponential(Scalar x, double log2_of_base) const;
+  Scalar less(Scalar a, Scalar b) const;
   Scalar negate(Scalar x) const;
   Scalar absolute(Scalar x) const;
   Scalar dot(std::span<const Scalar> a, std::span<const Scalar> b) const;

@@ -155,6 +155,8 @@ void add_rounding(InstructionSet& set) {
 
 }  // namespace
 
+Scalar FloatMath::less(Scalar a, Scalar b) const { return compare(*builder_, {.less = true}, precision_, a, b); }
+
 void add_float_arithmetic(InstructionSet& set) {
   add_formula(set, Op::OpFAdd, binary(&FloatMath::add));
   add_formula(set, Op::OpFSub, binary(&FloatMath::subtract));
@@ -178,8 +180,7 @@ void add_float_arithmetic(InstructionSet& set) {
   add_formula(set, Glsl::kFMix, mix);
   add_formula(set, Glsl::kSmoothStep, smooth_step);
   add_formula(set, Glsl::kStep, [](const FloatMath& math, const Scalars& x) {
-    const Scalar is_below = compare(math.builder(), {.less = true}, math.precision(), x[1], x[0]);
-    return select(math.builder(), is_below, math.constant(0), math.constant(1));
+    return select(math.builder(), math.less(x[1], x[0]), math.constant(0), math.constant(1));
   });
   add_formula(set, Glsl::kRadians, scaled_by(std::numbers::pi / 180));
   add_formula(set, Glsl::kDegrees, scaled_by(180 / std::numbers::pi));

@@ -78,14 +78,14 @@ bool is_constant(const Builder& builder, Scalar x, std::uint32_t value) {
 
 // Where the condition is open a device may take either value. `is_f32` lets two near numbers give a bound.
 Compute selection(bool is_f32) {
-  return [is_f32](Registers& registers, const Step& step) {
+  return vector_step([is_f32](Registers& registers, const Step& step) {
     const std::uint32_t* condition = registers.bits(step.in[0]);
     const std::uint32_t* a = registers.bits(step.in[1]);
     const std::uint32_t* b = registers.bits(step.in[2]);
     const Doubt* doubts_of_a = registers.doubts(step.in[1]);
     const Doubt* doubts_of_b = registers.doubts(step.in[2]);
     Doubt* doubts = registers.new_doubts(step.out[0]);
-    Doubt any = across_lanes(registers.width(), [=, out = registers.bits(step.out[0])](std::size_t lane) {
+    Doubt any = lane_loop(registers.width(), [=, out = registers.bits(step.out[0])](std::size_t lane) {
       const std::uint32_t mask = condition[lane] != 0 ? ~0U : 0;
       out[lane] = (a[lane] & mask) | (b[lane] & ~mask);
       doubts[lane] = (doubts_of_a[lane] & mask) | (doubts_of_b[lane] & ~mask);
@@ -104,7 +104,7 @@ Compute selection(bool is_f32) {
       any |= doubts[lane];
     }
     registers.set_doubtful(step.out[0], any != kExact);
-  };
+  });
 }
 
 }  // namespace

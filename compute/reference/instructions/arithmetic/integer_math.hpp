@@ -49,9 +49,9 @@ Scalar integer_operation(Builder& builder, Scalar a, Scalar b, Function function
   }
   const std::uint32_t unused = kSign == Sign::kSigned ? 32 - bits_in(a.type) : 0;
   const auto mask = static_cast<std::uint32_t>(mask_of(result));
-  const Compute narrow = [=](Registers& registers, const Step& step) {
-    across_lanes(registers.width(), [=, x = registers.bits(step.in[0]), y = registers.bits(step.in[1]),
-                                     out = registers.bits(step.out[0])](std::size_t lane) {
+  const Compute narrow = vector_step([=](Registers& registers, const Step& step) {
+    lane_loop(registers.width(), [=, x = registers.bits(step.in[0]), y = registers.bits(step.in[1]),
+                                  out = registers.bits(step.out[0])](std::size_t lane) {
       const auto extended = [=](std::uint32_t bits) {
         return kSign == Sign::kSigned ? static_cast<Narrow>(bits << unused) >> unused : static_cast<Narrow>(bits);
       };
@@ -62,7 +62,7 @@ Scalar integer_operation(Builder& builder, Scalar a, Scalar b, Function function
     if (registers.is_doubtful(step.in[0]) || registers.is_doubtful(step.in[1])) {
       rule(registers, step);
     }
-  };
+  });
   return Scalar::from(result, builder.compute(narrow, {a.low, b.low}, 1));
 }
 

@@ -128,6 +128,61 @@ Scalars reflected(const FloatMath& math, const Scalars& incident, const Scalars&
   return result;
 }
 
+Scalar determinant_of(const FloatMath& math, const Vectors& columns) {
+  if (columns.size() == 1) {
+    return columns[0][0];
+  }
+  Scalar total = math.constant(0);
+  for (std::size_t skipped = 0; skipped < columns.size(); ++skipped) {
+    Vectors minor;
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      if (column != skipped) {
+        minor.emplace_back(columns[column].begin() + 1, columns[column].end());
+      }
+    }
+    const Scalar factor = skipped % 2 == 0 ? columns[skipped][0] : math.negate(columns[skipped][0]);
+    total = math.multiply_add(factor, determinant_of(math, minor), total);
+  }
+  return total;
+}
+
+void determinant(Translator& translator, const Instruction& instruction) {
+  translator.define(instruction,
+                    determinant_of(float_math(translator, instruction), columns_of(translator, instruction[0])));
+}
+
+void face_forward(Translator& translator, const Instruction& instruction) {
+  const FloatMath math = float_math(translator, instruction);
+  const Scalar facing = math.dot(translator.scalars(instruction[2]), translator.scalars(instruction[1]));
+  const Scalar is_kept = math.less(facing, math.constant(0));
+  Scalars result;
+  for (const Scalar& each : translator.scalars(instruction[0])) {
+    result.push_back(select(math.builder(), is_kept, each, math.negate(each)));
+  }
+  translator.define(instruction, result);
+}
+
+void refract(Translator& translator, const Instruction& instruction) {
+  const FloatMath math = float_math(translator, instruction);
+  const Scalars incident = translator.scalars(instruction[0]);
+  const Scalars normal = translator.scalars(instruction[1]);
+  const Scalar ratio = translator.scalar(instruction[2]);
+  if (ratio.type != incident[0].type) {
+    throw Undecided("the reference lacks Refract with a ratio of another type");
+  }
+  const Scalar cosine = math.dot(normal, incident);
+  const Scalar sine_squared = math.subtract(math.constant(1), math.multiply(cosine, cosine));
+  const Scalar radicand = math.subtract(math.constant(1), math.multiply(math.multiply(ratio, ratio), sine_squared));
+  const Scalar along_normal = math.negate(math.multiply_add(ratio, cosine, square_root(math, radicand)));
+  const Scalar is_reflected = math.less(radicand, math.constant(0));
+  Scalars result;
+  for (std::size_t i = 0; i < incident.size(); ++i) {
+    const Scalar refracted = math.multiply_add(along_normal, normal.at(i), math.multiply(ratio, incident[i]));
+    result.push_back(select(math.builder(), is_reflected, math.constant(0), refracted));
+  }
+  translator.define(instruction, result);
+}
+
 }  // namespace
 
 void add_linear_algebra(InstructionSet& set) {
@@ -144,6 +199,9 @@ void add_linear_algebra(InstructionSet& set) {
   set.add(Glsl::kDistance, geometry(distance_of));
   set.add(Glsl::kNormalize, geometry(normalised));
   set.add(Glsl::kCross, geometry(cross));
+  set.add(Glsl::kDeterminant, determinant);
+  set.add(Glsl::kFaceForward, face_forward);
+  set.add(Glsl::kRefract, refract);
   set.add(Glsl::kReflect, geometry(reflected));
 }
 

@@ -66,16 +66,17 @@ struct Numbers {
 
 Numbers numbers_of(const std::vector<Word>& words, ScalarType type, const Precision& precision) {
   Numbers numbers{std::vector<float>(words.size()), std::vector<float>(words.size())};
-  vectorised([=, in = words.data(), count = words.size(), values = numbers.values.data(), bounds = numbers.bounds.data()] {
+  vectorised(
+      [=, in = words.data(), count = words.size(), values = numbers.values.data(), bounds = numbers.bounds.data()] {
 #pragma omp simd
-    for (std::size_t i = 0; i < count; ++i) {
-      const float half = type == ScalarType::kF16 ? from_f16(in[i].bits) : from_bf16(in[i].bits);
-      const float value = type == ScalarType::kF32 ? std::bit_cast<float>(in[i].bits) : half;
-      const float bound = is_bounded(in[i].doubt) ? bound_of(in[i].doubt) : 0;
-      values[i] = value;
-      bounds[i] = as_operand(Bounded<float>{value, bound}, precision).bound;
-    }
-  });
+        for (std::size_t i = 0; i < count; ++i) {
+          const float half = type == ScalarType::kF16 ? from_f16(in[i].bits) : from_bf16(in[i].bits);
+          const float value = type == ScalarType::kF32 ? std::bit_cast<float>(in[i].bits) : half;
+          const float bound = is_bounded(in[i].doubt) ? bound_of(in[i].doubt) : 0;
+          values[i] = value;
+          bounds[i] = as_operand(Bounded<float>{value, bound}, precision).bound;
+        }
+      });
   return numbers;
 }
 

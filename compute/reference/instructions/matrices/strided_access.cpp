@@ -40,6 +40,7 @@ void transfer(const StridedAccess& strided, Workgroup& workgroup, const Step& st
   std::uint64_t* offsets = workgroup.offsets();
   std::vector<std::uint32_t> holders(lanes.size());
   access.bytes = element_bytes;
+  access.matrix_use = shape.use;
   for (std::uint32_t index = 0; index < strided.matrix.length; ++index) {
     std::size_t count = 0;
     for (const std::uint32_t lane : lanes) {

@@ -68,6 +68,7 @@ class Transfer {
     find_places(index);
     const Reg operand = step_->in[tensor_->first_matrix_operand() + index];
     access_->bytes = bytes_in(tensor_->matrix.scalar);
+    access_->matrix_use = tensor_->matrix.shape->use;
     access_->lanes = accessing_;
     if (tensor_->is_store) {
       if (!accessing_.empty()) {
