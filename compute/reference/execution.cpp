@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <numeric>
+#include <ranges>
 
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
@@ -42,7 +43,7 @@ class CheckedWorkgroup {
   WorkgroupResult run(const WorkgroupId& id, const Conflicts* conflicts, bool keeps_writes) {
     workgroup_races_.expect(conflicts);
     machine_.run(id);
-    while (races_.needs_another_run()) {
+    while (races_.needs_another_run(machine_)) {
       machine_.undo();
       machine_.run(id);
     }

@@ -93,23 +93,31 @@ class BarrierRemoval {
   std::map<std::string, std::vector<Mutant>> mutants_;
 };
 
-void try_case(BarrierRemoval& removal, const std::string& id, std::string_view device, std::string_view only_variant,
-              Dice& dice) {
+// `choose` picks among a variant's tunings.
+using ChooseTunings = std::function<std::span<const Tuning>(const Variant&)>;
+
+void try_case(BarrierRemoval& removal, const std::string& id, std::string_view device, const ChooseTunings& choose) {
   const Target target{.capabilities = recorded_device(device)};
   const Case parsed(id);
   for (const Variant& variant : parsed.variants(target.capabilities, false)) {
-    if (variant.unsupported.empty() && (only_variant.empty() || variant.name == only_variant)) {
-      const Tuning& tuning = variant.tunings[only_variant.empty() ? dice.between(0, variant.tunings.size() - 1) : 0];
+    for (const Tuning& tuning : variant.unsupported.empty() ? choose(variant) : std::span<const Tuning>()) {
       removal.try_plan(parsed.problem(), variant.plan(tuning), target);
     }
   }
 }
 
+// Some barriers matter only with many blocks in a workgroup, with one staging buffer, with sinks, or with slices of k.
+constexpr std::array kCasesForRareBarriers{"attention/d=32/heads=64/kv_heads=64/n=130/kv=300/mask=none/sinks=1",
+                                           "attention/d=512/heads=1/kv_heads=1/n=40/kv=150/mask=none",
+                                           "matmul/a=q8_0/b=f32/m=70/n=37/k=512"};
+
 TEST(TakingABarrierOut, IsCaughtInTheTilesOfAProductAndInAReduction) {
   BarrierRemoval removal;
-  Dice dice(1);
-  try_case(removal, "matmul/a=f32/b=f32/m=67/n=45/k=131", "rx6800", kPortable, dice);
-  try_case(removal, "softmax/a=1001x7", "a770", kPortable, dice);
+  const auto portable = [](const Variant& variant) {
+    return std::span(variant.tunings).first(variant.name == kPortable ? 1 : 0);
+  };
+  try_case(removal, "matmul/a=f32/b=f32/m=67/n=45/k=131", "rx6800", portable);
+  try_case(removal, "softmax/a=1001x7", "a770", portable);
   const std::map<std::string, bool> caught = removal.caught_by_name();
   EXPECT_GE(caught.size(), 3);
   EXPECT_THAT(caught, testing::Each(testing::Pair(testing::_, true)));
@@ -125,8 +133,13 @@ TEST(TakingABarrierOut, IsCaughtInEveryKernel) {
   for (const Kernel& kernel : all_kernels()) {
     for (int i = 0; kernel.draw && i < shapes; ++i) {
       const std::string_view device = kRecordedDevices.at(i % kRecordedDevices.size());
-      try_case(removal, concat(kernel.name, "/", kernel.draw(dice)), device, "", dice);
+      try_case(removal, concat(kernel.name, "/", kernel.draw(dice)), device, [&](const Variant& variant) {
+        return std::span(variant.tunings).subspan(dice.between(0, variant.tunings.size() - 1), 1);
+      });
     }
+  }
+  for (const char* id : kCasesForRareBarriers) {
+    try_case(removal, id, "h100", [](const Variant& variant) { return std::span(variant.tunings); });
   }
   const std::map<std::string, bool> caught = removal.caught_by_name();
   RecordProperty("barriers", static_cast<int>(caught.size()));

@@ -33,7 +33,8 @@ bool changes_value(const Workgroup& workgroup, const Access& access, std::uint32
 
 }  // namespace
 
-RaceCheck::RaceCheck(const Program& program, HazardLog& log) : log_(&log) {
+RaceCheck::RaceCheck(const Program& program, HazardLog& log)
+    : log_(&log), records_buffers_(program.has_buffer_atomics) {
   for (const Region& region : program.regions) {
     int& shift = region.kind == Region::Kind::kShared ? shared_shift_ : buffer_shift_;
     shift = region.may_change ? std::min(shift, std::countr_zero(region.narrowest_access)) : shift;
@@ -41,13 +42,17 @@ RaceCheck::RaceCheck(const Program& program, HazardLog& log) : log_(&log) {
   shared_.resize(program.shared_bytes >> shared_shift_);
 }
 
-bool RaceCheck::needs_another_run() {
-  const bool missed_reads = std::exchange(missed_reads_, false);
-  taints_overwritten_reads_ = !missed_reads && !taints_overwritten_reads_ && !overwrites_.empty();
+bool RaceCheck::needs_another_run(const Workgroup& workgroup) {
+  if (!records_buffers_ && workgroup.memory().has_rewritten()) {
+    records_buffers_ = true;
+    missed_accesses_ = true;
+  }
+  const bool missed_accesses = std::exchange(missed_accesses_, false);
+  taints_overwritten_reads_ = !missed_accesses && !taints_overwritten_reads_ && !overwrites_.empty();
   if (!taints_overwritten_reads_) {
     overwrites_.clear();
   }
-  return missed_reads || taints_overwritten_reads_;
+  return missed_accesses || taints_overwritten_reads_;
 }
 
 void RaceCheck::on_start(const Workgroup& workgroup) {
@@ -61,7 +66,7 @@ void RaceCheck::on_barrier(const Workgroup& workgroup, const Barrier& barrier) {
 }
 
 void RaceCheck::on_access(const Workgroup& workgroup, Access& access) {
-  if (is_shared(access) && note_shared_access(access)) {
+  if (is_shared(access) ? note_shared_access(access) : note_buffer_access(access)) {
     return;
   }
   if (access.kind != Access::Kind::kRead) {
@@ -80,7 +85,7 @@ bool RaceCheck::note_shared_access(const Access& access) {
     variable.last_write = ordering_.now();
     if (variable.last_unrecorded_read >= ordering_.last(Ordering::Of::kExecution).workgroup) {
       variable.records_reads = true;
-      missed_reads_ = true;
+      missed_accesses_ = true;
     }
     return false;
   }
@@ -89,6 +94,14 @@ bool RaceCheck::note_shared_access(const Access& access) {
   }
   variable.last_unrecorded_read = ordering_.now();
   return true;
+}
+
+bool RaceCheck::note_buffer_access(const Access& access) {
+  if (!records_buffers_ && access.kind != Access::Kind::kWrite) {
+    records_buffers_ = true;
+    missed_accesses_ = true;
+  }
+  return !records_buffers_;
 }
 
 RaceCheck::History& RaceCheck::buffer_history(Unit unit) {

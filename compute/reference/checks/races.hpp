@@ -10,14 +10,15 @@ namespace vkvet::reference {
 // A read that races with an earlier write is made undefined at once. One that races with a later write has been used
 // by the time that shows. So the workgroup must then run again, and this time the read is made undefined too.
 //
-// Most shaders either read or write a shared variable between two barriers, and then its reads need no record. The
-// first time that a write follows such reads, the workgroup also runs again, and they are recorded from then on.
+// Most shaders either read or write a shared variable between two barriers, and write each byte of a buffer once
+// without reading it. Such accesses need no record. When a shader first does otherwise, the workgroup also runs again,
+// and they are recorded from then on.
 class RaceCheck : public Listener {
  public:
   RaceCheck(const Program& program, HazardLog& log);
 
   // Call it after each run of a workgroup, and run the same one again while it is true.
-  bool needs_another_run();
+  bool needs_another_run(const Workgroup& workgroup);
 
   bool hears_accesses() const override { return true; }
   void on_start(const Workgroup& workgroup) override;
@@ -64,8 +65,9 @@ class RaceCheck : public Listener {
   template <class Visit>
   void for_each_unit(Access& access, Visit visit);
 
-  // Returns whether the access needs no further check.
+  // These return whether the access needs no further check.
   bool note_shared_access(const Access& access);
+  bool note_buffer_access(const Access& access);
   void check_reads(const Workgroup& workgroup, Access& access);
   void check_writes(const Workgroup& workgroup, Access& access);
   void check_against_readers(const Workgroup& workgroup, const Access& access, std::uint32_t lane, Unit unit,
@@ -85,7 +87,8 @@ class RaceCheck : public Listener {
   Unit last_page_number_ = ~Unit{0};
   History* last_page_ = nullptr;
   std::multimap<Unit, Overwrite> overwrites_;
-  bool missed_reads_ = false;
+  bool records_buffers_;
+  bool missed_accesses_ = false;
   bool taints_overwritten_reads_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "compute/reference/checks/workgroup_races.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text/text.hpp"
 

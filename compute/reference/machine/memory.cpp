@@ -116,15 +116,34 @@ Word Memory::read(const Region& region, std::uint64_t offset, std::uint32_t byte
 }
 
 void Memory::write(const Region& region, std::uint64_t offset, std::uint32_t bytes, Word word) {
-  const std::uint64_t at = region.start + offset;
+  const std::uint32_t only_lane = 0;
+  scatter(region, {&only_lane, 1}, &offset, 0, bytes, &word.bits, &word.doubt);
+}
+
+void Memory::scatter(const Region& region, LaneList lanes, const std::uint64_t* offsets, std::uint64_t displacement,
+                     std::uint32_t bytes, const std::uint32_t* bits, const Doubt* doubts) {
+  const std::uint64_t start = region.start + displacement;
   if (region.kind == Region::Kind::kShared) {
-    store_word(shared_bytes_.data(), shared_codes_.data(), at, bytes, word);
+    std::byte* data = shared_bytes_.data();
+    std::uint16_t* codes = shared_codes_.data();
+    for (const std::uint32_t lane : lanes) {
+      store_word(data, codes, start + offsets[lane], bytes, {bits[lane], doubts[lane]});
+    }
     return;
   }
-  Page& page = page_to_write(region.buffer, at);
-  store_word(page.bytes.data(), page.codes.data(), at % kPageBytes, bytes, word);
-  for (std::uint32_t i = 0; i < bytes; ++i) {
-    page.is_written[at % kPageBytes + i] = true;
+  Page* page = nullptr;
+  std::uint64_t page_number = 0;
+  for (const std::uint32_t lane : lanes) {
+    const std::uint64_t at = start + offsets[lane];
+    if (page == nullptr || at / kPageBytes != page_number) {
+      page = &page_to_write(region.buffer, at);
+      page_number = at / kPageBytes;
+    }
+    store_word(page->bytes.data(), page->codes.data(), at % kPageBytes, bytes, {bits[lane], doubts[lane]});
+    std::uint64_t& flags = page->written[at % kPageBytes / kFlagsInWord];
+    const std::uint64_t now_written = ((std::uint64_t{1} << bytes) - 1) << at % kFlagsInWord;
+    has_rewritten_ |= (flags & now_written) != 0;
+    flags |= now_written;
   }
 }
 
@@ -174,6 +193,30 @@ void Memory::undo() {
   last_key_ = ~PageKey{0};
 }
 
+void Memory::append_writes(PageKey key, const Page& page, std::vector<WrittenBytes>& runs) {
+  const std::size_t buffer = key >> kPageNumberBits;
+  const std::uint64_t page_start = (key - key_of(buffer, 0)) * kPageBytes;
+  for (std::size_t at = 0; at < kPageBytes;) {
+    const std::uint64_t flags = page.written[at / kFlagsInWord] >> at % kFlagsInWord;
+    if ((flags & 1) == 0) {
+      at += flags == 0 ? kFlagsInWord - at % kFlagsInWord : std::countr_zero(flags);
+      continue;
+    }
+    const bool continues = !runs.empty() && runs.back().buffer == buffer &&
+                           runs.back().offset + runs.back().bytes.size() == page_start + at;
+    if (!continues) {
+      runs.push_back({.buffer = buffer, .offset = page_start + at});
+    }
+    WrittenBytes& run = runs.back();
+    const auto written = std::span(page.bytes).subspan(at, std::countr_one(flags));
+    run.bytes.insert(run.bytes.end(), written.begin(), written.end());
+    run.doubts.resize(run.bytes.size());
+    for (std::uint16_t& code : std::span(run.doubts).last(written.size())) {
+      code = page.codes[at++ / 2];
+    }
+  }
+}
+
 std::vector<WrittenBytes> Memory::take_writes() {
   std::vector<PageKey> keys;
   keys.reserve(pages_.size());
@@ -183,28 +226,7 @@ std::vector<WrittenBytes> Memory::take_writes() {
   std::ranges::sort(keys);
   std::vector<WrittenBytes> runs;
   for (const PageKey key : keys) {
-    const Page& page = *pages_.at(key);
-    const std::size_t buffer = key >> kPageNumberBits;
-    const std::uint64_t page_start = (key - key_of(buffer, 0)) * kPageBytes;
-    const auto* const flags = page.is_written.begin();
-    for (const auto* from = std::ranges::find(page.is_written, true); from != page.is_written.end();) {
-      const auto* const to = std::find(from, page.is_written.end(), false);
-      const auto first = static_cast<std::size_t>(from - flags);
-      const auto count = static_cast<std::size_t>(to - from);
-      const bool continues = !runs.empty() && runs.back().buffer == buffer &&
-                             runs.back().offset + runs.back().bytes.size() == page_start + first;
-      if (!continues) {
-        runs.push_back({.buffer = buffer, .offset = page_start + first});
-      }
-      WrittenBytes& run = runs.back();
-      const std::size_t before = run.bytes.size();
-      run.bytes.insert(run.bytes.end(), page.bytes.begin() + first, page.bytes.begin() + first + count);
-      run.doubts.resize(before + count);
-      for (std::size_t i = 0; i < count; ++i) {
-        run.doubts[before + i] = page.codes[(first + i) / 2];
-      }
-      from = std::find(to, page.is_written.end(), true);
-    }
+    append_writes(key, *pages_.at(key), runs);
   }
   pages_.clear();
   undo_log_.clear();

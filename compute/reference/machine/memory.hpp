@@ -33,6 +33,13 @@ class Memory {
   bool gather(const Region& region, LaneList lanes, const std::uint64_t* offsets, std::uint64_t displacement,
               std::uint32_t bytes, std::uint32_t* bits, Doubt* doubts) const;
 
+  // Writes for each lane, as gather() reads.
+  void scatter(const Region& region, LaneList lanes, const std::uint64_t* offsets, std::uint64_t displacement,
+               std::uint32_t bytes, const std::uint32_t* bits, const Doubt* doubts);
+
+  // Whether a byte of a buffer has ever been written while it held an earlier write.
+  bool has_rewritten() const { return has_rewritten_; }
+
   // Makes the writes so far the state that undo() returns to.
   void keep_writes();
   void undo();
@@ -41,11 +48,12 @@ class Memory {
 
  private:
   static constexpr std::uint64_t kPageBytes = 256;
+  static constexpr std::uint64_t kFlagsInWord = 64;
 
   struct Page {
     std::array<std::byte, kPageBytes> bytes{};
     std::array<std::uint16_t, kPageBytes / 2> codes{};
-    std::array<bool, kPageBytes> is_written{};
+    std::array<std::uint64_t, kPageBytes / kFlagsInWord> written{};  // A bit for each byte.
     bool is_in_undo_log = false;
   };
 
@@ -54,6 +62,7 @@ class Memory {
   static constexpr int kPageNumberBits = 40;
   static PageKey key_of(std::size_t buffer, std::uint64_t at) { return buffer << kPageNumberBits | at / kPageBytes; }
 
+  static void append_writes(PageKey key, const Page& page, std::vector<WrittenBytes>& runs);
   Page* find_page(PageKey key) const;
   Page& page_to_write(std::size_t buffer, std::uint64_t at);
   // The bytes that the region had before the dispatch.
@@ -66,6 +75,7 @@ class Memory {
   std::unordered_map<PageKey, std::unique_ptr<Page>> pages_;
   // Each page that has changed since keep_writes(), as it was then. Null if it did not exist.
   std::vector<std::pair<PageKey, std::unique_ptr<Page>>> undo_log_;
+  bool has_rewritten_ = false;
   // Neighbouring lanes mostly look for the same page.
   mutable PageKey last_key_ = ~PageKey{0};
   mutable Page* last_page_ = nullptr;

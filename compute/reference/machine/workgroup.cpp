@@ -211,10 +211,8 @@ void Workgroup::load(Access& access, Reg target) {
 void Workgroup::store(Access& access, Reg source) {
   access.kind = Access::Kind::kWrite;
   access.stored = registers_.bits(source);
-  const Doubt* doubts = registers_.doubts(source);
-  for (const std::uint32_t lane : admit(access)) {
-    memory_.write(*access.region, access.offset(lane), access.bytes, {access.stored[lane], doubts[lane]});
-  }
+  memory_.scatter(*access.region, admit(access), access.offsets, access.displacement, access.bytes, access.stored,
+                  registers_.doubts(source));
   for (const auto [lane, doubt] : access.taints) {
     memory_.write(*access.region, access.offset(lane), access.bytes, {access.stored[lane], doubt});
   }

@@ -46,6 +46,8 @@ struct Precision {
     return type == ScalarType::kF64 ? Precision{.ulp = 0x1p-52F} : Precision{};
   }
 
+  bool operator==(const Precision&) const = default;
+
   constexpr bool is_half() const { return ulp >= of(ScalarType::kF16).ulp; }
 
   // How far a result too small to be normal may move, by flushing or by rounding.

@@ -6,19 +6,23 @@
 namespace vkvet::reference {
 namespace {
 
-template <class Operation, std::size_t... kIndex>
-Compute f32_loop(Operation operation, const Precision& precision, std::index_sequence<kIndex...> /*operands*/) {
+// `precision_of` returns the precision, so that the usual one can be a constant in the loop.
+template <class Operation, class PrecisionOf, std::size_t... kIndex>
+Compute f32_loop(Operation operation, PrecisionOf precision_of, std::index_sequence<kIndex...> /*operands*/) {
   return vector_step([=](Registers& registers, const Step& step) {
     const std::array<const std::uint32_t*, sizeof...(kIndex)> bits{registers.bits(step.in[kIndex])...};
     const std::array<const Doubt*, sizeof...(kIndex)> doubts{registers.doubts(step.in[kIndex])...};
-    lane_loop(registers.width(), [=, new_bits = registers.bits(step.out[0]),
-                                  new_doubts = registers.new_doubts(step.out[0])](std::size_t lane) {
+    std::uint32_t* new_bits = registers.bits(step.out[0]);
+    Doubt* new_doubts = registers.new_doubts(step.out[0]);
+    const Precision precision = precision_of();
+    lane_loop(registers.width(), [=](std::size_t lane) {
+      const auto operand = [&](std::size_t index) {
+        const Bounded<float> number{std::bit_cast<float>(bits[index][lane]), bound_of(doubts[index][lane])};
+        return as_operand(number, precision);
+      };
       Doubt worst = kExact;
       ((worst = worse(worst, doubts[kIndex][lane])), ...);
-      const Bounded<float> result =
-          operation(precision,
-                    as_operand(Bounded<float>{std::bit_cast<float>(bits[kIndex][lane]), bound_of(doubts[kIndex][lane])},
-                               precision)...);
+      const Bounded<float> result = operation(precision, operand(kIndex)...);
       new_bits[lane] = std::bit_cast<std::uint32_t>(result.value);
       new_doubts[lane] = is_bounded(worst) ? doubt_of(result.bound) : worst;
       return 0U;
@@ -51,7 +55,10 @@ Scalar FloatMath::vector_operation(const std::array<Scalar, kOperands>& operands
   for (const Scalar& operand : operands) {
     in.push_back(widened(*builder_, operand).low);
   }
-  const Scalar result{ScalarType::kF32, builder_->compute(f32_loop(operation, precision_, kIndices), in, 1).front()};
+  const auto usual = [] { return Precision(); };
+  const auto own = [precision = precision_] { return precision; };
+  Compute loop = precision_ == usual() ? f32_loop(operation, usual, kIndices) : f32_loop(operation, own, kIndices);
+  const Scalar result{ScalarType::kF32, builder_->compute(std::move(loop), in, 1).front()};
   if (type_ == ScalarType::kF32) {
     return result;
   }
