@@ -36,7 +36,7 @@ Judgement judge_execution(const Dispatch& dispatch, const Execution& execution, 
     judgement.detail = describe(*comparison.first_wrong, values);
   } else if (values.total() == 0 && !is_whole) {
     judgement.detail = "the chosen workgroups write nothing";
-  } else if (static_cast<double>(values.undecided) > kMostUndecidedShare * static_cast<double>(values.total())) {
+  } else if (comparison.has_far_value || static_cast<double>(values.undecided) > kMostUndecidedShare * static_cast<double>(values.total())) {
     judgement.detail =
         formatted("{} of {} values cannot be judged: {}", values.undecided, values.total(), comparison.why_undecided);
   } else {

@@ -86,9 +86,8 @@ TEST(Judgement, ABoundThatAdmitsGarbageDecidesNothing) {
 void main() {
   float16_t total = 0.hf;
   for (uint i = 0; i < 4096; ++i) total += float16_t(reals[i]);
-  out_reals[0] = total;
-})",
-                      {.lanes = 1});
+  out_reals[lane] = total;
+})");
   EXPECT_EQ(to_string(with_first_real(sample, [](float value) { return value * 1.01F; }).finding), "agrees");
   const Judgement zeroed = with_first_real(sample, [](float) { return 0; });
   EXPECT_EQ(to_string(zeroed.finding), "undecided");

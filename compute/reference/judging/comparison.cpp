@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
@@ -13,8 +14,10 @@ namespace {
 // Bounds are those of the worst case, and can be so wide that garbage lies inside them. So a value agrees only if it
 // is also within this share of its own size, or of the size that is usual in its workgroup.
 constexpr double kNear = 1.0 / 16;
+// Beyond this share it may be legal, but it looks like garbage and not like rounding.
+constexpr double kFar = 1.0 / 2;
 
-enum class Verdict { kAgrees, kUndecided, kWrong };
+enum class Verdict { kAgrees, kUndecided, kFarButLegal, kWrong };
 
 double median_magnitude(const WorkgroupResult& workgroup) {
   std::vector<float> magnitudes;
@@ -48,8 +51,11 @@ Verdict verdict_on(const WrittenValue& value, std::uint64_t actual_bits, double 
     return Verdict::kWrong;
   }
   const double smallest_normal = *value.float_type == ScalarType::kF16 ? 0x1p-14 : 0x1p-126;
-  const double near = std::max(kNear * std::max(std::abs(expected), usual_magnitude), smallest_normal);
-  return distance <= near ? Verdict::kAgrees : Verdict::kUndecided;
+  const double size = std::max(std::abs(expected), usual_magnitude);
+  if (distance <= std::max(kNear * size, smallest_normal)) {
+    return Verdict::kAgrees;
+  }
+  return distance <= kFar * size ? Verdict::kUndecided : Verdict::kFarButLegal;
 }
 
 std::string expectation(const WrittenValue& value) {
@@ -80,7 +86,12 @@ void compare_workgroup(const Dispatch& dispatch, const WorkgroupResult& workgrou
         ++comparison.values.agreeing;
       } else if (verdict == Verdict::kWrong && comparison.values.wrong++ == 0) {
         comparison.first_wrong = {workgroup.id, run.buffer, value.offset, expectation(value), value.text_of(actual)};
-      } else if (verdict == Verdict::kUndecided && comparison.values.undecided++ == 0) {
+      }
+      if (verdict != Verdict::kUndecided && verdict != Verdict::kFarButLegal) {
+        return;
+      }
+      const bool is_first_far = verdict == Verdict::kFarButLegal && !std::exchange(comparison.has_far_value, true);
+      if (comparison.values.undecided++ == 0 || is_first_far) {
         comparison.why_undecided = formatted(
             "byte {} of buffer {} has {} for {}, and {}", value.offset, run.buffer, value.text_of(actual),
             expectation(value),
