@@ -55,9 +55,8 @@ void check_case(std::string_view id, const Capabilities& capabilities, const Cas
                 const std::function<void(const VariantCheck&)>& report) {
   const ResultId wanted = ResultId::parse(id);
   const Case parsed(wanted.case_id);
-  const Target target{
-      .capabilities = capabilities,
-      .matrix_layout = options.seed % 2 == 1 ? MatrixLayout::kByRows : MatrixLayout::kByColumnsReversed};
+  const Target target{.capabilities = capabilities,
+                      .matrix_layout = options.seed % 2 == 1 ? MatrixLayout::kByRows : MatrixLayout::kScrambled};
   const std::vector<Variant> variants = wanted.variant
                                             ? std::vector{parsed.variant(*wanted.variant, capabilities, false)}
                                             : parsed.variants(capabilities, false);

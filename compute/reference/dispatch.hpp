@@ -56,8 +56,9 @@ struct Dispatch {
 };
 
 // Which invocation holds which element of a cooperative matrix. Devices do not say, so the reference has two layouts
-// that share nothing, and a result that differs between them depends on the device's.
-enum class MatrixLayout { kByRows, kByColumnsReversed };
+// that share nothing, and a result that differs between them depends on the device's. In the first all matrices
+// lie row by row, and in the second each use has another order.
+enum class MatrixLayout { kByRows, kScrambled };
 
 // The device to execute as, with the choices that it would make by itself.
 struct Target {

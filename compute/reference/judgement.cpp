@@ -36,7 +36,8 @@ Judgement judge_execution(const Dispatch& dispatch, const Execution& execution, 
     judgement.detail = describe(*comparison.first_wrong, values);
   } else if (values.total() == 0 && !is_whole) {
     judgement.detail = "the chosen workgroups write nothing";
-  } else if (comparison.has_far_value || static_cast<double>(values.undecided) > kMostUndecidedShare * static_cast<double>(values.total())) {
+  } else if (comparison.has_far_value ||
+             static_cast<double>(values.undecided) > kMostUndecidedShare * static_cast<double>(values.total())) {
     judgement.detail =
         formatted("{} of {} values cannot be judged: {}", values.undecided, values.total(), comparison.why_undecided);
   } else {
@@ -72,7 +73,7 @@ Judgement judge(const Shader& shader, const Dispatch& dispatch, const Capabiliti
     return judgement;
   }
   if (usual.indexes_matrix_elements) {
-    target.matrix_layout = MatrixLayout::kByColumnsReversed;
+    target.matrix_layout = MatrixLayout::kScrambled;
     if (!write_alike(usual, execute(shader, dispatch, target, workgroups, budget))) {
       return {.detail = "the result depends on which invocation holds which element of a cooperative matrix",
               .hazards = usual.hazards};

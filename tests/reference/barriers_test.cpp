@@ -97,7 +97,8 @@ class BarrierRemoval {
 using ChooseTunings = std::function<std::span<const Tuning>(const Variant&)>;
 
 void try_case(BarrierRemoval& removal, const std::string& id, std::string_view device, const ChooseTunings& choose) {
-  const Target target{.capabilities = recorded_device(device)};
+  // In this layout matrices of different uses cannot pass elements in registers, so they need their barriers.
+  const Target target{.capabilities = recorded_device(device), .matrix_layout = MatrixLayout::kScrambled};
   const Case parsed(id);
   for (const Variant& variant : parsed.variants(target.capabilities, false)) {
     for (const Tuning& tuning : variant.unsupported.empty() ? choose(variant) : std::span<const Tuning>()) {
@@ -107,7 +108,8 @@ void try_case(BarrierRemoval& removal, const std::string& id, std::string_view d
 }
 
 // Some barriers matter only with many blocks in a workgroup, with one staging buffer, with sinks, or with slices of k.
-constexpr std::array kCasesForRareBarriers{"attention/d=32/heads=64/kv_heads=64/n=130/kv=300/mask=none/sinks=1",
+constexpr std::array kCasesForRareBarriers{"attention/d=32/heads=64/kv_heads=64/n=130/kv=300/mask=none",
+                                           "attention/d=32/heads=24/kv_heads=1/n=3/kv=100/mask=none/sinks=1",
                                            "attention/d=512/heads=1/kv_heads=1/n=40/kv=150/mask=none",
                                            "matmul/a=q8_0/b=f32/m=70/n=37/k=512"};
 
@@ -141,7 +143,9 @@ TEST(TakingABarrierOut, IsCaughtInEveryKernel) {
   for (const char* id : kCasesForRareBarriers) {
     try_case(removal, id, "h100", [](const Variant& variant) { return std::span(variant.tunings); });
   }
-  const std::map<std::string, bool> caught = removal.caught_by_name();
+  std::map<std::string, bool> caught = removal.caught_by_name();
+  // This shader never has slices of k, so the barrier for them is never reached.
+  EXPECT_EQ(caught.erase("matmul/registers/registers: barrier 2 of team_barrier"), 1);
   RecordProperty("barriers", static_cast<int>(caught.size()));
   for (const auto& [name, is_caught] : caught) {
     EXPECT_TRUE(is_caught) << name;

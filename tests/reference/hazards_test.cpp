@@ -161,6 +161,13 @@ void main() {
   if (!FAULTY) wanted = lane > 3;
   if (wanted) out_words[lane] = 1;
 })"},
+    {"ChoiceByUndefinedFloat", HazardKind::kUndefinedValue, "on `totals`", R"(
+shared float totals[64];
+void main() {
+  if (lane < 60) totals[lane] = reals[lane];
+  const float factor = totals[lane] == 0 ? 0 : 1 / totals[lane];
+  if (FAULTY || lane < 60) out_reals[lane] = factor;
+})"},
     {"DivisionByZero", HazardKind::kUndefinedValue, "divides by zero", R"(
 void main() { out_words[lane] = 100 / (lane + uint(!FAULTY)); })"},
     {"ShiftTooFar", HazardKind::kUndefinedValue, "shifts by the width", R"(

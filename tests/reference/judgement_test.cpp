@@ -96,6 +96,10 @@ void main() {
 
 TEST(Judgement, AnOpenBranchOrTheOrderOfAtomicsIsUndecided) {
   EXPECT_EQ(finding_for("if (c / 3 * 3 < c) out_reals[0] = 1; else out_reals[0] = 2;", 7), "undecided");
+  // Such a choice of a local value spoils no other.
+  const std::string choice = "float chosen = 2; if (c / 3 * 3 < c) chosen = 1; ";
+  EXPECT_EQ(finding_for(choice + "out_reals[0] = chosen;", 7), "undecided");
+  EXPECT_EQ(finding_for(choice + "out_reals[0] = c; out_reals[1] = chosen;", 7), "driver_fault");
   const Sample slots("void main() { out_reals[atomicAdd(out_words[0], 1)] = at + 1; }", {.lanes = 4, .workgroups = 2});
   EXPECT_TRUE(slots.execute(kDevice).workgroups_interact);
   const Judgement judgement = with_first_real(slots, [](float) { return 8; });

@@ -80,7 +80,7 @@ class OurKernel : public testing::TestWithParam<std::string> {
   VariantCheck run(const Trial& trial, std::uint32_t seed) {
     constexpr double kSeconds = 300;
     const Target target{.capabilities = devices_.at(trial.device),
-                        .matrix_layout = seed % 2 == 0 ? MatrixLayout::kByRows : MatrixLayout::kByColumnsReversed};
+                        .matrix_layout = seed % 2 == 0 ? MatrixLayout::kByRows : MatrixLayout::kScrambled};
     const Case parsed(trial.case_id);
     const Variant variant = parsed.variant(trial.variant, target.capabilities, false);
     const Plan plan = variant.plan(trial.tuning);

@@ -161,7 +161,7 @@ void main() {
 TEST(NvMatrices, GiveTheKnownAnswersInBothLayouts) {
   for (const TensorCase& tensor : kTensorCases) {
     const Sample sample(tensor_shader(tensor));
-    for (const MatrixLayout layout : {MatrixLayout::kByRows, MatrixLayout::kByColumnsReversed}) {
+    for (const MatrixLayout layout : {MatrixLayout::kByRows, MatrixLayout::kScrambled}) {
       const Execution execution = sample.execute({.capabilities = recorded_device("h100"), .matrix_layout = layout});
       ASSERT_TRUE(execution.hazards.empty()) << describe(execution.hazards[0]) << tensor.glsl;
       const Bytes written = sample.after(execution)[Sample::kOutReals];

@@ -25,7 +25,9 @@ std::optional<std::uint32_t> Builder::constant_value(Reg reg) const {
 }
 
 Regs Builder::emit(Step step, std::size_t results) {
-  step_count_ += std::max<std::size_t>(results, 1);
+  // Later passes visit each slot that a step may write.
+  constexpr std::size_t kSlotsInStep = 32;
+  step_count_ += std::max<std::size_t>(results, 1) + step.writes.count / kSlotsInStep;
   if (step_count_ > kMostSteps) {
     throw Undecided(formatted("the shader has more than {} steps once its calls are inlined", kMostSteps));
   }
@@ -85,6 +87,7 @@ Reg Builder::read(Reg slot) {
 void Builder::write(Reg slot, Reg value) {
   remember(slot, value);
   draft_.unwritten[slot] = value;
+  write_log_.push_back(slot);
 }
 
 Regs Builder::read(Slots slots) {
@@ -134,6 +137,8 @@ void Builder::effect_writing(Slots slots, Effect action, Regs in) {
   flush(slots);
   emit({.action = std::move(action), .in = std::move(in), .writes = slots}, 0);
   forget(slots);
+  write_log_.resize(write_log_.size() + slots.count);
+  std::iota(write_log_.end() - slots.count, write_log_.end(), slots.first);
 }
 
 Regs Builder::effect_calling(Slots result, Effect action, Regs in, std::size_t results) {

@@ -30,6 +30,8 @@ class Builder {
   void write(Reg slot, Reg value);
   Regs read(Slots slots);
   void write(Slots slots, const Regs& values);
+  // Each slot that has been written, in order and with repeats.
+  std::span<const Reg> write_log() const { return write_log_; }
   // Nothing will read these before it writes them again.
   void discard(Slots slots);
   // Effects that reach slots by themselves.
@@ -97,6 +99,7 @@ class Builder {
   std::vector<VirtualRegister> registers_;
   std::vector<bool> has_expired_;  // By register: its loop has ended, and lanes that left early have lost its value.
   std::unordered_map<std::uint64_t, Reg> constants_;
+  Regs write_log_;
   std::uint32_t slot_count_ = 0;
   std::size_t step_count_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "compute/reference/lowering/functions.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "compute/reference/machine/workgroup.hpp"
 #include "compute/reference/spirv/control_flow.hpp"
@@ -29,6 +30,16 @@ class NestingLevel {
  private:
   static inline thread_local int depth = 0;
 };
+
+// The first operand, but as doubtful as the second, a condition, where that is not exact.
+void pass_on_doubt(Registers& registers, const Step& step) {
+  registers.copy(step.out[0], step.in[0]);
+  for (std::uint32_t lane = 0; registers.is_doubtful(step.in[1]) && lane < registers.width(); ++lane) {
+    if (const Doubt doubt = spread(registers.doubts(step.in[1])[lane]); doubt != kExact) {
+      registers.edit_doubts(step.out[0])[lane] = doubt;
+    }
+  }
+}
 
 // One call of a function.
 class Inliner {
@@ -81,6 +92,7 @@ class Inliner {
         continue;
       }
       if (builder_->begin(labels_[index])) {
+        end_local_choice(index);
         translate_block(block);
       }
       ++index;
@@ -108,6 +120,19 @@ class Inliner {
     }
   }
 
+  // An open or undefined condition of a local choice spoils only what either arm sets, which may never matter.
+  void end_local_choice(std::size_t merge) {
+    const auto choice = local_choices_.extract(merge);
+    if (!choice) {
+      return;
+    }
+    const auto written = builder_->write_log().subspan(choice.mapped().first_write);
+    for (const Reg slot : std::set<Reg>(written.begin(), written.end())) {
+      const Regs operands{builder_->read(slot), choice.mapped().condition};
+      builder_->write(slot, builder_->compute(pass_on_doubt, operands, 1).front());
+    }
+  }
+
   // A phi is a variable that each predecessor writes.
   Slots slots_of_phi(const Instruction& phi) { return translator_->slots_of(phi.result, translator_->type(phi.type)); }
 
@@ -120,10 +145,16 @@ class Inliner {
         translator_->translate(instruction);
       }
     }
+    if (block.local_choice_end != 0) {
+      const Reg condition = translator_->scalar(block.instructions.back()[0]).low;
+      if (!builder_->constant_value(condition)) {
+        local_choices_[block.local_choice_end] = {condition, builder_->write_log().size()};
+      }
+    }
     for (const Id successor : successors(block)) {
       write_phis(block.label, function_->blocks[function_->index_of_label.at(successor)]);
     }
-    translate_terminator(block.instructions.back());
+    translate_terminator(block);
   }
 
   void write_phis(Id from, const Block& successor) {
@@ -164,15 +195,17 @@ class Inliner {
     builder_->jump(after_return_);
   }
 
-  void translate_terminator(const Instruction& terminator) {
+  void translate_terminator(const Block& block) {
+    const Instruction& terminator = block.instructions.back();
     switch (terminator.opcode) {
       case Op::OpBranch:
         builder_->jump(label_of(terminator[0]));
         break;
       case Op::OpBranchConditional:
-        builder_->jump(
-            translator_->scalar(terminator[0]).low,
-            {.cases = {{0, label_of(terminator[2])}}, .otherwise = label_of(terminator[1]), .site = &terminator});
+        builder_->jump(translator_->scalar(terminator[0]).low,
+                       {.cases = {{0, label_of(terminator[2])}},
+                        .otherwise = label_of(terminator[1]),
+                        .site = block.local_choice_end != 0 ? nullptr : &terminator});
         break;
       case Op::OpSwitch:
         translate_switch(terminator);
@@ -192,12 +225,18 @@ class Inliner {
     }
   }
 
+  struct LocalChoice {
+    Reg condition = 0;
+    std::size_t first_write = 0;  // In the builder's log.
+  };
+
   Translator* translator_;
   Builder* builder_;
   const Function* function_;
   std::vector<Label> labels_;  // By block. Those of a loop are new in each iteration that is written out.
   Label after_return_;
   Slots result_;
+  std::map<std::size_t, LocalChoice> local_choices_;  // Those that are open, by merge block.
 };
 
 }  // namespace

@@ -108,6 +108,24 @@ Type declare_pointer(Translator& translator, const Instruction& declaration) {
   return type;
 }
 
+struct Order {
+  bool is_by_rows = true;
+  bool is_reversed = false;
+};
+
+// A conversion from one use to another keeps each element in its register. So a shader that may convert has one order.
+Order order_of_elements(const Translator& translator, spv::CooperativeMatrixUse use) {
+  if (translator.target().matrix_layout == MatrixLayout::kByRows) {
+    return {};
+  }
+  const bool may_convert = std::ranges::any_of(translator.module().declarations(), [](const Instruction& each) {
+    return each.opcode == Op::OpCapability &&
+           spv::Capability{each[0]} == spv::Capability::CooperativeMatrixConversionsNV;
+  });
+  return {.is_by_rows = !may_convert && use == spv::CooperativeMatrixUse::MatrixAKHR,
+          .is_reversed = may_convert || use != spv::CooperativeMatrixUse::MatrixBKHR};
+}
+
 Type declare_cooperative_matrix(Translator& translator, const Instruction& declaration) {
   constexpr std::uint64_t kMostElements = 1 << 20;
   MatrixType matrix{.rows = translator.constant(declaration[2]), .columns = translator.constant(declaration[3])};
@@ -122,11 +140,11 @@ Type declare_cooperative_matrix(Translator& translator, const Instruction& decla
   // A matrix that is specialised to nothing may be declared, as long as it is not used.
   const auto length = static_cast<std::uint32_t>(std::max<std::uint64_t>(ceil_div(size, matrix.scope_lanes), 1));
   matrix.elements.resize(std::size_t{length} * matrix.scope_lanes);
+  const Order order = order_of_elements(translator, matrix.use);
   for (std::uint32_t place = 0; place < size; ++place) {
-    const auto from_end = static_cast<std::uint32_t>(size - 1 - place);
-    matrix.elements[place] = translator.target().matrix_layout == MatrixLayout::kByRows
-                                 ? MatrixType::Element{place / matrix.columns, place % matrix.columns}
-                                 : MatrixType::Element{from_end % matrix.rows, from_end / matrix.rows};
+    const auto rank = static_cast<std::uint32_t>(order.is_reversed ? size - 1 - place : place);
+    matrix.elements[place] = order.is_by_rows ? MatrixType::Element{rank / matrix.columns, rank % matrix.columns}
+                                              : MatrixType::Element{rank % matrix.rows, rank / matrix.rows};
   }
   Type type = sequence_of(translator.type(declaration[0]), length);
   type.matrix = std::make_shared<MatrixType>(std::move(matrix));

@@ -42,7 +42,7 @@ struct Jump {
 
   std::vector<Case> cases;
   Label otherwise = 0;
-  const Instruction* site = nullptr;
+  const Instruction* site = nullptr;  // Null if a doubt about the operand is passed on by other steps.
 };
 
 // Consecutive registers that hold a variable. Unlike other registers they keep their values in inactive lanes.

@@ -91,7 +91,9 @@ std::uint32_t Workgroup::take(const Jump& jump, const Step& step, const Routine&
   const std::uint32_t first_value = values[active_.list().front()];
   bool diverges = false;
   if (!step.in.empty()) {
-    decide(*jump.site, Decision::Of::kBranch, step.in[0]);
+    if (jump.site != nullptr) {
+      decide(*jump.site, Decision::Of::kBranch, step.in[0]);
+    }
     diverges = across_lanes(registers_.width(), [=, mask = active_.mask()](std::size_t lane) {
                  return (values[lane] ^ first_value) & mask[lane];
                }) != 0;

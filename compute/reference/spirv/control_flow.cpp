@@ -1,6 +1,7 @@
 #include "compute/reference/spirv/control_flow.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace vkvet::reference {
 namespace {
@@ -82,6 +83,70 @@ void find_values_used_after_their_loop(Function& function) {
   }
 }
 
+using Definitions = std::unordered_map<Id, const Instruction*>;
+
+Op opcode_defining(const Definitions& definitions, Id id) {
+  return definitions.contains(id) ? definitions.at(id)->opcode : Op::OpNop;
+}
+
+bool is_local(const Instruction& instruction, const Definitions& definitions) {
+  if (instruction.opcode == Op::OpStore) {
+    Id pointer = instruction[0];
+    while (opcode_defining(definitions, pointer) == Op::OpAccessChain) {
+      pointer = (*definitions.at(pointer))[0];
+    }
+    return opcode_defining(definitions, pointer) == Op::OpVariable;
+  }
+  if (instruction.result == 0) {
+    return instruction.opcode == Op::OpSelectionMerge || instruction.opcode == Op::OpBranch ||
+           instruction.opcode == Op::OpBranchConditional;
+  }
+  const std::string name = opcode_name(instruction.opcode);
+  return std::ranges::none_of(std::array{"OpFunctionCall", "OpAtomic", "OpGroup", "OpCooperative"},
+                              [&](const char* start) { return name.starts_with(start); });
+}
+
+// Returns the index of the merge block, or 0.
+std::size_t end_of_local_choice(const Function& function, std::size_t header, const Definitions& definitions) {
+  constexpr std::size_t kMostBlocks = 64;
+  const Instruction* merge = merge_of(function.blocks[header]);
+  const Instruction& branch = function.blocks[header].instructions.back();
+  if (merge == nullptr || merge->opcode != Op::OpSelectionMerge || branch.opcode != Op::OpBranchConditional) {
+    return 0;
+  }
+  const Op condition = opcode_defining(definitions, branch[0]);
+  const bool compares_floats = (condition >= Op::OpFOrdEqual && condition <= Op::OpFUnordGreaterThanEqual) ||
+                               condition == Op::OpIsNan || condition == Op::OpIsInf;
+  const std::size_t end = function.index_of_label.at((*merge)[0]);
+  if (!compares_floats || end - header > kMostBlocks || function.blocks[end].loop_end != 0) {
+    return 0;
+  }
+  for (std::size_t index = header; index < end; ++index) {
+    const Block& block = function.blocks[index];
+    const auto stays_inside = [&](Id label) {
+      return function.index_of_label.at(label) > index && function.index_of_label.at(label) <= end;
+    };
+    const auto has_no_outside_effect = [&](const Instruction& each) { return is_local(each, definitions); };
+    if (!std::ranges::all_of(successors(block), stays_inside) ||
+        (index != header && !std::ranges::all_of(block.instructions, has_no_outside_effect))) {
+      return 0;
+    }
+  }
+  return end;
+}
+
+void find_local_choices(Function& function) {
+  Definitions definitions;
+  for (const Block& block : function.blocks) {
+    for (const Instruction& instruction : block.instructions) {
+      definitions[instruction.result] = &instruction;
+    }
+  }
+  for (std::size_t index = 0; index < function.blocks.size(); ++index) {
+    function.blocks[index].local_choice_end = end_of_local_choice(function, index, definitions);
+  }
+}
+
 }  // namespace
 
 std::span<const Id> successors(const Block& block) {
@@ -122,6 +187,7 @@ Function analyse_function(std::span<const Instruction> instructions) {
     }
   }
   find_values_used_after_their_loop(function);
+  find_local_choices(function);
   return function;
 }
 

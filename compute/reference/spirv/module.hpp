@@ -39,6 +39,8 @@ struct Block {
   std::span<const Instruction> instructions;  // After the label, up to and including the terminator.
   std::size_t loop_end = 0;                   // Of a loop's header: the index of the loop's merge block.
   bool asks_to_unroll = false;
+  // Of a branch on a comparison of floats whose arms do nothing but set local variables: the index of its merge block.
+  std::size_t local_choice_end = 0;
 };
 
 struct Function {

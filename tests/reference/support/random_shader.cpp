@@ -42,6 +42,7 @@ const Patterns kConditions{"($U % 3 == 0)", "($U < $U)", "(int($U) >= 0)", "($u 
                            "(reals[$u % 4096] < 0.$N)"};
 const Patterns kAssignments{"$u = $U;", "$u += $U;", "$f = $F;", "$f = $F * 0.5;", "table[$U % 4] = $U;"};
 const Patterns kConstructs{"if ($B) { $S }",
+                           "if (reals[$u % 4096] < 0.$N) { $u = $U; } else { $f = $F; }",
                            "if ($B) { $S } else { $S }",
                            "for (uint $i = $U % 4; $i < 4; ++$i) { $S if ($B) break; $u += $i; }",
                            "for (uint $i = 0; $i < 3; ++$i) { if ($B) continue; $S }",
