@@ -3,16 +3,19 @@
 #include <nlohmann/json.hpp>
 
 #include "base/core/strings.hpp"
+#include "base/os/files.hpp"
 #include "cli/device_options.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "engines/ggml/settings_text.hpp"
 #include "quirks/formats/policy_json.hpp"
+#include "quirks/formats/rule_files.hpp"
 #include "quirks/model/setup.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 #include "workflows/exec/applied_text.hpp"
 #include "workflows/exec/engine_env.hpp"
 #include "workflows/exec/local_policy.hpp"
+#include "workflows/rules/check.hpp"
 
 namespace vkvet {
 namespace {
@@ -54,10 +57,27 @@ void print_ggml_env(const GgmlEnv& env, const Options& options) {
   std::cout << ggml_env_script(env);
 }
 
+// An override with a mistake in it would otherwise do nothing without a word.
+void warn_of_idle_overrides(const Machine& machine, const DeviceChoice& choice) {
+  const std::vector<Rule> rules = load_rules(data_folder());
+  std::vector<std::string> warnings = unknown_ignored_rules(rules);
+  if (choice.device.empty()) {
+    std::vector<Subject> subjects;
+    std::ranges::transform(machine.devices, std::back_inserter(subjects), [](const LocalDevice& local) {
+      return Subject{local.device, current_setup(local.device), local.capabilities};
+    });
+    std::ranges::move(unmatched_overrides(rules, subjects), std::back_inserter(warnings));
+  }
+  for (const std::string& warning : warnings) {
+    std::cerr << "vkvet: " << printable(warning) << '\n';
+  }
+}
+
 Exit show_policy(const Options& options) {
   std::ranges::for_each(options.cases, describe_case);
   const Machine machine = find_devices(options.choice);
   const std::filesystem::path file = refreshed_policy_file();
+  warn_of_idle_overrides(machine, options.choice);
   if (options.format == "ggml-env") {
     print_ggml_env(local_ggml_env(file, machine.devices), options);
   } else {

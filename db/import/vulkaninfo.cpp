@@ -19,7 +19,9 @@ std::string_view first_word(std::string_view text) { return text.substr(0, text.
 
 // "GPU0:", and formerly "GPU0".
 bool starts_device(std::string_view line) {
-  return line.starts_with("GPU") && whole_number(line.substr(3, line.size() - 3 - (line.ends_with(':') ? 1 : 0)));
+  constexpr std::string_view kHeading = "GPU";
+  line.remove_suffix(line.ends_with(':') ? 1 : 0);
+  return line.starts_with(kHeading) && whole_number(line.substr(kHeading.size()));
 }
 
 // What starts a device in an excerpt that has lost its headings, such as the output of grep.
@@ -183,7 +185,8 @@ std::vector<Report> read_vulkaninfo(std::string_view text) {
   std::optional<DeviceReader> device;
   const std::optional<std::string> os = os_of(text);
   const auto end_device = [&] {
-    if (Report report = device ? device->finish() : Report(); !report.device.name.empty()) {
+    Report report = device ? device->finish() : Report();
+    if (!report.device.name.empty()) {
       report.device.os = report.device.os ? report.device.os : os;
       reports.push_back(std::move(report));
     }
@@ -192,7 +195,9 @@ std::vector<Report> read_vulkaninfo(std::string_view text) {
   while (!text.empty() && reports.size() <= kMaxReportDevices) {
     const std::string_view line = take_line(text);
     const std::string_view name = trimmed(line.substr(0, line.find('=')));
-    if (starts_device(line) || (is_identity(name) && contains(line, "=") && (!device || device->is_past_end(name)))) {
+    const bool starts_without_heading =
+        is_identity(name) && contains(line, "=") && (!device || device->is_past_end(name));
+    if (starts_device(line) || starts_without_heading) {
       end_device();
       device.emplace();
     }

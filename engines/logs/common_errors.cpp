@@ -14,15 +14,16 @@ constexpr std::string_view kInstallDriver =
 std::vector<ErrorSign> make_signs() {
   using enum Symptom;
   return {
-      {Pattern("ErrorIncompatibleDriver|ERROR_INCOMPATIBLE_DRIVER|Found no drivers!"), kNoDevice, kNoDriver,
-       kInstallDriver},
+      {Pattern("ErrorIncompatibleDriver|ERROR_INCOMPATIBLE_DRIVER|Found no drivers!|Failed to detect any valid GPUs"),
+       kNoDevice, kNoDriver, kInstallDriver},
       {Pattern(R"(libvulkan\.so[.\d]{0,4}: cannot open|vulkan-1\.dll (?:was not found|is missing|not found))"),
        kNoDevice, "The Vulkan loader is not installed.",
        "Install the Vulkan loader (libvulkan1 or vulkan-loader; on Windows it comes with the GPU's driver)."},
       {Pattern("ErrorExtensionNotPresent|ErrorFeatureNotPresent|ERROR_(?:EXTENSION|FEATURE)_NOT_PRESENT"),
        kUnsupportedDevice, "The program asks for an extension or a feature that this driver does not have.",
        "Update the driver and the program. If it stays, the full output of `vulkaninfo` shows what is missing."},
-      {Pattern("createComputePipelines?: Error|vkCreateComputePipelines.{0,20}(?:fail|VK_ERROR)"), kCompileError},
+      {Pattern("createComputePipelines?: Error|vkCreateComputePipelines.{0,20}(?:fail|VK_ERROR)|CS compile failed"),
+       kCompileError},
       {Pattern("ErrorDeviceLost|ERROR_DEVICE_LOST"), kDeviceLost},
       {Pattern("DeviceLost"), kDeviceLost},
       // The kernel's and the drivers' own words for a reset.
@@ -34,13 +35,15 @@ std::vector<ErrorSign> make_signs() {
        .symptom = kDeviceLost,
        .vendor = kAmdVendor},
       {.pattern = Pattern(R"(GPU HANG: ecode|Fence expiration time out|for preemption time out|Timedout job: seqno|)"
-                          R"(Engine reset: engine_class)"),
+                          R"(Engine reset: engine_class|GPU hung on one of our command buffers)"),
        .symptom = kDeviceLost,
        .vendor = kIntelVendor},
       {.pattern = Pattern(R"(NVRM: Xid \()"), .symptom = kDeviceLost, .vendor = kNvidiaVendor},
       {Pattern("stopped responding and has (?:successfully )?recovered|VIDEO_TDR_FAILURE|LiveKernelEvent 1(?:41|17)"),
        kDeviceLost},
-      {Pattern("ErrorOutOf(?:Device|Host)Memory|ERROR_OUT_OF_(?:DEVICE|HOST)_MEMORY|OutOf(?:Device|Host)MemoryError"),
+      // A program that cannot have pinned memory only warns, and goes on.
+      {Pattern(R"(pinned memory(?:\.\n)?.{0,200}(*SKIP)(*FAIL)|)"
+               "ErrorOutOf(?:Device|Host)Memory|ERROR_OUT_OF_(?:DEVICE|HOST)_MEMORY|OutOf(?:Device|Host)MemoryError"),
        kOutOfMemory},
       {Pattern("std::bad_alloc"), kOutOfMemory},
       {Pattern(R"(Illegal instruction|SIGILL\b|0x[cC]000001[dD])"), kCrash,

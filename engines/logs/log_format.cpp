@@ -25,14 +25,16 @@ std::span<const LogFormat* const> log_formats() {
 
 std::string line_around(std::string_view text, const PatternMatch& match) {
   const std::size_t line_start = match.start == 0 ? 0 : text.rfind('\n', match.start - 1) + 1;
-  const std::size_t line_end = std::min(text.find('\n', match.start), text.size());
+  const std::size_t line_end = std::min(text.find('\n', std::max(match.start, match.end() - 1)), text.size());
   // After a long lead, such as a path or the fields of a structured log, the quotation starts at the match.
   const std::size_t start = match.start - line_start > kMostBytesBefore ? match.start : line_start;
   std::size_t end = std::min(line_end, start + kMostLineBytes);
   while (end < line_end && end > start && continues_character(text[end])) {
     --end;
   }
-  return std::string(trimmed(text.substr(start, end - start)));
+  std::string line(trimmed(text.substr(start, end - start)));
+  std::ranges::replace(line, '\n', ' ');
+  return line;
 }
 
 void find_errors(std::string_view text, std::span<const ErrorSign> signs, std::vector<LoggedError>& errors) {

@@ -28,7 +28,7 @@ struct Remedy {
 // The setting that takes a feature out of use.
 struct FeatureSwitch {
   std::string_view feature;
-  std::string_view setting;  // As NAME=VALUE.
+  std::string setting;  // As NAME=VALUE.
 };
 
 struct LogFormat {
@@ -45,7 +45,7 @@ std::span<const LogFormat* const> log_formats();
 // Adds the first line of each kind to `errors`, unless it is there already.
 void find_errors(std::string_view text, std::span<const ErrorSign> signs, std::vector<LoggedError>& errors);
 
-// The line in which the match lies, cut to a few hundred bytes around it.
+// The lines in which the match lies as one, cut to a few hundred bytes around it.
 std::string line_around(std::string_view text, const PatternMatch& match);
 
 }  // namespace vkvet

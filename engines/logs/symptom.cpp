@@ -24,6 +24,7 @@ constexpr SymptomRow kSymptoms[]{
     {Symptom::kUnsupportedDevice, "the device lacks something that the program needs", Outcome::kUnsupported},
     {Symptom::kNoDevice, "the program found no usable Vulkan device", Outcome::kUnsupported},
     {Symptom::kSlow, "the program is slow", std::nullopt},
+    {Symptom::kUnclear, "something does not work", std::nullopt},
 };
 
 const SymptomRow& row_of(Symptom symptom) { return *std::ranges::find(kSymptoms, symptom, &SymptomRow::symptom); }

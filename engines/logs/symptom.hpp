@@ -20,13 +20,14 @@ enum class Symptom {
   kWrong,
   kCrash,
   kHang,
-  kSlow
+  kSlow,
+  kUnclear
 };
 
 // "the device was lost".
 std::string_view describe(Symptom symptom);
 
-// The outcome that a test with this symptom has. Empty for slowness.
+// The outcome that a test with this symptom has. Empty for the last two.
 std::optional<Outcome> outcome_of(Symptom symptom);
 
 // The symptom of a test that did not pass.

@@ -49,7 +49,8 @@ constexpr std::string_view kSmallerTiles = "Use smaller tiles (-t 100, then -t 3
 const LogFormat& ncnn_log_format() {
   static const LogFormat kFormat{
       .engine = "ncnn",
-      .marker = Pattern(R"((?i)ncnn|upscayl|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
+      .marker =
+          Pattern(R"((?i)ncnn|upscayl|video2x|waifu2x|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
       .read_devices = read_devices,
       .errors = error_signs(),
       .remedies = {{Symptom::kDeviceLost, kSmallerTiles}, {Symptom::kOutOfMemory, kSmallerTiles}}};

@@ -14,7 +14,7 @@ constexpr std::size_t kMostFields = 32;
 
 // The fields of a structure as Rust prints it for debugging, on one line or on many.
 std::map<std::string_view, std::string_view> fields_of(std::string_view body) {
-  static const Pattern kField(R"re((\w{1,30}): (?|"([^"\n]{0,300})"|(\w{1,30})))re");
+  static const Pattern kField(R"re((\w{1,30}):\s(?|"([^"\n]{0,300})"|(\w{1,30})))re");
   std::map<std::string_view, std::string_view> fields;
   for (const PatternMatch& field : kField.find_all(body, kMostFields)) {
     fields.emplace(field[1], field[2]);
@@ -60,8 +60,9 @@ std::vector<LoggedDevice> read_devices(std::string_view text) {
 std::vector<ErrorSign> error_signs() {
   using enum Symptom;
   return {
-      {Pattern("Unable to find a GPU|No suitable (?:graphics )?adapter|NoSuitableAdapterFound"), kNoDevice,
-       "wgpu found no adapter that it can use.",
+      {Pattern("Unable to find a GPU|No \\w{1,20} GPU device found|No suitable (?:graphics "
+               ")?adapter|NoSuitableAdapterFound"),
+       kNoDevice, "wgpu found no adapter that it can use.",
        "Install the GPU's Vulkan driver, and check that `vulkaninfo --summary` lists the GPU where the program runs."},
       {Pattern(R"(Each current dispatch group size dimension .{1,60} must be less or equal to)"), kOverLimit,
        "The program asked for more workgroups along one axis than its limits allow. The fault is the program's, not "
@@ -69,7 +70,11 @@ std::vector<ErrorSign> error_signs() {
        "Update the program, or make its input smaller. Its author can spread the dispatch over two axes."},
       {Pattern(R"(Buffer size (\d{1,19}) is greater than the maximum buffer size \((\d{1,19})\))"), kBufferTooLarge},
       {Pattern(R"(Buffer binding \d{1,4} range (\d{1,19}) exceeds .{1,40} limit (\d{1,19}))"), kBufferTooLarge},
-      {Pattern("Parent device is lost|[Dd]evice (?:is|was|has been) lost"), kDeviceLost},
+      // wgpu gives up the whole device when a driver refuses a pipeline.
+      {Pattern(
+           R"(create_(?:compute|render)_pipeline[\s\S]{0,300}?[Pp]arent device is lost|CreateComputePipelineError)"),
+       kCompileError},
+      {Pattern("^Device lost|Parent device is lost|[Dd]evice (?:is|was|has been) lost"), kDeviceLost},
       {Pattern("wgpu error: Out of Memory|Not enough memory left"), kOutOfMemory},
       {Pattern("wgpu error: Validation Error"), kCrash,
        "wgpu refused one of the program's calls before it reached the driver.",

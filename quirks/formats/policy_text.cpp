@@ -86,12 +86,11 @@ std::string rule_lines(const RuleStatus& status) {
   const Rule& rule = status.rule;
   std::string state(kRuleStateNames.at(static_cast<std::size_t>(status.state)));
   std::ranges::replace(state, '_', ' ');
-  const std::optional<Version>& fixed_in = rule.match.versions.fixed_in;
-  const std::string fix = fixed_in ? concat("Fixed in driver ", fixed_in->text, ".") : "";
+  const std::string fix = describe_fix(rule.match.versions);
   const std::string evidence = rule.evidence.empty() ? "" : rule.evidence.front();
 
   std::string lines = concat("  ", rule.is_advice() ? "Advice " : "Rule ", printable(rule.name), " (", state, ")\n");
-  for (const std::string& line : {rule.symptom, rule.advice, fix, status.reason, evidence}) {
+  for (const std::string& line : {rule.symptom, fix, describe_workaround(rule), rule.advice, status.reason, evidence}) {
     if (!line.empty()) {
       lines += concat("    ", printable(line), "\n");
     }

@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "base/core/error.hpp"
-#include "base/text/table.hpp"
+#include "base/text/pattern.hpp"
 #include "base/text/text.hpp"
 #include "quirks/formats/rule_files.hpp"
 #include "quirks/formats/toml_section.hpp"
@@ -18,11 +18,24 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kBases[]{"reported", "reproduced"};
-constexpr auto kFeatureNames = [] {
-  std::array<std::string_view, kFeatures.size()> names;
-  std::ranges::transform(kFeatures, names.begin(), &Feature::name);
-  return names;
-}();
+
+void read_features(TomlSection& section, std::string_view key, std::vector<std::string>& features) {
+  section.get(key, features);
+  for (const std::string& name : features) {
+    std::array<std::string_view, kFeatures.size()> names;
+    std::ranges::transform(kFeatures, names.begin(), &Feature::name);
+    section.check(
+        find_feature_or_wider(name) != nullptr, key,
+        formatted("{} cannot be \"{}\"; the choices are {}, and the parts {}, coopmat_MxNxK and subgroup_size_N", key,
+                  name, join(names), kF16AccumulatorPart));
+  }
+}
+
+// `explain` shows these for a user to paste into a shell.
+bool is_setting(std::string_view text) {
+  static const Pattern kSetting(R"(\A[A-Za-z_]\w*=[\w,./:-]+\z)");
+  return kSetting.occurs_in(text);
+}
 
 void check_format(TomlSection& file) {
   std::uint32_t format = 1;
@@ -41,6 +54,19 @@ VersionRange read_range(TomlSection& section, std::string_view from, std::string
   return range;
 }
 
+VersionRange read_driver_versions(TomlSection& section) {
+  VersionRange range = read_range(section, "from", "fixed_in");
+  section.get("last_seen_in", range.last_seen_in);
+  section.get("works_in", range.works_in);
+  section.check(!range.last_seen_in || !range.fixed_in, "last_seen_in",
+                "last_seen_in is for a fault whose fix is not known: leave it out, or write fixed_in as works_in");
+  section.check(!range.last_seen_in || !range.from || *range.from <= *range.last_seen_in, "last_seen_in",
+                "last_seen_in must not be earlier than from");
+  section.check(!range.works_in || (range.last_seen_in && *range.last_seen_in < *range.works_in), "works_in",
+                "works_in needs an earlier last_seen_in");
+  return range;
+}
+
 Match read_match(TomlSection section) {
   Match match;
   section.get("vendors", match.vendors);
@@ -51,7 +77,7 @@ Match read_match(TomlSection section) {
   section.get("types", match.types, kDeviceTypes);
   section.get("os", match.os, kSystems);
   section.get("setup", match.setup);
-  match.versions = read_range(section, "from", "fixed_in");
+  match.versions = read_driver_versions(section);
   match.kernels = read_range(section, "kernel_from", "kernel_fixed_in");
   match.api = read_range(section, "api_from", "api_fixed_in");
   section.finish();
@@ -74,7 +100,7 @@ void read_matches(TomlSection& section, Rule& rule) {
 }
 
 void read_effect(TomlSection& section, Effect& effect) {
-  section.get("deny", effect.deny, kFeatureNames);
+  read_features(section, "deny", effect.deny);
   section.get("deny_variants", effect.deny_variants);
   section.get("cap", effect.cap, kCappableLimits);
   section.get("subgroup_size", effect.subgroup_size);
@@ -85,6 +111,18 @@ void read_effect(TomlSection& section, Effect& effect) {
                 "a cap must be above 0");
   section.check(std::has_single_bit(effect.subgroup_size.value_or(1)), "subgroup_size",
                 "subgroup_size must be a power of two");
+}
+
+// The keys that only `explain` reads.
+void read_guidance(TomlSection& section, Rule& rule) {
+  section.get("workaround", rule.workaround);
+  section.get("settings", rule.settings);
+  section.check(std::ranges::all_of(rule.settings, is_setting), "settings",
+                "settings takes items of the form NAME=VALUE");
+  section.get("errors", rule.errors);
+  section.get("mentions", rule.mentions);
+  section.get("engines", rule.engines);
+  read_features(section, "features", rule.features);
 }
 
 RuleExample read_example(TomlSection section, const Rule& rule) {
@@ -144,6 +182,7 @@ RuleFile parse_rule(std::string_view text, const fs::path& path) {
   section.get("min_speedup", rule.min_speedup);
   section.get("affects", rule.affects);
   section.get("resets_gpu", rule.resets_gpu);
+  read_guidance(section, rule);
   read_matches(section, rule);
   if (const toml::node* node = section.find("effect")) {
     TomlSection effect(*node, "effect");
@@ -169,7 +208,7 @@ std::vector<Rule> parse_overrides(std::string_view text, const fs::path& path) {
     section.get("reason", rule.symptom);
     read_matches(section, rule);
     read_effect(section, rule.effect);
-    section.get("allow", rule.effect.allow, kFeatureNames);
+    read_features(section, "allow", rule.effect.allow);
     section.get("ignore_rules", rule.effect.ignore_rules);
     section.finish();
     section.require("reason");

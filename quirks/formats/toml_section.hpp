@@ -124,7 +124,8 @@ inline toml::table parse_toml(std::string_view text, const std::filesystem::path
   // toml++ recurses once for each part of a dotted key, with no limit.
   std::uint32_t line = 0;
   for (const std::string_view content : split(text, '\n')) {
-    if (++line; std::cmp_greater(std::ranges::count(content, '.'), kMostLineDots)) {
+    ++line;
+    if (std::cmp_greater(std::ranges::count(content, '.'), kMostLineDots)) {
       throw InputError(formatted("{}:{}: a line may hold at most {} dots", path.string(), line, kMostLineDots));
     }
   }

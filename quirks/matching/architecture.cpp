@@ -191,4 +191,12 @@ std::vector<std::string_view> possible_architectures(const Device& device, const
   return names;
 }
 
+bool may_have_matrix_cores(const Device& device, const Capabilities& capabilities) {
+  const std::vector<std::string_view> possible = possible_architectures(device, capabilities);
+  const auto has_none = [](std::string_view name) {
+    return matches_any_glob("gcn|rdna1|rdna2|pre-xe|pre-turing", name);
+  };
+  return possible.empty() || !std::ranges::all_of(possible, has_none);
+}
+
 }  // namespace vkvet

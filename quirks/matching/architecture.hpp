@@ -16,6 +16,9 @@ std::span<const std::string_view> architecture_names();
 // none for another vendor. Goes by the advertised properties, the device id, and as a last resort the name.
 std::vector<std::string_view> possible_architectures(const Device& device, const Capabilities& capabilities);
 
+// False if every architecture that the device may have is one without hardware for matrix products.
+bool may_have_matrix_cores(const Device& device, const Capabilities& capabilities);
+
 // The names in Capabilities::limits that it reads.
 inline constexpr std::string_view kArchitectureLimits[]{"minSubgroupSize",
                                                         "maxSubgroupSize",

@@ -30,6 +30,8 @@ struct Fields<VersionRange> {
   static void list(auto& range, auto field) {
     field("from", range.from);
     field("fixed_in", range.fixed_in);
+    field("last_seen_in", range.last_seen_in);
+    field("works_in", range.works_in);
   }
 };
 
@@ -79,6 +81,12 @@ struct Fields<Rule> {
     field("min_speedup", rule.min_speedup);
     field("affects", rule.affects);
     field("resets_gpu", rule.resets_gpu);
+    field("workaround", rule.workaround);
+    field("settings", rule.settings);
+    field("errors", rule.errors);
+    field("mentions", rule.mentions);
+    field("engines", rule.engines);
+    field("features", rule.features);
   }
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/core/strings.hpp"
 #include "quirks/matching/architecture.hpp"
+#include "quirks/model/result.hpp"
 
 namespace vkvet {
 namespace {
@@ -18,18 +19,36 @@ class Conditions {
     result_.missing.push_back(what);
   }
 
+  void lack_identity(std::string_view what) {
+    lack(what);
+    result_.doubts_gpu = true;
+  }
+
   template <class T>
   void require_listed(const std::vector<T>& list, const std::optional<T>& value, std::string_view what) {
-    if (!list.empty()) {
-      value ? require(std::ranges::count(list, *value) > 0) : lack(what);
+    if (list.empty()) {
+      return;
+    }
+    if (value) {
+      require(std::ranges::count(list, *value) > 0);
+    } else {
+      lack_identity(what);
     }
   }
 
   void require_within(const VersionRange& range, const std::optional<Version>& version, std::string_view what) {
-    if (range.from || range.fixed_in) {
-      version ? require((!range.from || version->numbers >= range.from->numbers) &&
-                        (!range.fixed_in || *version < *range.fixed_in))
-              : lack(what);
+    if (range == VersionRange{}) {
+      return;
+    }
+    if (!version) {
+      lack(what);
+      return;
+    }
+    require(!range.from || version->numbers >= range.from->numbers);
+    require(!range.first_good() || *version < *range.first_good());
+    if (range.last_seen_in && version->numbers > range.last_seen_in->numbers) {
+      lack("whether a version this new still has the fault");
+      result_.is_past_last_seen = true;
     }
   }
 
@@ -71,7 +90,7 @@ void require_architecture(Conditions& conditions, const std::vector<std::string>
   const auto listed = std::ranges::count_if(possible, [&](auto name) { return std::ranges::count(wanted, name) > 0; });
   conditions.require(listed > 0);
   if (listed < std::ssize(possible)) {
-    conditions.lack("the architecture");
+    conditions.lack_identity("the architecture");
   }
 }
 
@@ -88,8 +107,10 @@ Applicability test(const Match& match, const Subject& subject) {
   if (conditions.result().applies == Applies::kNo) {
     return {};
   }
-  if (!match.names.empty()) {
-    device.name.empty() ? conditions.lack("the device name") : conditions.require(fits_any(match.names, device.name));
+  if (!match.names.empty() && device.name.empty()) {
+    conditions.lack_identity("the device name");
+  } else if (!match.names.empty()) {
+    conditions.require(fits_any(match.names, device.name));
   }
   if (!match.architectures.empty()) {
     require_architecture(conditions, match.architectures, subject);
@@ -105,6 +126,26 @@ Applicability test(const Match& match, const Subject& subject) {
 }
 
 }  // namespace
+
+std::string describe_fix(const VersionRange& versions) {
+  if (versions.fixed_in) {
+    return concat("Fixed in driver ", versions.fixed_in->text, ".");
+  }
+  if (versions.last_seen_in && versions.works_in) {
+    return concat("Last seen in driver ", versions.last_seen_in->text, "; ", versions.works_in->text, " works.");
+  }
+  if (versions.last_seen_in) {
+    return concat("Last seen in driver ", versions.last_seen_in->text, "; no fix is known.");
+  }
+  return "";
+}
+
+std::string describe_workaround(const Rule& rule) {
+  if (rule.settings.empty()) {
+    return rule.workaround;
+  }
+  return concat("Set ", join(rule.settings, " and "), rule.workaround.empty() ? "." : ". ", rule.workaround);
+}
 
 Applicability applicability(const Rule& rule, const Subject& subject) {
   Applicability result = test(rule.match, subject);
@@ -123,7 +164,7 @@ Applicability applicability(const Rule& rule, const Subject& subject) {
 }
 
 bool explains(const Rule& rule, std::string_view id) {
-  const std::string_view case_id = id.substr(0, id.find('@'));
+  const std::string_view case_id = ResultId::parse(id).case_id;
   const bool reproduces = id == rule.case_id || case_id == rule.case_id || rule.case_id.starts_with(concat(id, "@"));
   return (!id.empty() && reproduces) || fits_any(rule.affects, id) || fits_any(rule.affects, case_id);
 }

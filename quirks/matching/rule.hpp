@@ -25,9 +25,18 @@ struct Subject {
 struct VersionRange {
   std::optional<Version> from;
   std::optional<Version> fixed_in;
+  // For a fault whose fix is not known: the newest version that had it, after which the rule only may apply, and the
+  // oldest later one that was seen without it.
+  std::optional<Version> last_seen_in;
+  std::optional<Version> works_in;
+
+  const std::optional<Version>& first_good() const { return fixed_in ? fixed_in : works_in; }
 
   bool operator==(const VersionRange&) const = default;
 };
+
+// "Fixed in driver 25.3.0.", "Last seen in driver 26.0.3; 26.1.6 works.", or nothing.
+std::string describe_fix(const VersionRange& versions);
 
 // Holds if every field that is not empty does; a list holds if one of its items does.
 struct Match {
@@ -56,7 +65,7 @@ inline constexpr std::array<std::string_view, 7> kCappableLimits{"maxBufferSize"
                                                                  "submission_flops"};
 
 struct Effect {
-  std::vector<std::string> deny;           // Names from kFeatures.
+  std::vector<std::string> deny;           // Features, or parts of features.
   std::vector<std::string> deny_variants;  // Globs of FAMILY@VARIANT.
   std::map<std::string, std::uint64_t> cap;
   std::optional<std::uint32_t> subgroup_size;
@@ -84,17 +93,33 @@ struct Rule {
   std::vector<std::string> affects;  // Globs of the ids, ours or an engine's, whose failure this rule may explain.
   bool resets_gpu = false;
 
+  std::string workaround;             // What a user can do about it.
+  std::vector<std::string> settings;  // Variables that avoid it, as NAME=VALUE.
+  // These four tie the rule to a report. Of each that is not empty, one item must fit.
+  std::vector<std::string> errors;    // Parts of the lines that tell of the fault, as globs.
+  std::vector<std::string> mentions;  // Words, such as a model's name, in any case.
+  std::vector<std::string> engines;   // Those that the fault is known from.
+  std::vector<std::string> features;  // Those that must be in use. By default, those that it denies.
+
+  // Whether somebody who cannot change a shader can act on it.
+  bool is_for_users() const { return !workaround.empty() || !settings.empty() || !effect.deny.empty(); }
+
   // Advice changes no verdict and no limit.
   bool is_advice() const { return effect == Effect{}; }
 
   bool operator==(const Rule&) const = default;
 };
 
+// Its settings and its workaround, as sentences. Empty if it has neither.
+std::string describe_workaround(const Rule& rule);
+
 enum class Applies { kNo, kMaybe, kYes };
 
 struct Applicability {
   Applies applies = Applies::kNo;
   std::vector<std::string_view> missing;  // For kMaybe, what the report does not say: "the driver version".
+  bool doubts_gpu = false;                // It does not show that the GPU or the driver is of the rule's kind.
+  bool is_past_last_seen = false;         // The driver is newer than any on which the fault was seen.
 };
 
 Applicability applicability(const Rule& rule, const Subject& subject);

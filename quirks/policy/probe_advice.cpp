@@ -37,7 +37,7 @@ std::optional<std::string> reset_risk(const Policy& policy, const Result& planne
   // A rule that only may apply counts here: a skip costs less than a reset.
   for (const auto& [rule, state, reason] : policy.rules) {
     const bool denies = !rule.effect.deny.empty() || !rule.effect.deny_variants.empty();
-    if (rule.resets_gpu && state <= RuleState::kMayApply &&
+    if (rule.resets_gpu && state <= RuleState::kMayApply && !applicability(rule, policy.subject).is_past_last_seen &&
         (denies_variant(rule, planned.family, planned.variant, planned.features) || rule.case_id == planned.id() ||
          (!denies && rule.case_id == planned.case_id))) {
       return cite(rule);

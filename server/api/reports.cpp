@@ -25,16 +25,18 @@ Response search(Service& service, const Request& request) {
 Response explain_report(Service& service, const Request& request) {
   Input input;
   add_bytes(input, request.body);
-  const Question question{request.texts("case"),
-                          {.driver_version = request.text("driver_version"), .os = request.text("os")}};
-  return json_response(explain(input, question, service.rules, service.plan, service.history.read().operator->()));
+  const Question question{
+      request.texts("case"),
+      {request.text("device"), request.text("driver"), request.text("driver_version"), request.text("os")}};
+  const Transaction db = service.history.read();
+  return json_response(explanation_json(explain(input, question, {service.rules, service.plan, {db.operator->()}})));
 }
 
 }  // namespace
 
 std::vector<Route> report_routes() {
   return {{"GET", "/api/v1/search", search, {"q", "versions", "unreported", "offset", "limit"}},
-          {"POST", "/api/v1/explain", explain_report, {"case", "driver_version", "os"}}};
+          {"POST", "/api/v1/explain", explain_report, {"case", "device", "driver", "driver_version", "os"}}};
 }
 
 }  // namespace vkvet

@@ -18,17 +18,19 @@ Json explain_page(const PageContext& context) {
   if (request.method != "POST") {
     return {{"devices", Json::array()}};
   }
-  Question question{.given = {.driver_version = request.text("driver_version")}};
+  Question question{.given = {.device = request.text("device"), .driver_version = request.text("driver_version")}};
   if (const std::string id = request.text("case"); !id.empty()) {
     question.cases.push_back(id);
   }
   Input input;
-  add_bytes(input, request.text("report"));
+  if (const std::string report = request.text("report"); !trimmed(report).empty() || question.given.device.empty()) {
+    add_bytes(input, report);
+  }
   if (input.log.devices.size() + input.runs.size() > kMostExplained) {
     throw InputError(
         formatted("this page shows at most {} devices or runs; `vkvet explain` takes more", kMostExplained));
   }
-  return explain(input, question, context.rules, context.plan, &context.db);
+  return explanation_json(explain(input, question, {context.rules, context.plan, {&context.db}}));
 }
 
 }  // namespace vkvet

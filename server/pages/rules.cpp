@@ -7,6 +7,7 @@
 #include "db/runs/fleet.hpp"
 #include "db/store/errors.hpp"
 #include "quirks/formats/plain_names.hpp"
+#include "quirks/formats/policy_json.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/setup.hpp"
 #include "server/pages/pages.hpp"

@@ -267,13 +267,15 @@ describe("with a history", () => {
     await page
       .locator("[type=file]")
       .setInputFiles({ name: "log", mimeType: "text/plain", buffer: Buffer.from(`\ufeff${log}`, "utf16le") });
-    await page.locator("#report:valid").waitFor();
+    await page.locator("#report:not(:placeholder-shown)").waitFor();
+    await page.locator("[name=driver_version]").fill("24.3.4");
     await page.locator("[name=case]").fill(CASE);
     await follow(page.getByRole("button", { name: "Explain" }));
     assert.equal(await page.locator("#report").inputValue(), log);
     assert.match(await page.locator("#answer").innerText(), /A770 <img src=x/);
     assert.equal(await page.locator("main img").count(), 0);
-    assert.match(await mainText(), /no driver version.*device lost.*vkvet probe --case matmul/s);
+    assert.match(await mainText(), /Device.*anv 24\.3\.4.*Problem.*device was lost.*Cause.*Next.*Largest tensor/s);
+    assert.equal(await page.locator("[name=driver_version]").inputValue(), "");
   });
 
   test("the overview reloads when a run arrives", async () => {

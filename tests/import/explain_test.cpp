@@ -74,7 +74,7 @@ TEST_F(Explain, ABannerGetsTheRulesThatMayApplyAndARequestForTheVersion) {
   EXPECT_EQ(invented_rule(device).at("state"), "may_apply");
   EXPECT_EQ(device.at("features").at("int_dot").at("verdict"), "unknown");
   EXPECT_THAT(device.at("missing"), Contains("driver_version"));
-  const std::string text = sandbox.vkvet({"explain", "-"}, fixture("ggml.log")).out;
+  const std::string text = sandbox.vkvet({"explain", "-", "--all"}, fixture("ggml.log")).out;
   EXPECT_THAT(text, HasSubstr("--driver-version"));
   EXPECT_THAT(text, HasSubstr("Fixed in driver 24.1.0"));
 }
@@ -123,6 +123,39 @@ TEST_F(Explain, AStoredMeasurementOfTheSameBuildCounts) {
   ASSERT_EQ(sandbox.vkvet({"import", "-"}, runs).exit_code, 0);
   EXPECT_EQ(coopmat(fixture("full.txt")).at("source"), "measured");
   EXPECT_NE(coopmat(replaced(fixture("full.txt"), "0123abc", "4567def")).at("source"), "measured");
+}
+
+TEST_F(Explain, MeasurementsCountWithoutAnOsAndAreOnlyLinkedWithoutABuild) {
+  vkvet::Run run = SyntheticRun{.matrix_fails = true}.make();
+  run.device = read_reports(fixture("gpuinfo.json")).reports.at(0).device;
+  ASSERT_EQ(sandbox.vkvet({"import", "-"}, dump_json(runs_document({&run, 1}))).exit_code, 0);
+  const auto expect_found = [&](bool is_pulled) {
+    const Json summary = answer(fixture("summary.txt")).at("devices").at(0);
+    EXPECT_EQ(summary.at("features").at("coopmat").at("source"), "measured");
+    EXPECT_EQ(summary.at("measured").at(0).at("build"), build_key(run.device, {}));
+    EXPECT_EQ(summary.at("measured").at(0).at("pulled"), is_pulled);
+    const Json log = answer("Mesa 25.1.0-devel\nggml_vulkan: 0 = " + run.device.name + " (radv)").at("devices").at(0);
+    EXPECT_EQ(log.at("features").at("coopmat").at("verdict"), "unknown");
+    EXPECT_EQ(log.at("measured").at(0).at("counts"), false);
+  };
+  expect_found(false);
+  std::filesystem::rename(sandbox.home(), sandbox.path("other"));
+  std::filesystem::create_directories(sandbox.home());
+  std::filesystem::copy_file(sandbox.path("other") / "policy.db", sandbox.home() / "pulled.db");
+  expect_found(true);
+}
+
+TEST_F(Explain, AMisspeltRuleNameOrAnUnmatchedDeviceInAnOverrideIsReported) {
+  ASSERT_EQ(sandbox.vkvet({"import", "-"}, fixture("gpuinfo.json")).exit_code, 0);
+  sandbox.write(
+      "home/overrides.toml",
+      "[[override]]\nreason = 'Mine.'\nignore_rules = ['intel-coopmat-befor-xe2']\nmatch.names = ['Nothing']\n");
+  const Finished checked = sandbox.vkvet({"rules", "check"});
+  EXPECT_EQ(checked.exit_code, 1);
+  for (const std::string& text : {checked.out, sandbox.vkvet({"policy"}).err}) {
+    EXPECT_THAT(text, HasSubstr("no rule is named intel-coopmat-befor-xe2; the nearest is intel-coopmat-before-xe2"));
+    EXPECT_THAT(text, HasSubstr("overrides.toml:1: this override matches none of the devices"));
+  }
 }
 
 TEST_F(Explain, ControlCharactersInANameDoNotReachTheTerminal) {

@@ -100,6 +100,23 @@ TEST(Matching, RangesAreHalfOpenAndHoldDevelopmentBuildsAtBothEnds) {
   EXPECT_EQ(applicability(rule, on("anv", "25.2.0")).applies, Applies::kNo);
 }
 
+TEST(Matching, AfterTheLastVersionSeenARuleOnlyMayApplyAndClaimsNoFix) {
+  const Rule rule =
+      rule_of("[match]\ndrivers = ['radv']\nfrom = '25.0.5'\nlast_seen_in = '25.2.8'\nworks_in = '25.3.5'");
+  EXPECT_EQ(applicability(rule, on("radv", "25.2.8")).applies, Applies::kYes);
+  EXPECT_EQ(applicability(rule, on("radv", "25.3.0")).applies, Applies::kMaybe);
+  EXPECT_EQ(applicability(rule, on("radv", "25.3.5")).applies, Applies::kNo);
+  EXPECT_EQ(describe_fix(rule.match.versions), "Last seen in driver 25.2.8; 25.3.5 works.");
+}
+
+TEST(Matching, ARuleMayDenyAPartOfAFeature) {
+  const std::vector rules{rule_of("[match]\n[effect]\ndeny = ['coopmat_f16acc', 'subgroup_size_32']")};
+  const Policy policy = derive_policy(on("radv", ""), rules);
+  EXPECT_EQ(decide_feature(policy, "coopmat_f16acc").verdict, Verdict::kDeny);
+  EXPECT_EQ(decide_feature(policy, "subgroup_size_32").verdict, Verdict::kDeny);
+  EXPECT_EQ(verdict_on(policy, "coopmat"), "unknown/default");
+}
+
 TEST(Matching, ARuleThatMayApplyIsShownAndDeniesNothing) {
   const std::vector rules{
       rule_of("[match]\nvendors = [0x1002]\ndrivers = ['radv']\nfixed_in = '25.3.0'\n"
@@ -133,6 +150,9 @@ TEST(RuleFiles, ErrorsNameTheFileTheLineAndTheCause) {
            {"[match]\nfrom = '25.1'", "test.toml:5: from and fixed_in need drivers"},
            {"[match]\ndrivers = ['radv']\nfrom = 25.1", "test.toml:7: from takes a version"},
            {"[match]\ndrivers = ['radv']\nfrom = '25.1'\nfixed_in = '25.1.0'", "test.toml:8: fixed_in must be later"},
+           {"[match]\ndrivers = ['radv']\nworks_in = '25.1'", "test.toml:7: works_in needs an earlier last_seen_in"},
+           {"settings = ['A=1; rm x']\n[match]", "test.toml:5: settings takes items of the form NAME=VALUE"},
+           {"[match]\n[effect]\ndeny = ['coopmat_f64acc']", "test.toml:7: deny cannot be \"coopmat_f64acc\""},
            {"[match]\n[effect]\nallow = ['fp16']", "test.toml:7: unknown key allow"},
            {"[match]\n[effect]\ndeny_variants = ['coopmat']", "test.toml:7: deny_variants takes globs"},
            {"[match]\n[effect]\ncap = { maxBuffer = 1 }", "test.toml:7: cap cannot have maxBuffer"},

@@ -305,8 +305,9 @@ class WholeLoop : public Ci {
     EXPECT_THAT(client.send("GET", "/").body, AllOf(HasSubstr(version), HasSubstr("@coopmat")));
 
     sandbox.environment["VKVET_HOME"] = sandbox.path("user");
-    EXPECT_EQ(verdict("coopmat"), "unknown");
+    EXPECT_NE(policy()["features"]["coopmat"]["source"], "measured");
     ASSERT_EQ(sandbox.vkvet({"pull", url}).exit_code, 0);
+    EXPECT_EQ(policy()["features"]["coopmat"]["source"], "measured");
     EXPECT_EQ(verdict("coopmat"), "deny");
     const Json ran = sandbox.vkvet({"run", kProduct, "--json"}).json();
     EXPECT_EQ(ran["variant"], "portable");

@@ -49,7 +49,7 @@ TEST(ShippedRules, EachHasEvidenceAndExamplesOnBothSides) {
     EXPECT_THAT(file.examples, Contains(Field(&RuleExample::matches, true)));
     EXPECT_THAT(file.examples, Contains(Field(&RuleExample::matches, false)));
     EXPECT_FALSE(file.rule.evidence.empty());
-    EXPECT_FALSE(file.rule.is_advice() && file.rule.advice.empty());
+    EXPECT_FALSE(file.rule.is_advice() && file.rule.advice.empty() && !file.rule.is_for_users());
   }
 }
 
@@ -58,6 +58,22 @@ TEST(ShippedRules, DenyCoopmatWhereItIsKnownToBeBad) {
     EXPECT_EQ(coopmat_on(subject).verdict, Verdict::kDeny) << subject.device.name;
     EXPECT_EQ(coopmat_on(subject).source, Source::kRule);
   }
+}
+
+TEST(ShippedRules, ProtectAnUnprobedLavapipeAtWidth512) {
+  Subject lavapipe = gpu("llvmpipe", 0, "lavapipe", "26.2.3");
+  EXPECT_EQ(coopmat_on(lavapipe).verdict, Verdict::kUnknown);
+  lavapipe.setup = {{"LP_NATIVE_VECTOR_WIDTH", "512"}};
+  EXPECT_EQ(coopmat_on(lavapipe).verdict, Verdict::kDeny);
+}
+
+TEST(ShippedRules, AResetLastSeenLongAgoNoLongerKeepsAProbeFromACase) {
+  const Result planned{.variant = "coopmat", .features = {"coopmat"}};
+  const auto risk_on = [&](std::string_view version) {
+    return reset_risk(derive_policy(gpu(kA770.device.name, 0x56a0, "anv", version), shipped_rules()), planned);
+  };
+  EXPECT_TRUE(risk_on("25.0.0-devel"));
+  EXPECT_FALSE(risk_on("26.1.2"));
 }
 
 TEST(ShippedRules, DenyNothingOnHealthyGpus) {

@@ -1,9 +1,11 @@
 #pragma once
 
-// The policy for the devices in somebody's report or log. Stores nothing.
+// Says what went wrong in somebody's report or log, why, and what to do next. Stores nothing.
 
-#include "db/store/sql.hpp"
-#include "quirks/formats/policy_json.hpp"
+#include <functional>
+
+#include "workflows/explain/explanation.hpp"
+#include "workflows/explain/measurements.hpp"
 #include "workflows/explain/reading/input.hpp"
 
 namespace vkvet {
@@ -12,16 +14,18 @@ namespace vkvet {
 using CasePlanner = std::function<PlannedCase(std::string_view case_id, const Capabilities& capabilities)>;
 
 struct Question {
-  std::vector<std::string> cases;
+  std::vector<std::string> cases;  // To hold against each device's limits.
   GivenIdentity given;
 };
 
-// {"devices": [...], "ggml_env": {...}}. A device is policy_json() with "format", "missing" and "reported"; each of its
-// cases also has "limits" and "variants". `history` may be null; otherwise what it measured on the same build counts.
-Json explain(const Input& input, const Question& question, std::span<const Rule> rules, const CasePlanner& plan,
-             Connection* history);
+// What vkvet knows besides the report.
+struct Knowledge {
+  std::span<const Rule> rules;
+  CasePlanner plan;
+  MeasurementSources measurements;
+};
 
-// That JSON for a terminal.
-std::string explanation_text(const Json& explanation);
+// Throws InputError for a question that cannot be answered as it is put.
+Explanation explain(const Input& input, const Question& question, const Knowledge& knowledge);
 
 }  // namespace vkvet

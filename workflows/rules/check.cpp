@@ -15,14 +15,14 @@ namespace fs = std::filesystem;
 // A rule whose case is misspelt could never be lifted.
 void check_case(const RuleFile& file) {
   const std::string& id = file.rule.case_id;
-  const std::string_view case_id = text_before(id, '@');
+  const auto [case_id, variant] = ResultId::parse(id);
   try {
     const std::vector<Result> variants = planned_results(case_id, {});
     if (variants.front().case_id != case_id) {
       throw InputError("write the case as " + variants.front().case_id);
     }
-    if (id != case_id && std::ranges::count(variants, id, &Result::id) == 0) {
-      throw InputError("the case has no variant " + id.substr(case_id.size() + 1));
+    if (variant && std::ranges::count(variants, id, &Result::id) == 0) {
+      throw InputError(concat("the case has no variant ", *variant));
     }
   } catch (const InputError& error) {
     throw InputError(formatted("{}:{}: {}", file.path, file.case_line, std::string_view(error.what())));

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/core/strings.hpp"
 #include "db/reports/capabilities.hpp"
 #include "db/runs/policy_store.hpp"
 #include "quirks/matching/architecture.hpp"
@@ -28,7 +27,7 @@ std::vector<std::string> unexpected_passes(const Rule& rule, const Policy& polic
         continue;
       }
       for (const Pass& pass : variant.passes) {
-        ids.push_back(concat(pass.case_id, "@", name));
+        ids.push_back(ResultId{pass.case_id, name}.text());
       }
     }
   }

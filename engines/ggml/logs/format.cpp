@@ -1,5 +1,9 @@
 #include "engines/ggml/logs/format.hpp"
 
+#include <algorithm>
+
+#include "base/core/strings.hpp"
+#include "engines/ggml/device_settings.hpp"
 #include "engines/ggml/logs/devices.hpp"
 
 namespace vkvet {
@@ -12,6 +16,7 @@ std::vector<ErrorSign> error_signs() {
        "Vulkan lists no GPU where the program runs, and ggml leaves software devices out.",
        "Check that `vulkaninfo --summary` lists the GPU there. If it does not, install its Vulkan driver; a container "
        "needs the driver too, and /dev/dri or NVIDIA's `graphics` capability."},
+      {Pattern("whisper_backend_init_gpu: no GPU found|no usable GPU found"), kNoDevice},
       {Pattern("does not support 16-bit storage"), kUnsupportedDevice,
        "ggml needs 16-bit storage, which this driver does not offer.",
        "Try the newest driver for this GPU. Without the feature, use another GPU or the CPU (--device none)."},
@@ -53,20 +58,27 @@ std::vector<Remedy> remedies() {
   };
 }
 
+// The narrowest first. Few models use bf16.
+std::vector<FeatureSwitch> feature_switches() {
+  std::vector<FeatureSwitch> switches;
+  for (const std::string_view feature : {"coopmat2", "coopmat", "int_dot", "fp16"}) {
+    const FeatureFlag& flag = *std::ranges::find(kGgmlFeatureFlags, feature, &FeatureFlag::feature);
+    switches.push_back({feature, concat(flag.variable, "=1")});
+  }
+  return switches;
+}
+
 }  // namespace
 
 const LogFormat& ggml_log_format() {
   static const LogFormat kFormat{
       .engine = "ggml",
-      .marker =
-          Pattern(R"((?i)ggml|llama|gguf|kobold|whisper\.cpp|stable-diffusion\.cpp|lm ?studio|vk::(?:Queue|Device)::)"),
+      .marker = Pattern(
+          R"((?i)ggml|llama|gguf|kobold|whisper|stable-diffusion\.cpp|sd-cli|sd\.cpp|lm ?studio|vk::(?:Queue|Device)::)"),
       .read_devices = read_ggml_devices,
       .errors = error_signs(),
       .remedies = remedies(),
-      .switches = {{"coopmat2", "GGML_VK_DISABLE_COOPMAT2=1"},
-                   {"coopmat", "GGML_VK_DISABLE_COOPMAT=1"},
-                   {"int_dot", "GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1"},
-                   {"fp16", "GGML_VK_DISABLE_F16=1"}}};
+      .switches = feature_switches()};
   return kFormat;
 }
 

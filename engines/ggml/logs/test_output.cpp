@@ -6,6 +6,7 @@
 #include "base/core/error.hpp"
 #include "base/core/strings.hpp"
 #include "base/text/lines.hpp"
+#include "engines/ggml/logs/csv_row.hpp"
 #include "engines/ggml/logs/format.hpp"
 #include "engines/logs/common_errors.hpp"
 
@@ -15,7 +16,6 @@ namespace {
 constexpr std::string_view kNoVerdict = "the output stops before this case's verdict";
 constexpr std::string_view kNotChecked = "ggml did not check this case's result";
 constexpr std::size_t kMostDetail = 300;
-constexpr std::size_t kMostColumns = 64;
 
 void conclude(GgmlTest& test, Outcome outcome, std::string_view detail) {
   test.outcome = outcome;
@@ -24,6 +24,7 @@ void conclude(GgmlTest& test, Outcome outcome, std::string_view detail) {
 
 // `message` is what ggml says of a case that did not pass.
 void conclude_failure(GgmlTest& test, std::string_view message) {
+  // Nearly all are of the form "ERR = 0.25 > 0.0005", and need not be searched for a fault.
   const bool is_mismatch = contains(message, " > ") || message.empty();
   conclude(test, is_mismatch ? Outcome::kWrong : announced_fault(message).value_or(Outcome::kWrong), message);
 }
@@ -44,41 +45,19 @@ bool read_verdict(GgmlTest& test, std::string_view before, std::string_view text
   return true;
 }
 
-// One row, as ggml writes it or as a spreadsheet saves it again.
-std::vector<std::string> csv_fields(std::string_view line, char separator) {
-  std::vector<std::string> fields(1);
-  bool quoted = false;
-  char previous = 0;
-  for (const char c : line) {
-    if (c == '"') {
-      fields.back().append(!quoted && previous == '"' ? "\"" : "");
-      quoted = !quoted;
-    } else if (c == separator && !quoted && fields.size() < kMostColumns) {
-      fields.emplace_back();
-    } else {
-      fields.back() += c;
-    }
-    previous = c;
-  }
-  if (quoted) {
-    fields.pop_back();
-  }
-  return fields;
-}
-
 bool is_op_name(std::string_view text) {
   return !text.empty() && text.front() >= 'A' &&
          text.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string_view::npos;
 }
 
-class Reader {
+class TestOutputReader {
  public:
   void read(std::string_view line) {
     if (read_backend(line) || read_csv_heading(line) || read_console_case(line) || read_csv_case(line) ||
         read_failing_list(line)) {
       return;
     }
-    if (open_) {
+    if (awaits_verdict_) {
       read_continuation("", line);
     }
   }
@@ -93,7 +72,7 @@ class Reader {
       return false;
     }
     backend_ = trimmed(line.substr(name + 1, line.find(')', name) - name - 1)).substr(0, kMostDetail);
-    open_ = false;
+    awaits_verdict_ = false;
     return true;
   }
 
@@ -117,7 +96,7 @@ class Reader {
   bool read_failing_list(std::string_view line) {
     if (line == "Failing tests:") {
       in_failing_list_ = true;
-      open_ = false;
+      awaits_verdict_ = false;
       for (; named_ < tests.size(); ++named_) {
         if (tests[named_].outcome != Outcome::kPass) {
           not_passed_.insert(tests[named_].name());
@@ -137,9 +116,11 @@ class Reader {
   // A driver's own messages may come between a case's name and its verdict. "Aborted" follows the real cause.
   void read_continuation(std::string_view before, std::string_view text) {
     GgmlTest& test = tests.back();
-    open_ = !read_verdict(test, before, text);
-    const std::optional<Outcome> fault = open_ ? announced_fault(text) : std::nullopt;
-    if (fault && (test.outcome == Outcome::kSkipped || (test.outcome == Outcome::kCrash && fault != test.outcome))) {
+    awaits_verdict_ = !read_verdict(test, before, text);
+    const std::optional<Outcome> fault = awaits_verdict_ ? announced_fault(text) : std::nullopt;
+    const bool is_first = test.outcome == Outcome::kSkipped;
+    const bool says_more = test.outcome == Outcome::kCrash && fault != Outcome::kCrash;
+    if (fault && (is_first || says_more)) {
       conclude(test, *fault, text);
     }
   }
@@ -175,7 +156,7 @@ class Reader {
     const std::string before = first.substr(0, first.rfind(' ') + 1);
     GgmlTest& test = tests.emplace_back(first.substr(before.size()), std::string(*field("op_name")),
                                         std::string(*field("op_params")));
-    open_ = false;
+    awaits_verdict_ = false;
     const auto is_false = [&](std::string_view name) {
       const std::string value = lower_case(field(name).value_or(""));
       return value.starts_with('0') || value == "false";
@@ -197,7 +178,7 @@ class Reader {
   }
 
   std::string backend_;
-  bool open_ = false;  // The last case has no verdict yet.
+  bool awaits_verdict_ = false;  // The last case does.
   bool in_failing_list_ = false;
   std::set<std::string, std::less<>> not_passed_;  // The names among the first `named_` tests.
   std::size_t named_ = 0;
@@ -228,7 +209,7 @@ void check_test_count(std::size_t count) {
 
 std::vector<GgmlTest> read_ggml_tests(std::string_view text) {
   const std::string stripped = strip_decoration(text);
-  Reader reader;
+  TestOutputReader reader;
   for (std::string_view rest = stripped; !rest.empty();) {
     reader.read(take_line(rest));
     check_test_count(reader.tests.size());

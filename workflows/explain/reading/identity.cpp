@@ -9,6 +9,7 @@
 #include "base/text/text.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/vendor.hpp"
+#include "workflows/explain/reading/gpu_names.hpp"
 #include "workflows/explain/reading/prose.hpp"
 
 namespace vkvet {
@@ -63,8 +64,8 @@ class Circumstances {
       : os(os_named_in(text)),
         kernel(kernel_named_in(text)),
         amd_package(amd_package_named_in(text)),
-        names_mesa(Pattern(R"((?i)\b(?:mesa|radv)\b)").occurs_in(text)),
-        names_amdvlk(Pattern("(?i)amdvlk").occurs_in(text)),
+        names_mesa(Pattern(R"((?i)\b(?:mesa|radv|vulkan-radeon)\b)").occurs_in(text)),
+        names_amdvlk(Pattern("(?i)amdvlk|AMD open-source driver").occurs_in(text)),
         names_turnip(Pattern("(?i)turnip").occurs_in(text)),
         text_(text) {}
 
@@ -92,16 +93,23 @@ class Circumstances {
 std::string_view likely_driver(const Report& report, Circumstances& said) {
   static const Pattern kEndsInChip(R"( \((?!TM\)|R\))[A-Z]{2}[A-Z\d. -]{1,12}\)$)");
   // RADV and ANV put the chip in the name, so a log's name without it is from the vendor's own driver.
-  const bool is_drivers_name = report.format != "text";
+  const bool is_drivers_name = report.format != kDescribedFormat;
   const std::uint32_t vendor = vendor_of(report.device).value_or(0);
-  if (vendor == kIntelVendor && kEndsInChip.occurs_in(report.device.name)) {
+  if (vendor == kIntelVendor && is_drivers_name && kEndsInChip.occurs_in(report.device.name)) {
+    return "anv";
+  }
+  if (vendor == kIntelVendor && !is_drivers_name && said.names_mesa) {
     return "anv";
   }
   if (vendor == kIntelVendor) {
     return is_drivers_name || !said.versions_of("intel-windows").empty() ? "intel-windows" : "";
   }
-  if (vendor == kAmdVendor && !is_drivers_name && said.names_mesa != said.names_amdvlk) {
-    return said.names_mesa ? "radv" : "amdvlk";
+  // RADV is what every distribution installs.
+  if (vendor == kAmdVendor && !is_drivers_name && said.names_amdvlk) {
+    return said.names_mesa ? "" : "amdvlk";
+  }
+  if (vendor == kAmdVendor && !is_drivers_name && (said.names_mesa || report.device.os == "linux")) {
+    return "radv";
   }
   return "";
 }
@@ -120,7 +128,8 @@ void complete_driver_and_os(Report& report, Circumstances& said, const GivenIden
   if (!device.driver_id && (!its_vendor || !vendor_of(device) || its_vendor == vendor_of(device))) {
     device.driver_id = given_driver;
   }
-  if (!device.driver_id && report.format == "text" && vendor_of(device) == kQualcommVendor && said.names_turnip) {
+  if (!device.driver_id && report.format == kDescribedFormat && vendor_of(device) == kQualcommVendor &&
+      said.names_turnip) {
     device.driver_id = driver_id_named("turnip");
   }
   if (!device.os && !given.os.empty()) {
@@ -140,6 +149,14 @@ void complete_driver_and_os(Report& report, Circumstances& said, const GivenIden
   if (!device.kernel && device.os == "linux") {
     device.kernel = said.kernel;
   }
+}
+
+std::optional<std::string> type_by_name(const Device& device) {
+  if (vendor_of(device) == kMesaVendor || vendor_of(device) == kGoogleVendor) {
+    return "cpu";
+  }
+  const std::vector<Device> known = gpus_named_in(device.name);
+  return known.empty() ? std::nullopt : known.front().type;
 }
 
 // Returns whether the driver can have this version.
@@ -184,6 +201,8 @@ void complete_identities(std::span<LoggedDevice> devices, std::string_view text,
   Circumstances said(text);
   for (LoggedDevice& logged : devices) {
     complete_driver_and_os(logged.report, said, given);
+    Device& device = logged.report.device;
+    device.type = device.type ? device.type : type_by_name(device);
   }
   const auto takes_given = [&](const LoggedDevice& logged) {
     return is_version_of(logged.report.device, given.driver_version);

@@ -8,6 +8,7 @@
 #include "db/import/report.hpp"
 #include "quirks/formats/rule_files.hpp"
 #include "quirks/model/vendor.hpp"
+#include "workflows/explain/reading/gpu_names.hpp"
 #include "workflows/explain/reading/identity.hpp"
 #include "workflows/explain/reading/prose.hpp"
 #include "workflows/explain/reading/system_reports.hpp"
@@ -16,7 +17,6 @@ namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostNameBytes = 256;
-constexpr std::string_view kDescribedFormat = "text";
 
 bool has_name(const LoggedDevice& device) { return !device.report.device.name.empty(); }
 

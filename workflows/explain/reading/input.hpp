@@ -9,6 +9,9 @@
 
 namespace vkvet {
 
+// The format of a device that only a person or a tool such as inxi describes.
+inline constexpr std::string_view kDescribedFormat = "text";
+
 struct Input {
   std::vector<Run> runs;
   // Its devices are those of capability reports too. Only `devices_in` says which devices the answer is about.

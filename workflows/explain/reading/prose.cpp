@@ -11,99 +11,9 @@
 namespace vkvet {
 namespace {
 
-constexpr std::size_t kMostGpus = 4;
 constexpr std::size_t kMostMatches = 100;
 
-// The name is `prefix` and the pattern's groups, with spaces between.
-struct GpuSpelling {
-  Pattern pattern;
-  std::string_view prefix;
-  bool is_integrated = false;
-};
-
-std::vector<GpuSpelling> make_gpu_spellings() {
-  const std::string mark = R"((?:\((?:tm|r)\)|®|™)? ?)";
-  const auto words = [](const std::string& expression) {
-    return Pattern(R"((?i)\b(?:)" + expression + R"()(?![\w.]\w))");
-  };
-  return {
-      {words(R"((?:rx[ -]?|radeon)" + mark + R"((?=\d{4} ?(?:xt|gre)))(\d{3,4}[ms]?) ?(xtx|xt|gre)?\b)"),
-       "AMD Radeon RX"},
-      {words(R"(([5679]\d[05]0) ?(xtx|xt|gre)\b)"), "AMD Radeon RX"},
-      {words("(?|(?:radeon|amd)" + mark + R"(([678]\d0m)|(7[468]0m|8[89]0m|80[456]0s)(?<!gtx ....|gt ....))\b)"),
-       "AMD Radeon", true},
-      {words(R"((?:ai pro )?(r9700)\b)"), "AMD Radeon AI PRO"},
-      {words(R"(pro ([wv]\d{3,4}x?|5\d00m|wx ?\d{4})\b)"), "AMD Radeon Pro"},
-      {words("radeon" + mark + R"((vii|r[579] m?\d{3}x?)\b)"), "AMD Radeon"},
-      {words(R"(vega ?(56|64)\b)"), "AMD Radeon RX Vega"},
-      {words(R"(vega ?([3678]|1[01])\b)"), "AMD Radeon Vega", true},
-      {words(R"((mi(?:25|50|60|100|2[15]0))\b)"), "AMD Instinct"},
-      {words(R"((bc-250)\b)"), "AMD", true},
-      {words(R"(strix[ _]?halo|ryzen ai max\+?|gfx1151)"), "AMD Radeon Graphics (Strix Halo)", true},
-      {words("steam deck"), "AMD Custom GPU 0405", true},
-      {words("arc" + mark + R"((?:graphics )?(1[34]0[vt]|b3[79]0)\b)"), "Intel Arc", true},
-      {words("(?:arc|intel)" + mark + R"(([ab][3-7]\d0m?)\b)"), "Intel Arc"},
-      {words(R"((a3[18]0|a580|a7[57]0|b5[78]0)\b)"), "Intel Arc"},
-      {words("arc" + mark + R"((?:pro )?([ab][3-7][05]m?)\b)"), "Intel Arc Pro"},
-      {words("iris" + mark + "xe"), "Intel Iris Xe Graphics", true},
-      {words("iris" + mark + "plus"), "Intel Iris Plus Graphics", true},
-      {words(R"(uhd(?: graphics(?: (p?\d{3}))?| ?(p?\d{3}))\b)"), "Intel UHD Graphics", true},
-      {words(R"((?:hd graphics|intel hd) ?(p?\d{3,4})\b)"), "Intel HD Graphics", true},
-      {words("intel" + mark + "arc" + mark + R"((?:graphics|igpu)(?! \w?\d))"), "Intel Arc Graphics", true},
-      {words(R"(([rg]tx|gt)[ -]?(\d{3,4}m?) ?(ti)? ?(super)?\b)"), "NVIDIA GeForce"},
-      {words(R"((rtx) (a\d{3,4}|pro \d{4})\b)"), "NVIDIA"},
-      {words(R"((?:nvidia|geforce) ?(mx ?\d{3}|[ahl]\d{1,3}|t4|gb10|[1-5]0[5-9]0)\b)"), "NVIDIA"},
-      {words(R"((tesla|quadro) ([kmptv]\d{1,4})\b)"), "NVIDIA"},
-      {words("adreno ?" + mark + R"((\d{3}|x\d-\d\d)\b)"), "Adreno", true},
-      {words(R"((?:mali|immortalis)[ -]?([gt]\d{2,3})\b)"), "Mali-", true},
-      {words(R"(powervr ((?:[bcd]x[a-z]|ge|gm)[\w-]{1,12}))"), "PowerVR", true},
-      {words(R"(raspberry pi [45]|v3d)"), "V3D (Raspberry Pi)", true},
-      {words(R"(xclipse (\d{3})\b)"), "Samsung Xclipse", true},
-      {words(R"(apple (m\d)(?: (pro|max|ultra))?\b)"), "Apple", true},
-  };
-}
-
-Device device_spelled(const GpuSpelling& spelling, const PatternMatch& match) {
-  Device device{.name = std::string(spelling.prefix)};
-  for (const std::string_view word : std::span(match.groups).subspan(1)) {
-    device.name += word.empty() || device.name.ends_with('-') ? "" : " ";
-    std::ranges::transform(word, std::back_inserter(device.name), [](unsigned char c) { return std::toupper(c); });
-  }
-  device.type = spelling.is_integrated ? "integrated" : "discrete";
-  return device;
-}
-
-// "RX 7900" is the "RX 7900 XTX" that the text names elsewhere.
-void add_gpu(std::vector<Device>& devices, Device added) {
-  const auto is_same = [&](const Device& known) {
-    const bool are_strix_halo =
-        contains(concat(known.name, added.name), "Strix Halo") && contains(concat(known.name, added.name), "Radeon 80");
-    return known.name.starts_with(added.name) || added.name.starts_with(known.name) || are_strix_halo;
-  };
-  const auto same = std::ranges::find_if(devices, is_same);
-  if (same != devices.end() && added.name.starts_with(same->name)) {
-    *same = std::move(added);
-  } else if (same == devices.end() && devices.size() < kMostGpus) {
-    devices.push_back(std::move(added));
-  }
-}
-
 }  // namespace
-
-std::vector<Device> gpus_named_in(std::string_view text) {
-  static const std::vector<GpuSpelling> kSpellings = make_gpu_spellings();
-  std::multimap<std::size_t, Device> by_place;
-  for (const GpuSpelling& spelling : kSpellings) {
-    for (const PatternMatch& match : spelling.pattern.find_all(text, kMostMatches)) {
-      by_place.emplace(match.start, device_spelled(spelling, match));
-    }
-  }
-  std::vector<Device> devices;
-  for (auto& [place, device] : by_place) {
-    add_gpu(devices, std::move(device));
-  }
-  return devices;
-}
 
 std::optional<LoggedError> complaint_in(std::string_view text) {
   using enum Symptom;
@@ -111,15 +21,22 @@ std::optional<LoggedError> complaint_in(std::string_view text) {
     return Pattern(concat(R"((?i)(?<!no |not |n't |never |without )\b(?:)", expression, R"()\b)"));
   };
   static const std::vector<ErrorSign> kComplaints{
-      {words("device (?:is |was )?lost|device.loss|gpu (?:hangs?|resets?)|driver (?:timeouts?|resets?)|TDR"),
+      {words("no (?:vulkan |usable )?(?:gpus?|devices?|adapters?) (?:was |were |is |are )?(?:found|detected|available)|"
+             "(?:cannot|can'?t|does ?n[o']?t|unable to) (?:find|detect|see|use) (?:\\w{1,10} "
+             "){0,2}(?:gpus?|devices?|adapters?)|"
+             "gpu (?:is )?not (?:being )?(?:used|found|detected|recogni[sz]ed)"),
+       kNoDevice},
+      {words("device (?:is |was )?lost|device.loss(?:es)?|gpu (?:hangs?|resets?)|driver (?:timeouts?|resets?)|TDR"),
        kDeviceLost},
-      {words("gibberish|garbage(?! collect)|garbled|non-?sens(?:e|ical)|incoherent|(?:black|blank) "
+      {words("gibberish|artifacts|artefacts|scrambled|garbage(?! "
+             "collect)|garbled|non-?sens(?:e|ical)|incoherent|(?:black|blank|white|gr[ae]y) "
              "(?:images?|outputs?|frames?|video|screen outputs?)|NaNs?|"
              "(?:wrong|incorrect|corrupt(?:ed)?|broken|distorted|invalid) (?:results?|outputs?|values?|images?|logits)|"
-             "outputs? (?:is|are) (?:wrong|incorrect|corrupt(?:ed)?|broken)|output corruption"),
+             "outputs? (?:is|are) (?:completely |all )?(?:black|wrong|incorrect|corrupt(?:ed)?|broken)|output "
+             "corruption|repeats? (?:the same|a single) (?:token|word)"),
        kWrong},
       {words("out of (?:device |video )?memory|OOM"), kOutOfMemory},
-      {words("crash(?:es|ed|ing)?|segfaults?"), kCrash},
+      {words("crash(?:es|ed|ing)?(?! diagnostic)|segfaults?"), kCrash},
       {words("hangs|hang|hanging|freezes|deadlocks?"), kHang},
       {words(
            "slow(?:er|down|ly)?|(?:performance|speed) (?:regression|drops?|degradation)|(?:poor|low|bad) performance"),
@@ -135,16 +52,26 @@ std::optional<LoggedError> complaint_in(std::string_view text) {
       first_place = match->start;
     }
   }
+  // Failing those: a phrase anywhere, a word in the title, or a line that calls itself an error.
+  static const Pattern kVague(
+      R"((?i)\b(?:(?:does ?n[o']t|not|no longer|stopped) work(?:s|ing)?|fails|unusable)\b|)"
+      R"(\b(?:can'?t|cannot|unable to) (?:run|load|start|get)\b|failed to load (?:the )?model|What is the (?:issue|bug)|)"
+      R"(\A.{0,120}?\b(?:errors?|bugs?|issues?|problems?|wrong|broken|failure|regression)\b(?!: \[Loader)|)"
+      R"(\ban error occurred|\berror(?: loading model)?: (?!\[Loader))");
+  if (const std::optional<PatternMatch> match = first ? std::nullopt : kVague.find(text)) {
+    return LoggedError{kUnclear, line_around(text, *match)};
+  }
   return first;
 }
 
 std::optional<std::string> os_named_in(std::string_view text) {
   static const std::pair<std::string, Pattern> kSigns[]{
-      {"android", Pattern(R"((?i)\bandroid\b|termux|/data/local/tmp)")},
+      {"android", Pattern(R"((?i)\bandroid\b|termux|\bgalaxy\b|\bpixel \d|RustStdoutStderr|/data/local/tmp)")},
       {"windows",
        Pattern(R"((?i)\bwindows\b(?! (?:size|manager))|\bwin ?1[01]\b|\.(?:dll|exe)\b|\b[a-z]:\\|\bMSVC\b|adrenalin)")},
       {"linux",
-       Pattern(R"((?i)\blinux\b|ubuntu|debian|fedora|nixos|cachyos|manjaro|steamos|\.so\b|/home/|/usr/|amdgpu)")},
+       Pattern(
+           R"((?i)\blinux\b|ubuntu|debian|fedora|nixos|cachyos|manjaro|steamos|\.so\b|/home/|/usr/|amdgpu|i915|\[drm\]|VGA compatible|/dev/dri)")},
       {"macos", Pattern(R"((?i)\bmac ?os\b|apple-darwin|\.dylib\b|/opt/homebrew|macbook)")},
   };
   std::multimap<std::size_t, std::string, std::greater<>> by_count;

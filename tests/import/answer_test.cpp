@@ -1,0 +1,190 @@
+// The first screen of `explain`. The inputs are written for these tests, in the shapes of public reports.
+
+#include <gmock/gmock.h>
+
+#include "base/core/error.hpp"
+#include "base/core/strings.hpp"
+#include "compute/kernels/catalog.hpp"
+#include "quirks/formats/rule_files.hpp"
+#include "workflows/explain/explain.hpp"
+
+namespace vkvet {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::Not;
+using Confidence = Cause::Confidence;
+
+constexpr std::size_t kFirstScreenLines = 12;
+const std::string kLost = "llama_decode: vk::Queue::submit: ErrorDeviceLost\n";
+const std::string kRadv = "AMD Radeon RX 6800 (RADV NAVI21) (radv)";
+const std::string kAmdWindows = "AMD Radeon RX 6650 XT (AMD proprietary driver)";
+const std::string kNvidia = "NVIDIA GeForce RTX 3070 (NVIDIA)";
+
+std::string banner(std::string_view device, std::string_view matrices = "none", int number = 0, int uma = 0) {
+  return concat("ggml_vulkan: ", std::to_string(number), " = ", device, " | uma: ", std::to_string(uma),
+                " | fp16: 1 | warp size: 32 | int dot: 1 | matrix cores: ", matrices, "\n");
+}
+
+Explanation explained(const std::string& text, const GivenIdentity& given = {}) {
+  static const std::vector<Rule> kRules = shipped_rules();
+  const auto plan = [](std::string_view id, const Capabilities& capabilities) {
+    return planned_results(id, capabilities);
+  };
+  Input input;
+  if (!text.empty()) {
+    add_bytes(input, text);
+  }
+  Explanation explanation = explain(input, {.given = given}, {kRules, plan});
+  const std::string screen = explanation_text(explanation, Detail::kAnswer);
+  EXPECT_LE(std::ranges::count(screen, '\n'), kFirstScreenLines) << screen;
+  return explanation;
+}
+
+Answer answer(const std::string& text, const GivenIdentity& given = {}) { return explained(text, given).answer; }
+
+TEST(Answer, ALostDeviceUnderRadvIsPutDownToTheWatchdogAsFarAsTheKernelIsKnown) {
+  const Answer unsure = answer(banner(kRadv) + kLost);
+  EXPECT_THAT(unsure.quotation, HasSubstr("ErrorDeviceLost"));
+  EXPECT_EQ(unsure.cause->rule, "amdgpu-short-watchdog");
+  EXPECT_EQ(unsure.cause->confidence, Confidence::kPossible);
+  EXPECT_THAT(unsure.next.text, AllOf(HasSubstr("-ub"), HasSubstr("amdgpu.lockup_timeout")));
+  EXPECT_EQ(answer("Kernel: 7.1.2\n" + banner(kRadv) + kLost).cause->confidence, Confidence::kLikely);
+  EXPECT_EQ(answer("Kernel: 6.8.0\n" + banner(kRadv) + kLost).cause->rule, "");
+}
+
+TEST(Answer, ABufferOverTheLimitGetsItsArithmeticAndWhatToLower) {
+  const Answer found = answer(banner(kAmdWindows) +
+                              "ggml_vulkan: Device memory allocation of size 2684354560 failed.\n"
+                              "ggml_vulkan: Requested buffer size exceeds device memory allocation limit: "
+                              "ErrorOutOfDeviceMemory\nSegmentation fault\n");
+  EXPECT_THAT(found.cause->text,
+              HasSubstr("2.5 GiB was asked for in one buffer, and this driver allows 2 GiB: it is 512 MiB"));
+  EXPECT_EQ(found.cause->rule, "amd-buffers-to-2gib");
+  EXPECT_THAT(found.next.text, HasSubstr("lower -ub"));
+}
+
+TEST(Answer, AFullGpuIsNotBlamedOnALimitAndAWarningIsNoError) {
+  const Answer full = answer(banner(kAmdWindows) + "ggml_vulkan: Device memory allocation of size 1048576 failed.\n");
+  EXPECT_THAT(full.cause->text, HasSubstr("another 1 MiB did not fit"));
+  EXPECT_EQ(full.cause->rule, "");
+  const std::string warning =
+      "ggml_vulkan: Failed to allocate pinned memory (allocateMemory: ErrorOutOfDeviceMemory)\n";
+  EXPECT_THAT(answer(banner(kNvidia) + warning).problem, HasSubstr("no error"));
+}
+
+TEST(Answer, AnErrorGoesToTheGpuInUse) {
+  const std::string two = banner(kNvidia) + banner(kRadv, "none", 1);
+  const Explanation used =
+      explained(two + "using device Vulkan1 (AMD Radeon RX 6800 (RADV NAVI21)) - 99 MiB free\n" + kLost);
+  EXPECT_EQ(used.answer.device, 1);
+  EXPECT_THAT(used.devices[0].failures, IsEmpty());
+  EXPECT_EQ(answer(two + "amdgpu 0000:03:00.0: ring comp_1.0.1 timeout, signaled seq=1\n").device, 1);
+  EXPECT_EQ(answer(two + kLost, {.device = "rx 6800"}).cause->rule, "amdgpu-short-watchdog");
+}
+
+TEST(Answer, AnErrorIsKeptWithTwoGpusOrNone) {
+  const Answer two = answer(banner(kNvidia) + banner(kRadv, "none", 1) + kLost);
+  EXPECT_THAT(two.problem, HasSubstr("device was lost"));
+  EXPECT_THAT(two.others, HasSubstr("does not show which GPU failed"));
+  const Answer none = answer(kLost);
+  EXPECT_THAT(none.problem, HasSubstr("device was lost"));
+  EXPECT_THAT(none.request, HasSubstr("vulkaninfo"));
+}
+
+TEST(Answer, AListOfFailingTestsGetsOurCaseAndARequestForTheDevice) {
+  const Answer found = answer("Failing tests:\n  MUL_MAT(type_a=q4_0,type_b=f32,m=16,n=3,k=256,bs=[1,1],nr=[1,1])\n");
+  EXPECT_EQ(found.case_id, "matmul/a=q4_0/b=f32/m=16/n=3/k=256");
+  EXPECT_EQ(found.next.command, "vkvet probe --case matmul/a=q4_0/b=f32/m=16/n=3/k=256");
+  EXPECT_THAT(found.request, HasSubstr("The GPU"));
+}
+
+TEST(Answer, TheCommandNamesTheDeviceAndRunsWhatMayResetIt) {
+  const std::string test = "MUL_MAT(type_a=f16,type_b=f32,m=16,n=9,k=256,bs=[1,1]): ";
+  EXPECT_EQ(answer(banner(kNvidia) + test + "FAIL\n").next.command,
+            "vkvet probe --device 'NVIDIA GeForce RTX 3070' --case matmul/a=f16/b=f32/m=16/n=9/k=256");
+  const Answer lost = answer(banner(kNvidia) + test + kLost);
+  EXPECT_THAT(lost.next.command, HasSubstr(" --risky "));
+  EXPECT_THAT(lost.next.text, HasSubstr("may reset the GPU"));
+  EXPECT_THAT(answer(banner("X'; rm x (NVIDIA)") + test + "FAIL\n").next.command, HasSubstr(R"('X'\''; rm x')"));
+}
+
+TEST(Answer, NoSettingIsGivenAtAnotherGpusCostOrForAFeatureThatIsOff) {
+  const std::string iris = "Intel(R) Iris(R) Xe Graphics (TGL GT2) (Intel open-source Mesa driver)";
+  const Explanation laptop = explained(banner(kNvidia, "NV_coopmat2") + banner(iris, "none", 1, 1));
+  EXPECT_THAT(laptop.ggml_env.settings, IsEmpty());
+  EXPECT_THAT(explanation_text(laptop, Detail::kAll), Not(HasSubstr("GGML_VK_DISABLE_COOPMAT=1")));
+  const Answer pair = answer("It prints gibberish.\n" + banner(kAmdWindows) + banner(kNvidia, "none", 1));
+  EXPECT_THAT(pair.next.text, HasSubstr("GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1, in a run on this GPU alone"));
+}
+
+TEST(Answer, ARuleForAnotherModelIsNotShown) {
+  const Explanation uhd =
+      explained(banner("Intel(R) UHD Graphics (ICL GT1) (Intel open-source Mesa driver)", "KHR_coopmat") + kLost);
+  EXPECT_EQ(uhd.answer.cause->rule, "intel-linux-watchdog");
+  EXPECT_THAT(explanation_text(uhd, Detail::kAll), AllOf(Not(HasSubstr("A750")), Not(HasSubstr("A770"))));
+}
+
+TEST(Answer, AFixedFaultGivesItsVersionAndIsRuledOutAfterIt) {
+  const std::string log = banner("Intel(R) Arc(TM) B580 Graphics (Intel Corporation)", "KHR_coopmat") + kLost;
+  const Answer before = answer("My driver is 32.0.101.8724.\n" + log);
+  EXPECT_EQ(before.cause->versions, "Fixed in driver 101.8860.");
+  EXPECT_THAT(before.next.text, HasSubstr("Update the driver to 101.8860"));
+  const Answer after = answer(log, {.driver_version = "32.0.101.8900"});
+  EXPECT_EQ(after.cause->rule, "");
+  EXPECT_THAT(after.cause->text, HasSubstr("gone since driver 101.8860"));
+}
+
+TEST(Answer, ALineThatSettlesTheCauseBlamesNoDriver) {
+  const Answer found =
+      answer(banner("Intel(R) Arc(TM) A770 Graphics (Intel Corporation)") +
+             "x.cpp:1: GGML_ASSERT(wg0 <= ctx->device->properties.limits.maxComputeWorkGroupCount[0]) failed\n");
+  EXPECT_EQ(found.cause->confidence, Confidence::kCertain);
+  EXPECT_EQ(found.cause->rule, "");
+  EXPECT_THAT(found.next.text, AllOf(HasSubstr("Update llama.cpp"), HasSubstr("-ub")));
+}
+
+TEST(Answer, ARuleNeedsItsErrorLineItsWordsAndItsEngine) {
+  const std::string adreno = banner("Adreno (TM) 830 (Qualcomm Technologies Inc. Adreno Vulkan Driver)", "none", 0, 1);
+  EXPECT_EQ(answer(adreno + "ggml_vulkan: Compute pipeline creation failed for x\n").cause->rule,
+            "adreno-quantised-matvec-pipeline");
+  EXPECT_EQ(answer(adreno + "Segmentation fault\n").cause->rule, "");
+  const std::string crash = "Mesa 25.0.7\n" + banner(kRadv) + "Segmentation fault\n";
+  EXPECT_EQ(answer(crash).cause->rule, "");
+  EXPECT_EQ(answer("--mmproj x.gguf\n" + crash).cause->rule, "radv-pipeline-heap-corruption");
+  EXPECT_EQ(answer("ncnn gives a black image on an RX 7600 with Mesa 25.1.2").cause->rule, "radv-ncnn-wrong-output");
+  EXPECT_EQ(answer("llama.cpp gives garbage on an RX 7600 with Mesa 25.1.2").cause->rule, "");
+}
+
+TEST(Answer, WithoutAnErrorItGivesWhatIsKnownAndCallsNothingSafe) {
+  const Answer found = answer(banner(kAmdWindows));
+  EXPECT_THAT(found.problem, HasSubstr("untested"));
+  EXPECT_EQ(found.cause->rule, "amd-windows-int-dot");
+  EXPECT_THAT(found.next.text, HasSubstr("GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1"));
+}
+
+TEST(Answer, ARuleOfOneEngineIsNotOfferedWhereNoEngineIsShown) {
+  EXPECT_EQ(answer("Corrupted images on an RX 7600 with Mesa 25.1.2").cause->rule, "");
+}
+
+TEST(Answer, AComplaintIsNeverAnsweredAsIfNothingWereWrong) {
+  EXPECT_THAT(answer("The app cannot find my GPU, an Arc B580").next.text, HasSubstr("vulkaninfo --summary"));
+  EXPECT_THAT(answer("Some problem with an RX 7600").problem, HasSubstr("does not work"));
+  EXPECT_THAT(answer("wgpu\nIn Device::create_compute_pipeline\nParent device is lost").problem,
+              HasSubstr("did not compile"));
+}
+
+TEST(Answer, AHangIsNotPutDownToAWatchdog) { EXPECT_EQ(answer("It hangs.\n" + banner(kRadv)).cause->rule, ""); }
+
+TEST(Answer, ADeviceCanBeNamedByHand) {
+  const Answer found = answer("", {.device = "rx6700xt", .os = "windows"});
+  EXPECT_THAT(found.description, HasSubstr("AMD Radeon RX 6700 XT, rdna2, driver amd"));
+  EXPECT_EQ(answer(kLost, {.device = "Arc B570", .os = "windows"}).cause->rule, "intel-windows-xe2-device-lost");
+  EXPECT_THROW(answer("", {.device = "toaster"}), InputError);
+  EXPECT_THROW(answer(kLost, {.driver = "mesa"}), InputError);
+}
+
+}  // namespace
+}  // namespace vkvet

@@ -1,0 +1,221 @@
+#include "workflows/explain/answer.hpp"
+
+#include <algorithm>
+
+#include "base/text/text.hpp"
+#include "quirks/matching/architecture.hpp"
+#include "workflows/explain/cause.hpp"
+#include "workflows/explain/failures.hpp"
+#include "workflows/explain/next_step.hpp"
+#include "workflows/explain/reading/identity.hpp"
+
+namespace vkvet {
+namespace {
+
+using Witness = ShownFailure::Witness;
+
+constexpr std::size_t kMostOtherRules = 3;
+constexpr std::size_t kMostOtherDevices = 3;
+
+// The user's own error comes first, then a broken device, a measured failure and a known fault.
+int urgency(const ExplainedDevice& device, Clues& clues) {
+  if (!device.failures.empty() && device.failures.front().witness != Witness::kProbe) {
+    return 4;
+  }
+  if (device.policy.health.is_broken()) {
+    return 3;
+  }
+  if (!device.failures.empty()) {
+    return 2;
+  }
+  return device.device().type != "cpu" && !known_faults(device, clues).empty() ? 1 : 0;
+}
+
+std::size_t device_in_question(std::span<const ExplainedDevice> devices, Clues& clues) {
+  std::vector<std::size_t> indices = devices_at_work(devices, std::nullopt);
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    if (!devices[index].failures.empty()) {
+      indices.push_back(index);
+    }
+  }
+  return *std::ranges::max_element(indices, {}, [&](std::size_t index) { return urgency(devices[index], clues); });
+}
+
+// A failed test that a rule explains says more than the first one, and so does one that vkvet can run.
+const ShownFailure* most_telling(const std::vector<ShownFailure>& failures) {
+  if (failures.empty()) {
+    return nullptr;
+  }
+  const auto weight = [&](const ShownFailure& failure) {
+    const bool ended_the_run = failure.error.symptom == Symptom::kDeviceLost;
+    return std::tuple(failure.witness == failures.front().witness, ended_the_run, !failure.suspects.empty(),
+                      failure.case_id.has_value());
+  };
+  return &*std::ranges::max_element(failures, {}, weight);
+}
+
+std::string description_of(const ExplainedDevice& explained) {
+  const auto& [device, setup, capabilities] = explained.policy.subject;
+  if (explained.lacks("device")) {
+    return "The report names none.";
+  }
+  std::vector<std::string> parts{device.name};
+  if (const auto architectures = possible_architectures(device, capabilities); architectures.size() == 1) {
+    parts.emplace_back(architectures.front());
+  }
+  const std::optional<std::string> driver = driver_name(device);
+  if (const std::optional<Version> version = driver_version(device); driver && version) {
+    parts.push_back(concat("driver ", *driver, " ", version->text));
+  } else if (driver) {
+    parts.push_back(
+        concat("driver ", *driver, device.driver_info ? ", package " + *device.driver_info : " of unknown version"));
+  } else {
+    parts.emplace_back("unknown driver");
+  }
+  if (device.os) {
+    parts.push_back(device.kernel ? concat(*device.os, " ", *device.kernel) : *device.os);
+  }
+  for (const auto& [variable, value] : setup) {
+    parts.push_back(concat(variable, "=", value));
+  }
+  return join(parts);
+}
+
+std::string others_text(std::span<const ExplainedDevice> devices, std::size_t chosen, bool share_the_failure) {
+  std::vector<std::string> names;
+  for (std::size_t index = 0; index < devices.size(); ++index) {
+    if (index != chosen && !devices[index].lacks("device")) {
+      names.push_back(devices[index].format == "run" ? describe(devices[index].device())
+                                                     : devices[index].device().name);
+    }
+  }
+  if (names.empty()) {
+    return "";
+  }
+  if (const std::size_t count = names.size(); count > kMostOtherDevices) {
+    names.resize(kMostOtherDevices);
+    names.push_back(formatted("and {} more", count - kMostOtherDevices));
+  }
+  return join(names) +
+         (share_the_failure ? ". The report does not show which GPU failed: --device picks another." : "");
+}
+
+std::string problem_text(const ShownFailure* failure, const ExplainedDevice& device) {
+  if (failure == nullptr) {
+    return device.policy.probed != 0
+               ? "The report shows no error, and no measured failure stands."
+               : "The report shows no error that vkvet knows. That is no sign that the device works: it is untested.";
+  }
+  const std::string_view symptom = describe(failure->error.symptom);
+  switch (failure->witness) {
+    case Witness::kAuthor:
+      return formatted("By the report's words, {}.", symptom);
+    case Witness::kEngineTest:
+      return device.tally.failed <= 1 ? formatted("One of the engine's tests failed: {}.", symptom)
+                                      : formatted("{} of the engine's {} tests failed. In this one {}.",
+                                                  device.tally.failed, device.tally.tests, symptom);
+    case Witness::kProbe:
+      return formatted("vkvet measured {}. In this one {}.", count_of(device.policy.faults.size(), "failure"), symptom);
+    case Witness::kLog:
+      break;
+  }
+  return formatted("The log shows that {}.", symptom);
+}
+
+std::string quotation_of(const ShownFailure& failure) {
+  if (failure.test.empty() || failure.error.line.empty()) {
+    return concat(failure.test, failure.error.line);
+  }
+  return concat(failure.test, ": ", failure.error.line);
+}
+
+std::string request_text(const Situation& situation, const Answer& answer, const Input& input) {
+  const ExplainedDevice& device = *situation.device;
+  if (answer.cause && answer.cause->confidence == Cause::Confidence::kCertain) {
+    return "";
+  }
+  if (device.lacks("device")) {
+    return "The GPU and its driver: the output of `vulkaninfo --summary`.";
+  }
+  if (situation.failure == nullptr) {
+    return device.format == "run" ? "" : "What goes wrong, with the program's whole log.";
+  }
+  const LoggedError& error = situation.failure->error;
+  if (error.symptom == Symptom::kUnclear) {
+    return "The program's whole log, with its error.";
+  }
+  const bool version_decides = std::ranges::any_of(situation.failure->suspects, [&](const Suspect& suspect) {
+    return device.policy.rules[suspect.rule].rule.match.versions != VersionRange{};
+  });
+  const bool wants_kernel_log = error.symptom == Symptom::kDeviceLost && device.device().os == "linux" && !error.vendor;
+  if (device.lacks("driver_version") && (version_decides || !wants_kernel_log)) {
+    const std::vector<std::string> named = versions_named_in(input.text, driver_name(device.device()).value_or(""));
+    return named.size() > 1 ? formatted("Which driver fails, of {}. Give it with --driver-version.", join(named))
+                            : "The driver's version: the output of `vulkaninfo --summary`. Or give --driver-version.";
+  }
+  if (wants_kernel_log) {
+    return "The kernel's version and its lines about the reset: `uname -r` and the end of `sudo dmesg`.";
+  }
+  return situation.failure->witness == Witness::kAuthor ? "The program's whole log." : "";
+}
+
+// Sets the cause, and returns the rules that come into question, the likeliest first.
+std::vector<const Rule*> add_cause(Answer& answer, const Situation& situation, const Knowledge& knowledge,
+                                   Clues& clues) {
+  const ExplainedDevice& device = *situation.device;
+  if (situation.failure == nullptr) {
+    std::vector<const Rule*> rules = known_faults(device, clues);
+    if (!rules.empty()) {
+      answer.cause = cause_from_rule(*rules.front(), Cause::Confidence::kKnown);
+    }
+    return rules;
+  }
+  answer.cause = cause_of(*situation.failure, device, knowledge.rules, clues);
+  std::vector<const Rule*> rules;
+  for (const Suspect& suspect : answer.cause->rule.empty() ? std::vector<Suspect>() : situation.failure->suspects) {
+    rules.push_back(&device.policy.rules[suspect.rule].rule);
+  }
+  return rules;
+}
+
+}  // namespace
+
+Answer answer_from(const Explanation& explanation, const Input& input, const Knowledge& knowledge, Clues& clues) {
+  const std::vector<ExplainedDevice>& devices = explanation.devices;
+  Answer answer{.device = device_in_question(devices, clues)};
+  const ExplainedDevice& device = devices[answer.device];
+  Situation situation{.device = &device, .failure = most_telling(device.failures), .engine = input.log.format};
+  const ShownFailure* failure = situation.failure;
+  bool others_share_it = false;
+  for (const std::size_t index : devices_at_work(devices, std::nullopt)) {
+    const std::vector<ShownFailure>& theirs = devices[index].failures;
+    if (index != answer.device) {
+      situation.other_gpus.push_back(&devices[index]);
+      others_share_it |= failure != nullptr && failure->test.empty() && !theirs.empty() && theirs.front().test.empty();
+    }
+  }
+
+  answer.description = description_of(device);
+  answer.alert = device.policy.health.is_broken() ? "This device is broken: " + device.policy.health.reason : "";
+  answer.others = others_text(devices, answer.device, others_share_it);
+  answer.problem = problem_text(failure, device);
+  if (failure != nullptr) {
+    answer.quotation = quotation_of(*failure);
+    answer.case_id = failure->witness == Witness::kEngineTest ? failure->case_id : std::nullopt;
+  }
+  for (const Rule* rule : add_cause(answer, situation, knowledge, clues)) {
+    if (situation.rule == nullptr) {
+      situation.rule = rule;
+    } else if (answer.other_rules.size() < kMostOtherRules) {
+      answer.other_rules.push_back(rule->name);
+    }
+  }
+  if (others_share_it && situation.rule != nullptr && answer.cause->confidence == Cause::Confidence::kLikely) {
+    answer.cause->confidence = Cause::Confidence::kPossible;
+  }
+  answer.next = next_step(situation, explanation.ggml_env, knowledge.plan);
+  answer.request = request_text(situation, answer, input);
+  return answer;
+}
+
+}  // namespace vkvet

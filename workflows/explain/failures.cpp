@@ -1,0 +1,119 @@
+#include "workflows/explain/failures.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "base/core/error.hpp"
+#include "workflows/explain/reading/prose.hpp"
+
+namespace vkvet {
+namespace {
+
+using Witness = ShownFailure::Witness;
+
+// Narrows the list down, unless that would leave nothing.
+void prefer(std::vector<std::size_t>& indices, const std::function<bool(std::size_t)>& is_preferred) {
+  if (std::ranges::any_of(indices, is_preferred)) {
+    std::erase_if(indices, std::not_fn(is_preferred));
+  }
+}
+
+std::optional<std::string> our_case(const FailedTest& test, const CasePlanner& plan) {
+  try {
+    return test.case_id ? std::optional(plan(*test.case_id, {}).front().case_id) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;  // We have the kernel, but not for these types.
+  }
+}
+
+void add_failed_tests(ExplainedDevice& device, const CasePlanner& plan) {
+  for (const FailedTest& test : device.tally.failures) {
+    device.failures.push_back(
+        {Witness::kEngineTest, {symptom_of(test.outcome), test.detail}, test.name, our_case(test, plan)});
+  }
+}
+
+void add_measured_faults(ExplainedDevice& device) {
+  const std::vector<Fault>& faults = device.policy.faults;
+  for (const Fault& fault : std::span(faults).first(std::min(faults.size(), kMostListedFailures))) {
+    const LoggedError error{symptom_of(fault.failure.outcome), fault.failure.detail};
+    device.failures.push_back({Witness::kProbe, error, fault.id(), fault.failure.case_id});
+  }
+}
+
+// The error that the others follow from. It takes from them the size and the vendor, if it names none itself.
+std::optional<ShownFailure> leading_failure(const Input& input) {
+  std::vector<LoggedError> errors = input.log.errors;
+  // One driver that cannot load does no harm if the program goes on to use another.
+  const auto is_logged = [](const LoggedDevice& device) { return !device.report.device.api_version; };
+  if (std::ranges::any_of(input.log.devices, is_logged)) {
+    std::erase_if(errors, [](const LoggedError& error) { return error.symptom == Symptom::kNoDevice; });
+  }
+  // A bare crash says less than its author can.
+  const bool is_bare_crash =
+      errors.empty() || (errors.front().symptom == Symptom::kCrash && errors.front().cause.empty());
+  const std::optional<LoggedError> complaint = is_bare_crash ? complaint_in(input.text) : std::nullopt;
+  if (complaint &&
+      (errors.empty() || complaint->symptom == Symptom::kDeviceLost || complaint->symptom == Symptom::kNoDevice)) {
+    return ShownFailure{Witness::kAuthor, *complaint};
+  }
+  if (errors.empty()) {
+    return std::nullopt;
+  }
+  LoggedError leading = errors.front();
+  for (const LoggedError& error : errors) {
+    leading.asked_bytes = leading.asked_bytes ? leading.asked_bytes : error.asked_bytes;
+    leading.vendor = leading.vendor ? leading.vendor : error.vendor;
+  }
+  return ShownFailure{Witness::kLog, leading};
+}
+
+// A test's line holds the error that ended it, and counts once.
+bool is_shown_by_a_test(const ShownFailure& failure, std::span<const ExplainedDevice> devices) {
+  return std::ranges::any_of(devices, [&](const ExplainedDevice& device) {
+    return std::ranges::any_of(device.failures, [&](const ShownFailure& test) {
+      const bool says_less = failure.witness == Witness::kAuthor || failure.error.symptom >= test.error.symptom;
+      return says_less && failure.error.cause.empty();
+    });
+  });
+}
+
+}  // namespace
+
+bool is_in_use(const ExplainedDevice& device) { return device.involvement != Involvement::kListed; }
+
+std::vector<std::size_t> devices_at_work(std::span<const ExplainedDevice> devices,
+                                         std::optional<std::uint32_t> vendor) {
+  std::vector<std::size_t> indices(devices.size());
+  std::iota(indices.begin(), indices.end(), std::size_t{0});
+  prefer(indices, [&](std::size_t i) { return vendor && vendor_of(devices[i].device()) == vendor; });
+  prefer(indices, [&](std::size_t i) { return devices[i].involvement == Involvement::kFailing; });
+  prefer(indices, [&](std::size_t i) { return is_in_use(devices[i]); });
+  prefer(indices, [&](std::size_t i) { return !devices[i].lacks("device"); });
+  prefer(indices, [&](std::size_t i) { return devices[i].device().type != "cpu"; });
+  // Programs take a discrete GPU if there is one. A person names first the GPU that the report is about.
+  std::ranges::stable_partition(indices, [&](std::size_t i) {
+    return devices[i].device().type != "integrated" || devices[i].format == kDescribedFormat;
+  });
+  return indices;
+}
+
+void add_failures(std::span<ExplainedDevice> devices, const Input& input, const CasePlanner& plan, Clues& clues) {
+  for (ExplainedDevice& device : devices) {
+    add_failed_tests(device, plan);
+  }
+  const std::optional<ShownFailure> leading = leading_failure(input);
+  if (leading && !is_shown_by_a_test(*leading, devices)) {
+    for (const std::size_t index : devices_at_work(devices, leading->error.vendor)) {
+      devices[index].failures.insert(devices[index].failures.begin(), *leading);
+    }
+  }
+  for (ExplainedDevice& device : devices) {
+    add_measured_faults(device);
+    for (ShownFailure& failure : device.failures) {
+      failure.suspects = rank_suspects(device.policy, failure, clues);
+    }
+  }
+}
+
+}  // namespace vkvet
