@@ -25,7 +25,7 @@ float whole_part(float value) { return static_cast<float>(static_cast<std::int32
 
 // How many units hold a whole number of things.
 float whole_units(float count, float units_per_thing) {
-  constexpr float kLargest = 1 << 30;
+  constexpr auto kLargest = static_cast<float>(1 << 30);
   return whole_part(least_of((count - 0.5F) * units_per_thing, kLargest)) + 1;
 }
 

@@ -28,7 +28,7 @@ Pick pick_variant(const Policy& policy, std::string_view family, const PickReque
 
 // The same for an item of the policy's `families`.
 using NamedFamily = decltype(Policy::families)::value_type;
-Pick pick_in_family(const Policy& policy, const NamedFamily& family, const PickRequest& request);
+Pick pick_in_family(const Policy& policy, const NamedFamily& named, const PickRequest& request);
 
 // At how many of the family's measured sizes the variant was the fastest. One of full precision competes only with
 // others of full precision.
