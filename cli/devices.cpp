@@ -32,13 +32,19 @@ Json as_json(const Machine& machine) {
   return document;
 }
 
+std::string type_of(const LocalDevice& local) {
+  if (local.device.stub) {
+    return "executes nothing";
+  }
+  return local.is_software() ? "software" : local.device.type.value_or("unknown");
+}
+
 std::string as_table(const Machine& machine) {
   Table table{{"#", "DEVICE", "TYPE", "ID", "DRIVER", "MANIFEST"}};
   for (const LocalDevice& local : machine.devices) {
     const Device& device = local.device;
     const auto version = driver_version(device);
-    table.push_back({std::to_string(local.number), device.name,
-                     local.is_software() ? "software" : device.type.value_or("unknown"),
+    table.push_back({std::to_string(local.number), device.name, type_of(local),
                      formatted("{:04x}:{:04x}", device.vendor_id.value_or(0), device.device_id.value_or(0)),
                      driver_name(device).value_or("unknown") + (version ? " " + version->text : ""), local.manifest});
   }

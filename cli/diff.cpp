@@ -114,7 +114,8 @@ Exit diff(const Options& options) {
         "Rounds of one result lay up to {:.1f}x apart, so no smaller change counts. Was the machine busy?\n", noise);
   }
   const std::size_t compared = comparison.same + comparison.fixed.size() + comparison.faster.size() +
-                               comparison.inconclusive.size() + comparison.outcomes.size() + comparison.traits.size();
+                               comparison.inconclusive.size() + comparison.outcomes.size() + comparison.traits.size() +
+                               comparison.spills.size() + comparison.statistics.size();
   if (comparison.has_regression()) {
     return Exit::kGateFailed;
   }

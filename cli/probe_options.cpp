@@ -57,6 +57,8 @@ void add_probe_options(CLI::App& command, ProbeOptions& options) {
   command.add_flag("--json", options.json, "Print JSON");
   command.add_flag("--risky", task.settings.risky, "Also run what is expected to reset the GPU, and repeat what does");
   command.add_flag("--beyond-limits", request.beyond_limits, "Ignore advertised size limits, which Vulkan forbids");
+  command.add_flag("--compile-only", request.compile_only,
+                   "Make the pipelines and run nothing; the outcome is `compiled`");
   command.add_option("--seed", request.seed, "Draws the inputs, and the full suite's shapes")->capture_default_str();
   command.add_option("--rounds", request.rounds, "Time every pass in this many fresh processes")
       ->check(CLI::Range(1, 100));

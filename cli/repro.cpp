@@ -29,8 +29,11 @@ struct Options {
 // The first failure that the id fits; a result named with its variant need not have failed.
 const Result* find_result(const Run& run, const std::string& id, bool must_have_failed) {
   const auto found = std::ranges::find_if(run.results, [&](const Result& result) {
-    const bool ran = is_failure(result.outcome) || (result.outcome == Outcome::kPass && !must_have_failed);
-    return (result.id() == id && ran) || ((id.empty() || result.case_id == id) && is_failure(result.outcome));
+    if (is_failure(result.outcome)) {
+      return id.empty() || id == result.case_id || id == result.id();
+    }
+    const bool succeeded = result.outcome == Outcome::kPass || result.outcome == Outcome::kCompiled;
+    return succeeded && !must_have_failed && id == result.id();
   });
   return found == run.results.end() ? nullptr : &*found;
 }

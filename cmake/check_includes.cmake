@@ -2,7 +2,7 @@
 # or, outside base/os, a header of the operating system.
 set(system_headers
     "(sys|arpa|net|netinet|linux)/.*" csignal
-    "(dirent|dlfcn|fcntl|glob|grp|malloc|netdb|poll|pthread|pwd|sched|signal|spawn|strings|termios|unistd|windows)[.]h")
+    "(dirent|dlfcn|fcntl|glob|grp|link|malloc|netdb|poll|pthread|pwd|sched|signal|spawn|strings|termios|unistd|windows)[.]h")
 list(JOIN system_headers | system_headers)
 
 foreach(file IN LISTS files)

@@ -4,6 +4,8 @@ option(VKVET_BUNDLE "Install the shared libraries that vkvet needs, in lib/vkvet
 add_custom_target(vkvet-installable DEPENDS vkvet vkvet-worker vkvet-replay vkvet_lookup VkLayer_vkvet_policy VkLayer_vkvet_capture vkvet_installed_policy)
 
 install(TARGETS vkvet vkvet-worker vkvet-replay RUNTIME DESTINATION bin)
+configure_file(runners/fleet.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/vkvet-fleet COPYONLY)
+install(PROGRAMS runners/fleet.sh DESTINATION bin RENAME vkvet-fleet)
 install(FILES ${PROJECT_BINARY_DIR}/lib/vkvet/libvulkan.so.1 DESTINATION lib/vkvet)
 install(FILES server/vkvet.service DESTINATION share/vkvet)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/vkvet)

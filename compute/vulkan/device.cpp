@@ -16,14 +16,17 @@ constexpr std::uint32_t kMostBindings = 8;
 constexpr auto kSupportingFeatures = std::to_array<std::string_view>(
     {"computeFullSubgroups", "cooperativeMatrixBlockLoads", "cooperativeMatrixConversions",
      "cooperativeMatrixFlexibleDimensions", "cooperativeMatrixPerElementOperations", "cooperativeMatrixReductions",
-     "cooperativeMatrixTensorAddressing", "deviceFault", "maintenance4", "pushDescriptor", "timelineSemaphore",
-     "shaderBFloat16CooperativeMatrix", "shaderInt16", "shaderInt64", "shaderSubgroupExtendedTypes",
-     "storageBuffer8BitAccess", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"});
+     "cooperativeMatrixTensorAddressing", "deviceFault", "maintenance4", "pipelineExecutableInfo", "pushDescriptor",
+     "timelineSemaphore", "shaderBFloat16CooperativeMatrix", "shaderInt16", "shaderInt64",
+     "shaderSubgroupExtendedTypes", "storageBuffer8BitAccess", "vulkanMemoryModel", "vulkanMemoryModelDeviceScope"});
 
 decltype(Capabilities::extensions) extensions_to_enable(const FoundDevice& found) {
-  decltype(Capabilities::extensions) names{VK_EXT_DEVICE_FAULT_EXTENSION_NAME, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,
+  decltype(Capabilities::extensions) names{VK_EXT_DEVICE_FAULT_EXTENSION_NAME,
+                                           VK_EXT_MEMORY_BUDGET_EXTENSION_NAME,
                                            VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME,
-                                           VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME, "VK_KHR_portability_subset"};
+                                           VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME,
+                                           VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+                                           "VK_KHR_portability_subset"};
   for (const Feature& feature : kFeatures) {
     names.emplace(feature.extension);
   }
@@ -135,6 +138,7 @@ Gpu::State::State(std::uint32_t index) : found(describe(instance, index)), physi
   timestamp_bits = families[queue_family].timestampValidBits;
   timestamp_seconds = limits.timestampPeriod * 1e-9;
   most_groups = limits.maxComputeWorkGroupCount[0];
+  has_statistics = found.capabilities.has("pipelineExecutableInfo");
   const QueuePlace transfer = choose_transfer_queue(families, queue_family);
   transfer_family = transfer.family;
   device = create_device(*this, transfer);

@@ -30,6 +30,8 @@ struct Buffer;
 struct Pipeline;
 struct BoundDispatch;
 
+const ShaderStatistics& statistics_of(const Pipeline& pipeline);
+
 struct BufferView {
   const Buffer* buffer = nullptr;
   std::uint64_t offset = 0;

@@ -1,6 +1,7 @@
 // Makes pipelines, and binds them to buffers.
 
 #include <algorithm>
+#include <chrono>
 
 #include "base/text/text.hpp"
 #include "compute/vulkan/state.hpp"
@@ -48,12 +49,19 @@ vk::raii::Pipeline Gpu::State::create_pipeline(const Program& program, vk::Pipel
       .module = module,
       .pName = "main",
       .pSpecializationInfo = &constants};
-  return device.createComputePipeline(nullptr, {.stage = stage, .layout = pipeline_layout});
+  const vk::PipelineCreateFlags flags =
+      has_statistics ? vk::PipelineCreateFlagBits::eCaptureStatisticsKHR : vk::PipelineCreateFlags();
+  return device.createComputePipeline(nullptr, {.flags = flags, .stage = stage, .layout = pipeline_layout});
 }
 
 std::shared_ptr<Pipeline> Gpu::compile(const Program& program) const try {
-  return std::make_shared<Pipeline>(
-      Pipeline{.handle = state_->create_pipeline(program, state_->layout), .by_address = program.by_address});
+  const auto start = std::chrono::steady_clock::now();
+  Pipeline pipeline{.handle = state_->create_pipeline(program, state_->layout), .by_address = program.by_address};
+  const auto took = std::chrono::round<std::chrono::microseconds>(std::chrono::steady_clock::now() - start);
+  pipeline.statistics = state_->statistics_of(pipeline.handle);
+  pipeline.statistics.shader = program.shader;
+  pipeline.statistics.compile_ms = std::chrono::duration<double, std::milli>(took).count();
+  return std::make_shared<Pipeline>(std::move(pipeline));
 } catch (const vk::SystemError& error) {
   const auto result = static_cast<vk::Result>(error.code().value());
   if (is_out_of_memory(result) || result == vk::Result::eErrorDeviceLost) {
@@ -62,6 +70,8 @@ std::shared_ptr<Pipeline> Gpu::compile(const Program& program) const try {
   throw JobEnded(Outcome::kCompileError,
                  formatted("{} did not compile: {}", program.shader, std::string(error.what())));
 }
+
+const ShaderStatistics& statistics_of(const Pipeline& pipeline) { return pipeline.statistics; }
 
 std::shared_ptr<BoundDispatch> Gpu::bind(const Pipeline& pipeline, std::span<const BufferView> buffers,
                                          std::vector<std::uint32_t> arguments) const {

@@ -36,7 +36,8 @@ struct Buffer {
 
 struct Pipeline {
   vk::raii::Pipeline handle;
-  bool by_address;
+  bool by_address = false;
+  ShaderStatistics statistics;
 };
 
 struct BoundDispatch {
@@ -79,6 +80,7 @@ struct Gpu::State {
                                                   vk::DescriptorSetLayoutCreateFlags flags) const;
   vk::raii::PipelineLayout create_pipeline_layout(vk::DescriptorSetLayout set) const;
   vk::raii::Pipeline create_pipeline(const Program& program, vk::PipelineLayout pipeline_layout) const;
+  ShaderStatistics statistics_of(vk::Pipeline pipeline) const;
 
   Instance instance;
   FoundDevice found;
@@ -94,6 +96,7 @@ struct Gpu::State {
   vk::raii::PipelineLayout layout{nullptr};
   std::uint32_t bindings = 0;
   std::uint32_t most_groups = 0;
+  bool has_statistics = false;
 
   std::mutex mutex;  // For the queue and what follows.
   std::vector<std::unique_ptr<SubmissionSlot>> idle_slots;

@@ -5,7 +5,7 @@ namespace vkvet {
 Canary::Canary(const Gpu& gpu, Pipelines& pipelines)
     : gpu_(&gpu),
       pipelines_(&pipelines),
-      variant_(case_.variant("portable", gpu.found().capabilities, false)),
+      variant_(case_.variant(kPortable, gpu.found().capabilities, false)),
       plan_(variant_.plan({})),
       tensors_(gpu, case_.problem()) {}
 
@@ -19,7 +19,7 @@ Schedule Canary::prepare(std::span<const BufferView> views, JobMonitor& monitor)
 
 bool Canary::lives(std::uint32_t seed, JobMonitor& monitor) try {
   monitor.lift_budget();
-  yardstick_.reset();  // Its buffers may go.
+  timed_dispatch_.reset();  // Its buffers may go.
   const std::vector<BufferView> views = tensors_.provide(plan_, {seed}, monitor);
   prepare(views, monitor);
   const auto mismatch = tensors_.inspect(plan_, views, *case_.problem().check({seed}, variant_), monitor);
@@ -32,7 +32,7 @@ bool Canary::lives(std::uint32_t seed, JobMonitor& monitor) try {
 }
 
 void Canary::raise_clocks(const Schedule& load, JobMonitor& monitor) {
-  constexpr double kGlanceSeconds = 0.001;
+  constexpr double kSampleSeconds = 0.001;
   constexpr double kBurstSeconds = 0.025;
   constexpr double kPatienceSeconds = 0.5;
   // At full clocks the canary's time moves by a fifth with what ran before it, so only more than that starts a wait.
@@ -41,11 +41,11 @@ void Canary::raise_clocks(const Schedule& load, JobMonitor& monitor) {
   if (gpu_->found().device.type == "cpu") {
     return;
   }
-  if (!yardstick_) {
-    yardstick_.emplace(prepare(tensors_.provide(plan_, {}, monitor), monitor));
+  if (!timed_dispatch_) {
+    timed_dispatch_.emplace(prepare(tensors_.provide(plan_, {}, monitor), monitor));
   }
-  const auto glance = [&] { return std::ranges::min(yardstick_->time(kGlanceSeconds, monitor)); };
-  double seconds = glance();
+  const auto time_canary = [&] { return std::ranges::min(timed_dispatch_->time(kSampleSeconds, monitor)); };
+  double seconds = time_canary();
   const Stopwatch warming;
   const bool lowered = seconds > kLowered * best_seconds_;
   while (lowered && seconds > kRaised * best_seconds_) {
@@ -54,7 +54,7 @@ void Canary::raise_clocks(const Schedule& load, JobMonitor& monitor) {
       return;
     }
     load.time(kBurstSeconds, monitor);
-    seconds = glance();
+    seconds = time_canary();
   }
   best_seconds_ = std::min(best_seconds_, seconds);
 }

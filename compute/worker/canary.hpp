@@ -25,11 +25,11 @@ class Canary {
 
   const Gpu* gpu_;
   Pipelines* pipelines_;
-  Case case_{"canary"};
+  Case case_{kCanary};
   Variant variant_;
   Plan plan_;
   Tensors tensors_;
-  std::optional<Schedule> yardstick_;
+  std::optional<Schedule> timed_dispatch_;
   double best_seconds_ = std::numeric_limits<double>::infinity();
 };
 

@@ -45,6 +45,15 @@ void add_findings(const Plan& plan, Result& result) {
   }
 }
 
+// Gives the result this tuning, and the statistics of its pipelines.
+Plan compile(const JobContext& context, const Tuning& tuning) {
+  context.use_tuning(tuning);
+  Plan plan = context.variant->plan(tuning);
+  context.pipelines->compile({&plan, 1}, *context.monitor);
+  context.result->statistics = context.pipelines->statistics(plan);
+  return plan;
+}
+
 void end_with(const JobEnded& end, Result& result) {
   result.outcome = end.outcome;
   result.skip = end.skip;
@@ -130,11 +139,17 @@ Result Executor::run(const Job& job) {
 }
 
 std::optional<JobEnded> Executor::carry_out(const JobContext& context) try {
-  if (context.job->compile_ahead.empty()) {
+  const Job& job = *context.job;
+  if (!job.compile_ahead.empty()) {
+    compile_ahead(job, *context.monitor);
+  } else if (job.compile_only) {
+    if (compile(context, tuning_or_first(*context.variant, job.tuning)).dispatches.empty()) {
+      return JobEnded(SkipReason::kExcluded, "it has no shader to compile");
+    }
+    context.result->outcome = Outcome::kCompiled;
+  } else {
     check_and_tune(context);
     context.result->outcome = Outcome::kPass;
-  } else {
-    compile_ahead(*context.job, *context.monitor);
   }
   return std::nullopt;
 } catch (const JobEnded& end) {
@@ -182,8 +197,7 @@ void Executor::check_and_tune(const JobContext& context) {
 
 void Executor::check_and_time(const JobContext& context, const Tuning& tuning) {
   Result& result = *context.result;
-  context.use_tuning(tuning);
-  const Plan plan = context.variant->plan(tuning);
+  const Plan plan = compile(context, tuning);
   const Schedule calibrated = verify(context, plan);
   if (!result.verdict_ms) {
     result.verdict_ms = context.monitor->seconds() * 1e3;

@@ -17,11 +17,14 @@ std::vector<Schedule::Step> transfer_steps(const Plan& plan, std::span<const Buf
     const auto record = [transfers = stage.second, all](const Commands& commands, Interval) {
       for (const Transfer& transfer : transfers) {
         const auto at = [&](Transfer::Place place) { return all[place.slice].part({place.offset, transfer.bytes}); };
-        transfer.source ? commands.copy(at(*transfer.source), at(transfer.target))
-                        : commands.fill(at(transfer.target), transfer.word);
+        if (transfer.source) {
+          commands.copy(at(*transfer.source), at(transfer.target));
+        } else {
+          commands.fill(at(transfer.target), transfer.word);
+        }
       }
     };
-    steps.push_back({record, 1, stage.first, true});
+    steps.push_back({.record = record, .groups = 1, .stage = stage.first, .transfers = true});
   }
   return steps;
 }
@@ -48,6 +51,18 @@ void Pipelines::compile(std::span<const Plan> plans, JobMonitor& monitor) {
   }
 }
 
+std::vector<ShaderStatistics> Pipelines::statistics(const Plan& plan) const {
+  std::set<Program> seen;
+  std::vector<ShaderStatistics> all;
+  for (const Dispatch& dispatch : plan.dispatches) {
+    if (!seen.contains(dispatch.program)) {
+      seen.insert(dispatch.program);
+      all.push_back(statistics_of(*compiled_.at(dispatch.program)));
+    }
+  }
+  return all;
+}
+
 Schedule Pipelines::schedule(const Plan& plan, std::span<const BufferView> views) const {
   std::vector<Schedule::Step> steps = transfer_steps(plan, views);
   for (const Dispatch& dispatch : plan.dispatches) {
@@ -64,9 +79,13 @@ Schedule Pipelines::schedule(const Plan& plan, std::span<const BufferView> views
     }
     const auto ready = gpu_->bind(*compiled_.at(dispatch.program), bound, dispatch.arguments);
     const auto record = [ready, grid = dispatch.grid](const Commands& commands, Interval groups) {
-      grid ? commands.dispatch_grid(*ready, *grid) : commands.dispatch(*ready, groups);
+      if (grid) {
+        commands.dispatch_grid(*ready, *grid);
+      } else {
+        commands.dispatch(*ready, groups);
+      }
     };
-    steps.push_back({record, dispatch.groups, dispatch.stage});
+    steps.push_back({.record = record, .groups = dispatch.groups, .stage = dispatch.stage});
   }
   return {*gpu_, std::move(steps)};
 }

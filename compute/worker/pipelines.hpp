@@ -12,6 +12,9 @@ class Pipelines {
   // Compiles what the plans need and is missing, on all cores.
   void compile(std::span<const Plan> plans, JobMonitor& monitor);
 
+  // One for each of a compiled plan's pipelines.
+  std::vector<ShaderStatistics> statistics(const Plan& plan) const;
+
   // Binds a compiled plan to its slices' buffers.
   Schedule schedule(const Plan& plan, std::span<const BufferView> views) const;
 

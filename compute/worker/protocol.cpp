@@ -29,6 +29,7 @@ struct Fields<Job> {
     field("uses", job.uses);
     field("beyond_limits", job.beyond_limits);
     field("host_clock", job.host_clock);
+    field("compile_only", job.compile_only);
     field("compile_ahead", job.compile_ahead);
   }
 };

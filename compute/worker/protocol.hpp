@@ -25,7 +25,8 @@ struct Job {
   std::map<std::string, std::uint32_t> tuning;  // Sizes to use instead, from an earlier result or from policy.
   std::uint32_t uses = 1;                       // Run and check this often on the same buffers and pipelines.
   bool beyond_limits = false;
-  bool host_clock = false;  // Time from submitting to the end of the wait, not by timestamps.
+  bool host_clock = false;    // Time from submitting to the end of the wait, not by timestamps.
+  bool compile_only = false;  // Make its pipelines, and run nothing.
   // With ids here (CASE@VARIANT) nothing runs: their shaders are compiled on all cores, for later jobs to find.
   std::vector<std::string> compile_ahead;
 };

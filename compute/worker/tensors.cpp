@@ -102,7 +102,10 @@ std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, JobMonitor
   for (const Key& key : keys) {
     const Slice& slice = key.slice;
     const bool held = buffers_.contains(key);
-    const auto& buffer = held ? buffers_[key] : added[key] = make(key);
+    if (!held) {
+      added[key] = make(key);
+    }
+    const auto& buffer = held ? buffers_.at(key) : added.at(key);
     views.push_back({buffer.get(), slice.is_guarded() ? kGuardBytes : 0, slice.bytes()});
     monitor.heartbeat();
     if (!held && slice.of == Slice::Of::kInput) {
@@ -139,10 +142,10 @@ void Tensors::poison(const Plan& plan, std::span<const BufferView> views, JobMon
     }
   }
   const Stopwatch filling;
-  for (double done = 0; const BufferView& piece : pieces) {
-    gpu_->submit([&](const Commands& commands) { commands.fill(piece, kPoison); });
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    gpu_->submit([&](const Commands& commands) { commands.fill(pieces[i], kPoison); });
     monitor.heartbeat();
-    monitor.expect(filling, kFillShare * ++done / static_cast<double>(pieces.size()));
+    monitor.expect(filling, kFillShare * static_cast<double>(i + 1) / static_cast<double>(pieces.size()));
   }
 }
 

@@ -20,6 +20,7 @@ void for_build_parts(auto& left, auto& right, auto visit) {
   visit(left.pipeline_cache_uuid, right.pipeline_cache_uuid);
   visit(left.os, right.os);
   visit(left.cpu_architecture, right.cpu_architecture);
+  visit(left.stub, right.stub);
 }
 
 // Without ids, only the name tells two GPUs apart.

@@ -32,6 +32,9 @@ std::string why_it_failed(const Completed& completed) {
     reason = event.value("message", reason);
   }
   const std::string_view complaint = text_before(completed.log, '\n');
+  if (completed.ending.host_cause) {
+    reason += "; " + completed.ending.host_cause->description;
+  }
   return complaint.empty() ? reason : formatted("{} ({})", reason, printable(complaint));
 }
 
@@ -156,6 +159,9 @@ Environment driver_environment(const fs::path& manifest) {
 
 Command worker_command(const fs::path& manifest, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), install_folder() / "bin/vkvet-worker");
+  if (const auto launcher = launcher_of(manifest)) {
+    arguments.insert(arguments.begin(), *launcher);
+  }
   return {std::move(arguments), driver_environment(manifest)};
 }
 

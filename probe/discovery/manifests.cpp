@@ -1,6 +1,7 @@
 #include "probe/discovery/manifests.hpp"
 
 #include <algorithm>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "base/core/error.hpp"
@@ -95,6 +96,15 @@ Manifests installed_manifests() {
     }
   }
   return manifests;
+}
+
+std::optional<fs::path> launcher_of(const fs::path& manifest) {
+  const Json document = Json::parse(std::ifstream(manifest), nullptr, false);
+  const auto launcher = document.find("vkvet_launcher");
+  if (launcher == document.end() || !launcher->is_string()) {
+    return std::nullopt;
+  }
+  return manifest.parent_path() / launcher->get<std::string>();
 }
 
 }  // namespace vkvet

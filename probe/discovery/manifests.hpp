@@ -17,4 +17,9 @@ std::optional<Manifests> manifests_from_environment();
 // The manifests where the Vulkan loader looks for them on Linux.
 Manifests installed_manifests();
 
+// The program that a manifest names as "vkvet_launcher", absolute or beside itself. Workers for its driver are started
+// through it, as `LAUNCHER WORKER ARGUMENT...`, which lets one probe reach drivers that each need their own
+// environment.
+std::optional<std::filesystem::path> launcher_of(const std::filesystem::path& manifest);
+
 }  // namespace vkvet

@@ -43,6 +43,13 @@ bool keeps_its_time(const Result& expected, const Result& now) {
   return expected.rounds_us.size() >= kLeastRounds && (now.rounds_us.size() < kLeastRounds || may_be_slower);
 }
 
+// Also against an increase too small to report, so that many of those add up.
+bool keeps_its_spills(const Result& expected, const Result& now) {
+  const auto expected_spills = total_of(expected.statistics).spills;
+  const bool same_code = expected.tuning == now.tuning || now.outcome == Outcome::kCompiled;
+  return same_code && expected_spills && total_of(now.statistics).spills > expected_spills;
+}
+
 // For a run that nobody accepted.
 void follow_improvement(Expectation& expectation, Measurement now, double noise) {
   const Result* expected = expectation.expected.result;
@@ -52,12 +59,13 @@ void follow_improvement(Expectation& expectation, Measurement now, double noise)
     }
     return;
   }
-  if (now.result->outcome != Outcome::kPass) {
+  if (deqp_status(now.result->outcome) != DeqpStatus::kPass) {
     return;
   }
   if (is_slowdown(*expected, *now.result, noise, expectation.slower_in != nullptr)) {
     expectation.slower_in = expectation.slower_in != nullptr ? expectation.slower_in : now.run;
-  } else if (!is_flaky(*expected) && !keeps_its_time(*expected, *now.result)) {
+  } else if (!is_flaky(*expected) && !keeps_its_time(*expected, *now.result) &&
+             !keeps_its_spills(*expected, *now.result)) {
     expectation.expect(now);
   }
 }
@@ -82,7 +90,11 @@ void add_run(Expectations& expectations, const Run& run, bool accepted) {
     const Measurement now{&result, &run};
     if (was_measured(result)) {
       expectation.unfixed = is_failure(result.outcome) ? now : Measurement();
-      accepted ? expectation.expect(now) : follow_improvement(expectation, now, noise);
+      if (accepted) {
+        expectation.expect(now);
+      } else {
+        follow_improvement(expectation, now, noise);
+      }
     } else if (accepted && expectation.unfixed.result != nullptr) {
       // It was not run again, as what resets a GPU is not, and the gate had shown the earlier failure in its place.
       expectation.expect(expectation.unfixed);

@@ -24,8 +24,11 @@ struct Baseline {
 // Runs are a baseline only for others of their kind.
 struct RunKind {
   bool beyond_limits = false;
+  bool compile_only = false;
 
-  static RunKind of(const Run& run) { return {.beyond_limits = run.went_beyond_limits()}; }
+  static RunKind of(const Run& run) {
+    return {.beyond_limits = run.went_beyond_limits(), .compile_only = run.is_compile_only() || run.device.stub};
+  }
 
   bool operator==(const RunKind&) const = default;
 };

@@ -99,6 +99,7 @@ std::string_view to_string(DeqpStatus status) {
 DeqpStatus deqp_status(Outcome outcome) {
   switch (outcome) {
     case Outcome::kPass:
+    case Outcome::kCompiled:
       return DeqpStatus::kPass;
     case Outcome::kWrong:
     case Outcome::kCompileError:

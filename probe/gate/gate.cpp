@@ -5,7 +5,7 @@
 
 #include "base/text/text.hpp"
 #include "probe/supervision/notes.hpp"
-#include "quirks/compare/comparison.hpp"
+#include "quirks/compare/compiler_changes.hpp"
 #include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
@@ -64,6 +64,12 @@ Judgement judge_measured(const Result& result, const Known& known, double noise)
     judgement.result.detail = formatted("{}, {:.2f}x the time", format_microseconds(now_us), now_us / expected_us);
     return judgement;
   }
+  if (!is_failure(result.outcome) && !is_failure(expected.outcome) && spills_more(expected, result)) {
+    const Change change = *compare_spills(expected, result);
+    Judgement judgement{result, Standing::kMoreSpills, change.before};
+    judgement.result.detail = concat(change.after, ", ", change.detail);
+    return judgement;
+  }
   const DeqpStatus status = is_flaky(expected) ? DeqpStatus::kFlake : deqp_status(expected.outcome);
   return {result, standing_of(result, status), describe_outcome(expected)};
 }
@@ -78,19 +84,23 @@ Judgement judge(const Result& result, const Known& known, double noise) {
   return judgement;
 }
 
-bool fails_gate(Standing standing, GateRules rules) {
+// Where nothing runs, spills are all that can be known of speed.
+bool fails_gate(Standing standing, GateRules rules, bool compile_only) {
   if (rules.accept) {
     return false;
   }
   if (standing == Standing::kUnexpectedPass) {
     return !rules.only_worse;
   }
+  if (standing == Standing::kMoreSpills) {
+    return rules.timing || compile_only;
+  }
   return standing == Standing::kSlower ? rules.timing : standing < Standing::kSlower;
 }
 
 // Whether a pass has given way to something that is no verdict, and may be the very change that the gate is for.
 bool hides_a_change(const Result& result, const Known& known, GateRules rules) {
-  const bool passed_before = known.expected != nullptr && known.expected->outcome == Outcome::kPass;
+  const bool passed_before = known.expected != nullptr && deqp_status(known.expected->outcome) == DeqpStatus::kPass;
   const bool hides_its_time = rules.timing && result.skip == SkipReason::kTooSlow;
   return passed_before && (result.outcome == Outcome::kOutOfMemory || hides_its_time);
 }
@@ -133,8 +143,11 @@ Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, Gat
                       .unfixed = unfixed[id],
                       .was_slower = baseline.slower.contains(id)};
     Judgement judgement = judge(result, known, noise);
-    judgement.fails_gate = fails_gate(judgement.standing, rules);
+    judgement.fails_gate = fails_gate(judgement.standing, rules, run.is_compile_only());
     gate.judgements.push_back(std::move(judgement));
+    if (const auto change = known.expected != nullptr ? compare_statistics(*known.expected, result) : std::nullopt) {
+      gate.statistics.push_back(*change);
+    }
     if (gate.incomplete.empty() && hides_a_change(result, known, rules)) {
       gate.incomplete = formatted("{} passed before, and did not run now: {}", id, result.detail);
     }
@@ -152,6 +165,7 @@ void to_json(Json& json, const Gate& gate) {
   json = {{"run", gate.run.id},
           {"device", gate.run.device},
           {"health", {{"state", to_string(gate.health.state)}, {"reason", gate.health.reason}}},
+          {"statistics", gate.statistics},
           {"baseline", gate.baseline},
           {"verdict", to_string(gate.verdict())},
           {"incomplete", gate.incomplete.empty() ? Json() : Json(gate.incomplete)}};

@@ -5,16 +5,18 @@
 #include "base/json/json.hpp"
 #include "probe/gate/baseline.hpp"
 #include "probe/gate/expectations.hpp"
+#include "quirks/compare/comparison.hpp"
 #include "quirks/policy/policy.hpp"
 
 namespace vkvet {
 
-// The first four fail the gate; so does kSlower, if asked to.
+// The first four fail the gate; so do the next two, if asked to.
 enum class Standing {
   kNewFailure,
   kChangedFailure,
   kUnexpectedPass,
   kLostSupport,
+  kMoreSpills,
   kSlower,
   kKnownFailure,
   kKnownFlake,
@@ -28,11 +30,12 @@ struct StandingName {
 };
 
 // In the order of Standing.
-inline constexpr std::array<StandingName, 9> kStandingNames{{
+inline constexpr std::array<StandingName, 10> kStandingNames{{
     {"new_failures", "New failures"},
     {"changed_failures", "Failures that changed"},
     {"unexpected_passes", "Unexpected passes"},
     {"lost_support", "No longer supported"},
+    {"more_spills", "More spills"},
     {"slower", "Slower"},
     {"known_failures", "Known failures"},
     {"known_flakes", "Known flakes"},
@@ -60,7 +63,7 @@ struct Judgement {
 };
 
 struct GateRules {
-  bool timing = false;      // A proven slowdown fails the gate.
+  bool timing = false;      // A proven slowdown fails the gate, and so do more spills.
   bool only_worse = false;  // An unexpected pass does not.
   bool accept = false;      // Nothing does: the run is what is expected from now on.
 };
@@ -69,6 +72,7 @@ struct Gate {
   Run run;
   std::string baseline;
   std::vector<Judgement> judgements;  // One for each result.
+  std::vector<Change> statistics;     // What else changed in what the compiler made. It fails nothing.
   std::string incomplete;             // Why the run cannot vouch for the driver; empty if it can.
   Health health;                      // Of the device, by all that is known of it.
   std::string next_step;              // What to do about it; empty if nothing is to do.
@@ -81,7 +85,7 @@ struct Gate {
 Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, GateRules rules);
 
 // {"run", "device", "health", "baseline", "verdict", "incomplete", "counts": {KEY: N}, KEY: [{"id", "outcome",
-// "expected", "detail"}]}, with a list for each standing but the last two.
+// "expected", "detail"}]}, with a list for each standing but the last two, and "statistics" as `diff` has it.
 void to_json(Json& json, const Gate& gate);
 
 }  // namespace vkvet

@@ -38,6 +38,18 @@ std::vector<std::string> cells_of(const Judgement& judged) {
           result.detail.empty() && time ? format_microseconds(*time) : result.detail};
 }
 
+Table statistics_table(const Gate& gate) {
+  Table table{{"Result", "Figures", "Expected", "Now"}};
+  for (const Change& change : gate.statistics) {
+    table.push_back({change.subject, change.detail, change.before, change.after});
+  }
+  return table;
+}
+
+std::string statistics_title(const Gate& gate) {
+  return formatted("Changed compiler statistics: {}", gate.statistics.size());
+}
+
 std::string with_symbol(GateVerdict verdict) {
   constexpr std::array<std::string_view, 3> kSymbols{"✓", "?", "✗"};  // In the order of GateVerdict.
   return concat(kSymbols.at(static_cast<std::size_t>(verdict)), " ", to_string(verdict));
@@ -51,6 +63,12 @@ std::vector<std::string> facts_of(const Gate& gate) {
     facts.push_back(broken_device_warning(gate.health));
   }
   facts.push_back(formatted("Run {}: {}", gate.run.id, count_outcomes(gate.run.results)));
+  if (gate.run.is_compile_only()) {
+    facts.push_back("Compile only: " + gate.run.notes.at(kCompileOnlyNote));
+  }
+  if (const std::string spills = describe_spills(gate.run.results); !spills.empty()) {
+    facts.push_back(spills);
+  }
   facts.push_back("Baseline: " + gate.baseline);
   if (!gate.incomplete.empty()) {
     facts.push_back("Incomplete: " + gate.incomplete);

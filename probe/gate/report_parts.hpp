@@ -2,6 +2,7 @@
 
 // What the reports of a gate say, in whichever format.
 
+#include "base/text/table.hpp"
 #include "probe/gate/reports.hpp"
 
 namespace vkvet {
@@ -18,6 +19,10 @@ std::vector<Section> sections_of(const Gate& gate, Standing last);
 
 inline const std::vector<std::string> kColumns{"Result", "Outcome", "Expected", "Detail"};
 std::vector<std::string> cells_of(const Judgement& judged);
+
+// The gate's changed statistics under a heading row, and their title.
+Table statistics_table(const Gate& gate);
+std::string statistics_title(const Gate& gate);
 
 std::string with_symbol(GateVerdict verdict);
 std::string title_of(const Gate& gate);

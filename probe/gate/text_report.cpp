@@ -12,15 +12,24 @@ namespace {
 // GitHub refuses a job summary over 1 MiB, and nobody reads that far.
 constexpr std::size_t kMostRows = 40;
 
-Table first_rows(const Section& section) {
+Table table_of(const Section& section) {
   Table table{kColumns};
-  std::ranges::transform(std::span(section.rows).first(std::min(section.rows.size(), kMostRows)),
-                         std::back_inserter(table), [](const Judgement* judged) { return cells_of(*judged); });
+  for (const Judgement* judged : section.rows) {
+    table.push_back(cells_of(*judged));
+  }
   return table;
 }
 
-std::string rows_left(const Section& section) {
-  return section.rows.size() > kMostRows ? formatted("and {} more\n", section.rows.size() - kMostRows) : "";
+// Returns a line that counts what it took away, or nothing.
+std::string shorten(Table& table) {
+  const std::size_t rows = table.size() - 1;
+  table.resize(std::min(rows, kMostRows) + 1);
+  return rows > kMostRows ? formatted("and {} more\n", rows - kMostRows) : "";
+}
+
+std::string terminal_section(const std::string& title, Table table) {
+  const std::string rest = shorten(table);
+  return concat("\n", title, "\n", terminal_table(table, "  "), rest);
 }
 
 // Character references end markup, links, mentions and table cells alike.
@@ -31,6 +40,17 @@ std::string markdown_text(std::string_view text) {
     escaped += is_markup ? formatted("&#{};", int{c}) : std::string(1, c);
   }
   return escaped;
+}
+
+std::string markdown_section(const std::string& title, Table table) {
+  const std::string rest = shorten(table);
+  table.insert(table.begin() + 1, std::vector<std::string>(table.front().size(), "---"));
+  std::string text = concat("\n#### ", title, "\n\n");
+  for (std::vector<std::string>& row : table) {
+    std::ranges::transform(row, row.begin(), markdown_text);
+    text += concat("| ", join(row, " | "), " |\n");
+  }
+  return rest.empty() ? text : concat(text, "\n", rest);
 }
 
 }  // namespace
@@ -44,8 +64,10 @@ std::string terminal_report(const GateReport& report) {
     }
     for (const Section& section : sections_of(gate, Standing::kKnownFlake)) {
       const bool is_news = section.rows.front()->standing <= Standing::kSlower;
-      text += concat("\n", section.title, "\n",
-                     is_news ? terminal_table(first_rows(section), "  ") + rows_left(section) : "");
+      text += is_news ? terminal_section(section.title, table_of(section)) : concat("\n", section.title, "\n");
+    }
+    if (!gate.statistics.empty()) {
+      text += terminal_section(statistics_title(gate), statistics_table(gate));
     }
   }
   return formatted("{}\nGate: {}\n", text, to_string(report.verdict()));
@@ -60,14 +82,10 @@ std::string markdown_report(const GateReport& report) {
       text += concat("- ", markdown_text(fact), "\n");
     }
     for (const Section& section : sections_of(gate, Standing::kKnownFlake)) {
-      text += concat("\n#### ", section.title, "\n\n");
-      Table table = first_rows(section);
-      table.insert(table.begin() + 1, std::vector<std::string>(kColumns.size(), "---"));
-      for (std::vector<std::string>& row : table) {
-        std::ranges::transform(row, row.begin(), markdown_text);
-        text += concat("| ", join(row, " | "), " |\n");
-      }
-      text += rows_left(section).empty() ? "" : "\n" + rows_left(section);
+      text += markdown_section(section.title, table_of(section));
+    }
+    if (!gate.statistics.empty()) {
+      text += markdown_section(statistics_title(gate), statistics_table(gate));
     }
   }
   return text;

@@ -87,6 +87,20 @@ void add_html_section(pugi::xml_node body, const Run& run, const Section& sectio
   }
 }
 
+void add_html_statistics(pugi::xml_node body, const Gate& gate) {
+  const pugi::xml_node details = add(body, "details");
+  add(details, "summary", statistics_title(gate));
+  const pugi::xml_node table = add(details, "table");
+  const char* kind = "th";
+  for (const std::vector<std::string>& cells : statistics_table(gate)) {
+    const pugi::xml_node row = add(table, "tr");
+    for (const std::string& cell : cells) {
+      add(row, kind, cell);
+    }
+    kind = "td";
+  }
+}
+
 void add_test_case(pugi::xml_node suite, const Gate& gate, const Judgement& judged) {
   const Result& result = judged.result;
   const pugi::xml_node test = add(suite, "testcase", "",
@@ -98,7 +112,7 @@ void add_test_case(pugi::xml_node suite, const Gate& gate, const Judgement& judg
                                      judged.expected, result.detail.empty() ? "" : ": ", result.detail);
   if (judged.fails_gate) {
     add(test, "failure", evidence_of(gate.run, result), {{"type", std::string(kind)}, {"message", message}});
-  } else if (result.outcome != Outcome::kPass) {
+  } else if (deqp_status(result.outcome) != DeqpStatus::kPass) {
     add(test, "skipped", "", {{"message", message}});
   }
 }
@@ -147,6 +161,9 @@ std::string html_report(const GateReport& report) {
     }
     for (const Section& section : sections_of(gate, Standing::kNotRun)) {
       add_html_section(body, gate.run, section);
+    }
+    if (!gate.statistics.empty()) {
+      add_html_statistics(body, gate);
     }
   }
   return concat(kHtmlHead,

@@ -41,9 +41,9 @@ Selection::Selection(const ProbeRequest& request) : beyond_limits_(request.beyon
     patterns_.push_back({suite, "*"});
   }
   for (const std::string& text : request.cases) {
-    const std::size_t at = text.find('@');
-    const std::string cases = text.substr(0, at);
-    Pattern& pattern = patterns_.emplace_back(Pattern{{}, at == std::string::npos ? "*" : text.substr(at + 1)});
+    const ResultId given = ResultId::parse(text);
+    const std::string cases(given.case_id);
+    Pattern& pattern = patterns_.emplace_back(Pattern{{}, std::string(given.variant.value_or("*"))});
     const bool is_glob = cases.find('*') != std::string::npos;
     std::ranges::copy_if(suite, std::back_inserter(pattern.cases), [&](const std::string& id) {
       return is_glob ? matches_glob(cases, id) : kernel_of(id) == cases;

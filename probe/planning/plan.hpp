@@ -14,6 +14,7 @@ struct ProbeRequest {
   std::vector<std::string> cases;  // CASE or CASE@VARIANT, with * for any characters; or a kernel's name.
   std::uint32_t seed = 1;
   bool beyond_limits = false;
+  bool compile_only = false;
   std::map<std::string, std::uint32_t> tuning;  // Tile and workgroup sizes in place of the defaults.
   // Each replaces the suite's own choice.
   std::optional<double> budget_s;

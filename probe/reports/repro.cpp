@@ -57,7 +57,7 @@ std::string readme(const Run& run, const Result& result) {
                              {"Driver", device.driver_info.value_or("")},
                              {"System", device.os.value_or("") + " " + device.kernel.value_or("")},
                              {"Features", result.features.empty() ? "none beyond core Vulkan" : join(result.features)},
-                             {"Seed", std::to_string(run.seed)},
+                             {"Seed", std::to_string(result.seed.value_or(run.seed))},
                              {"Found by", formatted("vkvet {} on {}", run.tool_version, run.started)}});
   return formatted(
       "{}\n\n{}\nTo run it again:\n\n  {}\n\n"

@@ -33,7 +33,8 @@ std::string wrapped(std::string_view label, const std::vector<std::string>& word
   std::string line = formatted("  {:8}", label);
   for (const std::string& word : words) {
     if (line.size() + word.size() >= kWidth) {
-      text += std::exchange(line, std::string(10, ' ')) + '\n';
+      text += line + '\n';
+      line = formatted("  {:8}", "");
     }
     line += concat(" ", printable(word), &word == &words.back() ? "" : ",");
   }
@@ -41,23 +42,52 @@ std::string wrapped(std::string_view label, const std::vector<std::string>& word
 }
 
 std::string by_kernel(const Run& run) {
-  std::map<std::string_view, std::pair<int, int>> passes_and_failures;
+  struct Counts {
+    int successes = 0;
+    int failures = 0;
+  };
+  std::map<std::string_view, Counts> kernels;
   for (const Result& result : run.results) {
-    auto& [passes, failures] = passes_and_failures[text_before(result.case_id, '/')];
-    passes += result.outcome == Outcome::kPass ? 1 : 0;
-    failures += is_failure(result.outcome) ? 1 : 0;
+    Counts& counts = kernels[text_before(result.case_id, '/')];
+    counts.successes += result.outcome == Outcome::kPass || result.outcome == Outcome::kCompiled ? 1 : 0;
+    counts.failures += is_failure(result.outcome) ? 1 : 0;
   }
-  std::vector<std::string> passed;
+  std::vector<std::string> succeeded;
   std::vector<std::string> failed;
   std::vector<std::string> not_run;
-  for (const auto& [kernel, counts] : passes_and_failures) {
-    if (const auto [passes, failures] = counts; failures > 0) {
-      failed.push_back(formatted("{} ({} of {})", kernel, failures, passes + failures));
+  for (const auto& [kernel, counts] : kernels) {
+    if (counts.failures > 0) {
+      failed.push_back(formatted("{} ({} of {})", kernel, counts.failures, counts.successes + counts.failures));
+    } else if (counts.successes > 0) {
+      succeeded.emplace_back(kernel);
     } else {
-      (passes > 0 ? passed : not_run).emplace_back(kernel);
+      not_run.emplace_back(kernel);
     }
   }
-  return "Kernels\n" + wrapped("failed", failed) + wrapped("passed", passed) + wrapped("not run", not_run);
+  return concat("Kernels\n", wrapped("failed", failed),
+                wrapped(run.is_compile_only() ? "compiled" : "passed", succeeded), wrapped("not run", not_run));
+}
+
+// Empty unless it took long.
+std::string describe_slowest_compile(std::span<const Result> results) {
+  constexpr double kLongMs = 5000;
+  ShaderStatistics slowest;
+  for (const Result& result : results) {
+    for (const ShaderStatistics& shader : result.statistics) {
+      slowest = shader.compile_ms > slowest.compile_ms ? shader : slowest;
+    }
+  }
+  return slowest.compile_ms < kLongMs
+             ? ""
+             : formatted("{} took {} to compile", slowest.shader, format_microseconds(slowest.compile_ms * 1e3));
+}
+
+std::string compiler(const Run& run) {
+  std::string text;
+  for (const std::string& line : {describe_spills(run.results), describe_slowest_compile(run.results)}) {
+    text += line.empty() ? "" : concat("  ", printable(line), "\n");
+  }
+  return text.empty() ? "" : "\nCompiler\n" + text;
 }
 
 // Failures that look alike, each group with its smallest case first.
@@ -177,6 +207,16 @@ std::string count_outcomes(std::span<const Result> results) {
   return join(parts);
 }
 
+std::string describe_spills(std::span<const Result> results) {
+  const auto spills_of = [](const Result& result) { return total_of(result.statistics).spills.value_or(0); };
+  const auto count = std::ranges::count_if(results, spills_of);
+  if (count == 0) {
+    return "";
+  }
+  const Result& worst = *std::ranges::max_element(results, {}, spills_of);
+  return formatted("Spills in {}, most in {}: {}", count_of(count, "result"), worst.id(), spills_of(worst));
+}
+
 std::string broken_device_warning(const Health& health) { return "This device is broken: " + health.reason; }
 
 std::string first_answers(const Policy& policy) {
@@ -195,7 +235,11 @@ std::string terminal_summary(const Run& run, const Policy& policy) {
   text += formatted("Run {}: {}\n\n", run.id, count_outcomes(run.results));
   const bool is_short = run.results.size() <= kMostListed;
   text += is_short ? each_result(run) : by_kernel(run) + failures(run) + skips(run);
-  return text + traits(run, is_short) + warnings(run) + verdicts(policy) + next_steps(run, policy);
+  text += compiler(run) + traits(run, is_short) + warnings(run);
+  if (run.is_compile_only()) {
+    return text + formatted("\nCompile only: {}. This run allows no feature.\n", run.notes.at(kCompileOnlyNote));
+  }
+  return text + verdicts(policy) + next_steps(run, policy);
 }
 
 }  // namespace vkvet

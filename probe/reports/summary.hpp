@@ -8,6 +8,9 @@ namespace vkvet {
 // "112 pass, 2 crash, 6 unsupported".
 std::string count_outcomes(std::span<const Result> results);
 
+// "Spills in 3 results, most in matmul/...@coopmat: 1286". Empty if none does.
+std::string describe_spills(std::span<const Result> results);
+
 // The sentence that every report on a broken device starts with.
 std::string broken_device_warning(const Health& health);
 

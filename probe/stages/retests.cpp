@@ -34,6 +34,7 @@ Job job_as_it_failed(const DeviceProbe& probe, const Retest& retest, const Resul
   Job job = probe.job_for(planned);
   job.budget_s.reset();
   job.tuning = retest.tuning;
+  job.seed = retest.seed.value_or(job.seed);
   return job;
 }
 
@@ -57,7 +58,11 @@ void retest_once(DeviceProbe& probe, const Retest& retest, const Result& planned
       known == nullptr || known->skip == SkipReason::kTooSlow || known->skip == SkipReason::kOutranked;
   if (was_left_out) {
     probe.judge(planned, job_as_it_failed(probe, retest, planned));
-  } else if (!retest.tuning.empty() && known->tuning != retest.tuning) {
+    return;
+  }
+  const bool has_other_tuning = !retest.tuning.empty() && retest.tuning != known->tuning;
+  const bool has_other_seed = retest.seed && retest.seed != probe.request().seed;
+  if (has_other_tuning || has_other_seed) {
     try_again(probe, retest);
   }
 }

@@ -10,12 +10,14 @@ void probe_device(const LocalDevice& device, Journal& journal, std::size_t entry
   std::optional<std::string> why_cut_short;
   try {
     judge_planned(probe);
-    retest_failures(probe);
-    shrink_failures(probe);
-    tune_variants(probe);
-    time_rounds(probe);
-    calibrate_picks(probe);
-    narrow_blame(probe);
+    if (!probe.entry().run.is_compile_only()) {
+      retest_failures(probe);
+      shrink_failures(probe);
+      tune_variants(probe);
+      time_rounds(probe);
+      calibrate_picks(probe);
+      narrow_blame(probe);
+    }
   } catch (const DeviceUnavailable& error) {
     why_cut_short = concat("the device did not come back: ", error.what());
   }

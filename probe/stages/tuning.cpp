@@ -29,6 +29,7 @@ void tune_result(DeviceProbe& probe, Result result, const Job& job) {
   add_attempt(result, tuned);
   if (tuned.outcome == Outcome::kPass) {
     result.tuning = tuned.tuning;
+    result.statistics = tuned.statistics;
     result.trials = tuned.trials;
     result.samples_us = tuned.samples_us;
     begin_rounds(result);

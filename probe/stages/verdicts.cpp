@@ -26,7 +26,8 @@ void judge_some(DeviceProbe& probe, std::span<const Result> planned, std::size_t
 // How many results come before the first answers. Zero if the probe gives none.
 std::size_t results_before_first_answers(const DeviceProbe& probe) {
   const ProbeRequest& request = probe.request();
-  if (!probe.settings().publish_early || request.suite_kind() == Suite::kQuick || !request.cases.empty()) {
+  if (!probe.settings().publish_early || probe.entry().run.is_compile_only() || request.suite_kind() == Suite::kQuick ||
+      !request.cases.empty()) {
     return 0;
   }
   const std::vector<std::string> quick = suite_cases(Suite::kQuick, request.seed);

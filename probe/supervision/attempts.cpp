@@ -20,7 +20,7 @@ void begin_rounds(Result& result) {
 }
 
 void add_attempt(Result& result, const Result& attempt) {
-  if (!is_verdict(attempt.outcome)) {
+  if (!is_verdict(attempt.outcome) && attempt.outcome != Outcome::kCompiled) {
     return;
   }
   const std::uint32_t attempts = result.attempts + 1;

@@ -9,8 +9,8 @@ namespace vkvet {
 // Makes the samples of a first attempt its first round.
 void begin_rounds(Result& result);
 
-// A failure outlasts any number of passes, and a pass with samples adds a round. An attempt without a verdict does not
-// count.
+// A failure outlasts any number of passes, and a pass with samples adds a round. An attempt that neither has a verdict
+// nor compiled does not count.
 void add_attempt(Result& result, const Result& attempt);
 
 }  // namespace vkvet

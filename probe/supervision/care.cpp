@@ -5,6 +5,7 @@
 
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
+#include "quirks/evidence/fault.hpp"
 #include "quirks/model/feature.hpp"
 
 namespace vkvet {
@@ -15,20 +16,29 @@ constexpr std::ptrdiff_t kMostResetsWithoutAPass = 2;
 
 bool uses(const Result& result, const std::string& feature) { return std::ranges::count(result.features, feature) > 0; }
 
-// The suspects whose own small kernel has not passed; all of them, if each has.
-std::vector<std::string> likeliest_suspects(const Result& lost, std::span<const Result> so_far) {
-  const std::vector<std::string> all = suspects(lost, so_far);
-  std::vector<std::string> left = all;
-  for (const Result& other : so_far) {
-    if (other.outcome == Outcome::kPass && uses(other, other.decides)) {
-      std::erase(left, other.decides);
+// The features that policy would blame or suspect for the loss. None if no other variant has passed its case.
+std::vector<std::string> suspects_of(const Result& lost, std::span<const Result> so_far) {
+  const auto passed_its_case = [&](const Result& other) {
+    return other.case_id == lost.case_id && other.outcome == Outcome::kPass;
+  };
+  if (std::ranges::none_of(so_far, passed_its_case)) {
+    return {};
+  }
+  // Only these bear on one loss, and this is asked before every job.
+  Run excerpt;
+  std::ranges::copy_if(so_far, std::back_inserter(excerpt.results),
+                       [&](const Result& other) { return other.case_id == lost.case_id || !other.decides.empty(); });
+  const Evidence evidence = summarize(excerpt);
+  for (const std::vector<Fault>& faults : {find_faults(evidence), find_hangs(evidence)}) {
+    if (const auto fault = std::ranges::find(faults, lost.id(), &Fault::id); fault != faults.end()) {
+      return fault->blamed.empty() ? fault->suspected : fault->blamed;
     }
   }
-  return left.empty() ? all : left;
+  return {};
 }
 
 bool is_like(const Result& planned, const Result& lost, std::span<const Result> so_far) {
-  const std::vector<std::string> features = likeliest_suspects(lost, so_far);
+  const std::vector<std::string> features = suspects_of(lost, so_far);
   // A feature's own small kernel still runs: it is what decides among several suspects. Those of its parts do not,
   // since they are many and all use the feature.
   if (!features.empty() && find_feature(planned.decides) == nullptr) {
@@ -39,26 +49,19 @@ bool is_like(const Result& planned, const Result& lost, std::span<const Result> 
 
 double now_s() { return Seconds(std::chrono::system_clock::now().time_since_epoch()).count(); }
 
-// The times of the last two losses, the older first.
-std::array<double, 2> last_losses(const std::filesystem::path& file) {
-  std::array<double, 2> times{};
-  std::ifstream(file) >> times[0] >> times[1];
-  return times;
+// In seconds since 1970.
+struct LastLosses {
+  double older_s = 0;
+  double newer_s = 0;
+};
+
+LastLosses last_losses(const std::filesystem::path& file) {
+  LastLosses losses;
+  std::ifstream(file) >> losses.older_s >> losses.newer_s;
+  return losses;
 }
 
 }  // namespace
-
-std::vector<std::string> suspects(const Result& failed, std::span<const Result> so_far) {
-  std::vector<std::string> features = failed.features;
-  bool any_passed = false;
-  for (const Result& other : so_far) {
-    if (other.outcome == Outcome::kPass && other.case_id == failed.case_id) {
-      any_passed = true;
-      std::erase_if(features, [&](const std::string& feature) { return uses(other, feature); });
-    }
-  }
-  return any_passed ? features : std::vector<std::string>();
-}
 
 std::optional<std::string> risk_within_run(const Result& planned, std::span<const Result> so_far) {
   std::ptrdiff_t resets = 0;
@@ -76,10 +79,12 @@ std::optional<std::string> risk_within_run(const Result& planned, std::span<cons
   return std::nullopt;
 }
 
-void LossLimit::note_loss() const { write_file(file_, formatted("{:.3f} {:.3f}\n", last_losses(file_)[1], now_s())); }
+void LossLimit::note_loss() const {
+  write_file(file_, formatted("{:.3f} {:.3f}\n", last_losses(file_).newer_s, now_s()));
+}
 
 Seconds LossLimit::wait_needed() const {
-  const Seconds age(now_s() - last_losses(file_)[0]);
+  const Seconds age(now_s() - last_losses(file_).older_s);
   // A loss in the future means that the clock was set back.
   return age >= Seconds(0) && age < kWindow ? kWindow - age : Seconds(0);
 }

@@ -10,9 +10,6 @@
 
 namespace vkvet {
 
-// The features that set a failed variant apart from those that passed its case; none if none passed.
-std::vector<std::string> suspects(const Result& failed, std::span<const Result> so_far);
-
 // Why the results of this run so far expect `planned` to reset the GPU too; empty if they do not.
 std::optional<std::string> risk_within_run(const Result& planned, std::span<const Result> so_far);
 

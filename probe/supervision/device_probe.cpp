@@ -80,6 +80,9 @@ std::optional<std::string> DeviceProbe::reset_risk(const Result& planned) const 
   if (hang_ && planned.family == hang_->family && planned.variant == hang_->variant) {
     return concat(hang_->id(), ": ", hang_->detail);
   }
+  if (entry().run.is_compile_only()) {
+    return std::nullopt;  // Nothing reaches the GPU.
+  }
   if (auto risk = risk_within_run(planned, results())) {
     return risk;
   }
@@ -95,7 +98,8 @@ Job DeviceProbe::job_for(const Result& planned) const {
           .timing_s = suite_budget_.timing_s,
           .tuning = request().tuning,
           .uses = suite_budget_.uses,
-          .beyond_limits = request().beyond_limits};
+          .beyond_limits = request().beyond_limits,
+          .compile_only = entry().run.is_compile_only()};
 }
 
 void DeviceProbe::open() {
@@ -153,7 +157,10 @@ Result DeviceProbe::attempt(const Job& job) {
   const auto start = Clock::now();
   Result result = worker_.run(job, planned);
   attempt_s_ = seconds_since(start);
-  if (resets_gpu(result.outcome) && !device_->is_software()) {
+  if (job.seed != request().seed) {
+    result.seed = job.seed;
+  }
+  if (resets_gpu(result.outcome) && !device_->is_software() && !job.compile_only) {
     losses_.note_loss();
   }
   second_opinions_.review(result, job.seed);
@@ -166,6 +173,7 @@ void DeviceProbe::settle(Result result, Job job) {
     return;
   }
   job.tuning = result.tuning;
+  job.seed = result.seed.value_or(request().seed);
   job.tuning_s = 0;
   job.budget_s.reset();
   for (std::uint32_t tried = result.attempts; tried < attempts_wanted(result); ++tried) {
@@ -181,6 +189,9 @@ void DeviceProbe::record(const Result& result) {
 }
 
 std::uint32_t DeviceProbe::attempts_wanted(const Result& failed) const {
+  if (resets_gpu(failed.outcome) && entry().run.is_compile_only()) {
+    return kAttemptsOnceCertain;  // A hang harms nothing here, but each takes its whole deadline.
+  }
   if (resets_gpu(failed.outcome) && !settings_->risky) {
     return 1;
   }

@@ -19,6 +19,7 @@ struct Retest {
   std::string case_id;
   std::string variant;
   Tuning tuning;
+  std::optional<std::uint32_t> seed;
   std::uint32_t clean_tries_wanted = 1;  // More than one for a failure that does not show on every try.
 };
 

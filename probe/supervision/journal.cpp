@@ -46,6 +46,7 @@ struct Fields<ProbeRequest> {
     field("cases", request.cases);
     field("seed", request.seed);
     field("beyond_limits", request.beyond_limits);
+    field("compile_only", request.compile_only);
     field("tuning", request.tuning);
     field("budget_s", request.budget_s);
     field("tune_s", request.tune_s);

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text/text.hpp"
+#include "quirks/compare/compiler_changes.hpp"
 
 namespace vkvet {
 namespace {
@@ -65,7 +66,40 @@ bool compare_times(const Result& before, const Result& after, double noise, Comp
   return true;
 }
 
-void compare_results(const Result& before, const Result& after, double noise, Comparison& comparison) {
+bool compare_compilers(const Result& before, const Result& after, Comparison& comparison) {
+  const std::optional<Change> spills = compare_spills(before, after);
+  const std::optional<Change> statistics = compare_statistics(before, after);
+  if (spills) {
+    comparison.spills.push_back(*spills);
+  }
+  if (statistics) {
+    comparison.statistics.push_back(*statistics);
+  }
+  return spills || statistics;
+}
+
+// Compiling shows a failure fixed only if that came from compiling.
+bool is_fixed(const Result& before, const Result& after, bool nothing_ran_before) {
+  const bool failed_to_compile = nothing_ran_before || before.outcome == Outcome::kCompileError;
+  return is_failure(before.outcome) &&
+         (after.outcome == Outcome::kPass || (after.outcome == Outcome::kCompiled && failed_to_compile));
+}
+
+// Nor does it show that a later failure is new, unless that came from compiling.
+bool is_broken(const Result& before, const Result& after, bool nothing_ran_after) {
+  const bool fails_to_compile = nothing_ran_after || after.outcome == Outcome::kCompileError;
+  return is_failure(after.outcome) && !is_failure(before.outcome) &&
+         (before.outcome != Outcome::kCompiled || fails_to_compile);
+}
+
+// What the results of two runs are compared under.
+struct Circumstances {
+  double noise = 1;
+  bool nothing_ran_before = false;
+  bool nothing_ran_after = false;
+};
+
+void compare_results(const Result& before, const Result& after, const Circumstances& runs, Comparison& comparison) {
   Change change{subject_of(after), describe_outcome(before), describe_outcome(after), after.detail};
   const bool both_supported = before.outcome != Outcome::kUnsupported && after.outcome != Outcome::kUnsupported;
   if (!was_measured(before) || !was_measured(after)) {
@@ -76,11 +110,12 @@ void compare_results(const Result& before, const Result& after, double noise, Co
     comparison.not_compared.push_back(change);
   } else if (before.outcome == after.outcome) {
     const bool traits_changed = compare_traits(before, after, comparison);
-    const bool time_changed = compare_times(before, after, noise, comparison);
-    comparison.same += traits_changed || time_changed ? 0 : 1;
-  } else if (!is_failure(before.outcome) && is_failure(after.outcome)) {
+    const bool time_changed = compare_times(before, after, runs.noise, comparison);
+    const bool code_changed = compare_compilers(before, after, comparison);
+    comparison.same += traits_changed || time_changed || code_changed ? 0 : 1;
+  } else if (is_broken(before, after, runs.nothing_ran_after)) {
     comparison.broken.push_back(change);
-  } else if (is_failure(before.outcome) && after.outcome == Outcome::kPass) {
+  } else if (is_fixed(before, after, runs.nothing_ran_before)) {
     comparison.fixed.push_back(change);
   } else {
     comparison.outcomes.push_back(change);
@@ -175,7 +210,9 @@ std::string describe_outcome(const Result& result) {
 
 Comparison compare_runs(const Run& before, const Run& after) {
   Comparison comparison;
-  const double noise = std::max(timing_noise(before.results), timing_noise(after.results));
+  const Circumstances runs{.noise = std::max(timing_noise(before.results), timing_noise(after.results)),
+                           .nothing_ran_before = before.is_compile_only() || before.device.stub,
+                           .nothing_ran_after = after.is_compile_only() || after.device.stub};
   const bool beyond_limits = before.went_beyond_limits() || after.went_beyond_limits();
   std::map<std::string, const Result*> unmatched;
   for (const Result& result : before.results) {
@@ -188,7 +225,7 @@ Comparison compare_runs(const Run& before, const Run& after) {
                                          describe_outcome(result),
                                          "a run that goes beyond the advertised limits says nothing about a driver"});
     } else if (match) {
-      compare_results(*match.mapped(), result, noise, comparison);
+      compare_results(*match.mapped(), result, runs, comparison);
     } else {
       comparison.not_compared.push_back(
           {subject_of(result), std::string(kAbsent), describe_outcome(result), "only in the second"});
@@ -198,6 +235,7 @@ Comparison compare_runs(const Run& before, const Run& after) {
     comparison.not_compared.push_back({subject, describe_outcome(*result), std::string(kAbsent), "only in the first"});
   }
   std::ranges::stable_sort(comparison.slower, std::greater(), &Change::ratio);
+  std::ranges::stable_sort(comparison.spills, std::greater(), &Change::ratio);
   std::ranges::stable_sort(comparison.faster, std::less(), &Change::ratio);
   std::ranges::stable_sort(comparison.inconclusive, std::greater(),
                            [](const Change& change) { return std::max(*change.ratio, 1 / *change.ratio); });

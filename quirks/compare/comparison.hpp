@@ -35,7 +35,7 @@ struct Change {
   std::string before;   // As shown to people: "pass", "1.20 ms", "flushed", "absent".
   std::string after;
   std::string detail;
-  std::optional<double> ratio;  // after / before, for times.
+  std::optional<double> ratio;  // after / before, for times and spills.
 
   bool operator==(const Change&) const = default;
 };
@@ -48,6 +48,8 @@ struct Comparison {
   std::vector<Change> inconclusive;  // The times differ by over 10%, but the rounds do not prove it.
   std::vector<Change> outcomes;      // Other changes of outcome, such as `wrong` to `crash` or `pass` to `unsupported`.
   std::vector<Change> traits;        // The detail is the result that shows the trait.
+  std::vector<Change> spills;        // The largest increase first.
+  std::vector<Change> statistics;    // The detail names the figures.
   std::vector<Change> capabilities;
   std::vector<Change> not_compared;  // In one run only, skipped in one, or with another shader.
   std::size_t same = 0;              // Results compared and found unchanged.
@@ -61,12 +63,14 @@ struct ChangeList {
   std::string_view title;
   std::vector<Change> Comparison::* changes;
 };
-inline constexpr std::array<ChangeList, 9> kChangeLists{{
+inline constexpr std::array<ChangeList, 11> kChangeLists{{
     {"broken", "Broken", &Comparison::broken},
     {"fixed", "Fixed", &Comparison::fixed},
     {"slower", "Slower", &Comparison::slower},
     {"faster", "Faster", &Comparison::faster},
     {"outcomes", "Other changes of outcome", &Comparison::outcomes},
+    {"spills", "Changed spills", &Comparison::spills},
+    {"statistics", "Changed compiler statistics", &Comparison::statistics},
     {"traits", "Changed traits", &Comparison::traits},
     {"capabilities", "Changed capabilities", &Comparison::capabilities},
     {"inconclusive", "Inconclusive times", &Comparison::inconclusive},

@@ -100,7 +100,7 @@ Failure make_failure(const Run& run, std::size_t position) {
           .detail = first_line_of(result.detail),
           .features = features_used(result.variant, result.features, of_run.tool),
           .tuning = result.tuning,
-          .seed = run.seed,
+          .seed = result.seed.value_or(run.seed),
           .attempts = std::max(result.attempts, failures),
           .failures = failures};
 }
@@ -177,7 +177,7 @@ bool ResultRecord::add(const Run& run, const Origin& of_run, std::size_t positio
     tidy_failures(failures);
     return true;
   }
-  if (!passed && result.outcome != Outcome::kUnsupported) {
+  if (!passed && result.outcome != Outcome::kUnsupported && result.outcome != Outcome::kCompiled) {
     return false;
   }
   const Origin origin = origin_of(result, of_run);

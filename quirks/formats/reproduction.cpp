@@ -36,8 +36,12 @@ std::string reproducing_command(const Run& run, const Result& result) {
   if (!words.empty()) {
     words.insert(words.begin(), "env");
   }
-  words.insert(words.end(), {"vkvet", "probe", "--risky", "--case", result.id(), "--seed", std::to_string(run.seed)});
+  words.insert(words.end(), {"vkvet", "probe", "--risky", "--case", result.id(), "--seed",
+                             std::to_string(result.seed.value_or(run.seed))});
   words.insert(words.end(), {"--device", device_selector(run.device)});
+  if (run.is_compile_only()) {
+    words.emplace_back("--compile-only");
+  }
   if (run.suite == "full") {
     words.insert(words.end(), {"--suite", "full"});
   }

@@ -1,7 +1,12 @@
 #include "quirks/model/device.hpp"
 
+#include <algorithm>
+
 #include "base/core/strings.hpp"
+#include "base/os/host/environment.hpp"
 #include "base/os/host/host.hpp"
+#include "base/os/host/libraries.hpp"
+#include "quirks/model/driver.hpp"
 
 namespace vkvet {
 namespace {
@@ -20,6 +25,23 @@ std::string platform_of(const Device& device) {
   return device.os.value_or("") + (architecture == "x86_64" ? "" : " on " + architecture);
 }
 
+// The shim is loaded into a whole process, but stands in only for the kernel drivers that Mesa talks to.
+std::optional<std::string> stub_of(const Device& device) {
+  const std::string driver = driver_name(device).value_or("");
+  if (device.type != "cpu" && driver != "nvidia" && has_loaded_library("drm_shim")) {
+    return "drm-shim";
+  }
+  if (driver == "radv" && environment_variable("RADV_FORCE_FAMILY")) {
+    return "RADV_FORCE_FAMILY";
+  }
+  constexpr std::array<std::string_view, 5> kTrueToMesa{"1", "y", "yes", "t", "true"};
+  if (driver == "anv" &&
+      std::ranges::count(kTrueToMesa, lower_case(environment_variable("INTEL_NO_HW").value_or("")))) {
+    return "INTEL_NO_HW";
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void describe_host(Device& device) {
@@ -29,11 +51,13 @@ void describe_host(Device& device) {
   if (device.type == "cpu") {
     device.cpu_architecture = system.architecture;
   }
+  device.stub = stub_of(device);
 }
 
 std::string model_key(const Device& device) {
   return concat(format_digits(device.vendor_id.value_or(0), 4, 16), "-",
-                format_digits(device.device_id.value_or(0), 4, 16), "-", std::to_string(device.driver_id.value_or(0)));
+                format_digits(device.device_id.value_or(0), 4, 16), "-", std::to_string(device.driver_id.value_or(0)),
+                device.stub ? "-stub" : "");
 }
 
 std::string lineage_key(const Device& device, const Setup& setup) {

@@ -27,6 +27,8 @@ struct Device {
   std::optional<std::string> os;                   // "linux", "windows", "macos", "android" or "ios".
   std::optional<std::string> kernel;               // The OS kernel's release, such as "6.18.44-generic".
   std::optional<std::string> cpu_architecture;     // Only of a software driver, whose code is for it: "aarch64".
+  // What stands in for the GPU of a driver that executes nothing: "drm-shim". Such a device is a model of its own.
+  std::optional<std::string> stub;
 
   bool operator==(const Device&) const = default;
 };

@@ -316,7 +316,7 @@ std::optional<std::uint32_t> pack_driver_version(const Device& device, std::stri
 std::string describe(const Device& device) {
   const auto version = driver_version(device);
   return concat(device.name, " (", driver_name(device).value_or("unknown driver"), " ",
-                version ? version->text : "of unknown version", ")");
+                version ? version->text : "of unknown version", device.stub ? ", executes nothing)" : ")");
 }
 
 }  // namespace vkvet

@@ -42,6 +42,7 @@ struct Fields<Device> {
     field("os", device.os, kRequired);
     field("kernel", device.kernel, kRequired);
     field("cpu_architecture", device.cpu_architecture);
+    field("stub", device.stub);
     field("driver", driver, kRequired);
   }
 };
@@ -134,6 +135,17 @@ struct Fields<Mismatch> {
 };
 
 template <>
+struct Fields<ShaderStatistics> {
+  static void list(auto& statistics, auto field) {
+    field("shader", statistics.shader);
+    field("compile_ms", statistics.compile_ms);
+    for (const ShaderFigure& figure : kShaderFigures) {
+      field(figure.name, statistics.*figure.member);
+    }
+  }
+};
+
+template <>
 struct Fields<Result> {
   static void list(auto& result, auto field) {
     field("case", result.case_id, kRequired);
@@ -151,11 +163,13 @@ struct Fields<Result> {
     field("detail", result.detail);
     field("mismatch", result.mismatch);
     field("log", result.log);
+    field("seed", result.seed);
     field("attempts", result.attempts);
     field("failures", result.failures);
     field("samples_us", result.samples_us);
     field("rounds_us", result.rounds_us);
     field("compile_ms", result.compile_ms);
+    field("statistics", result.statistics);
     field("verdict_ms", result.verdict_ms);
     field("error", result.error);
     field("tuning", result.tuning);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "quirks/model/shape.hpp"
+#include "quirks/model/statistics.hpp"
 
 namespace vkvet {
 
@@ -22,12 +23,14 @@ enum class Outcome {
   kCompileError,
   kOutOfMemory,
   kUnsupported,
-  kSkipped
+  kSkipped,
+  kCompiled  // Its pipelines were made, and nothing ran. It is no verdict, and allows nothing.
 };
 
 // In the order of Outcome.
-inline constexpr std::array<std::string_view, 9> kOutcomeNames{
-    "pass", "wrong", "device_lost", "crash", "timeout", "compile_error", "out_of_memory", "unsupported", "skipped"};
+inline constexpr std::array<std::string_view, 10> kOutcomeNames{
+    "pass",          "wrong",         "device_lost", "crash",   "timeout",
+    "compile_error", "out_of_memory", "unsupported", "skipped", "compiled"};
 
 constexpr std::string_view to_string(Outcome outcome) { return kOutcomeNames.at(static_cast<std::size_t>(outcome)); }
 
@@ -114,13 +117,15 @@ struct Result {
   std::optional<SkipReason> skip;  // Only for kSkipped. Empty while it is only planned, and in runs of vkvet 0.1.0.
   std::string detail;              // Why it did not pass, in a sentence.
   std::optional<Mismatch> mismatch;
-  std::string log;  // What the driver printed, if it failed.
+  std::string log;                    // What the driver printed, if it failed.
+  std::optional<std::uint32_t> seed;  // Only where it is not the run's, as in the retest of an earlier failure.
   std::uint32_t attempts = 1;
   std::uint32_t failures = 0;
 
-  std::vector<double> samples_us;  // Only a pass has times.
-  std::vector<double> rounds_us;   // The median in each fresh process that timed it.
-  std::optional<double> compile_ms;
+  std::vector<double> samples_us;    // Only a pass has times.
+  std::vector<double> rounds_us;     // The median in each fresh process that timed it.
+  std::optional<double> compile_ms;  // Spent in this job, and so without what was compiled ahead.
+  std::vector<ShaderStatistics> statistics;
   std::optional<double> verdict_ms;  // From the start of the job to the end of its check.
   std::optional<double> error;       // The largest sampled error on real-valued inputs, relative to their magnitude.
   Tuning tuning;                     // The tile and workgroup sizes that ran.

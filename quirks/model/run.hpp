@@ -7,6 +7,7 @@
 namespace vkvet {
 
 inline constexpr const char* kBeyondLimitsNote = "beyond_limits";
+inline constexpr const char* kCompileOnlyNote = "compile_only";
 
 // An immutable report of one probe of one device.
 struct Run {
@@ -22,6 +23,7 @@ struct Run {
   std::vector<Result> results;
 
   bool went_beyond_limits() const { return notes.contains(kBeyondLimitsNote); }
+  bool is_compile_only() const { return notes.contains(kCompileOnlyNote); }
 
   bool operator==(const Run&) const = default;
 };

@@ -61,7 +61,10 @@ TEST(Care, AvoidsEachOfSeveralSuspectsUntilItsSmallKernelPasses) {
   std::vector so_far{on("k/1", "portable", {}, Outcome::kPass),
                      on("k/1", "matrix", {"coopmat", "fp16"}, Outcome::kDeviceLost)};
   EXPECT_NE(risk_within_run(on("k/2", "half", {"fp16"}), so_far), std::nullopt);
-  so_far.emplace_back(on("fp16", "feature", {"fp16"}, Outcome::kPass)).decides = "fp16";
+  Result small_kernel = on("fp16", "feature", {"fp16"}, Outcome::kPass);
+  small_kernel.family = "fp16";
+  small_kernel.decides = "fp16";
+  so_far.push_back(small_kernel);
   EXPECT_EQ(risk_within_run(on("k/2", "half", {"fp16"}), so_far), std::nullopt);
   EXPECT_NE(risk_within_run(on("k/2", "bytes", {"coopmat", "int8"}), so_far), std::nullopt);
 }

@@ -241,6 +241,16 @@ TEST_F(Supervision, AfterAKillTheNextProbeNamesTheCaseAndKeepsTheRest) {
   EXPECT_EQ(stored().size(), 2);
 }
 
+TEST_F(Supervision, AJournalFromAClockThatWasAheadBlocksNothingAndIsKept) {
+  for (const Words& next : {Words{"--resume"}, cases({kMul})}) {
+    forget();
+    signal_in_second_case("KILL");
+    ASSERT_EQ(sandbox.run({"sh", "-c", R"(sed -i 's/"started":"20../"started":"2199/' home/journals/*)"}).exit_code, 0);
+    EXPECT_EQ(sandbox.vkvet(Words{"probe", "--rounds", "1"} + next).exit_code, 0);
+    EXPECT_EQ(stored().size(), next.size() == 1 ? 1 : 2);
+  }
+}
+
 TEST_F(Supervision, AfterARebootResumeSparesTheCaseThatWasInFlight) {
   signal_in_second_case("KILL");
   ASSERT_EQ(sandbox.run({"sh", "-c", R"(sed -i 's/"boot":"/&before-/' home/journals/*.jsonl)"}).exit_code, 0);

@@ -10,7 +10,7 @@ namespace vkvet {
 namespace {
 
 // The user's own choice may be of another set-up, unless it offers this one.
-std::vector<Run> pinned_runs(const BaselineChoice& choice, const Device& device) {
+std::vector<Run> pinned_runs(const BaselineChoice& choice, const Device& device, RunKind kind) {
   std::vector<Run> runs = choice.pinned;
   std::erase_if(runs,
                 [&](const Run& run) { return model_key(run.device) != model_key(device) || run.results.empty(); });
@@ -18,8 +18,10 @@ std::vector<Run> pinned_runs(const BaselineChoice& choice, const Device& device)
   if (std::ranges::any_of(runs, has_our_setup)) {
     std::erase_if(runs, std::not_fn(has_our_setup));
   }
+  std::erase_if(runs, [&](const Run& run) { return RunKind::of(run).compile_only != kind.compile_only; });
   if (runs.empty()) {
-    throw InputError(formatted("the baseline {} has no run on {}", printable(choice.name), printable(device.name)));
+    throw InputError(formatted("the baseline {} has no {}run on {}", printable(choice.name),
+                               kind.compile_only ? "compile-only " : "", printable(device.name)));
   }
   return runs;
 }
@@ -43,7 +45,7 @@ Baseline server_baseline(Client& server, History& history, std::string_view suit
 
 Baseline choose_baseline(const BaselineChoice& choice, const LocalDevice& local, const ProbeRequest& request,
                          History& history, Client* server) {
-  const RunKind kind{.beyond_limits = request.beyond_limits};
+  const RunKind kind{.beyond_limits = request.beyond_limits, .compile_only = request.compile_only || local.device.stub};
   if (choice.kind == BaselineChoice::Kind::kServer) {
     return server_baseline(*server, history, request.suite, local.device, kind);
   }
@@ -53,7 +55,7 @@ Baseline choose_baseline(const BaselineChoice& choice, const LocalDevice& local,
   }
   Baseline baseline;
   if (choice.kind == BaselineChoice::Kind::kPinned) {
-    baseline = pinned_baseline(pinned_runs(choice, local.device), kind);
+    baseline = pinned_baseline(pinned_runs(choice, local.device, kind), kind);
   }
   baseline.unfixed = std::move(earlier.unfixed);
   baseline.run_ids = std::move(earlier.run_ids);

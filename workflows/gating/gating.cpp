@@ -75,6 +75,7 @@ ProbeExtras extras_from(const Baseline& baseline, const Device& device, const Ga
     extras.retests.push_back({.case_id = failed.case_id,
                               .variant = failed.variant,
                               .tuning = failed.tuning,
+                              .seed = failed.seed,
                               .clean_tries_wanted = is_flaky(failed) ? kCleanTriesToClear : 1});
   }
   return extras;

@@ -39,6 +39,10 @@ Run planned_run(const LocalDevice& device, const ProbeTask& task, const Selectio
   if (task.request.beyond_limits) {
     run.notes[kBeyondLimitsNote] = "advertised limits were ignored on request";
   }
+  if (task.request.compile_only || device.device.stub) {
+    run.notes[kCompileOnlyNote] =
+        device.device.stub ? "nothing was run, since this driver executes nothing" : "nothing was run, on request";
+  }
   if (const auto layers = environment_variable("VK_LOADER_LAYERS_ALLOW")) {
     run.notes["implicit_layers"] = without_folders(*layers);
   }
@@ -71,6 +75,7 @@ Retest retest_of(const Fault& fault, const Subject& subject, std::string_view to
   return {.case_id = fault.failure.case_id,
           .variant = fault.variant,
           .tuning = fault.failure.tuning,
+          .seed = fault.failure.seed,
           .clean_tries_wanted = clean_tries_wanted(fault, subject, tool_version)};
 }
 
@@ -78,8 +83,7 @@ Retest retest_of(const Fault& fault, const Subject& subject, std::string_view to
 std::string publish_early(History& history, const Run& so_far, const Policy& before, std::optional<Run>& partial) {
   const Policy policy = policy_with_run(history, so_far);
   if (differ_in_a_verdict(before, policy)) {
-    store_continued_run(history, so_far, partial);
-    partial = so_far;
+    partial = store_continued_run(history, so_far, partial);
     refresh_policy(history);
   }
   return first_answers(policy);
@@ -133,9 +137,8 @@ bool probe_and_store(History& history, Journal& journal, std::size_t index, cons
     }
   }
   if (const auto run = entry.run_so_far()) {
-    store_continued_run(history, *run, partial);
+    probed.runs.push_back(store_continued_run(history, *run, partial));
     refresh_policy(history);
-    probed.runs.push_back(*run);
     probed.complete = probed.complete && !run->notes.contains(kIncompleteNote);
   }
   return !interrupted;

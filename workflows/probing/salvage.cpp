@@ -2,21 +2,45 @@
 
 #include <iostream>
 
+#include "base/core/error.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/policy_store.hpp"
 #include "db/runs/runs.hpp"
 #include "db/store/errors.hpp"
 #include "probe/supervision/journal.hpp"
+#include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
+namespace {
+
+bool is_stored(History& history, const Run& run) try {
+  find_run(history.read(), run.id);
+  return true;
+} catch (const NotFound&) {
+  return false;
+}
+
+// A crash may reset the clock, and a history takes no run from the future. Nothing is decided by a run's date.
+Run with_possible_date(Run run) {
+  try {
+    refuse_future_run(run);
+  } catch (const InputError&) {
+    run.started = utc_now();
+    run.id = make_run_id(run);
+  }
+  return run;
+}
+
+}  // namespace
 
 void salvage_dead_probes(History& history) {
   for (Journal& journal : Journal::abandoned(history.folder())) {
     for (const JournalEntry& entry : journal.entries()) {
-      const std::optional<Run> run = entry.run_so_far();
-      const bool is_new = run && store_runs(history, {&*run, 1}) > 0;
-      if (is_new) {
-        std::cerr << formatted("An earlier probe did not end; what it measured is run {}. {}\n", run->id,
+      const std::optional<Run> measured = entry.run_so_far();
+      if (measured && !is_stored(history, *measured)) {
+        const Run run = with_possible_date(*measured);
+        store_runs(history, {&run, 1});
+        std::cerr << formatted("An earlier probe did not end; what it measured is run {}. {}\n", run.id,
                                printable(entry.interruption()));
       }
     }
@@ -25,7 +49,8 @@ void salvage_dead_probes(History& history) {
   }
 }
 
-void store_continued_run(History& history, const Run& run, const std::optional<Run>& partial) {
+Run store_continued_run(History& history, const Run& measured, const std::optional<Run>& partial) {
+  Run run = with_possible_date(measured);
   Transaction db = history.write();
   store_run(db, run);
   try {
@@ -36,6 +61,7 @@ void store_continued_run(History& history, const Run& run, const std::optional<R
     std::cerr << "The probe had died before it could store anything; nothing is lost\n";
   }
   db.commit();
+  return run;
 }
 
 }  // namespace vkvet

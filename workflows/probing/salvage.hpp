@@ -10,7 +10,8 @@ namespace vkvet {
 // Stores what the journals of dead probes hold, and removes them.
 void salvage_dead_probes(History& history);
 
-// Stores a run, in place of the partial one that an interrupt may have stored before it was resumed.
-void store_continued_run(History& history, const Run& run, const std::optional<Run>& partial);
+// Stores a run, in place of the partial one that an interrupt may have stored before it was resumed. Returns it as
+// stored: one that began while the clock was far ahead has a new date and id.
+Run store_continued_run(History& history, const Run& measured, const std::optional<Run>& partial);
 
 }  // namespace vkvet
