@@ -137,6 +137,15 @@ TEST(Answer, AFixedFaultGivesItsVersionAndIsRuledOutAfterIt) {
   EXPECT_THAT(after.cause->text, HasSubstr("gone since driver 101.8860"));
 }
 
+TEST(Answer, TheShapeOfAGivenVersionTellsIntelsDriversApart) {
+  const auto driver_with = [](const std::string& version) {
+    const Explanation found = explained(banner("Intel(R) Arc(tm) A770 Graphics") + kLost, {.driver_version = version});
+    return driver_name(found.devices.at(0).device());
+  };
+  EXPECT_EQ(driver_with("24.3.4"), "anv");
+  EXPECT_EQ(driver_with("32.0.101.8900"), "intel-windows");
+}
+
 TEST(Answer, ALineThatSettlesTheCauseBlamesNoDriver) {
   const Answer found =
       answer(banner("Intel(R) Arc(TM) A770 Graphics (Intel Corporation)") +

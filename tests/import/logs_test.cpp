@@ -40,7 +40,7 @@ TEST(Logs, EachProgramsWayOfNamingADeviceIsRead) {
            concat(R"({"msg": "ggml_vulkan: 0 = )", name, R"( (radv) | uma: 0\n"})"),
            concat(R"({"gpu_info": ")", name, R"(", "backends": "Vulkan"})", "\n", R"({"n_gen": 128})"),
            concat("[\n  {\n    \"gpu_info\": \"", name, "\",\n    \"backends\": \"Vulkan\"\n  }\n]"),
-           concat("build_commit,cpu_info,gpu_info,backends\n\"abc\",\"A CPU\",\"", name, "\",\"Vulkan\""),
+           concat("build_commit,cpu_info,gpu_info,backends\n\"abc\",\"A CPU\",\"", name, R"(","Vulkan")"),
            concat("INSERT INTO test (cpu_info, gpu_info, backends) VALUES ('A CPU', '", name, "', 'Vulkan');"),
            concat("[0 ", name, "]  queueC=1[4]  queueT=0[1]\n[0 ", name, "]  fp16-p/s/a=1/1/1"),
            concat("AdapterInfo {\n  name: \"", name,

@@ -90,7 +90,7 @@ class Circumstances {
 };
 
 // For a device whose name, vendor and OS leave several drivers.
-std::string_view likely_driver(const Report& report, Circumstances& said) {
+std::string_view likely_driver(const Report& report, Circumstances& said, const GivenIdentity& given) {
   static const Pattern kEndsInChip(R"( \((?!TM\)|R\))[A-Z]{2}[A-Z\d. -]{1,12}\)$)");
   // RADV and ANV put the chip in the name, so a log's name without it is from the vendor's own driver.
   const bool is_drivers_name = report.format != kDescribedFormat;
@@ -98,7 +98,8 @@ std::string_view likely_driver(const Report& report, Circumstances& said) {
   if (vendor == kIntelVendor && is_drivers_name && kEndsInChip.occurs_in(report.device.name)) {
     return "anv";
   }
-  if (vendor == kIntelVendor && !is_drivers_name && said.names_mesa) {
+  const bool is_given_mesa = !versions_named_in("Mesa " + given.driver_version, "anv").empty();
+  if (vendor == kIntelVendor && (is_given_mesa || (!is_drivers_name && said.names_mesa))) {
     return "anv";
   }
   if (vendor == kIntelVendor) {
@@ -141,7 +142,7 @@ void complete_driver_and_os(Report& report, Circumstances& said, const GivenIden
   }
   if (!device.driver_id) {
     const std::optional<std::string> implied = driver_name(device);
-    device.driver_id = driver_id_named(implied ? *implied : likely_driver(report, said));
+    device.driver_id = driver_id_named(implied ? *implied : likely_driver(report, said, given));
   }
   if (!device.os) {
     device.os = os_of_driver(driver_name(device).value_or(""));
