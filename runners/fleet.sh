@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Compiles vkvet's shaders with the real compilers of Mesa's GPU drivers, on a machine that has none of the GPUs. The
 # drivers are Debian's, unpacked into a folder and loaded over Mesa's no-op shims. It needs apt-get, and no root.
+# shellcheck disable=SC2329 # `cached` calls the functions that fill the cache by their names.
 set -euo pipefail
 
 usage() {

@@ -7,7 +7,6 @@ namespace vkvet {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 using testing::IsEmpty;
 
 using CompileOnly = ProbeTest;
