@@ -241,6 +241,15 @@ TEST_F(Supervision, AfterAKillTheNextProbeNamesTheCaseAndKeepsTheRest) {
   EXPECT_EQ(stored().size(), 2);
 }
 
+TEST_F(Supervision, AProbeThatIsKilledAfterItsFirstAnswersCountsOnce) {
+  const std::string early = probe(cases({kAdd})).id;
+  signal_in_second_case("KILL");
+  const std::string step = dump_json({{"entry", 0}, {"notes", {{"continues", early}}}});
+  ASSERT_EQ(sandbox.run({"sh", "-c", R"(printf '\n%s' "$0" | tee -a home/journals/*)", step}).exit_code, 0);
+  probe(cases({kMul}));
+  EXPECT_THAT(stored(), AllOf(testing::SizeIs(2), Each(testing::Field(&RunSummary::id, testing::Ne(early)))));
+}
+
 TEST_F(Supervision, AJournalFromAClockThatWasAheadBlocksNothingAndIsKept) {
   for (const Words& next : {Words{"--resume"}, cases({kMul})}) {
     forget();

@@ -109,7 +109,14 @@ void probe_entry(History& history, const LocalDevice& device, Journal& journal, 
   if (task.prepares_picks) {
     const auto so_far = [&] { return journal.entries()[index].run_so_far().value(); };
     settings.policy_so_far = [&, so_far] { return policy_with_run(history, so_far()); };
-    settings.publish_early = [&, so_far] { return publish_early(history, so_far(), policy, partial); };
+    settings.publish_early = [&, so_far] {
+      const std::string stored_before = partial ? partial->id : "";
+      std::string answers = publish_early(history, so_far(), policy, partial);
+      if (partial && partial->id != stored_before) {
+        journal.note(index, {{kContinuesNote, partial->id}});
+      }
+      return answers;
+    };
   }
   probe_device(device, journal, index, settings);
 }

@@ -38,8 +38,7 @@ void salvage_dead_probes(History& history) {
     for (const JournalEntry& entry : journal.entries()) {
       const std::optional<Run> measured = entry.run_so_far();
       if (measured && !is_stored(history, *measured)) {
-        const Run run = with_possible_date(*measured);
-        store_runs(history, {&run, 1});
+        const Run run = store_continued_run(history, *measured, std::nullopt);
         std::cerr << formatted("An earlier probe did not end; what it measured is run {}. {}\n", run.id,
                                printable(entry.interruption()));
       }
@@ -54,6 +53,10 @@ Run store_continued_run(History& history, const Run& measured, const std::option
   Transaction db = history.write();
   store_run(db, run);
   try {
+    // Or its failures would count twice, and one that was seen once would stand for ever.
+    if (const auto early = run.notes.find(kContinuesNote); early != run.notes.end()) {
+      retract_run(db, early->second, "continued as run " + run.id);
+    }
     if (partial && partial->id != run.id) {
       retract_run(db, partial->id, "continued as run " + run.id);
     }

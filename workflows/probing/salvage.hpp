@@ -7,6 +7,9 @@
 
 namespace vkvet {
 
+// In Run::notes: the id of the part of this run that was stored for its first answers, and that it replaces.
+inline constexpr const char* kContinuesNote = "continues";
+
 // Stores what the journals of dead probes hold, and removes them.
 void salvage_dead_probes(History& history);
 
