@@ -120,11 +120,16 @@ void add_engine_result(Evidence& evidence, const Result& result) {
       note.cures.emplace(setting, concat(result.engine, "'s test ", first_line_of(result.case_id)));
     }
   }
-  if (is_failure(result.outcome) && note.text.empty()) {
-    note.text = concat("in ", result.engine, "'s own tests, ", first_line_of(result.case_id), " ended in ",
-                       to_string(result.outcome), " (run ", evidence.described_by, "); the fault may be ",
-                       result.engine, "'s, so it decides nothing");
+  if (!is_failure(result.outcome) || !note.text.empty()) {
+    return;
   }
+  const std::string failure = concat(first_line_of(result.case_id), " ended in ", to_string(result.outcome), " (run ",
+                                     evidence.described_by, ")");
+  // Only `check` gives a finding, and it stores as a failure only what is the driver's fault.
+  note.text = result.traits.contains("finding")
+                  ? concat("a program's shader ", failure, ", by the driver's fault; `vkvet doctor` looks for a cure")
+                  : concat("in ", result.engine, "'s own tests, ", failure, "; the fault may be ", result.engine,
+                           "'s, so it decides nothing");
 }
 
 }  // namespace

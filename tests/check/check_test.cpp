@@ -94,7 +94,7 @@ TEST_F(Check, PinsAWrongResultOnItsDispatchAndKeepsAReproduction) {
   ASSERT_THAT(findings_of(finished), ElementsAre("agrees", "driver_fault", "agrees", "agrees", "agrees", "agrees"));
   const std::string kept = finished.json().at("dispatches").at(1).at("case");
   EXPECT_EQ(fs::status(kept).permissions(), fs::perms::owner_all);
-  EXPECT_THAT(sandbox.vkvet({"policy"}).out, HasSubstr("ended in wrong"));
+  EXPECT_THAT(sandbox.vkvet({"policy"}).out, HasSubstr("by the driver's fault"));
 
   use_driver(R"({"faults": [{"at": "vkCmdDispatch", "do": "drop"}]})");
   EXPECT_EQ(run_reproduction(kept).exit_code, 1);
