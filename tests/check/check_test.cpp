@@ -110,8 +110,8 @@ TEST_F(Check, BlamesARaceOnTheShader) {
   EXPECT_THAT(sandbox.vkvet({"policy"}).out, Not(HasSubstr("ended in")));
 }
 
-TEST_F(Check, DoesNotBlameAShaderForABranchOnItsPadding) {
-  EXPECT_THAT(findings_of(check_engine("padded")), Each("undecided"));
+TEST_F(Check, IsNoProbe) {
+  ASSERT_EQ(check_engine().exit_code, 0);
   EXPECT_THAT(sandbox.vkvet({"exec", "--", "true"}).err, HasSubstr("never probed"));
 }
 

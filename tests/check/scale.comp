@@ -6,17 +6,10 @@ layout(push_constant) uniform Pushed { float term; };
 layout(binding = 0) readonly buffer Input { float values[]; };
 layout(binding = 1) buffer Output { float results[]; };
 
-shared float padding[16];
-
 void main() {
   const uint index = gl_GlobalInvocationID.x;
 #ifdef KERNEL_racy
   results[index / 2] = values[index] * FACTOR + term;
-#elif defined(KERNEL_padded)
-  if (padding[gl_LocalInvocationID.x] == 0) {
-    padding[gl_LocalInvocationID.x] = 1;
-  }
-  results[index] = values[index];
 #else
   results[index] = values[index] * FACTOR + term;
 #endif

@@ -42,20 +42,6 @@ reference::Judgement find_hazards(const reference::Shader& shader, const referen
           .hazards = execution.hazards};
 }
 
-// Tiled shaders compute their padding from shared memory that nothing wrote, branch on it, and never store it. The
-// reference cannot tell that from a branch that matters.
-CaseJudgement without_blame_for_branches(CaseJudgement judgement) {
-  const auto may_be_harmless = [](const reference::Hazard& hazard) {
-    return !hazard.harmful || (hazard.kind == reference::HazardKind::kUndefinedValue &&
-                               hazard.consequence.starts_with("the value decides the branch"));
-  };
-  if (judgement.finding == Finding::kShaderFault && std::ranges::all_of(judgement.hazards, may_be_harmless)) {
-    judgement.finding = Finding::kUndecided;
-    judgement.detail += ", which may change no result";
-  }
-  return judgement;
-}
-
 CaseJudgement judge_sample(const reference::Shader& shader, const ShaderCase& shader_case,
                            const Capabilities& capabilities, std::size_t most, Seconds time) {
   const reference::Dispatch& dispatch = shader_case.dispatch;
@@ -111,7 +97,7 @@ CaseJudgement judge_case(const ShaderCase& shader_case, const Capabilities& capa
     return {{.finding = Finding::kAgrees, .detail = "it is valid SPIR-V"}, true};
   }
   try {
-    return without_blame_for_branches(judge_growing_samples(*shader, shader_case, capabilities, time));
+    return judge_growing_samples(*shader, shader_case, capabilities, time);
   } catch (const InputError& error) {
     return {{.detail = error.what()}};
   }
