@@ -5,7 +5,7 @@
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
 #include "cli/probe_options.hpp"
-#include "cli/stored_runs.hpp"
+#include "workflows/stored/named_runs.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "workflows/gating/gating.hpp"
 

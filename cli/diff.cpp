@@ -5,7 +5,7 @@
 #include "base/core/error.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
-#include "cli/stored_runs.hpp"
+#include "workflows/stored/named_runs.hpp"
 #include "cli/verb.hpp"
 #include "probe/discovery/machine.hpp"
 #include "quirks/compare/comparison.hpp"

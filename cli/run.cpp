@@ -9,13 +9,12 @@
 #include "cli/device_options.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "probe/supervision/gpu_lock.hpp"
-#include "probe/supervision/worker.hpp"
 #include "quirks/formats/policy_json.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/setup.hpp"
 #include "quirks/snapshot/snapshot.hpp"
 #include "workflows/exec/local_policy.hpp"
+#include "workflows/picking/compute_choice.hpp"
 #include "workflows/picking/library_picker.hpp"
 
 namespace vkvet {
@@ -46,23 +45,6 @@ std::map<std::string, std::string> denied_variants(const Policy& policy, const P
     }
   }
   return denied;
-}
-
-Result compute(const LocalDevice& local, const Policy& policy, const PlannedCase& planned, const CaseChoice& choice,
-               bool risky) {
-  if (!choice.variant) {
-    return {.outcome = choice.decision.verdict == Verdict::kUnsupported ? Outcome::kUnsupported : Outcome::kSkipped};
-  }
-  const Result& variant = *std::ranges::find(planned, *choice.variant, &Result::variant);
-  if (const auto risk = risky ? std::nullopt : reset_risk(policy, variant)) {
-    return {.detail = concat("it may reset the GPU; --risky runs it: ", *risk)};
-  }
-  const GpuLock lock(local);
-  Worker worker(local);
-  Result result =
-      worker.run({.case_id = variant.case_id, .variant = variant.variant, .tuning = choice.tuning}, variant);
-  worker.close();
-  return result;
 }
 
 std::string report_text(const Report& report) {
@@ -109,7 +91,7 @@ Exit run_case(const Options& options) {
                 .case_id = case_id,
                 .choice = picker.choose(planned, options.reduced_precision),
                 .denied = denied_variants(picker.policy(), planned)};
-  report.result = compute(local, picker.policy(), planned, report.choice, options.risky);
+  report.result = compute_choice(local, picker.policy(), planned, report.choice, {.risky = options.risky, .tool_version = std::string(tool_version())});
   std::cout << (options.json ? dump_json(report_json(report), 2) + '\n' : report_text(report));
   return is_verdict(report.result.outcome) ? Exit::kDone : Exit::kCannotRun;
 }

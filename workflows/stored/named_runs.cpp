@@ -1,4 +1,4 @@
-#include "cli/stored_runs.hpp"
+#include "workflows/stored/named_runs.hpp"
 
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
