@@ -7,10 +7,10 @@
 #include "base/text/text.hpp"
 #include "cli/check_program.hpp"
 #include "cli/program_options.hpp"
-#include "workflows/stored/named_runs.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "compute/reference/cases.hpp"
+#include "workflows/stored/named_runs.hpp"
 
 namespace vkvet {
 namespace {

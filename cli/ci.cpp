@@ -5,9 +5,9 @@
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
 #include "cli/probe_options.hpp"
-#include "workflows/stored/named_runs.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "workflows/gating/gating.hpp"
+#include "workflows/stored/named_runs.hpp"
 
 namespace vkvet {
 namespace {

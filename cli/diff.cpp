@@ -5,7 +5,6 @@
 #include "base/core/error.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
-#include "workflows/stored/named_runs.hpp"
 #include "cli/verb.hpp"
 #include "probe/discovery/machine.hpp"
 #include "quirks/compare/comparison.hpp"
@@ -13,6 +12,7 @@
 #include "quirks/model/driver.hpp"
 #include "quirks/model/setup.hpp"
 #include "quirks/policy/policy.hpp"
+#include "workflows/stored/named_runs.hpp"
 
 namespace vkvet {
 namespace {

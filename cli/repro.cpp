@@ -8,8 +8,8 @@
 #include "base/os/files.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
-#include "workflows/stored/named_result.hpp"
 #include "cli/verb.hpp"
+#include "workflows/stored/named_result.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;

@@ -91,7 +91,8 @@ Exit run_case(const Options& options) {
                 .case_id = case_id,
                 .choice = picker.choose(planned, options.reduced_precision),
                 .denied = denied_variants(picker.policy(), planned)};
-  report.result = compute_choice(local, picker.policy(), planned, report.choice, {.risky = options.risky, .tool_version = std::string(tool_version())});
+  report.result = compute_choice(local, picker.policy(), planned, report.choice,
+                                 {.risky = options.risky, .tool_version = std::string(tool_version())});
   std::cout << (options.json ? dump_json(report_json(report), 2) + '\n' : report_text(report));
   return is_verdict(report.result.outcome) ? Exit::kDone : Exit::kCannotRun;
 }

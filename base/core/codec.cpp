@@ -1,13 +1,9 @@
 #include "base/core/codec.hpp"
 
-#include "base/core/varint.hpp"
-
 namespace vkvet::codec {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-constexpr std::uint64_t kWireMask = (1U << kWireBits) - 1;
 
 // Above this, eight bytes are shorter than a base-128 number.
 constexpr std::uint64_t kLargestInHeader = std::uint64_t{1} << 53;
@@ -59,42 +55,19 @@ std::size_t Writer::write_text(std::string_view text) {
   return entry->second;
 }
 
-Reader::Header Reader::read_header() {
-  const std::uint64_t header = take_varint(rest_);
-  return {static_cast<Wire>(header & kWireMask), header >> kWireBits};
-}
-
-std::uint64_t Reader::read_number() {
-  const Header header = read_header();
-  if (header.wire == Wire::kNumber) {
-    return header.number;
-  }
+std::uint64_t Reader::read_eight_bytes(Header header) {
   expect(header.wire == Wire::kEightBytes);
   std::uint64_t bits = 0;
   take(sizeof bits).copy(reinterpret_cast<char*>(&bits), sizeof bits);
   return bits;
 }
 
-std::string_view Reader::read_text(Header header) {
-  if (header.wire == Wire::kRepeatedText) {
-    expect(header.number < texts_.size());
-    return texts_[header.number];
-  }
+std::string_view Reader::read_new_text(Header header) {
   expect(header.wire == Wire::kText);
   if (header.number == 0) {
     return {};
   }
   return texts_.emplace_back(take(header.number));
-}
-
-std::string_view Reader::read_name() {
-  const Header header = read_header();
-  if (header.wire == Wire::kEnd) {
-    return {};
-  }
-  const std::string_view name = read_text(header);
-  expect(!name.empty());
-  return name;
 }
 
 std::size_t Reader::read_count(std::size_t item_bytes) {

@@ -17,6 +17,7 @@
 
 #include "base/core/fields.hpp"
 #include "base/core/format_error.hpp"
+#include "base/core/varint.hpp"
 
 namespace vkvet {
 namespace codec {
@@ -33,6 +34,7 @@ enum class Wire : std::uint8_t {
 };
 
 inline constexpr int kWireBits = 3;
+inline constexpr std::uint64_t kWireMask = (1U << kWireBits) - 1;
 
 class Writer {
  public:
@@ -203,11 +205,34 @@ class Reader {
     }
   }
 
-  Header read_header();
-  std::uint64_t read_number();
-  std::string_view read_text(Header header);
+  Header read_header() {
+    const std::uint64_t header = take_varint(rest_);
+    return {static_cast<Wire>(header & kWireMask), header >> kWireBits};
+  }
+
+  std::uint64_t read_number() {
+    const Header header = read_header();
+    return header.wire == Wire::kNumber ? header.number : read_eight_bytes(header);
+  }
+
+  std::string_view read_text(Header header) {
+    const bool is_repeated = header.wire == Wire::kRepeatedText && header.number < texts_.size();
+    return is_repeated ? texts_[header.number] : read_new_text(header);
+  }
+
   // Empty at the end of a record.
-  std::string_view read_name();
+  std::string_view read_name() {
+    const Header header = read_header();
+    if (header.wire == Wire::kEnd) {
+      return {};
+    }
+    const std::string_view name = read_text(header);
+    expect(!name.empty());
+    return name;
+  }
+
+  std::uint64_t read_eight_bytes(Header header);
+  std::string_view read_new_text(Header header);
   std::size_t read_count(std::size_t item_bytes);
   void skip_value(Header header);
   std::string_view take(std::uint64_t count);

@@ -14,6 +14,9 @@ inline constexpr std::uint8_t kPolicyFormatVersion = 2;
 // A short record must not decode into a huge value.
 inline constexpr std::size_t kMostDecodedBytes = std::size_t{128} << 20;
 
+// `body` is an encoded value.
+std::string make_record(std::string_view body);
+
 // The encoded value in a record of this format. This and the decoders throw FormatError.
 std::string_view record_body(std::string_view record, std::uint8_t format = kPolicyFormatVersion);
 

@@ -116,7 +116,12 @@ Ranking rank_size(std::span<const UsablePass> passes, const FamilyPolicy& family
   for (const Tally& tally : tallies) {
     ranking.variants.push_back({.variant = tally.variant, .pass = tally.pass, .median_ns = tally.mean_ns()});
   }
-  ranking.reasons = {.full = reason_for_first(tallies, family, false), .any = reason_for_first(tallies, family, true)};
+  const auto is_reduced = [&](const Tally& tally) {
+    return tally.timed_cases != 0 && family.variants[tally.variant].reduced_precision;
+  };
+  ranking.reasons.full = reason_for_first(tallies, family, false);
+  ranking.reasons.any =
+      std::ranges::any_of(tallies, is_reduced) ? reason_for_first(tallies, family, true) : ranking.reasons.full;
   return ranking;
 }
 

@@ -142,10 +142,9 @@ TEST(Lookup, ReadsAFileThatHasGainedAFieldAndATable) {
   const fs::path file = box.path("policy.db");
   write_snapshot(file, {failing_run()});
   const LaterEvidence later{{summarize(failing_run())}, {{"matmul", {1.5, 2.5}}}};
-  const std::string record = static_cast<char>(kPolicyFormatVersion) + encode(later);
   {
     Database draft(file, Database::Mode::kDraft);
-    draft.query("UPDATE builds SET evidence = ?", {record + format_digits(checksum(record), 16, 16)});
+    draft.query("UPDATE builds SET evidence = ?", {make_record(encode(later))});
     draft.query("CREATE TABLE later(anything)");
   }
   EXPECT_EQ(look_up(file).answers, kFromFixture);
@@ -256,9 +255,9 @@ TEST(Lookup, ARecordOfNonsenseWithAValidChecksumIsRefusedOrHarmless) {
   std::minstd_rand random(1);
   int refused = 0;
   for (int i = count_from("VKVET_DAMAGED_FILES", 500); i > 0; --i) {
-    const std::string body = mutated(sealed.substr(0, sealed.size() - 16), random);
+    const std::string body = mutated(std::string(record_body(sealed)), random);
     try {
-      const Evidence evidence = decode_evidence(body + format_digits(checksum(body), 16, 16));
+      const Evidence evidence = decode_evidence(make_record(body));
       EXPECT_NE(picked(derive_policy(simulated_gpu(), {}, evidence)), "coopmat/allow");
     } catch (const FormatError&) {
       ++refused;
