@@ -140,7 +140,8 @@ class Runner {
     for (const WrittenBytes& run : footprint.result->writes) {
       bytes += sizeof run + run.bytes.size() * (1 + sizeof(std::uint16_t));
     }
-    if ((bytes_kept_ += bytes) > budget_.bytes) {
+    bytes_kept_ += bytes;
+    if (bytes_kept_ > budget_.bytes) {
       throw Undecided(formatted("the record of what the workgroups wrote outgrew {}", format_bytes(budget_.bytes)));
     }
   }

@@ -126,6 +126,7 @@ const Family kFamilies[] = {
      "shared struct { uint8_t small; bool flag; uvec2 pair; } records[64];",
      {"(first_word + x % 999).value", "Word(others[x % 2 * 0]).value", "Word(uint64_t(first_word) + 8).value", "bytes[x % 3]",
       "halves[x % 999]",
+      // NOLINTNEXTLINE(bugprone-suspicious-missing-comma)
       "records[lane].small = uint8_t(x); records[lane].flag = i < 0; records[lane].pair = uvec2(y, z); barrier();"
       "result = records[x % 64].flag ? records[y % 64].small : records[z % 64].pair.y;"},
      {"by_rows[x % 2][y % 3]", "(by_rows * u.xy).z", "by_columns[x % 99][y % 3].y"}},

@@ -12,7 +12,7 @@ class InstructionSet {
   using ComponentHandler = std::function<Scalar(Translator&, const Instruction&, const Scalars&)>;
 
   // The instructions of GLSL.std.450 that the reference has, with their numbers there.
-  enum class Glsl : std::uint32_t {
+  enum class Glsl : std::uint32_t {  // NOLINT(readability-enum-initial-value): a number follows each gap.
     // clang-format off
     kRound = 1, kRoundEven, kTrunc, kFAbs, kSAbs, kFSign, kSSign, kFloor, kCeil, kFract, kRadians, kDegrees,
     kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kTanh, kAsinh, kAcosh, kAtanh, kAtan2,

@@ -68,7 +68,7 @@ Type declare_array(Translator& translator, const Instruction& declaration) {
 // A member's decorations lay out its matrices, also inside arrays.
 const Type& with_matrix_layout(Translator& translator, const Type& type, std::uint32_t stride, bool is_row_major) {
   if (type.kind != Type::Kind::kSequence || type.element->kind != Type::Kind::kSequence) {
-    return type;
+    return translator.keep(type);
   }
   const Type& element = *type.element;
   if (element.element->kind == Type::Kind::kSequence) {

@@ -120,7 +120,8 @@ DispatchCheck PlanRun::run_dispatch(const vkvet::Dispatch& dispatch) {
     if (!sample) {
       return check;
     }
-    if (!fits_whole_ || (*sample - *translation) * static_cast<double>(count / sampled) > seconds_left()) {
+    if (!fits_whole_ ||
+        (*sample - *translation) * static_cast<double>(count) / static_cast<double>(sampled) > seconds_left()) {
       check.detail = formatted(
           "{} of its {} are free of undefined behaviour; the case is too large to run whole, so its "
           "values are not checked",

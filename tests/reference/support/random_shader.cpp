@@ -61,6 +61,7 @@ const Patterns kCollectives{
     "tile[lane] = floatBitsToUint($F); barrier(); $f = uintBitsToFloat(tile[$u % 64]); barrier();",
     "$u = helper($U, $f);"};
 
+// NOLINTBEGIN(misc-no-recursion): the grammar nests, to a given depth.
 class Generator {
  public:
   explicit Generator(std::uint32_t seed) : dice_(seed) {}
@@ -105,6 +106,7 @@ class Generator {
   Dice dice_;
   int names_ = 0;
 };
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 
