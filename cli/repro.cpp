@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/core/error.hpp"
+#include "base/json/json.hpp"
 #include "base/os/files.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
