@@ -171,8 +171,8 @@ bool explains(const Rule& rule, std::string_view id) {
 
 bool names_variant(const Rule& rule, std::string_view family, std::string_view variant) {
   return std::ranges::any_of(rule.effect.deny_variants, [&](std::string_view glob) {
-    const std::size_t at = glob.find('@');
-    return matches_glob(glob.substr(0, at), family) && matches_glob(glob.substr(at + 1), variant);
+    const ResultId pattern = ResultId::parse(glob);
+    return matches_glob(pattern.case_id, family) && matches_glob(pattern.variant.value_or("*"), variant);
   });
 }
 
