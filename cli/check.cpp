@@ -140,7 +140,7 @@ Exit check_cases(const Options& options) {
   if (counts[Finding::kAgrees] + counts[Finding::kUndecided] == 0) {
     throw InputError("this device can run none of those variants, so nothing was checked");
   }
-  return Exit::kDone;
+  return counts[Finding::kAgrees] != 0 ? Exit::kDone : Exit::kCannotRun;
 }
 
 bool is_folder(const std::string& name) {
@@ -218,7 +218,7 @@ Action declare(CLI::App& command) {
 const Verb kCheck("check", "Judge a program's dispatches on the CPU, or execute cases there as another device would",
                   "vkvet check -- llama-cli -m model.gguf -ngl 99 -p Hello -n 8 --single-turn\n"
                   "vkvet check --case matmul/a=f16/b=f32/m=70/n=37/k=96 --as rx7900.json\n"
-                  "vkvet check --case subgroup/op=add --as vulkaninfo.txt --all-tunings --json",
+                  "vkvet check --case softmax/a=37x3 --as vulkaninfo.txt --all-tunings --json",
                   declare);
 
 }  // namespace

@@ -78,6 +78,14 @@ TEST_F(Tune, ASettingThatLostTheDeviceIsNeverTriedAgain) {
   EXPECT_EQ(std::filesystem::file_size(sandbox.path("losses")), 1);
 }
 
+TEST_F(Tune, ACommandThatLostTheDeviceIsNotRunAgainByTuneOrDoctor) {
+  const Words program = ggml_script("echo >>losses; echo DeviceLost >&2; exit 1");
+  EXPECT_THAT(verb({"tune"}, program).err, HasSubstr("fails as it is"));
+  EXPECT_THAT(verb({"tune"}, program).err, HasSubstr("would reset the GPU again"));
+  EXPECT_THAT(verb({"doctor"}, program).out, HasSubstr("would reset the GPU again"));
+  EXPECT_EQ(std::filesystem::file_size(sandbox.path("losses")), 1);
+}
+
 TEST_F(Tune, SaysWhyItCannotStart) {
   EXPECT_THAT(verb({"tune"}, {"true"}).err, HasSubstr("never opened Vulkan"));
   const Finished failing = verb({"tune"}, ggml_script("exit 1"));

@@ -5,6 +5,7 @@
 #include "tests/layer/exec_fixture.hpp"
 #include "tests/support/simulated_driver.hpp"
 #include "workflows/exec/program_identity.hpp"
+#include "workflows/exec/reach.hpp"
 #include "workflows/exec/settings_store.hpp"
 
 namespace vkvet {
@@ -185,12 +186,21 @@ TEST_F(Saved, TheCommandLineIsInOnePrivateFileAndNoOther) {
   }
 }
 
+TEST(SavedSettingsReach, OnlySettingAnEnginesVariableReachesItsOtherPrograms) {
+  const auto with_value = [](std::optional<std::string> value) {
+    return SavedSettings{.engine = "ggml", .settings = {.env = {{"GGML_VK_DISABLE_COOPMAT", std::move(value)}}}};
+  };
+  EXPECT_TRUE(is_for_whole_engine(with_value("1")));
+  EXPECT_FALSE(is_for_whole_engine(with_value(std::nullopt)));
+}
+
 TEST(ProgramIdentity, IsTheScriptOfAnInterpreterAndLooksThroughLaunchers) {
   const Sandbox sandbox;
   const std::string first = sandbox.write("first.sh", "");
   const std::string second = sandbox.write("second.sh", "");
   EXPECT_EQ(program_identity({"sh", first, second}), program_identity({"env", "A=1", "sh", "-x", first, "other"}));
   EXPECT_NE(program_identity({"sh", first}), program_identity({"sh", second}));
+  EXPECT_NE(program_identity({"./wrapper", "/bin/true"}), program_identity({"./wrapper", "/bin/false"}));
   EXPECT_NE(program_identity({"sh", "-c", "one"}), program_identity({"sh", "-c", "two"}));
   EXPECT_NE(program_identity({"timeout", "5", "true"}), program_identity({"timeout", "5", "false"}));
   EXPECT_EQ(program_identity({"true"}), program_identity({find_program("true")->string(), "argument"}));

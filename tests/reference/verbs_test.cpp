@@ -39,7 +39,7 @@ TEST(CheckVerb, RunsEachVariantAsTheDeviceWithoutADriver) {
 TEST(CheckVerb, DoesNotCallASampleRight) {
   const Finished run = Sandbox().vkvet({"check", "--case", "im2col/dst=f32/in=256x256x192x1/k=7x7/s=1/p=3/d=1@portable",
                                         "--as", recorded_device_file("h100")});
-  EXPECT_EQ(run.exit_code, 0) << run.err;
+  EXPECT_EQ(run.exit_code, 3) << run.err;
   EXPECT_THAT(run.out, HasSubstr("values are not checked"));
   EXPECT_THAT(run.out, HasSubstr("0 right, 0 at fault, 1 undecided"));
 }

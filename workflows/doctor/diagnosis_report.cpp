@@ -83,8 +83,8 @@ class Report {
                "Save your work, and add --risky to run it and search for a cure.\n";
       case Conclusion::kNoVulkan:
         return without_gpu("never opened Vulkan",
-                           "It may be built without Vulkan, or run in a container, a sandbox or a service that does "
-                           "not get this environment.");
+                           "The loader may have found no driver. Or it may be built without Vulkan, or run in a "
+                           "container, a sandbox or a service that does not get this environment.");
       case Conclusion::kNoDevice:
         return without_gpu("opened Vulkan but no device",
                            "`vkvet devices` lists the devices; programs often pass over a software one.");

@@ -14,9 +14,10 @@ namespace {
 using Words = std::span<const std::string>;
 
 // Programs that run the command at the end of their arguments.
-constexpr std::array<std::string_view, 15> kLaunchers{"chrt",   "env",     "gamemoderun", "ionice",    "mangohud",
-                                                      "nice",   "nohup",   "numactl",     "prime-run", "setsid",
-                                                      "stdbuf", "taskset", "time",        "timeout",   "xvfb-run"};
+constexpr auto kLaunchers = std::to_array<std::string_view>(
+    {"bwrap", "chrt",        "env",     "firejail", "gamemoderun", "gdb",     "ionice",   "mangohud",  "mpirun",
+     "nice",  "nohup",       "numactl", "perf",     "prime-run",   "setsid",  "stdbuf",   "steam-run", "strace",
+     "sudo",  "systemd-run", "taskset", "time",     "timeout",     "unshare", "valgrind", "xvfb-run"});
 
 // Globs for programs that run the script, module or text that an argument names.
 constexpr std::array<std::string_view, 16> kInterpreters{"bash",  "bun",   "dash", "deno",     "dotnet",  "java",
@@ -87,7 +88,9 @@ std::string program_identity(const std::vector<std::string>& command) {
     const Words own_arguments(arguments.begin(), std::ranges::find(arguments, "--"));
     return concat(program, " ", script_among(own_arguments), " in ", fs::current_path().string());
   }
-  return program;
+  // A wrapper that is in none of the lists must not make all that it runs one program.
+  const auto wrapped = std::ranges::find_if(arguments, [](const std::string& word) { return is_program(word); });
+  return wrapped != arguments.end() ? concat(program, " ", full_path(*wrapped)) : program;
 }
 
 }  // namespace vkvet

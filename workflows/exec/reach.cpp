@@ -49,8 +49,11 @@ bool is_for_whole_engine(const SavedSettings& saved) {
   if (engine == nullptr || engine->variable_prefix.empty()) {
     return false;
   }
-  return std::ranges::all_of(std::views::keys(saved.settings.env),
-                             [&](const std::string& name) { return name.starts_with(engine->variable_prefix); });
+  // Unsetting a variable would take another program's workaround away.
+  return std::ranges::all_of(saved.settings.env, [&](const auto& variable) {
+    const auto& [name, value] = variable;
+    return value.has_value() && name.starts_with(engine->variable_prefix);
+  });
 }
 
 std::vector<SavedSettings> settings_that_reach(std::span<const SavedSettings> all, const Recipient& recipient,

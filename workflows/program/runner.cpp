@@ -131,8 +131,11 @@ RunVerdict ProgramRunner::judge_dispatches(const ProgramRun& run, const fs::path
     return {.symptom = RunSymptom::kWrongDispatch,
             .detail = "the driver computed a dispatch of " + wrong->name + " wrongly"};
   }
-  if (runs_ == 0 && !run.vulkan.devices.empty() && check.count(reference::Finding::kAgrees) == 0) {
-    throw InputError("none of the program's dispatches could be judged: `vkvet check` says why");
+  if (!run.vulkan.devices.empty() && check.count(reference::Finding::kAgrees) == 0) {
+    if (runs_ == 0) {
+      throw InputError("none of the program's dispatches could be judged: `vkvet check` says why");
+    }
+    return {.symptom = RunSymptom::kWrongDispatch, .detail = "none of its dispatches could be shown to be right"};
   }
   return {};
 }

@@ -58,6 +58,7 @@ class Tuner {
         const std::string engine = recipient.is_program_of(saved) ? "" : saved.engine;
         for (const std::string& feature : saved.settings.hide) {
           options.requests.push_back({.feature = feature, .model = model_key(saved.device), .engine = engine});
+          hidden_by_cures_.insert(feature);
         }
         result_.cures.env.insert(saved.settings.env.begin(), saved.settings.env.end());
       }
@@ -67,7 +68,17 @@ class Tuner {
 
   JudgedRun run_unchanged() {
     const std::optional<Seconds> left = request_.budget ? std::optional(*request_.budget - spent()) : std::nullopt;
+    const LossRecord loss_record(request_.program.command, runner_.local_devices(),
+                                 {.hide = hidden_by_cures_, .env = result_.cures.env});
+    if (loss_record.exists()) {
+      throw std::runtime_error(
+          "nothing was run: this command lost the device the last time, and would reset the GPU again. "
+          "`vkvet doctor --risky` looks for a cure.");
+    }
     JudgedRun run = runner_.run(result_.cures, left);
+    if (run.verdict.symptom == RunSymptom::kDeviceLost) {
+      loss_record.write();
+    }
     if (run.cut_short) {
       throw InputError(
           formatted("a budget of {:g} s is too small: it ended during run {}, and a search takes 15 or more",
@@ -136,7 +147,7 @@ class Tuner {
     runner_.set_progress_note(formatted("{:.0f} s left", (budget_ - spent()).count()));
     const Settings settings = settings_with(result_.candidates, subset, result_.cures);
     const LossRecord loss_record(request_.program.command, runner_.local_devices(), settings);
-    if (!subset.empty() && loss_record.exists()) {
+    if (loss_record.exists()) {
       return {.end = TimedRun::End::kFailed, .failure = "it lost the device in an earlier search"};
     }
     JudgedRun run = runner_.run(settings, limit);
@@ -216,6 +227,7 @@ class Tuner {
   Clock::time_point start_ = Clock::now();
   Seconds budget_{0};
   Metric metric_;
+  std::set<std::string> hidden_by_cures_;
   Progress progress_;
   ProgramRunner runner_;
   std::optional<ExpectedOutput> own_output_;
