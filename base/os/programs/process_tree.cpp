@@ -101,6 +101,7 @@ std::size_t ProcessTree::pump() {
   return written;
 }
 
+// NOLINTNEXTLINE(readability-convert-member-functions-to-static): the descendants are ours only while a tree lives.
 void ProcessTree::stop() noexcept {
   if (!signal_until_gone(SIGTERM, false, kTimeToTidyUp)) {
     signal_until_gone(SIGKILL, true, kWaitAfterKill);

@@ -15,7 +15,7 @@ expect() { diff <(echo "$1") <(LD_LIBRARY_PATH=$dependencies/lib "$work/out/cons
 if [ "$route" = FetchContent ]; then
   # A repository with none of the other folders, so that nothing in them can be needed.
   git init --quiet --initial-branch=main "$work/source"
-  cp -r "$here/../../../"{CMakeLists.txt,quirks} "$work/source"
+  cp -r "$here/../../../"{CMakeLists.txt,base,quirks} "$work/source"
   git -C "$work/source" add .
   git -C "$work/source" -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false commit -qm Test
   cmake -S "$here" -B "$work/out" -G Ninja -DVKVET_URL="file://$work/source"
