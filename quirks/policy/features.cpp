@@ -1,6 +1,7 @@
 // The verdicts on features and their parts: first what is denied, and then what has a clean record.
 
 #include <set>
+#include <unordered_map>
 
 #include "base/core/strings.hpp"
 #include "quirks/model/feature.hpp"
@@ -19,8 +20,11 @@ bool is_denied(const Policy& policy, std::string_view name) {
   return found != policy.features.end() && found->second.verdict >= Verdict::kDeny;
 }
 
+// How many results have passed with each feature or part.
+using PassCounts = std::unordered_map<std::string_view, std::size_t>;
+
 // Every feature, and after them the parts that a result, a fault or a rule names.
-std::vector<std::string_view> names_to_decide(const Policy& policy, const Evidence& evidence) {
+std::vector<std::string_view> names_to_decide(const Policy& policy, const PassCounts& passes) {
   std::set<std::string_view> parts;
   const auto add_parts = [&](const std::vector<std::string>& names) {
     for (const std::string& name : names) {
@@ -29,9 +33,9 @@ std::vector<std::string_view> names_to_decide(const Policy& policy, const Eviden
       }
     }
   };
-  for (const auto& [family, variants] : evidence.families) {
-    for (const auto& [name, variant] : variants) {
-      add_parts(variant.features);
+  for (const auto& [name, count] : passes) {
+    if (parse_feature_part(name)) {
+      parts.insert(name);
     }
   }
   for (const std::vector<Fault>* faults : {&policy.faults, &policy.inherited}) {
@@ -84,17 +88,24 @@ std::optional<Decision> doubt_about(const Policy& policy, std::string_view name)
   return decide_by_hang(policy, is_unexplained_use);
 }
 
-Decision decide_by_passes(const Policy& policy, const Evidence& evidence, std::string_view name) {
-  std::size_t passes = 0;
+PassCounts count_clean_passes(const Evidence& evidence) {
+  PassCounts counts;
   for (const auto& [family, variants] : evidence.families) {
-    for (const auto& [variant_name, variant] : variants) {
+    for (const auto& [name, variant] : variants) {
       // A pass of a case that also fails vouches for nothing.
       const auto is_clean = [&](const Pass& pass) {
         return variant.failures.empty() || !variant.standing_failure_on(pass.case_id);
       };
-      passes += variant.uses(name) ? std::ranges::count_if(variant.passes, is_clean) : 0;
+      const std::size_t clean = std::ranges::count_if(variant.passes, is_clean);
+      for (const std::string& feature : variant.features) {
+        counts[feature] += clean;
+      }
     }
   }
+  return counts;
+}
+
+Decision decide_by_passes(const Policy& policy, const Evidence& evidence, std::string_view name, std::size_t passes) {
   if (passes == 0) {
     return kUntried;
   }
@@ -120,14 +131,14 @@ std::string caveats(const Policy& policy, std::string_view name) {
   return text;
 }
 
-Decision decide_by_record(const Policy& policy, const Evidence& evidence, std::string_view name) {
+Decision decide_by_record(const Policy& policy, const Evidence& evidence, std::string_view name, std::size_t passes) {
   if (policy.health.is_broken()) {
     return withheld_as_broken(policy);
   }
   if (auto doubt = doubt_about(policy, name)) {
     return *doubt;
   }
-  Decision decision = decide_by_passes(policy, evidence, name);
+  Decision decision = decide_by_passes(policy, evidence, name, passes);
   decision.reason += caveats(policy, name);
   return decision;
 }
@@ -143,7 +154,8 @@ void decide_unsupported_features(Policy& policy) {
 }
 
 void decide_other_features(Policy& policy, const Evidence& evidence) {
-  const std::vector<std::string_view> names = names_to_decide(policy, evidence);
+  PassCounts passes = count_clean_passes(evidence);
+  const std::vector<std::string_view> names = names_to_decide(policy, passes);
   for (const std::string_view name : names) {
     if (auto decision = policy.features.contains(name) ? std::nullopt : decide_outright(policy, name)) {
       policy.features.emplace(name, std::move(*decision));
@@ -151,7 +163,7 @@ void decide_other_features(Policy& policy, const Evidence& evidence) {
   }
   for (const std::string_view name : names) {
     if (!policy.features.contains(name)) {
-      policy.features.emplace(name, decide_by_record(policy, evidence, name));
+      policy.features.emplace(name, decide_by_record(policy, evidence, name, passes[name]));
     }
   }
 }

@@ -38,11 +38,16 @@ std::vector<UsablePass> usable_passes(const FamilyPolicy& family, const FamilyEv
 }
 
 // Code that is right up to one of these sizes may be wrong past it.
-std::uint64_t next_boundary(std::uint64_t verified_bytes, const Policy& policy) {
+using Boundaries = std::array<std::uint64_t, 5>;
+
+Boundaries boundaries_of(const Policy& policy) {
+  return {std::uint64_t{1} << 31, std::uint64_t{1} << 32, limit_of(policy, "maxStorageBufferRange"),
+          limit_of(policy, "maxMemoryAllocationSize"), limit_of(policy, "maxBufferSize")};
+}
+
+std::uint64_t next_boundary(std::uint64_t verified_bytes, const Boundaries& boundaries) {
   std::uint64_t next = kNoLimit;
-  for (const std::uint64_t boundary :
-       {std::uint64_t{1} << 31, std::uint64_t{1} << 32, limit_of(policy, "maxStorageBufferRange"),
-        limit_of(policy, "maxMemoryAllocationSize"), limit_of(policy, "maxBufferSize")}) {
+  for (const std::uint64_t boundary : boundaries) {
     if (boundary >= verified_bytes) {
       next = std::min(next, boundary);
     }
@@ -50,14 +55,14 @@ std::uint64_t next_boundary(std::uint64_t verified_bytes, const Policy& policy) 
   return next;
 }
 
-void find_verified_sizes(VariantPolicy& variant, const Policy& policy) {
+void find_verified_sizes(VariantPolicy& variant, const Boundaries& boundaries) {
   for (auto pass = variant.tunings.rbegin(); pass != variant.tunings.rend(); ++pass) {
     if (!variant.covers(pass->first)) {
       variant.verified.push_back(pass->first);
     }
   }
   if (!variant.verified.empty()) {
-    variant.next_boundary = next_boundary(variant.verified.front().bytes, policy);
+    variant.next_boundary = next_boundary(variant.verified.front().bytes, boundaries);
   }
 }
 
@@ -137,8 +142,9 @@ void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const P
   for (const auto [pass, variant] : passes) {
     family.variants[variant].tunings.emplace_back(pass->size, pass->tuning);
   }
+  const Boundaries boundaries = boundaries_of(policy);
   for (VariantPolicy& variant : family.variants) {
-    find_verified_sizes(variant, policy);
+    find_verified_sizes(variant, boundaries);
   }
   std::vector<std::uint32_t> seen(family.variants.size());
   for (auto first = passes.begin(); first != passes.end();) {

@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 #include "base/core/error.hpp"
@@ -151,7 +152,7 @@ TEST(AttentionCheck, RefusesSinksThatAreLostCountedTwiceOrAnotherHeads) {
     const std::vector<float> right = plain.sinks();
     std::ranges::reverse(plain.sinks());
     EXPECT_FALSE(plain.passes(kThroughF16));
-    for (const float change : {-INFINITY, std::log(2.0F)}) {
+    for (const float change : {-INFINITY, std::numbers::ln2_v<float>}) {
       std::ranges::transform(right, plain.sinks().begin(), [=](float sink) { return sink + change; });
       EXPECT_FALSE(plain.passes(kThroughF16)) << change;
     }

@@ -43,7 +43,7 @@ std::string figure_text(double value) {
 
 // Only a difference that fresh rounds confirmed is shown as a ratio.
 std::string cell(const FigureComparison& figure, Standing standing) {
-  const std::string value = figure_text(figure.after.value);
+  std::string value = figure_text(figure.after.value);
   if (standing == Standing::kPromising) {
     return value;
   }
