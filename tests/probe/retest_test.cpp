@@ -94,8 +94,9 @@ TEST_F(Retests, AFlakeOutsideTheSuiteIsTriedUntilItIsCleared) {
 }
 
 TEST_F(Retests, OneLuckyTryDoesNotClearAnInheritedFlake) {
-  for (int sighting = 0; sighting < 2; ++sighting) {
-    inject({{"at", "vkCmdDispatch"}, {"nth", 1}, {"do", "segfault"}});
+  // Two runs that are alike to the second would have one id, and be one sighting.
+  for (const char* death : {"segfault", "abort"}) {
+    inject({{"at", "vkCmdDispatch"}, {"nth", 1}, {"do", death}});
     EXPECT_EQ(describe_outcome(probe(cases({kAdd})).results.at(0)), "crash (1 of 5)");
   }
   const Json after_the_first_try{{"at", "vkCreateComputePipelines"}, {"nth", 2}, {"do", "segfault"}};
