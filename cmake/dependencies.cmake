@@ -35,11 +35,12 @@ vkvet_may_include(engines ${shared})
 
 vkvet_may_include(compute/kernels ${shared})
 vkvet_may_include(compute/reference ${shared} compute/kernels)
+vkvet_may_include(compute/cases ${shared} compute/kernels compute/reference)
 vkvet_may_include(compute/vulkan ${shared} compute/kernels)
 vkvet_may_include(compute/worker ${shared} compute)
 
 # All that the main program sees of compute/, so that it never loads a driver.
-set(compute_interface compute/kernels/catalog compute/reference/cases compute/worker/protocol)
+set(compute_interface compute/cases compute/kernels/catalog compute/reference/cases compute/worker/protocol)
 vkvet_may_include(probe ${shared} ${compute_interface})
 vkvet_may_include(db ${shared})
 vkvet_may_include(server/client ${shared})

@@ -6,6 +6,7 @@ endif()
 
 add_subdirectory(kernels)
 add_subdirectory(reference)
+add_subdirectory(cases)
 add_subdirectory(vulkan)
 add_subdirectory(worker)
 add_subdirectory(replay)

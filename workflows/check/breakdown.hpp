@@ -3,10 +3,10 @@
 // A breakdown is a crash, a hang, a lost device or a refused pipeline. Being in flight does not make a shader its
 // cause.
 
+#include "compute/cases/case_judge.hpp"
 #include "engines/settings.hpp"
 #include "quirks/matching/rule.hpp"
 #include "quirks/model/result.hpp"
-#include "workflows/check/case_judge.hpp"
 #include "workflows/program/supervision.hpp"
 
 namespace vkvet {

@@ -5,7 +5,7 @@
 #include "base/core/error.hpp"
 #include "base/os/scratch_path.hpp"
 #include "base/text/text.hpp"
-#include "workflows/check/case_judge.hpp"
+#include "compute/cases/case_judge.hpp"
 #include "workflows/check/replay.hpp"
 
 namespace vkvet {

@@ -6,8 +6,8 @@
 #include "base/core/codec.hpp"
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
+#include "compute/cases/case_judge.hpp"
 #include "workflows/check/breakdown.hpp"
-#include "workflows/check/case_judge.hpp"
 #include "workflows/check/recorded_case.hpp"
 #include "workflows/check/replay.hpp"
 

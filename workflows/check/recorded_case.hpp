@@ -1,7 +1,7 @@
 #pragma once
 
+#include "compute/cases/shader_case.hpp"
 #include "probe/capture/recording.hpp"
-#include "workflows/check/shader_case.hpp"
 
 namespace vkvet {
 

@@ -2,9 +2,9 @@
 
 // Runs a shader case on a real driver, through compute/replay/replay.c.
 
+#include "compute/cases/shader_case.hpp"
 #include "compute/reference/judgement.hpp"
 #include "quirks/matching/rule.hpp"
-#include "workflows/check/shader_case.hpp"
 
 namespace vkvet {
 

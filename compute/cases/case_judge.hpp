@@ -3,8 +3,8 @@
 // Has the reference go over as much of a shader case as there is time for.
 
 #include "base/os/interrupt.hpp"
+#include "compute/cases/shader_case.hpp"
 #include "compute/reference/judgement.hpp"
-#include "workflows/check/shader_case.hpp"
 
 namespace vkvet {
 

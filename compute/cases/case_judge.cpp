@@ -1,4 +1,4 @@
-#include "workflows/check/case_judge.hpp"
+#include "compute/cases/case_judge.hpp"
 
 #include <algorithm>
 

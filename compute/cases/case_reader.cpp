@@ -10,8 +10,8 @@
 #include "base/os/mapped_file.hpp"
 #include "base/text/decode.hpp"
 #include "base/text/text.hpp"
-#include "workflows/check/case_manifest.hpp"
-#include "workflows/check/shader_case.hpp"
+#include "compute/cases/case_manifest.hpp"
+#include "compute/cases/shader_case.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;

@@ -1,11 +1,11 @@
-#include "workflows/check/shader_case.hpp"
+#include "compute/cases/shader_case.hpp"
 
 #include <algorithm>
 #include <cctype>
 
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
-#include "workflows/check/case_manifest.hpp"
+#include "compute/cases/case_manifest.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;

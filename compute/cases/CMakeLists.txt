@@ -1,0 +1,1 @@
+vkvet_library(vkvet_cases vkvet_reference)
