@@ -20,4 +20,10 @@ class FormatError : public InputError {
   throw FormatError(FormatError::Kind::kDamaged, "a stored record is damaged");
 }
 
+inline void expect_sound_record(bool is_sound) {
+  if (!is_sound) {
+    throw_damaged_record();
+  }
+}
+
 }  // namespace vkvet

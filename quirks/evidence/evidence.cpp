@@ -39,7 +39,7 @@ void tidy_passes(VariantEvidence& variant) {
   if (passes.size() > kMostCases) {
     std::ranges::sort(passes, std::greater());
     for (const Pass& pushed_out : std::span(passes).subspan(kMostCases)) {
-      variant.older_passes[pushed_out.case_id] = pushed_out.origin;
+      variant.older_passes[pushed_out.case_id.str()] = pushed_out.origin;
     }
     passes.resize(kMostCases);
     sort_passes(passes);
@@ -88,8 +88,8 @@ void merge_subject(Evidence& into, const Evidence& other) {
 
 }  // namespace
 
-TuningText tuning_text(const Tuning& tuning) {
-  TuningText text;
+std::string tuning_text(const Tuning& tuning) {
+  std::string text;
   for (const auto& [name, value] : tuning) {
     text += concat(text.empty() ? "" : ",", name, "=", std::to_string(value));
   }

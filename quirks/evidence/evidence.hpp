@@ -9,6 +9,7 @@
 #include <functional>
 #include <span>
 
+#include "base/core/shared_text.hpp"
 #include "quirks/evidence/standing.hpp"
 #include "quirks/matching/rule.hpp"
 #include "quirks/model/timing.hpp"
@@ -16,8 +17,8 @@
 namespace vkvet {
 
 // A Tuning as the lookup library hands it on: "tile_m=64,tile_n=32".
-using TuningText = std::string;
-TuningText tuning_text(const Tuning& tuning);
+using TuningText = SharedText;
+std::string tuning_text(const Tuning& tuning);
 Tuning parse_tuning(std::string_view tuning);
 
 // Calls `visit` with each name and size of a tuning. Does not allocate.
@@ -58,7 +59,7 @@ struct TimedTuning {
 struct Pass {
   Origin origin;
   Size size;
-  std::string case_id;
+  SharedText case_id;
   std::uint64_t median_ns = 0;  // Zero if it was not timed.
   std::uint64_t low_ns = 0;     // The fastest and the slowest of its rounds in fresh processes.
   std::uint64_t high_ns = 0;

@@ -6,8 +6,8 @@
 #include <bit>
 
 #include "base/core/fields.hpp"
+#include "base/core/record_bytes.hpp"
 #include "base/core/strings.hpp"
-#include "base/core/varint.hpp"
 #include "quirks/lookup/reader.hpp"
 #include "quirks/model/privacy.hpp"
 #include "quirks/model/setup.hpp"
@@ -22,13 +22,13 @@ constexpr std::string_view kWrittenBy = "0.1.0";
 
 class Reader {
  public:
-  explicit Reader(std::string_view record) : rest_(record_body(record, kFormat)) {}
+  explicit Reader(std::string_view record) : bytes_(record_body(record, kFormat), kMostDecodedBytes) {}
 
   template <class T>
   T read_whole() {
     T value;
     read(value);
-    expect(rest_.empty());
+    bytes_.expect_end();
     return value;
   }
 
@@ -38,9 +38,9 @@ class Reader {
   template <class T>
   void read(T& value) {
     if constexpr (std::integral<T>) {
-      value = static_cast<T>(take_varint(rest_));
+      value = static_cast<T>(bytes_.take_varint());
     } else if constexpr (field_kinds::Optional<T>) {
-      if (take_varint(rest_) != 0) {
+      if (bytes_.take_varint() != 0) {
         read(value.emplace());
       }
     } else if constexpr (field_kinds::Map<T>) {
@@ -57,28 +57,31 @@ class Reader {
     }
   }
 
-  void read(double& value) { value = std::bit_cast<double>(take_varint(rest_)); }
+  void read(double& value) { value = std::bit_cast<double>(bytes_.take_varint()); }
 
   void read(Outcome& outcome) {
-    const std::uint64_t number = take_varint(rest_);
-    expect(number < kOutcomeNames.size());
+    const std::uint64_t number = bytes_.take_varint();
+    expect_sound_record(number < kOutcomeNames.size());
     outcome = static_cast<Outcome>(number);
   }
 
   // An even number is twice the length of a new text. An odd one is twice the index of an earlier text, and one.
   void read(std::string& text) {
-    const std::uint64_t header = take_varint(rest_);
+    const std::uint64_t header = bytes_.take_varint();
     std::size_t index = header / 2;
     if (header % 2 == 0) {
-      const std::size_t length = header / 2;
-      expect(length <= rest_.size());
       index = texts_.size();
-      texts_.push_back(rest_.substr(0, length));
-      rest_.remove_prefix(length);
+      texts_.push_back(bytes_.take(header / 2));
     }
-    expect(index < texts_.size());
+    expect_sound_record(index < texts_.size());
     text = texts_[index];
-    spend(text.size() + sizeof(std::string_view));
+    bytes_.spend(text.size() + sizeof(std::string_view));
+  }
+
+  void read(SharedText& shared) {
+    std::string text;
+    read(text);
+    shared = std::move(text);
   }
 
   void read(Device& device) {
@@ -148,26 +151,13 @@ class Reader {
   }
 
   std::size_t read_count(std::size_t item_bytes) {
-    const std::uint64_t count = take_varint(rest_);
-    expect(count <= rest_.size());
-    spend(count * item_bytes);
+    const std::uint64_t count = bytes_.take_varint();
+    bytes_.spend_on_items(count, item_bytes);
     return count;
   }
 
-  void spend(std::size_t bytes) {
-    decoded_bytes_ += bytes;
-    expect(decoded_bytes_ <= kMostDecodedBytes);
-  }
-
-  static void expect(bool holds) {
-    if (!holds) {
-      throw_damaged_record();
-    }
-  }
-
-  std::string_view rest_;
+  RecordBytes bytes_;
   std::vector<std::string_view> texts_;
-  std::size_t decoded_bytes_ = 0;
   std::uint64_t tool_ = tool_order(kWrittenBy);
 };
 

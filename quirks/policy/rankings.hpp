@@ -2,6 +2,7 @@
 
 // What a family's passes say about speed, arranged so that a pick only has to read it.
 
+#include "base/core/shared_text.hpp"
 #include "quirks/policy/cost_model.hpp"
 #include "quirks/policy/nearest.hpp"
 
@@ -26,7 +27,7 @@ struct RankedVariant {
 // The allowed variants, the fastest first, for the sizes that are nearer to this measured one than to any other.
 struct Ranking {
   Size size;
-  std::string case_id;
+  SharedText case_id;
   std::vector<RankedVariant> variants;
   ByPrecision<std::string> reasons;  // For picking the first. Empty where it was not timed.
 };

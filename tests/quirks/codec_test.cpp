@@ -78,6 +78,28 @@ TEST(Codec, ANewerReaderKeepsTheDefaultsOfAbsentFields) {
   EXPECT_THAT(later.sizes, testing::IsEmpty());
 }
 
+TEST(Codec, RecordsThatRepeatTheNamesOfAnEarlierOneAreReadByAnyReader) {
+  const Later untinted{.sizes = {{1, 2}, {3, 4}}, .name = "plain"};
+  const Later tinted{.sizes = {{5, 6}}, .name = "tinted", .tint = LaterColour::kGreen};
+  const std::string bytes = encode(std::vector{untinted, tinted, tinted, untinted});
+
+  const auto is_untinted = testing::FieldsAre("plain", 7, Colour::kRed, std::nullopt);
+  const auto is_tinted = testing::FieldsAre("tinted", 7, Colour::kRed, Colour::kGreen);
+  EXPECT_THAT(decode<std::vector<Earlier>>(bytes),
+              testing::ElementsAre(is_untinted, is_tinted, is_tinted, is_untinted));
+  EXPECT_EQ(encode(decode<std::vector<Later>>(bytes)), bytes);
+}
+
+TEST(Codec, NamesAreWrittenOnce) {
+  const std::size_t bytes_of_one = encode(std::vector(1, Size{1, 2})).size();
+  EXPECT_EQ(encode(std::vector(11, Size{1, 2})).size(), bytes_of_one + 10 * 3);
+}
+
+TEST(Codec, ARecordThatRepeatsNamesWhichNeverCameIsRefused) {
+  const std::string first_layout(1, static_cast<char>(codec::Wire::kRepeatedNames));
+  EXPECT_THROW(decode<Size>(first_layout), FormatError);
+}
+
 TEST(Codec, EveryTruncationIsRefused) {
   const Result result = SyntheticRun{.matrix_fails = true}.make().results.back();
   const std::string bytes = encode(result);

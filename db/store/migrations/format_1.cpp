@@ -1,7 +1,6 @@
 #include "db/store/migrations/format_1.hpp"
 
 #include "base/core/codec.hpp"
-#include "base/core/varint.hpp"
 #include "db/reports/capabilities.hpp"
 #include "db/runs/derived.hpp"
 #include "db/runs/policy_store.hpp"
@@ -22,27 +21,27 @@ class Format1Reader {
     Format1Reader reader(bytes);
     T value{};
     reader.read(value);
-    expect(reader.rest_.empty());
+    reader.bytes_.expect_end();
     return value;
   }
 
  private:
-  explicit Format1Reader(std::string_view bytes) : rest_(bytes) {}
+  explicit Format1Reader(std::string_view bytes) : bytes_(bytes) {}
 
   template <class T>
   void read(T& value) {
     if constexpr (field_kinds::Listed<T>) {
       read_struct(value);
     } else if constexpr (field_kinds::Optional<T>) {
-      if (take_varint(rest_) != 0) {
+      if (bytes_.take_varint() != 0) {
         read(value.emplace());
       }
     } else if constexpr (field_kinds::Map<T>) {
-      for (std::uint64_t left = take_varint(rest_); left > 0; --left) {
+      for (std::uint64_t left = bytes_.take_varint(); left > 0; --left) {
         read(value[std::string(take_text())]);
       }
     } else if constexpr (field_kinds::Sequence<T>) {
-      for (std::uint64_t left = take_varint(rest_); left > 0; --left) {
+      for (std::uint64_t left = bytes_.take_varint(); left > 0; --left) {
         typename T::value_type item{};
         read(item);
         value.insert(value.end(), std::move(item));
@@ -50,9 +49,9 @@ class Format1Reader {
     } else if constexpr (std::same_as<T, std::string>) {
       value = take_text();
     } else if constexpr (std::floating_point<T>) {
-      take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
+      bytes_.take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     } else {
-      value = static_cast<T>(take_varint(rest_));
+      value = static_cast<T>(bytes_.take_varint());
     }
   }
 
@@ -68,26 +67,13 @@ class Format1Reader {
           next = take_text();
         }
       });
-      expect(any_known);
+      expect_sound_record(any_known);
     }
   }
 
-  std::string_view take(std::uint64_t count) {
-    expect(count <= rest_.size());
-    const std::string_view taken = rest_.substr(0, count);
-    rest_.remove_prefix(count);
-    return taken;
-  }
+  std::string_view take_text() { return bytes_.take(bytes_.take_varint()); }
 
-  std::string_view take_text() { return take(take_varint(rest_)); }
-
-  static void expect(bool holds) {
-    if (!holds) {
-      throw_damaged_record();
-    }
-  }
-
-  std::string_view rest_;
+  RecordBytes bytes_;
 };
 
 // All at once, since the caller goes on to change the table.
