@@ -31,13 +31,8 @@ struct Options {
 
 std::string title_of(const Run& run) { return printable(describe(run.device, run.setup)); }
 
-// By that side's own results.
-Health health_of(const Run& run) {
-  return derive_policy({run.device, run.setup, run.capabilities}, {}, summarize(run)).health;
-}
-
 std::string heading_of(std::string_view side, const Run& run) {
-  const Health health = health_of(run);
+  const Health health = own_health(summarize(run));
   const std::string warning = health.is_broken() ? formatted("   It is broken: {}\n", printable(health.reason)) : "";
   return formatted("{}  {}\n{}", side, title_of(run), warning);
 }
@@ -99,7 +94,8 @@ Exit diff(const Options& options) {
   if (options.json) {
     Json document = comparison;
     for (const auto& [key, run] : {std::pair{"before", &before}, {"after", &after}}) {
-      document[key] = {{"device", run->device}, {"setup", run->setup}, {"health", to_string(health_of(*run).state)}};
+      const Health health = own_health(summarize(*run));
+      document[key] = {{"device", run->device}, {"setup", run->setup}, {"health", to_string(health.state)}};
     }
     std::cout << dump_json(document, 2) << '\n';
   } else {

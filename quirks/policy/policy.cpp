@@ -98,6 +98,12 @@ Policy derive_policy_among(const Subject& subject, std::span<const Rule> rules, 
                        inheritance.inherited_by(subject.device, subject.setup));
 }
 
+Health own_health(const Evidence& evidence) {
+  Policy policy{evidence.subject};
+  find_standing_faults(policy, evidence, {});
+  return judge_health(policy, evidence);
+}
+
 Decision decide_variant(const Policy& policy, std::string_view family, std::string_view variant,
                         const std::vector<std::string>& features) {
   std::optional<Decision> strongest;

@@ -110,6 +110,9 @@ Policy derive_policy(const Subject& subject, std::span<const Rule> rules, const 
 // The same, finding the subject's own build and those it inherits from among `builds`, which may hold any others.
 Policy derive_policy_among(const Subject& subject, std::span<const Rule> rules, std::span<const Evidence> builds);
 
+// The health of such a policy, by the build's own evidence alone.
+Health own_health(const Evidence& evidence);
+
 // The verdict on a feature or on a part of one, listed in the policy or not. Does not allocate.
 const Decision& decide_feature(const Policy& policy, std::string_view name);
 
