@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vkvet VERSION 0.1.1 LANGUAGES C CXX)
+project(vkvet VERSION 0.2.0 LANGUAGES C CXX)
 
 # Another project that fetches this one gets the lookup library alone.
 if(NOT PROJECT_IS_TOP_LEVEL)

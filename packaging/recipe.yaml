@@ -1,7 +1,7 @@
 # A conda package, for rattler-build.
 package:
   name: vkvet
-  version: 0.1.1
+  version: 0.2.0
 
 source:
   path: ..

@@ -15,7 +15,8 @@ enum class Wire : std::uint8_t {
   kList,          // A count. That many values follow; in a map, keys and values take turns.
   kRecord,        // Nothing. Names and values take turns until kEnd.
   kEnd,
-  kRepeatedNames,  // The index of an earlier kRecord, in the order of their ends. A value follows for each of its names.
+  kRepeatedNames,  // The index of an earlier kRecord, in the order of their ends. A value follows for each of its
+                   // names.
 };
 
 inline constexpr int kWireBits = 3;

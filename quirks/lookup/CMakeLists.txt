@@ -44,7 +44,7 @@ endif()
 
 include(CMakePackageConfigHelpers)
 configure_file(vkvet.pc.in vkvet.pc @ONLY)
-write_basic_package_version_file(vkvetConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(vkvetConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(TARGETS vkvet_lookup EXPORT vkvet
         LIBRARY DESTINATION lib COMPONENT lookup
         ARCHIVE DESTINATION lib COMPONENT lookup
