@@ -7,6 +7,7 @@
 #include "cli/device_options.hpp"
 #include "cli/verb.hpp"
 #include "compute/kernels/catalog.hpp"
+#include "engines/ggml/engine.hpp"
 #include "engines/ggml/settings_text.hpp"
 #include "quirks/formats/policy_json.hpp"
 #include "quirks/formats/rule_files.hpp"
@@ -46,7 +47,7 @@ void print_policies(const std::filesystem::path& file, const Machine& machine, c
   std::cout << (as_json ? dump_json({{"devices", devices}}, 2) + '\n' : join(texts, "\n"));
 }
 
-void print_ggml_env(const GgmlEnv& env, const Options& options) {
+void print_ggml_env(const EngineEnv& env, const Options& options) {
   if (options.json) {
     std::cout << dump_json(ggml_env_json(env), 2) << '\n';
     return;
@@ -79,7 +80,7 @@ Exit show_policy(const Options& options) {
   const std::filesystem::path file = refreshed_policy_file();
   warn_of_idle_overrides(machine, options.choice);
   if (options.format == "ggml-env") {
-    print_ggml_env(local_ggml_env(file, machine.devices), options);
+    print_ggml_env(local_engine_env(ggml_engine(), file, machine.devices), options);
   } else {
     print_policies(file, machine, options);
   }

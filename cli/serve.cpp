@@ -39,7 +39,7 @@ std::chrono::seconds refresh_policy_files(Service& service, std::string& last_fa
 
 std::vector<SettingsAdvice> advise_ggml(const Policy& policy) {
   SettingsAdvice advice{.programs = "llama.cpp and other programs on ggml"};
-  const GgmlEnv env = ggml_env(std::span(&policy, 1));
+  const EngineEnv env = ggml_env(std::span(&policy, 1));
   for (const auto& [name, setting] : env.settings) {
     const std::string command =
         setting.unset ? "unset " + name : concat("export ", name, "=", shell_quoted(setting.value));

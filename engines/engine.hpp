@@ -9,6 +9,7 @@
 #include <span>
 
 #include "engines/engine_tests.hpp"
+#include "engines/environment.hpp"
 #include "engines/switch.hpp"
 #include "quirks/layer/known_engines.hpp"
 
@@ -35,6 +36,14 @@ class Engine {
   // Whether the variable changes how the engine computes. One that chooses the device does not.
   virtual bool is_setting(std::string_view variable) const = 0;
 
+  // The variable that chooses the devices of its programs.
+  virtual std::string_view device_variable() const = 0;
+
+  virtual std::span<const FeatureFlag> feature_flags() const = 0;
+
+  // The variables that keep its programs to the policy and the found settings of all these devices.
+  virtual EngineEnv environment(std::span<const EngineDevice> devices) const = 0;
+
   // The speeds in the output of its benchmark. Empty for any other text.
   virtual std::vector<Figure> read_benchmark(std::string_view output) const = 0;
 
@@ -45,6 +54,8 @@ class Engine {
   virtual std::unique_ptr<EngineTests> open_tests(EngineTestOptions options) const = 0;
 };
 
+std::span<const Engine* const> all_engines();
+
 // Null if no engine has this name.
 const Engine* find_engine(std::string_view name);
 
@@ -53,5 +64,12 @@ const layer::KnownEngine* recognise_engine(const std::set<std::string>& clients)
 
 // The Engine of such a program. Null also if vkvet only recognises it.
 const Engine* engine_of(const std::set<std::string>& clients);
+
+// The cures that the engine's own tests found on the policy's driver build, one for each switch. A run may come from
+// somebody else, so a switch that this vkvet does not know is left out.
+std::vector<FoundSettings> cures_in(const Policy& policy, const Engine& engine);
+
+// Replaces each switch that only turns a feature off by hiding that feature, which the layer can do on one device.
+Settings with_switches_as_hiding(Settings settings);
 
 }  // namespace vkvet

@@ -24,9 +24,9 @@ const FeatureFlag* flag_of(std::string_view feature) {
 
 class Builder {
  public:
-  explicit Builder(const GgmlDevice& device) : device_(device), policy_(*device.policy) {}
+  explicit Builder(const EngineDevice& device) : device_(device), policy_(*device.policy) {}
 
-  GgmlEnv build() && {
+  EngineEnv build() && {
     std::vector<std::string> requested;
     for (const FoundSettings& found : device_.found) {
       requested.insert(requested.end(), found.settings.hide.begin(), found.settings.hide.end());
@@ -54,8 +54,8 @@ class Builder {
 
   // The first value that a variable is given stands.
   void set(std::string_view name, const std::optional<std::string>& value, std::string_view reason) {
-    const GgmlSetting wanted{.value = value.value_or(""), .unset = !value};
-    GgmlSetting& setting = env_.settings.try_emplace(std::string(name), wanted).first->second;
+    const EngineVariable wanted{.value = value.value_or(""), .unset = !value};
+    EngineVariable& setting = env_.settings.try_emplace(std::string(name), wanted).first->second;
     if (setting.value == wanted.value && setting.unset == wanted.unset) {
       setting.reasons.push_back(on_device(reason));
     }
@@ -103,7 +103,7 @@ class Builder {
     for (const auto& [limit, variable] : kGgmlSizeVariables) {
       // The variable replaces the device's limit, and so must not raise it.
       const std::uint64_t advertised = policy_.subject.capabilities.limit(limit).value_or(tensor_bytes_);
-      GgmlSetting& setting = env_.settings[std::string(variable)];
+      EngineVariable& setting = env_.settings[std::string(variable)];
       setting.value = std::to_string(std::min(tensor_bytes_, advertised));
       setting.reasons.push_back(on_device(reason));
     }
@@ -161,14 +161,14 @@ class Builder {
            "`vkvet tune -- PROGRAM` do.";
   }
 
-  const GgmlDevice& device_;
+  const EngineDevice& device_;
   const Policy& policy_;
   std::uint64_t tensor_bytes_ = UINT64_MAX;  // The lowest cap so far.
-  GgmlEnv env_;
+  EngineEnv env_;
 };
 
 }  // namespace
 
-GgmlEnv ggml_env_of_device(const GgmlDevice& device) { return Builder(device).build(); }
+EngineEnv ggml_env_of_device(const EngineDevice& device) { return Builder(device).build(); }
 
 }  // namespace vkvet

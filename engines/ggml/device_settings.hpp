@@ -4,12 +4,6 @@
 
 namespace vkvet {
 
-// A variable of ggml's that turns one feature off, and does nothing else.
-struct FeatureFlag {
-  std::string_view feature;
-  std::string_view variable;
-};
-
 inline constexpr std::array<FeatureFlag, 5> kGgmlFeatureFlags{{
     {"coopmat", "GGML_VK_DISABLE_COOPMAT"},
     {"coopmat2", "GGML_VK_DISABLE_COOPMAT2"},
@@ -30,6 +24,6 @@ inline constexpr std::array<SizeVariable, 2> kGgmlSizeVariables{{
 }};
 
 // ggml's settings if this were its only device.
-GgmlEnv ggml_env_of_device(const GgmlDevice& device);
+EngineEnv ggml_env_of_device(const EngineDevice& device);
 
 }  // namespace vkvet

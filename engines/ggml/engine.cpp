@@ -1,5 +1,6 @@
 #include "engines/ggml/engine.hpp"
 
+#include "engines/ggml/device_settings.hpp"
 #include "engines/ggml/llama_bench.hpp"
 #include "engines/ggml/switches.hpp"
 #include "engines/ggml/test_backend_ops.hpp"
@@ -14,6 +15,12 @@ class Ggml : public Engine {
   std::span<const Switch> switches() const override { return ggml_switches(); }
 
   bool is_setting(std::string_view variable) const override { return is_ggml_setting(variable); }
+
+  std::string_view device_variable() const override { return kGgmlVisibleDevices; }
+
+  std::span<const FeatureFlag> feature_flags() const override { return kGgmlFeatureFlags; }
+
+  EngineEnv environment(std::span<const EngineDevice> devices) const override { return ggml_env(devices); }
 
   std::vector<Figure> read_benchmark(std::string_view output) const override { return read_llama_bench(output); }
 

@@ -4,7 +4,7 @@
 
 #include "base/text/text.hpp"
 #include "engines/ggml/device_settings.hpp"
-#include "engines/ggml/switches.hpp"
+#include "engines/ggml/engine.hpp"
 #include "quirks/layer/restrictions.hpp"
 #include "quirks/model/driver.hpp"
 
@@ -14,10 +14,10 @@ namespace {
 // A device, and the settings that it would get alone.
 struct Wishes {
   const Policy* policy = nullptr;
-  GgmlEnv env;
+  EngineEnv env;
 };
 
-bool is_software(const GgmlDevice& device) { return device.policy->subject.device.type == "cpu"; }
+bool is_software(const EngineDevice& device) { return device.policy->subject.device.type == "cpu"; }
 
 const SizeVariable* size_variable_named(std::string_view name) {
   const auto* found = std::ranges::find(kGgmlSizeVariables, name, &SizeVariable::variable);
@@ -34,7 +34,7 @@ std::optional<std::uint64_t> size_on(const Wishes& device, const SizeVariable& s
 }
 
 // Whether the setting would change what `other` does alone.
-bool costs(const Wishes& other, const std::string& name, const GgmlSetting& setting) {
+bool costs(const Wishes& other, const std::string& name, const EngineVariable& setting) {
   if (const SizeVariable* size = size_variable_named(name); size != nullptr && !setting.unset) {
     return size_on(other, *size) != std::strtoull(setting.value.c_str(), nullptr, 10);
   }
@@ -45,7 +45,8 @@ bool costs(const Wishes& other, const std::string& name, const GgmlSetting& sett
   return flag == kGgmlFeatureFlags.end() || !layer::has_verdict(*other.policy, flag->feature, Verdict::kUnsupported);
 }
 
-void add_setting(GgmlEnv& env, std::span<const Wishes> devices, const std::string& name, const GgmlSetting& setting) {
+void add_setting(EngineEnv& env, std::span<const Wishes> devices, const std::string& name,
+                 const EngineVariable& setting) {
   const auto harmed = std::ranges::find_if(devices, [&](const Wishes& other) { return costs(other, name, setting); });
   if (harmed != devices.end()) {
     env.notes.push_back(formatted(
@@ -63,15 +64,15 @@ void add_setting(GgmlEnv& env, std::span<const Wishes> devices, const std::strin
 
 }  // namespace
 
-GgmlEnv ggml_env(std::span<const GgmlDevice> devices) {
+EngineEnv ggml_env(std::span<const EngineDevice> devices) {
   const bool only_software = std::ranges::all_of(devices, is_software);
   std::vector<Wishes> counted;
-  for (const GgmlDevice& device : devices) {
+  for (const EngineDevice& device : devices) {
     if (only_software || !is_software(device)) {
       counted.push_back({.policy = device.policy, .env = ggml_env_of_device(device)});
     }
   }
-  GgmlEnv env;
+  EngineEnv env;
   for (const Wishes& device : counted) {
     std::ranges::copy(device.env.alerts, std::back_inserter(env.alerts));
     for (const auto& [name, setting] : device.env.settings) {
@@ -82,35 +83,13 @@ GgmlEnv ggml_env(std::span<const GgmlDevice> devices) {
   return env;
 }
 
-GgmlEnv ggml_env(std::span<const Policy> policies) {
-  std::vector<GgmlDevice> devices;
+EngineEnv ggml_env(std::span<const Policy> policies) {
+  std::vector<EngineDevice> devices;
   devices.reserve(policies.size());
   for (const Policy& policy : policies) {
-    devices.push_back({.policy = &policy, .found = ggml_cures(policy)});
+    devices.push_back({.policy = &policy, .found = cures_in(policy, ggml_engine())});
   }
   return ggml_env(devices);
-}
-
-std::vector<FoundSettings> ggml_cures(const Policy& policy) {
-  std::vector<FoundSettings> cures;
-  for (const auto& [engine, setting, reason] : policy.cures) {
-    if (engine == "ggml" && is_ggml_cure(setting)) {
-      const std::vector<std::string_view> name_and_value = split(setting, '=');
-      const Environment env{{std::string(name_and_value.front()), std::string(name_and_value.back())}};
-      cures.push_back({.settings = {.env = env}, .reason = reason});
-    }
-  }
-  return cures;
-}
-
-Settings with_switches_as_hiding(Settings settings) {
-  for (const auto& [feature, variable] : kGgmlFeatureFlags) {
-    if (const auto flag = settings.env.find(std::string(variable)); flag != settings.env.end() && flag->second) {
-      settings.env.erase(flag);
-      settings.hide.emplace(feature);
-    }
-  }
-  return settings;
 }
 
 }  // namespace vkvet

@@ -21,18 +21,18 @@ std::string comments(const std::vector<std::string>& texts) {
   return lines;
 }
 
-std::string shell_command(const std::string& name, const GgmlSetting& setting) {
+std::string shell_command(const std::string& name, const EngineVariable& setting) {
   return setting.unset ? concat("unset ", name) : concat("export ", name, "=", shell_quoted(setting.value));
 }
 
 // On a broken device, or with a setting left out, that would read as "all is well".
-bool should_say_nothing_to_set(const GgmlEnv& env) {
+bool should_say_nothing_to_set(const EngineEnv& env) {
   return env.settings.empty() && env.alerts.empty() && !env.is_incomplete;
 }
 
 }  // namespace
 
-std::string ggml_env_script(const GgmlEnv& env) {
+std::string ggml_env_script(const EngineEnv& env) {
   std::string script = comments(env.alerts);
   if (should_say_nothing_to_set(env)) {
     script += comment(kNothingToSet);
@@ -43,7 +43,7 @@ std::string ggml_env_script(const GgmlEnv& env) {
   return script + comments(env.notes);
 }
 
-std::vector<std::string> ggml_env_messages(const GgmlEnv& env) {
+std::vector<std::string> ggml_env_messages(const EngineEnv& env) {
   std::vector<std::string> messages = env.alerts;
   if (should_say_nothing_to_set(env)) {
     messages.emplace_back(kNothingToSet);
@@ -55,7 +55,7 @@ std::vector<std::string> ggml_env_messages(const GgmlEnv& env) {
   return messages;
 }
 
-Json ggml_env_json(const GgmlEnv& env) {
+Json ggml_env_json(const EngineEnv& env) {
   Json settings = Json::array();
   Json unset = Json::array();
   for (const auto& [name, setting] : env.settings) {

@@ -1,7 +1,5 @@
 #include "engines/ggml/switches.hpp"
 
-#include <algorithm>
-
 namespace vkvet {
 namespace {
 
@@ -50,6 +48,7 @@ constexpr Switch kSwitches[]{
 
     // As cures these cost the most speed.
     {.variable = "GGML_VK_SERIALIZE_SUBMISSIONS"},
+    {.variable = "GGML_VK_ALLOW_SYSMEM_FALLBACK"},
     {.variable = "GGML_VK_PREFER_HOST_MEMORY", .use = kCureAndSpeed},
 
     // Paths that ggml otherwise chooses by the device.
@@ -62,11 +61,6 @@ constexpr Switch kSwitches[]{
 }  // namespace
 
 std::span<const Switch> ggml_switches() { return kSwitches; }
-
-bool is_ggml_cure(std::string_view assignment) {
-  return std::ranges::any_of(kSwitches,
-                             [&](const Switch& known) { return known.may_cure() && known.assignment() == assignment; });
-}
 
 bool is_ggml_setting(std::string_view variable) {
   return variable.starts_with("GGML_VK_") && variable != kGgmlVisibleDevices;

@@ -14,9 +14,6 @@ inline constexpr const char* kGgmlVisibleDevices = "GGML_VK_VISIBLE_DEVICES";
 // In the order to try them.
 std::span<const Switch> ggml_switches();
 
-// Whether this NAME=VALUE is one of those, and one that may cure a fault.
-bool is_ggml_cure(std::string_view assignment);
-
 // Whether the variable is ggml's, and does something else than choose the device.
 bool is_ggml_setting(std::string_view variable);
 

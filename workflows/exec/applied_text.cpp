@@ -46,7 +46,7 @@ std::vector<std::string> describe_engine_extras(const Policy& policy, const std:
   return changes;
 }
 
-Settings as_settings(const GgmlEnv& env) {
+Settings as_settings(const EngineEnv& env) {
   Settings settings;
   for (const auto& [name, setting] : env.settings) {
     settings.env[name] = setting.unset ? std::nullopt : std::optional(setting.value);
@@ -77,9 +77,12 @@ std::string how_to_apply_text(const std::filesystem::path& policy_file, const Lo
   for (const SavedSettings& saved : plan.applied) {
     changes.push_back(describe_applied(saved, saved.settings, {}));
   }
-  Table rows{{"vkvet exec -- PROGRAM", printable(join_changes(changes))}};
-  if (const Settings for_ggml = as_settings(local_ggml_env(policy_file, {&device, 1})); !for_ggml.empty()) {
-    rows.push_back({"vkvet policy --format ggml-env", printable(describe(for_ggml))});
+  Table rows{{"vkvet exec -- PROGRAM", join_changes(changes)}};
+  for (const Engine* engine : all_engines()) {
+    if (const Settings settings = as_settings(local_engine_env(*engine, policy_file, {&device, 1}));
+        !settings.empty()) {
+      rows.push_back({formatted("vkvet policy --format {}-env", engine->name()), describe(settings)});
+    }
   }
   const auto saved_count = std::ranges::count_if(load_settings(data_folder()), [&](const SavedSettings& saved) {
     return model_key(saved.device) == model_key(device.device);

@@ -5,17 +5,18 @@
 
 namespace vkvet {
 
-GgmlEnv local_ggml_env(const std::filesystem::path& policy_file, std::span<const LocalDevice> devices) {
-  const std::vector<DevicePlan> plans = plan_devices(policy_file, devices, {.engine = "ggml"});
-  std::vector<GgmlDevice> inputs;
+EngineEnv local_engine_env(const Engine& engine, const std::filesystem::path& policy_file,
+                           std::span<const LocalDevice> devices) {
+  const std::vector<DevicePlan> plans = plan_devices(policy_file, devices, {.engine = std::string(engine.name())});
+  std::vector<EngineDevice> inputs;
   for (const DevicePlan& plan : plans) {
-    GgmlDevice input{.policy = &plan.policy, .warnings = plan.warnings};
+    EngineDevice input{.policy = &plan.policy, .warnings = plan.warnings};
     for (const SavedSettings& saved : plan.applied) {
       input.found.push_back({.settings = saved.settings, .reason = concat(label_of(saved), ": ", saved.reason)});
     }
     inputs.push_back(std::move(input));
   }
-  return ggml_env(inputs);
+  return engine.environment(inputs);
 }
 
 }  // namespace vkvet

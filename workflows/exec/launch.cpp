@@ -5,7 +5,7 @@
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
-#include "engines/ggml/settings.hpp"
+#include "engines/engine.hpp"
 #include "quirks/layer/warnings.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/setup.hpp"

@@ -54,7 +54,7 @@ void make_layer_findable(Environment& changes) {
 void enable_layer(Environment& changes, std::string_view name) {
   // Nearest to the program, it sees the device as a probe did through the same layers.
   put_first(changes, "VK_INSTANCE_LAYERS", name, kPathListSeparator);
-  // Only this one wins over VK_LOADER_LAYERS_DISABLE.
+  // With some loaders, only this one wins over VK_LOADER_LAYERS_DISABLE.
   put_first(changes, "VK_LOADER_LAYERS_ENABLE", name, kFilterSeparator);
 }
 

@@ -10,6 +10,7 @@
 #include "base/text/decode.hpp"
 #include "base/text/shell.hpp"
 #include "base/text/text.hpp"
+#include "engines/engine.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/setup.hpp"
 #include "workflows/exec/program_identity.hpp"
@@ -43,9 +44,11 @@ constexpr std::uint32_t kFormatVersion = 1;
 constexpr std::size_t kMostFileBytes = 16 << 20;  // Above the longest command line, with its escapes.
 constexpr std::size_t kIdDigits = 10;
 
-constexpr std::array<const char*, 7> kSelectionVariables{
-    "DRI_PRIME",         "GGML_VK_VISIBLE_DEVICES", "MESA_VK_DEVICE_SELECT",    "VK_LOADER_DEVICE_SELECT",
-    "WGPU_ADAPTER_NAME", "WGPU_POWER_PREF",         "__NV_PRIME_RENDER_OFFLOAD"};
+// Those of Mesa, the loader, NVIDIA's driver and wgpu. Each Engine names its own.
+constexpr auto kSelectionVariables = std::to_array<std::string_view>(
+    {"DRI_PRIME", "MESA_VK_DEVICE_SELECT", "VK_LOADER_DEVICE_SELECT", "VK_LOADER_DEVICE_ID_FILTER",
+     "VK_LOADER_VENDOR_ID_FILTER", "VK_LOADER_DRIVER_ID_FILTER", "__NV_PRIME_RENDER_OFFLOAD", "WGPU_ADAPTER_NAME",
+     "WGPU_POWER_PREF"});
 
 // What a file says of itself.
 struct Heading {
@@ -176,8 +179,12 @@ std::string settings_id(std::string_view identity) { return content_hash(identit
 std::string program_key(const std::vector<std::string>& command) { return content_hash(program_identity(command)); }
 
 std::map<std::string, std::string> gpu_selection() {
+  std::vector<std::string> names(kSelectionVariables.begin(), kSelectionVariables.end());
+  for (const Engine* engine : all_engines()) {
+    names.emplace_back(engine->device_variable());
+  }
   std::map<std::string, std::string> selection;
-  for (const char* name : kSelectionVariables) {
+  for (const std::string& name : names) {
     if (const auto value = environment_variable(name)) {
       selection[name] = *value;
     }

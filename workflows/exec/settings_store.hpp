@@ -58,7 +58,7 @@ std::string settings_id(std::string_view identity);
 // The value of SavedSettings::program for a command.
 std::string program_key(const std::vector<std::string>& command);
 
-// The variables of this process that choose among GPUs, such as GGML_VK_VISIBLE_DEVICES.
+// The variables of this process that choose among GPUs, such as MESA_VK_DEVICE_SELECT.
 std::map<std::string, std::string> gpu_selection();
 
 }  // namespace vkvet

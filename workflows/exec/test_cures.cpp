@@ -7,7 +7,7 @@
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/policy_store.hpp"
-#include "engines/ggml/settings.hpp"
+#include "engines/engine.hpp"
 #include "quirks/formats/run_json.hpp"
 
 namespace vkvet {
@@ -59,15 +59,17 @@ std::vector<Evidence> newest_tests(const std::vector<Evidence>& builds) {
 std::vector<SavedSettings> cures_of(const Policy& policy, Stamp found) {
   const Subject& subject = policy.subject;
   std::vector<SavedSettings> cures;
-  for (const auto& [settings, reason] : ggml_cures(policy)) {
-    cures.push_back({.purpose = Purpose::kCure,
-                     .engine = "ggml",
-                     .device = subject.device,
-                     .setup = subject.setup,
-                     .settings = settings,
-                     .reason = reason,
-                     .id = settings_id(lineage_key(subject.device, subject.setup) + describe(settings)),
-                     .saved = format_stamp(found)});
+  for (const Engine* engine : all_engines()) {
+    for (const auto& [settings, reason] : cures_in(policy, *engine)) {
+      cures.push_back({.purpose = Purpose::kCure,
+                       .engine = std::string(engine->name()),
+                       .device = subject.device,
+                       .setup = subject.setup,
+                       .settings = settings,
+                       .reason = reason,
+                       .id = settings_id(lineage_key(subject.device, subject.setup) + describe(settings)),
+                       .saved = format_stamp(found)});
+    }
   }
   return cures;
 }

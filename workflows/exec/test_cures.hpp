@@ -1,6 +1,7 @@
 #pragma once
 
-// The cures that `doctor --ggml` found. They are stored with its runs, and are handed on here as saved settings.
+// The cures that `doctor` found with an engine's own tests. They are stored with its runs, and are handed on here as
+// saved settings.
 
 #include "quirks/policy/policy.hpp"
 #include "workflows/exec/settings_store.hpp"

@@ -98,7 +98,7 @@ std::vector<ExplainedDevice> probed_devices(std::span<const Run> runs, const Kno
 }
 
 // Only the GPUs in use count, and no setting is needed against a feature that the program leaves alone anyway.
-GgmlEnv settings_for(std::span<const ExplainedDevice> devices) {
+EngineEnv settings_for(std::span<const ExplainedDevice> devices) {
   const bool some_are_in_use = std::ranges::any_of(devices, is_in_use);
   std::vector<Policy> policies;
   for (const ExplainedDevice& device : devices) {

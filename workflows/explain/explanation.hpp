@@ -92,7 +92,7 @@ struct Answer {
 struct Explanation {
   std::vector<ExplainedDevice> devices;  // Never empty.
   Answer answer;
-  GgmlEnv ggml_env;
+  EngineEnv ggml_env;
 };
 
 // {"answer", "devices", "ggml_env"}. A device is policy_json() with more keys: see docs/reports.md.

@@ -75,7 +75,7 @@ std::string device_text(const ExplainedDevice& device) {
   return concat("\n", policy, reported_text(device));
 }
 
-std::string settings_text(const GgmlEnv& env) {
+std::string settings_text(const EngineEnv& env) {
   std::string lines;
   for (const auto& [name, setting] : env.settings) {
     lines += printable(setting.unset ? concat("  no ", name) : concat("  ", name, "=", setting.value)) + '\n';

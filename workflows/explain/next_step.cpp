@@ -163,7 +163,7 @@ NextStep measured_step(const Situation& situation) {
           concat(probe_command(*situation.device), " --case ", shell_quoted(situation.failure->test))};
 }
 
-NextStep step_without_failure(const Situation& situation, const GgmlEnv& ggml_env) {
+NextStep step_without_failure(const Situation& situation, const EngineEnv& ggml_env) {
   std::vector<std::string> settings;
   for (const auto& [name, setting] : ggml_env.settings) {
     if (!setting.unset) {
@@ -190,7 +190,7 @@ NextStep step_without_failure(const Situation& situation, const GgmlEnv& ggml_en
 
 }  // namespace
 
-NextStep next_step(const Situation& situation, const GgmlEnv& ggml_env, const CasePlanner& plan) {
+NextStep next_step(const Situation& situation, const EngineEnv& ggml_env, const CasePlanner& plan) {
   const ShownFailure* failure = situation.failure;
   if (failure == nullptr) {
     return step_without_failure(situation, ggml_env);

@@ -16,6 +16,6 @@ struct Situation {
 };
 
 // Its text is empty where the only step is to ask the reporter.
-NextStep next_step(const Situation& situation, const GgmlEnv& ggml_env, const CasePlanner& plan);
+NextStep next_step(const Situation& situation, const EngineEnv& ggml_env, const CasePlanner& plan);
 
 }  // namespace vkvet
