@@ -21,3 +21,7 @@ target_link_libraries(vkvet PRIVATE
   vkvet_quirks
 )
 add_dependencies(vkvet vkvet-worker vkvet-replay vkvet_installed_policy VkLayer_vkvet_policy VkLayer_vkvet_capture)
+
+install(FILES completions/vkvet.bash DESTINATION share/bash-completion/completions RENAME vkvet)
+install(FILES completions/vkvet.zsh DESTINATION share/zsh/site-functions RENAME _vkvet)
+install(FILES completions/vkvet.fish DESTINATION share/fish/vendor_completions.d)

@@ -3,11 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "base/core/error.hpp"
+#include "base/os/files.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "cli/verb.hpp"
 #include "probe/discovery/machine.hpp"
 #include "quirks/compare/comparison.hpp"
+#include "quirks/compare/failure_groups.hpp"
+#include "quirks/formats/rule_files.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/setup.hpp"
@@ -68,10 +71,34 @@ std::pair<Run, Run> choose_pair(const Options& options) {
   return {*pairs.front().first, *pairs.front().second};
 }
 
-std::string as_text(const Comparison& comparison, bool all) {
+// By the newer side's own results, and the rules.
+std::vector<FailureGroup> causes_of_broken(const Comparison& comparison, const Run& after) {
+  if (comparison.broken.empty()) {
+    return {};
+  }
+  std::set<std::string_view> subjects;
+  for (const Change& change : comparison.broken) {
+    subjects.insert(change.subject);
+  }
+  std::vector<const Result*> broken;
+  for (const Result& result : after.results) {
+    if (subjects.contains(subject_of(result))) {
+      broken.push_back(&result);
+    }
+  }
+  const Subject subject{after.device, after.setup, after.capabilities};
+  return FailureCauses(derive_policy(subject, load_rules(data_folder()), summarize(after))).group(broken);
+}
+
+std::string as_text(const Comparison& comparison, std::span<const FailureGroup> causes, bool all) {
   std::string text;
   for (const ChangeList& list : kChangeLists) {
     const std::vector<Change>& changes = comparison.*list.changes;
+    if (list.changes == &Comparison::broken && !changes.empty() && !all) {
+      const std::string_view hint = causes.size() < changes.size() ? " (--all lists them all)" : "";
+      text += formatted("\n{}: {}{}\n{}", list.title, changes.size(), hint, failure_groups_text(causes));
+      continue;
+    }
     const std::size_t most_minor = list.changes == &Comparison::inconclusive ? kMostInconclusiveRows : 0;
     const bool is_minor = list.changes == &Comparison::inconclusive || list.changes == &Comparison::not_compared;
     const std::size_t most = is_minor ? most_minor : kMostRows;
@@ -90,16 +117,18 @@ std::string as_text(const Comparison& comparison, bool all) {
 Exit diff(const Options& options) {
   const auto [before, after] = choose_pair(options);
   const Comparison comparison = compare_runs(before, after);
+  const std::vector<FailureGroup> causes = causes_of_broken(comparison, after);
   const bool has_results = !before.results.empty() && !after.results.empty();
   if (options.json) {
     Json document = comparison;
+    document["causes"] = causes;
     for (const auto& [key, run] : {std::pair{"before", &before}, {"after", &after}}) {
       const Health health = own_health(summarize(*run));
       document[key] = {{"device", run->device}, {"setup", run->setup}, {"health", to_string(health.state)}};
     }
     std::cout << dump_json(document, 2) << '\n';
   } else {
-    std::cout << heading_of("A", before) << heading_of("B", after) << as_text(comparison, options.all);
+    std::cout << heading_of("A", before) << heading_of("B", after) << as_text(comparison, causes, options.all);
     std::cout << (has_results
                       ? formatted("\nUnchanged: {}\n", comparison.same)
                       : formatted("\nCapabilities alone were compared: {} differ\n", comparison.capabilities.size()));

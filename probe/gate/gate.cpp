@@ -166,6 +166,7 @@ void to_json(Json& json, const Gate& gate) {
           {"device", gate.run.device},
           {"health", {{"state", to_string(gate.health.state)}, {"reason", gate.health.reason}}},
           {"statistics", gate.statistics},
+          {"causes", gate.causes.group(gate.run.results)},
           {"baseline", gate.baseline},
           {"verdict", to_string(gate.verdict())},
           {"incomplete", gate.incomplete.empty() ? Json() : Json(gate.incomplete)}};

@@ -6,6 +6,7 @@
 #include "probe/gate/baseline.hpp"
 #include "probe/gate/expectations.hpp"
 #include "quirks/compare/comparison.hpp"
+#include "quirks/compare/failure_groups.hpp"
 #include "quirks/policy/policy.hpp"
 
 namespace vkvet {
@@ -75,6 +76,7 @@ struct Gate {
   std::vector<Change> statistics;     // What else changed in what the compiler made. It fails nothing.
   std::string incomplete;             // Why the run cannot vouch for the driver; empty if it can.
   Health health;                      // Of the device, by all that is known of it.
+  FailureCauses causes;               // Likewise.
   std::string next_step;              // What to do about it; empty if nothing is to do.
 
   std::size_t failures() const;
@@ -85,7 +87,8 @@ struct Gate {
 Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, GateRules rules);
 
 // {"run", "device", "health", "baseline", "verdict", "incomplete", "counts": {KEY: N}, KEY: [{"id", "outcome",
-// "expected", "detail"}]}, with a list for each standing but the last two, and "statistics" as `diff` has it.
+// "expected", "detail"}]}, with a list for each standing but the last two, and "statistics" and "causes" as `diff` has
+// them.
 void to_json(Json& json, const Gate& gate);
 
 }  // namespace vkvet

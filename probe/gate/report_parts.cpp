@@ -25,7 +25,12 @@ std::vector<Section> sections_of(const Gate& gate, Standing last) {
   std::vector<Section> sections;
   for (const auto& [standing, rows] : by_standing) {
     if (standing <= last) {
-      sections.push_back({formatted("{}: {}", name_of(standing).title, rows.size()), rows.front()->fails_gate, rows});
+      std::vector<const Result*> results;
+      std::ranges::transform(rows, std::back_inserter(results), [](const Judgement* row) { return &row->result; });
+      sections.push_back({.title = formatted("{}: {}", name_of(standing).title, rows.size()),
+                          .fails_gate = rows.front()->fails_gate,
+                          .rows = rows,
+                          .causes = gate.causes.group(results)});
     }
   }
   return sections;

@@ -12,6 +12,7 @@ struct Section {
   std::string title;
   bool fails_gate = false;
   std::vector<const Judgement*> rows;
+  std::vector<FailureGroup> causes;  // Of the rows that failed.
 };
 
 // Those that are not empty, up to `last`.

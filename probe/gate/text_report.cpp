@@ -32,6 +32,18 @@ std::string terminal_section(const std::string& title, Table table) {
   return concat("\n", title, "\n", terminal_table(table, "  "), rest);
 }
 
+// New failures need no table, since what was expected of them all is a pass.
+std::string terminal_section(const Section& section) {
+  const Standing standing = section.rows.front()->standing;
+  if (standing > Standing::kSlower) {
+    return concat("\n", section.title, "\n");
+  }
+  if (standing == Standing::kNewFailure) {
+    return concat("\n", section.title, "\n", failure_groups_text(section.causes));
+  }
+  return terminal_section(section.title, table_of(section));
+}
+
 // Character references end markup, links, mentions and table cells alike.
 std::string markdown_text(std::string_view text) {
   std::string escaped;
@@ -42,10 +54,21 @@ std::string markdown_text(std::string_view text) {
   return escaped;
 }
 
-std::string markdown_section(const std::string& title, Table table) {
+std::string markdown_causes(std::span<const FailureGroup> causes) {
+  std::string text;
+  for (const FailureGroup& group : causes.first(std::min(causes.size(), kMostRows))) {
+    text += concat("- ", markdown_text(describe_members(group)), "\n");
+    for (const std::string& line : describe_cause(group)) {
+      text += concat("  - ", markdown_text(line), "\n");
+    }
+  }
+  return text.empty() ? "" : text + '\n';
+}
+
+std::string markdown_section(const std::string& title, Table table, std::span<const FailureGroup> causes = {}) {
   const std::string rest = shorten(table);
   table.insert(table.begin() + 1, std::vector<std::string>(table.front().size(), "---"));
-  std::string text = concat("\n#### ", title, "\n\n");
+  std::string text = concat("\n#### ", title, "\n\n", markdown_causes(causes));
   for (std::vector<std::string>& row : table) {
     std::ranges::transform(row, row.begin(), markdown_text);
     text += concat("| ", join(row, " | "), " |\n");
@@ -63,8 +86,7 @@ std::string terminal_report(const GateReport& report) {
       text += printable(fact) + '\n';
     }
     for (const Section& section : sections_of(gate, Standing::kKnownFlake)) {
-      const bool is_news = section.rows.front()->standing <= Standing::kSlower;
-      text += is_news ? terminal_section(section.title, table_of(section)) : concat("\n", section.title, "\n");
+      text += terminal_section(section);
     }
     if (!gate.statistics.empty()) {
       text += terminal_section(statistics_title(gate), statistics_table(gate));
@@ -82,7 +104,7 @@ std::string markdown_report(const GateReport& report) {
       text += concat("- ", markdown_text(fact), "\n");
     }
     for (const Section& section : sections_of(gate, Standing::kKnownFlake)) {
-      text += markdown_section(section.title, table_of(section));
+      text += markdown_section(section.title, table_of(section), section.causes);
     }
     if (!gate.statistics.empty()) {
       text += markdown_section(statistics_title(gate), statistics_table(gate));

@@ -63,12 +63,25 @@ std::string evidence_of(const Run& run, const Result& result) {
   return concat(reproducing_command(run, result), result.log.empty() ? "" : "\n\n", result.log);
 }
 
+void add_html_causes(pugi::xml_node parent, std::span<const FailureGroup> causes) {
+  const pugi::xml_node list = add(parent, "ul");
+  for (const FailureGroup& group : causes) {
+    const pugi::xml_node lines = add(add(list, "li", describe_members(group)), "ul");
+    for (const std::string& line : describe_cause(group)) {
+      add(lines, "li", line);
+    }
+  }
+}
+
 void add_html_section(pugi::xml_node body, const Run& run, const Section& section) {
   pugi::xml_node details = add(body, "details");
   if (section.fails_gate) {
     details.append_attribute("open");
   }
   add(details, "summary", section.title, {{"class", section.fails_gate ? "failed" : ""}});
+  if (!section.causes.empty()) {
+    add_html_causes(details, section.causes);
+  }
   const pugi::xml_node table = add(details, "table");
   const pugi::xml_node heading = add(table, "tr");
   for (const std::string& column : kColumns) {
@@ -101,6 +114,12 @@ void add_html_statistics(pugi::xml_node body, const Gate& gate) {
   }
 }
 
+// JUnit has no groups, so each failure tells its own. Empty for a result that did not fail.
+std::string cause_of(const Gate& gate, const Result& result) {
+  const std::vector<FailureGroup> alone = gate.causes.group(std::span(&result, 1));
+  return alone.empty() ? "" : join(describe_cause(alone.front()), "\n") + "\n\n";
+}
+
 void add_test_case(pugi::xml_node suite, const Gate& gate, const Judgement& judged) {
   const Result& result = judged.result;
   const pugi::xml_node test = add(suite, "testcase", "",
@@ -111,7 +130,8 @@ void add_test_case(pugi::xml_node suite, const Gate& gate, const Judgement& judg
   const std::string message = concat(describe_outcome(result), judged.expected.empty() ? "" : ", expected ",
                                      judged.expected, result.detail.empty() ? "" : ": ", result.detail);
   if (judged.fails_gate) {
-    add(test, "failure", evidence_of(gate.run, result), {{"type", std::string(kind)}, {"message", message}});
+    add(test, "failure", cause_of(gate, result) + evidence_of(gate.run, result),
+        {{"type", std::string(kind)}, {"message", message}});
   } else if (deqp_status(result.outcome) != DeqpStatus::kPass) {
     add(test, "skipped", "", {{"message", message}});
   }

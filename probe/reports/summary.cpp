@@ -8,14 +8,15 @@
 #include "base/text/text.hpp"
 #include "probe/supervision/notes.hpp"
 #include "quirks/compare/comparison.hpp"
+#include "quirks/compare/failure_groups.hpp"
 #include "quirks/layer/restrictions.hpp"
+#include "quirks/model/feature.hpp"
 #include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostListed = 24;
-constexpr std::size_t kMostFailureRows = 8;
 
 std::string each_result(const Run& run) {
   Table table{{"RESULT", "OUTCOME", "TIME", ""}};
@@ -24,21 +25,6 @@ std::string each_result(const Run& run) {
     table.push_back({result.id(), describe_outcome(result), time ? format_microseconds(*time) : "-", result.detail});
   }
   return terminal_table(table, "  ");
-}
-
-// Words after a label, in lines that fit a terminal.
-std::string wrapped(std::string_view label, const std::vector<std::string>& words) {
-  constexpr std::size_t kWidth = 100;
-  std::string text;
-  std::string line = formatted("  {:8}", label);
-  for (const std::string& word : words) {
-    if (line.size() + word.size() >= kWidth) {
-      text += line + '\n';
-      line = formatted("  {:8}", "");
-    }
-    line += concat(" ", printable(word), &word == &words.back() ? "" : ",");
-  }
-  return words.empty() ? "" : text + line + '\n';
 }
 
 std::string by_kernel(const Run& run) {
@@ -64,8 +50,9 @@ std::string by_kernel(const Run& run) {
       not_run.emplace_back(kernel);
     }
   }
-  return concat("Kernels\n", wrapped("failed", failed),
-                wrapped(run.is_compile_only() ? "compiled" : "passed", succeeded), wrapped("not run", not_run));
+  return concat("Kernels\n", labelled_list("failed", failed),
+                labelled_list(run.is_compile_only() ? "compiled" : "passed", succeeded),
+                labelled_list("not run", not_run));
 }
 
 // Empty unless it took long.
@@ -90,25 +77,6 @@ std::string compiler(const Run& run) {
   return text.empty() ? "" : "\nCompiler\n" + text;
 }
 
-// Failures that look alike, each group with its smallest case first.
-std::vector<std::vector<const Result*>> failure_groups(const Run& run) {
-  std::map<std::string, std::vector<const Result*>> by_look;
-  for (const Result& result : run.results) {
-    // A wrong element's value differs from case to case, and so does whatever a dying driver says.
-    const std::string_view look =
-        text_before(result.mismatch ? result.case_id : result.detail, result.mismatch ? '/' : ':');
-    if (is_failure(result.outcome)) {
-      by_look[concat(to_string(result.outcome), look)].push_back(&result);
-    }
-  }
-  std::vector<std::vector<const Result*>> groups;
-  for (auto& [look, group] : by_look) {
-    std::ranges::stable_sort(group, {}, &Result::size);
-    groups.push_back(group);
-  }
-  return groups;
-}
-
 // Legal, but a NaN out of a number is what ruins a model's output.
 std::string traits(const Run& run, bool all) {
   std::set<std::string> shown;
@@ -121,22 +89,11 @@ std::string traits(const Run& run, bool all) {
   }
   return shown.empty()
              ? ""
-             : "\nLeft to the driver by the specification\n" + wrapped("traits", {shown.begin(), shown.end()});
+             : "\nLeft to the driver by the specification\n" + labelled_list("traits", {shown.begin(), shown.end()});
 }
 
-std::string failures(const Run& run) {
-  const auto groups = failure_groups(run);
-  std::string text = groups.empty() ? "" : "\nFailures\n";
-  for (const auto& group : std::span(groups).first(std::min(groups.size(), kMostFailureRows))) {
-    const Result& first = *group.front();
-    text += formatted("  {}{}\n    {}: {}\n", first.id(),
-                      group.size() > 1 ? formatted(", and {} more like it", group.size() - 1) : "",
-                      describe_outcome(first), printable(first.detail));
-  }
-  if (groups.size() > kMostFailureRows) {
-    text += formatted("  and {} more kinds; --json lists all\n", groups.size() - kMostFailureRows);
-  }
-  return text;
+std::string failures(std::span<const FailureGroup> groups) {
+  return groups.empty() ? "" : "\nFailures\n" + failure_groups_text(groups);
 }
 
 std::string skips(const Run& run) {
@@ -157,16 +114,14 @@ std::string skips(const Run& run) {
 std::string verdicts(const Policy& policy) {
   std::string text;
   for (const Verdict verdict : {Verdict::kDeny, Verdict::kSlow, Verdict::kAllow, Verdict::kUnknown}) {
-    const bool needs_reason = verdict == Verdict::kDeny || verdict == Verdict::kSlow;
-    std::vector<std::string> names;
-    for (const auto& [name, decision] : policy.features) {
-      if (decision.verdict == verdict && needs_reason) {
-        text += formatted("  {:8} {}: {}\n", to_string(verdict), name, printable(decision.reason));
-      } else if (decision.verdict == verdict) {
-        names.push_back(name);
-      }
+    const std::vector<std::string> names = features_with(policy, verdict);
+    if (verdict == Verdict::kAllow || verdict == Verdict::kUnknown) {
+      text += labelled_list(to_string(verdict), names);
+      continue;
     }
-    text += wrapped(to_string(verdict), names);
+    for (const std::string& name : names) {
+      text += formatted("  {:8} {}: {}\n", to_string(verdict), name, printable(decide_feature(policy, name).reason));
+    }
   }
   return text.empty() ? "" : "\nFeatures\n" + text;
 }
@@ -181,18 +136,57 @@ std::string warnings(const Run& run) {
   return text;
 }
 
-std::string next_steps(const Run& run, const Policy& policy) {
-  Table steps{{"vkvet policy", "every verdict and kernel choice, with its reason"}};
+std::string next_steps(std::span<const FailureGroup> groups, const Policy& policy) {
+  std::vector<SuggestedCommand> steps{{"vkvet policy", "see every verdict and kernel choice, with its reason"}};
   if (const auto hidden = layer::restrictions_for(policy).hidden; !hidden.empty() && !policy.health.is_broken()) {
     steps.push_back({"vkvet exec -- PROGRAM", "run any Vulkan program without " + join(std::views::keys(hidden))});
   }
-  if (const auto groups = failure_groups(run); !groups.empty()) {
-    steps.push_back({"vkvet repro " + groups.front().front()->id(), "a folder to attach to a driver bug"});
+  if (!groups.empty()) {
+    steps.push_back({"vkvet repro " + groups.front().example.id(), "write a folder to attach to a driver bug"});
   }
-  return "\nNext\n" + terminal_table(steps, "  ");
+  return "\n" + next_steps_text(steps);
 }
 
 }  // namespace
+
+std::string next_steps_text(std::span<const SuggestedCommand> steps) {
+  constexpr std::size_t kCommandWidth = 26;
+  std::string text = "Next\n";
+  for (const auto& [command, purpose] : steps) {
+    // A long command has a line to itself.
+    const bool is_long = command.size() >= kCommandWidth;
+    text += is_long ? concat("  ", printable(command), "\n") : "";
+    text += formatted("  {:{}} {}\n", is_long ? "" : printable(command), kCommandWidth, printable(purpose));
+  }
+  return text;
+}
+
+std::string labelled_list(std::string_view label, const std::vector<std::string>& words) {
+  constexpr std::size_t kWidth = 100;
+  std::string text;
+  std::string line = formatted("  {:8}", label);
+  for (const std::string& word : words) {
+    if (line.size() + word.size() >= kWidth) {
+      text += line + '\n';
+      line = formatted("  {:8}", "");
+    }
+    line += concat(" ", printable(word), &word == &words.back() ? "" : ",");
+  }
+  return words.empty() ? "" : text + line + '\n';
+}
+
+std::vector<std::string> features_with(const Policy& policy, Verdict verdict) {
+  std::vector<std::string> names;
+  for (const auto& [name, decision] : policy.features) {
+    const std::optional<FeaturePart> part = parse_feature_part(name);
+    const bool adds_nothing =
+        part && (verdict == Verdict::kAllow || decide_feature(policy, part->wider().name).verdict == verdict);
+    if (decision.verdict == verdict && !adds_nothing) {
+      names.push_back(name);
+    }
+  }
+  return names;
+}
 
 std::string count_outcomes(std::span<const Result> results) {
   std::map<Outcome, std::size_t> counts;
@@ -234,12 +228,13 @@ std::string terminal_summary(const Run& run, const Policy& policy) {
   }
   text += formatted("Run {}: {}\n\n", run.id, count_outcomes(run.results));
   const bool is_short = run.results.size() <= kMostListed;
-  text += is_short ? each_result(run) : by_kernel(run) + failures(run) + skips(run);
+  const std::vector<FailureGroup> groups = FailureCauses(policy).group(run.results);
+  text += is_short ? each_result(run) + failures(groups) : by_kernel(run) + failures(groups) + skips(run);
   text += compiler(run) + traits(run, is_short) + warnings(run);
   if (run.is_compile_only()) {
     return text + formatted("\nCompile only: {}. This run allows no feature.\n", run.notes.at(kCompileOnlyNote));
   }
-  return text + verdicts(policy) + next_steps(run, policy);
+  return text + verdicts(policy) + next_steps(groups, policy);
 }
 
 }  // namespace vkvet

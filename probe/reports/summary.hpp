@@ -5,6 +5,20 @@
 
 namespace vkvet {
 
+struct SuggestedCommand {
+  std::string command;
+  std::string purpose;
+};
+
+// The section "Next".
+std::string next_steps_text(std::span<const SuggestedCommand> steps);
+
+// Words after a label, in indented lines that fit a terminal. Empty if there are no words.
+std::string labelled_list(std::string_view label, const std::vector<std::string>& words);
+
+// The features with this verdict. A part of a feature counts only if it is not allowed, and differs from its feature.
+std::vector<std::string> features_with(const Policy& policy, Verdict verdict);
+
 // "112 pass, 2 crash, 6 unsupported".
 std::string count_outcomes(std::span<const Result> results);
 

@@ -161,6 +161,12 @@ Journal Journal::create(const fs::path& home, ProbeRequest request, std::vector<
   return journal;
 }
 
+bool Journal::exists_in(const fs::path& home) {
+  std::error_code no_folder;
+  return std::ranges::any_of(fs::directory_iterator(home / "journals", no_folder),
+                             [](const fs::path& path) { return path.extension() == ".jsonl"; });
+}
+
 std::vector<Journal> Journal::abandoned(const fs::path& home) {
   std::error_code no_folder;
   const std::set<fs::path> paths(fs::directory_iterator(home / "journals", no_folder), {});

@@ -43,6 +43,9 @@ class Journal {
   // from a newer vkvet, is left as it is, with a warning.
   static std::vector<Journal> abandoned(const std::filesystem::path& home);
 
+  // Whether a probe is running or did not end. Unlike abandoned(), this takes no lock.
+  static bool exists_in(const std::filesystem::path& home);
+
   const ProbeRequest& request() const { return request_; }
   const std::vector<JournalEntry>& entries() const { return entries_; }
 

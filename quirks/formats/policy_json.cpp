@@ -1,4 +1,5 @@
 #include "quirks/formats/policy_json.hpp"
+#include "quirks/compare/failure_groups.hpp"
 
 #include <algorithm>
 
@@ -159,6 +160,7 @@ Json policy_json(const Policy& policy, std::span<const PlannedCase> cases, bool 
             {"families", Json::object()},
             {"rules", Json::array()},
             {"failures", Json::array()},
+            {"causes", group_faults(policy)},
             {"advice", policy.advice},
             {"cases", Json::array()}};
   for (const auto& [name, decision] : policy.features) {

@@ -5,6 +5,7 @@
 
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
+#include "quirks/compare/failure_groups.hpp"
 #include "quirks/model/setup.hpp"
 #include "quirks/policy/pick.hpp"
 
@@ -32,6 +33,11 @@ Table features(const Policy& policy) {
   return table;
 }
 
+std::string failures(const Policy& policy) {
+  const std::vector<FailureGroup> groups = group_faults(policy);
+  return groups.empty() ? "" : "\n  Failures\n" + failure_groups_text(groups, "    ");
+}
+
 Table limits(const Policy& policy) {
   Table table{{"Limit", "Value", "Source", "Reason"}};
   for (const auto& [name, limit] : policy.limits) {
@@ -55,12 +61,20 @@ std::string standing_of(const FamilyPolicy& family, const VariantPolicy& variant
                    format_bytes(variant.verified.front().bytes));
 }
 
+// The table of features has said why, once for them all.
+bool uses_denied_feature(const Policy& policy, const VariantPolicy& variant) {
+  return std::ranges::any_of(variant.features, [&](const std::string& feature) {
+    return decide_feature(policy, feature).verdict == Verdict::kDeny;
+  });
+}
+
 Table families(const Policy& policy) {
   Table table{{"Family", "Variant", "Verdict", "Reason"}};
   for (const auto& [name, family] : policy.families) {
     std::string label = name;
     for (const VariantPolicy& variant : family.variants) {
-      if (const std::string standing = standing_of(family, variant); !standing.empty()) {
+      const std::string standing = uses_denied_feature(policy, variant) ? "" : standing_of(family, variant);
+      if (!standing.empty()) {
         table.push_back({std::exchange(label, ""), variant.name, word_for(variant.decision.verdict), standing});
       }
     }
@@ -116,8 +130,8 @@ bool is_size_in_bytes(std::string_view limit) {
 }
 
 std::string policy_text(const Policy& policy, std::span<const PlannedCase> cases, bool allow_reduced_precision) {
-  return concat(heading(policy), section(features(policy)), section(limits(policy)), section(families(policy)),
-                section(choices(policy, cases, allow_reduced_precision)), notes(policy));
+  return concat(heading(policy), section(features(policy)), failures(policy), section(limits(policy)),
+                section(families(policy)), section(choices(policy, cases, allow_reduced_precision)), notes(policy));
 }
 
 }  // namespace vkvet

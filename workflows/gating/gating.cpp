@@ -137,7 +137,9 @@ void probe_and_judge(const GateTask& task, GateOutcome& outcome) {
 
   for (const Run& run : probed.runs) {
     Gate gate = judge_run(run, baseline_of(run.device), lists, task.rules);
-    gate.health = recorded_policy(history, {run.device, run.setup, run.capabilities}).health;
+    const Policy policy = recorded_policy(history, {run.device, run.setup, run.capabilities});
+    gate.health = policy.health;
+    gate.causes = FailureCauses(policy);
     gate.next_step = next_step(gate, task);
     outcome.report.gates.push_back(std::move(gate));
   }

@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engines/engine_tests.hpp"
+#include "quirks/compare/failure_groups.hpp"
 #include "quirks/model/run.hpp"
 
 namespace vkvet {
@@ -39,6 +40,7 @@ struct Examination {
   std::vector<ExaminedCase> cases;
   std::map<std::string, std::size_t> engine_cases;  // How many the engine has of each operation.
   std::optional<Recheck> recheck;
+  FailureCauses causes;
 
   // Null if it has no such case.
   ExaminedCase* find(std::string_view name);

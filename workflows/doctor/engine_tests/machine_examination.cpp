@@ -31,7 +31,9 @@ Completion examine_device(History& history, const LocalDevice& device, const Exa
   try {
     const GpuLock lock(device);
     examination.header.started = utc_now();
-    examine(device, request, case_history(history, examination.header), examination);
+    const CaseHistory known = case_history(history, examination.header);
+    examination.causes = FailureCauses(known.policy);
+    examine(device, request, known, examination);
     if (!examination.has_verdict()) {
       const Result& first = examination.cases.front().result;
       throw std::runtime_error(formatted("zero cases ran; of {}: {}", first.case_id, first.detail));

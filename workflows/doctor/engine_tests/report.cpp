@@ -91,6 +91,17 @@ std::string findings_text(const Examination& examination) {
   return text;
 }
 
+std::string rules_text(const Examination& examination) {
+  std::set<std::string> lines;
+  for (const ExaminedCase& examined : examination.cases) {
+    const Rule* rule = is_failure(examined.result.outcome) ? examination.causes.rule_for(examined.result) : nullptr;
+    if (rule != nullptr) {
+      lines.insert(printable(describe_fit(*rule)) + '\n');
+    }
+  }
+  return join(lines, "");
+}
+
 std::string conclusion(const Examination& examination) {
   const Assignments cures = examination.all_cures();
   if (cures.empty()) {
@@ -105,8 +116,9 @@ std::string conclusion(const Examination& examination) {
 }  // namespace
 
 std::string examination_text(const Examination& examination) {
-  return formatted("{}, run {}\n{}{}\n{}", printable(describe(examination.header.device)), examination.header.id,
-                   counts_table(examination), findings_text(examination), conclusion(examination));
+  return formatted("{}, run {}\n{}{}\n{}{}", printable(describe(examination.header.device)), examination.header.id,
+                   counts_table(examination), findings_text(examination), rules_text(examination),
+                   conclusion(examination));
 }
 
 Json examinations_json(std::span<const Examination> examinations) {
