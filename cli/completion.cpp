@@ -56,7 +56,8 @@ const CLI::Option* next_positional(const Position& at) {
 
 class Candidates {
  public:
-  explicit Candidates(std::string_view typed) : typed_(typed) {}
+  // `lead` stands before `typed` in the same word.
+  explicit Candidates(std::string_view typed, std::string_view lead = "") : typed_(typed), lead_(lead) {}
 
   void add_subcommands(const CLI::App& command) {
     for (const CLI::App* inner : command.get_subcommands({})) {
@@ -98,7 +99,7 @@ class Candidates {
  private:
   void add(std::string_view word, std::string_view description = "") {
     if (word.starts_with(typed_)) {
-      lines_ += concat(word, "\t", text_before(description, '\n'), "\n");
+      lines_ += concat(lead_, word, "\t", text_before(description, '\n'), "\n");
     }
   }
 
@@ -117,6 +118,7 @@ class Candidates {
   }
 
   std::string_view typed_;
+  std::string_view lead_;
   std::string lines_;
   bool offers_files_ = false;
 };
@@ -128,6 +130,12 @@ std::string completions_of(const CLI::App& program, std::span<const std::string>
   const Position at = position_after(program, words.first(words.empty() ? 0 : words.size() - 1));
   if (at.program) {
     return formatted("command {}\n", *at.program);
+  }
+  const std::string name(text_before(typed, '='));
+  if (const CLI::Option* joined = at.command->get_option_no_throw(name); name != typed && takes_value(joined)) {
+    Candidates values(typed.substr(name.size() + 1), typed.substr(0, name.size() + 1));
+    values.add_values(*joined);
+    return values.answer();
   }
   Candidates candidates(typed);
   const CLI::Option* value_of = at.pending != nullptr || typed.starts_with('-') ? at.pending : next_positional(at);

@@ -47,6 +47,7 @@ TEST_F(Completion, OffersVerbsOptionsAndTheirValues) {
   EXPECT_THAT(complete({"do"}), ElementsAre("words", "doctor"));
   EXPECT_THAT(complete({"probe", "--json", "--ris"}), ElementsAre("words", "--risky"));
   EXPECT_THAT(complete({"probe", "--suite", ""}), ElementsAre("words", "quick", "standard", "full"));
+  EXPECT_THAT(complete({"probe", "--suite=q"}), ElementsAre("words", "--suite=quick"));
   EXPECT_THAT(complete({"exec", "--hide", "fp16,int_"}), ElementsAre("words", "fp16,int_dot"));
   EXPECT_THAT(complete({"token", "cr"}), ElementsAre("words", "create"));
   EXPECT_THAT(complete({"token", "create", "--ad"}), ElementsAre("words", "--admin"));
