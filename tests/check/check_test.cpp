@@ -146,9 +146,15 @@ TEST_F(Check, LetsDoctorCureAWrongResultWithNoExpectedOutput) {
   sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "256";
   use_driver(formatted(R"({{"faults": [{{"at": "vkCmdDispatch", "capability": {}, "do": "drop"}}]}})", kSpirvCoopmat));
   const std::string runtime = install_folder() / "bin/trusting_runtime";
-  const Finished finished =
-      sandbox.vkvet({"doctor", "--json", "--check-dispatches", "--", "sh", "-c", runtime + " || true"});
+  const Finished finished = sandbox.vkvet({"doctor", "--json", "--", "sh", "-c", runtime + " || true"});
   EXPECT_EQ(finished.json().at("cure").at("hide"), Json::array({"coopmat"})) << finished.err;
+  EXPECT_THAT(finished.err, HasSubstr("the command ends well, but the driver computed a dispatch"));
+
+  use_driver("{}");
+  EXPECT_THAT(sandbox.vkvet({"doctor", "--", "sh", "-c", runtime + " || true"}).out,
+              HasSubstr("The dispatches that were sampled are right"));
+  EXPECT_THAT(sandbox.vkvet({"doctor", "--check-dispatches", "--", "sh", "-c", runtime + " || true"}).out,
+              HasSubstr("was dropped"));
 }
 
 TEST_F(Check, AProgramWithoutADispatchIsAnError) {

@@ -89,7 +89,7 @@ TEST_F(Diagnosis, AProgramThatAsksTheTerminalIsNotStopped) {
   }
   ggml_script("read answer </dev/tty; true");
   EXPECT_THAT(sandbox.run({"script", "-qc", "vkvet doctor --timeout 20 -- sh program.sh", "/dev/null"}).out,
-              HasSubstr("It works"));
+              HasSubstr("It ends well every time"));
 }
 
 TEST_F(Diagnosis, AFailureThatComesAndGoesGetsNoCure) {

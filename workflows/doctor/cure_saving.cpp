@@ -32,6 +32,8 @@ std::vector<std::string> save_cure(const ProgramRequest& request, const Diagnosi
                                   describe(earlier->settings)));
       }
     }
+    // Only after the comparison, since this check is no retest of what another found.
+    cure.results_checked = cure.results_checked || diagnosis.own_check == OwnCheck::kFoundFault;
     save_settings(data_folder(), std::move(cure));
   }
   return notes;

@@ -76,12 +76,12 @@ class Diagnostician {
       return Conclusion::kResetBefore;
     }
     progress_.say(
-        "The command will run many times: three if it works, and about 10 to 20 to find a cure. Whatever else "
+        "The command will run many times: four if it works, and about 10 to 20 to find a cure. Whatever else "
         "it does, it will do each time. Ctrl-C stops, and reports what was found.");
     if (!risky_) {
       withhold_what_resets_gpus();
     }
-    const RunVerdict first = run({});
+    RunVerdict first = run({});
     if (!diagnosis_.vulkan.opened_vulkan) {
       return Conclusion::kNoVulkan;
     }
@@ -89,11 +89,18 @@ class Diagnostician {
       return Conclusion::kNoDevice;
     }
     if (first.passes()) {
-      return passes_every_time() ? Conclusion::kWorks : Conclusion::kFlakyFailure;
+      if (!passes_every_time()) {
+        return Conclusion::kFlakyFailure;
+      }
+      const std::optional<RunVerdict> wrong = request_.checks_results() ? std::nullopt : find_wrong_dispatch();
+      if (!wrong) {
+        return Conclusion::kWorks;
+      }
+      first = *wrong;
     }
     diagnosis_.candidates = cure_candidates(diagnosis_.vulkan, policies_of_used_devices());
     stop_after_reset(first);
-    progress_.say(formatted("Run 1 failed: {}. There are {} to try.", first.detail,
+    progress_.say(formatted("Run {} failed: {}. There are {} to try.", runner_.runs(), first.detail,
                             count_of(diagnosis_.candidates.size(), "change")));
     search_.emplace(diagnosis_.candidates.size(), [this, first](const Subset& subset) { return trial(subset, first); });
     return conclusion_of(search_->search());
@@ -136,6 +143,22 @@ class Diagnostician {
       loss_record_.clear();
     }
     return !failed;
+  }
+
+  // Only now, since recording puts a barrier around every dispatch, which would hide a crash that depends on timing.
+  std::optional<RunVerdict> find_wrong_dispatch() {
+    progress_.say("It ends well, so the next run checks its dispatches against the reference.");
+    runner_.start_checking_dispatches();
+    const RunVerdict verdict = run({});
+    stop_after_reset(verdict);
+    if (verdict.symptom == RunSymptom::kWrongDispatch) {
+      diagnosis_.own_check = OwnCheck::kFoundFault;
+      return verdict;
+    }
+    // Any other failure may be the recording's doing, and is not held against the program.
+    diagnosis_.own_check = verdict.passes() ? OwnCheck::kAgreed : OwnCheck::kUndecided;
+    diagnosis_.attempts.back().verdict = {};
+    return std::nullopt;
   }
 
   TrialOutcome trial(const Subset& subset, const RunVerdict& first) {

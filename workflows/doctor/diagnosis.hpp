@@ -20,6 +20,9 @@ enum class Conclusion {
   kInterrupted,
 };
 
+// A program that ends well may still be wrong. If nothing was given to check its results with, its dispatches are.
+enum class OwnCheck { kNotMade, kAgreed, kUndecided, kFoundFault };
+
 // One run of the program.
 struct ProgramAttempt {
   Settings settings;
@@ -29,6 +32,7 @@ struct ProgramAttempt {
 struct Diagnosis {
   Conclusion conclusion = Conclusion::kInterrupted;
   std::vector<ProgramAttempt> attempts;
+  OwnCheck own_check = OwnCheck::kNotMade;
   LayerReport vulkan;          // Of the first run that created a device, or else of the first.
   std::string last_lines;      // Of the first run that failed.
   bool input_is_open = false;  // See ProgramRunner.

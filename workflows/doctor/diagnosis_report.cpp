@@ -52,6 +52,9 @@ class Report {
     if (failure_ == nullptr) {
       return "";
     }
+    if (diagnosis_.own_check == OwnCheck::kFoundFault) {
+      return formatted("As it is, the command ends well, but {}.\n", failure_->verdict.detail);
+    }
     std::size_t runs = 0;
     std::size_t failures = 0;
     for (const ProgramAttempt& attempt : diagnosis_.attempts) {
@@ -95,7 +98,16 @@ class Report {
   }
 
   std::string works() const {
-    return formatted("It works: {} passed, and there is nothing to cure.\n{}", runs_made(), unchecked_results());
+    if (diagnosis_.own_check == OwnCheck::kUndecided) {
+      return "It ends well every time, but its dispatches could not be judged: `vkvet check` says why.\n"
+             "If its results are wrong, say how to tell with --expect, --reference or --test.\n";
+    }
+    const std::string_view caveat =
+        diagnosis_.own_check == OwnCheck::kAgreed
+            ? "The dispatches that were sampled are right. If its results are wrong all the same, say how to tell\n"
+              "with --expect, --reference or --test.\n"
+            : "";
+    return formatted("It works: {} passed, and there is nothing to cure.\n{}", runs_made(), caveat);
   }
 
   std::string cured() const {
@@ -171,7 +183,7 @@ class Report {
   }
 
   std::string_view unchecked_results() const {
-    return request_.checks_results()
+    return request_.checks_results() || diagnosis_.own_check == OwnCheck::kFoundFault
                ? ""
                : "Its results were not checked; --check-dispatches, --expect, --reference or --test does that.\n";
   }

@@ -43,7 +43,7 @@ std::string describe_briefly(const Settings& settings) {
 }  // namespace
 
 ProgramRunner::ProgramRunner(const ProgramRequest& request, Progress& progress)
-    : request_(request), progress_(progress), losses_(data_folder()) {
+    : request_(request), progress_(progress), checks_dispatches_(request.checks_dispatches), losses_(data_folder()) {
   if (!find_program(request.command.front())) {
     throw InputError(formatted("cannot start {}: there is no such program", printable(request.command.front())));
   }
@@ -103,7 +103,7 @@ JudgedRun ProgramRunner::run_under_layer(const Settings& settings, std::optional
   if (!request_.driver.empty()) {
     with_driver.env.merge(driver_environment(fs::absolute(request_.driver)));
   }
-  if (request_.checks_dispatches) {
+  if (checks_dispatches_) {
     add_capture(folder.path(), capture::kDefaultPerPipeline, with_driver, options);
   }
   Supervised what{.program = {.arguments = request_.command, .environment = layer_environment(with_driver, options)},
@@ -115,7 +115,7 @@ JudgedRun ProgramRunner::run_under_layer(const Settings& settings, std::optional
   }
   JudgedRun run{supervise(what, input_)};
   run.verdict = judge(run, expected_);
-  if (request_.checks_dispatches && run.verdict.passes()) {
+  if (checks_dispatches_ && run.verdict.passes()) {
     run.verdict = judge_dispatches(run, folder.path());
   }
   return run;
@@ -135,7 +135,7 @@ RunVerdict ProgramRunner::judge_dispatches(const ProgramRun& run, const fs::path
     if (runs_ == 0) {
       throw InputError("none of the program's dispatches could be judged: `vkvet check` says why");
     }
-    return {.symptom = RunSymptom::kWrongDispatch, .detail = "none of its dispatches could be shown to be right"};
+    return {.symptom = RunSymptom::kUnjudged, .detail = "none of its dispatches could be shown to be right"};
   }
   return {};
 }

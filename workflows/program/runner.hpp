@@ -39,6 +39,9 @@ class ProgramRunner {
   // What the layer applies in every run, besides the run's own settings.
   void set_layer_options(LayerOptions options) { layer_options_ = std::move(options); }
 
+  // Overrides the request for the runs from now on.
+  void start_checking_dispatches() { checks_dispatches_ = true; }
+
   // Is shown beside the number of the run.
   void set_progress_note(std::string note) { progress_note_ = std::move(note); }
 
@@ -61,6 +64,7 @@ class ProgramRunner {
 
   const ProgramRequest& request_;
   Progress& progress_;
+  bool checks_dispatches_;
   std::string progress_note_;
   ReplayedInput input_ = ReplayedInput::standard_input();
   std::optional<ExpectedOutput> expected_;

@@ -10,9 +10,9 @@ namespace vkvet {
 namespace {
 
 // In the order of RunSymptom.
-constexpr std::array<std::string_view, 9> kSymptomNames{"none",         "device_lost", "hang",
-                                                        "signal",       "exit_code",   "test_failed",
-                                                        "wrong_output", "left_device", "wrong_dispatch"};
+constexpr std::array<std::string_view, 10> kSymptomNames{"none",           "device_lost", "hang",         "signal",
+                                                         "exit_code",      "test_failed", "wrong_output", "left_device",
+                                                         "wrong_dispatch", "unjudged"};
 
 RunVerdict verdict_on_ending(const Ending& ending) {
   const std::string detail = "it " + ending.describe();

@@ -16,6 +16,7 @@ enum class RunSymptom {
   kWrongOutput,
   kLeftDevice,     // It did without a GPU that its first run used. Only a ProgramRunner can tell.
   kWrongDispatch,  // The reference found the driver at fault. The same.
+  kUnjudged,       // The reference could judge none of its dispatches. The same.
 };
 
 std::string_view to_string(RunSymptom symptom);
