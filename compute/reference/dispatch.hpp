@@ -45,6 +45,7 @@ struct Dispatch {
   std::map<std::uint32_t, std::uint64_t> specialisation;  // The constants' bits, by constant id.
   std::uint32_t required_subgroup_size = 0;               // 0 if the pipeline requires none.
   bool allows_varying_subgroup_size = false;              // The pipeline's flag. SPIR-V 1.6 implies it.
+  bool requires_full_subgroups = false;                   // Its flag too. The reference's subgroups are always full.
   Robustness robustness = Robustness::kNone;
   std::vector<std::byte> push_constants;
   std::vector<Buffer> buffers;

@@ -5,6 +5,7 @@
 
 #include "base/text/text.hpp"
 #include "quirks/compare/compiler_changes.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -53,6 +54,9 @@ bool compare_times(const Result& before, const Result& after, double noise, Comp
   const double ratio = *after.median_us() / *before.median_us();
   Change change{subject_of(after), format_microseconds(*before.median_us()), format_microseconds(*after.median_us()),
                 ratio > 1 ? formatted("{:.2f}x the time", ratio) : formatted("{:.2f}x the speed", 1 / ratio), ratio};
+  if (before.shader_hash != after.shader_hash) {
+    change.detail += ", after an edit";
+  }
   if (before.tuning != after.tuning) {
     change.detail += ", with other tile sizes";
     comparison.inconclusive.push_back(change);
@@ -81,15 +85,14 @@ bool compare_compilers(const Result& before, const Result& after, Comparison& co
 // Compiling shows a failure fixed only if that came from compiling.
 bool is_fixed(const Result& before, const Result& after, bool nothing_ran_before) {
   const bool failed_to_compile = nothing_ran_before || before.outcome == Outcome::kCompileError;
-  return is_failure(before.outcome) &&
+  return fails(before) &&
          (after.outcome == Outcome::kPass || (after.outcome == Outcome::kCompiled && failed_to_compile));
 }
 
 // Nor does it show that a later failure is new, unless that came from compiling.
 bool is_broken(const Result& before, const Result& after, bool nothing_ran_after) {
   const bool fails_to_compile = nothing_ran_after || after.outcome == Outcome::kCompileError;
-  return is_failure(after.outcome) && !is_failure(before.outcome) &&
-         (before.outcome != Outcome::kCompiled || fails_to_compile);
+  return fails(after) && !fails(before) && (before.outcome != Outcome::kCompiled || fails_to_compile);
 }
 
 // What the results of two runs are compared under.
@@ -102,10 +105,13 @@ struct Circumstances {
 void compare_results(const Result& before, const Result& after, const Circumstances& runs, Comparison& comparison) {
   Change change{subject_of(after), describe_outcome(before), describe_outcome(after), after.detail};
   const bool both_supported = before.outcome != Outcome::kUnsupported && after.outcome != Outcome::kUnsupported;
+  if (is_shader_case(after.case_id) && before.shader_hash != after.shader_hash) {
+    change.detail = concat("after an edit", after.detail.empty() ? "" : ": ", after.detail);
+  }
   if (!was_measured(before) || !was_measured(after)) {
     change.detail = was_measured(before) ? after.detail : before.detail;
     comparison.not_compared.push_back(change);
-  } else if (both_supported && before.shader_hash != after.shader_hash) {
+  } else if (both_supported && before.shader_hash != after.shader_hash && !is_shader_case(after.case_id)) {
     change.detail = "the shader changed";
     comparison.not_compared.push_back(change);
   } else if (before.outcome == after.outcome) {
@@ -194,14 +200,17 @@ Speed compare_speed(const Result& before, const Result& after, double noise) {
 }
 
 bool was_measured(const Result& result) {
-  return result.outcome != Outcome::kSkipped && result.outcome != Outcome::kOutOfMemory;
+  return (result.outcome != Outcome::kSkipped && result.outcome != Outcome::kOutOfMemory) || fails_unblamed(result);
 }
 
 std::string subject_of(const Result& result) {
-  return result.engine.empty() ? result.id() : result.engine + ":" + result.id();
+  return result.engine.empty() ? lasting_id(result) : result.engine + ":" + result.id();
 }
 
 std::string describe_outcome(const Result& result) {
+  if (result.skip == SkipReason::kShaderFault || result.skip == SkipReason::kUndecided) {
+    return std::string(to_string(*result.skip));
+  }
   const std::string_view name = to_string(result.outcome);
   return is_failure(result.outcome) && result.attempts > 1
              ? formatted("{} ({} of {})", name, result.failures, result.attempts)

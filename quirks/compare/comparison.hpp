@@ -20,13 +20,13 @@ double timing_noise(std::span<const Result> results);
 // `noise`, the greater timing_noise() of their runs.
 Speed compare_speed(const Result& before, const Result& after, double noise = 1);
 
-// Whether the outcome says anything about the driver.
+// Whether the result says anything about the driver, or about a user's shader.
 bool was_measured(const Result& result);
 
 // "pass", "wrong", or for a failure that was tried again, "wrong (3 of 5)".
 std::string describe_outcome(const Result& result);
 
-// What tells a result from the others of its run: CASE@VARIANT, after "ENGINE:" if it is not ours.
+// What tells a result from the others of its run: its lasting_id(), after "ENGINE:" if it is an engine's.
 std::string subject_of(const Result& result);
 
 // One line of a comparison.
@@ -77,7 +77,7 @@ inline constexpr std::array<ChangeList, 11> kChangeLists{{
     {"not_compared", "Not compared", &Comparison::not_compared},
 }};
 
-// Compares like with like: the same engine, case, variant and shader.
+// Compares like with like: the same engine, case, variant and shader. A user's shader is compared across its edits.
 Comparison compare_runs(const Run& before, const Run& after);
 
 // What one side does not report at all (a summary lists no extensions) is no change.

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "quirks/model/feature.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -46,7 +47,9 @@ class Blame {
     }
     count_passes();
     for (Fault& fault : faults) {
-      unexplained_.push_back(compare(fault));
+      if (!is_shader_case(fault.family)) {
+        unexplained_.push_back(compare(fault));
+      }
     }
   }
 
@@ -98,6 +101,9 @@ class Blame {
 
   void count_passes() {
     for (const auto& [family, variants] : evidence_.families) {
+      if (is_shader_case(family)) {
+        continue;
+      }
       for (const auto& [name, variant] : variants) {
         const auto is_clean = [&](const Pass& pass) { return fault_on(variant, pass.case_id) == nullptr; };
         const std::ptrdiff_t clean = std::ranges::count_if(variant.passes, is_clean);

@@ -183,6 +183,7 @@ void add_run(Evidence& into, const Evidence& summary) {
       }
     }
   }
+  follow_editions(into, summary);
   merge(into, summary);
 }
 
@@ -193,11 +194,14 @@ void merge(Evidence& into, const Evidence& other) {
   merge_subject(into, other);
   into.first = into.first == 0 ? other.first : std::min(into.first, other.first);
   into.last = std::max(into.last, other.last);
+  merge_editions(into, other);
+  drop_outdated(into);  // First, so that an edited variant does not keep its old features.
   for (const auto& [family, variants] : other.families) {
     for (const auto& [name, variant] : variants) {
       merge_variant(into.families[family][name], variant);
     }
   }
+  drop_outdated(into);
   for (const auto& [key, finding] : other.findings) {
     merge_finding(into, key, finding);
   }

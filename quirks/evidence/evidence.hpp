@@ -10,6 +10,7 @@
 #include <span>
 
 #include "base/core/shared_text.hpp"
+#include "quirks/evidence/editions.hpp"
 #include "quirks/evidence/standing.hpp"
 #include "quirks/matching/rule.hpp"
 #include "quirks/model/timing.hpp"
@@ -136,6 +137,7 @@ struct Evidence {
   std::map<std::string, FamilyEvidence, std::less<>> families;
   std::map<std::string, Finding> findings;
   std::map<std::string, EngineNote> engines;  // By the engine's name and the family, with a space between.
+  std::map<std::string, Edition> editions;    // Of the shader cases, by family.
 
   std::string key() const { return build_key(subject.device, subject.setup); }
 

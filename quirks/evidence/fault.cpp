@@ -5,6 +5,7 @@
 
 #include "base/core/strings.hpp"
 #include "quirks/evidence/blame.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -58,7 +59,9 @@ void keep_blame(std::span<Fault> faults, std::span<const Fault> inherited) {
 }
 
 // Failures that a denied feature explains do not count: a runtime can avoid those.
-bool is_unexplained_and_portable(const Fault& fault) { return fault.variant == kPortable && fault.blamed.empty(); }
+bool is_unexplained_and_portable(const Fault& fault) {
+  return fault.variant == kPortable && fault.blamed.empty() && !is_shader_case(fault.family);
+}
 
 bool most_portable_variants_fail(const Evidence& evidence, std::span<const Fault> faults) {
   std::set<std::string_view> failing_families;
@@ -69,7 +72,9 @@ bool most_portable_variants_fail(const Evidence& evidence, std::span<const Fault
       failing_kernels.insert(text_before(fault.family, '/'));
     }
   }
-  const auto has_portable = [](const auto& family) { return family.second.contains(kPortable); };
+  const auto has_portable = [](const auto& family) {
+    return family.second.contains(kPortable) && !is_shader_case(family.first);
+  };
   const auto families = static_cast<std::size_t>(std::ranges::count_if(evidence.families, has_portable));
   return failing_kernels.size() >= kLeastKernelsOfBrokenDevice && 2 * failing_families.size() > families;
 }

@@ -98,6 +98,17 @@ struct Fields<EngineNote> {
 };
 
 template <>
+struct Fields<Edition> {
+  static void list(auto& edition, auto field) {
+    field("when", edition.when);
+    field("tool", edition.tool);
+    field("hash", edition.hash);
+    field("shaders", edition.shaders);
+    field("refusals", edition.refusals);
+  }
+};
+
+template <>
 struct Fields<Evidence> {
   static void list(auto& evidence, auto field) {
     field("subject", evidence.subject);
@@ -108,6 +119,7 @@ struct Fields<Evidence> {
     field("families", evidence.families);
     field("findings", evidence.findings);
     field("engines", evidence.engines);
+    field("editions", evidence.editions);
   }
 };
 

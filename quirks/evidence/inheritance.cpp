@@ -11,7 +11,8 @@ namespace {
 bool has_passed(const Evidence& evidence, const Fault& fault) {
   const VariantEvidence* variant = evidence.find_variant(fault.family, fault.variant);
   const Origin* pass = variant != nullptr ? variant->find_pass_origin(fault.failure.case_id) : nullptr;
-  return pass != nullptr && speaks_for(*pass, fault.failure.origin);
+  return (pass != nullptr && speaks_for(*pass, fault.failure.origin)) ||
+         is_outdated(evidence, fault.family, fault.variant, fault.failure);
 }
 
 // The build's own failure takes the place of the inherited one, unless it is of an older shader, or is a lone hang

@@ -7,6 +7,7 @@
 #include "base/core/strings.hpp"
 #include "quirks/evidence/evidence.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -40,6 +41,14 @@ auto shader_of_case(const Failure& failure) { return std::tie(failure.case_id, f
 
 bool is_same_sighting(const Failure& left, const Failure& right) {
   return left.run_id == right.run_id && left.position == right.position;
+}
+
+// The user's shader that arrived last is the one that counts.
+void forget_other_shaders(ResultRecord& record, const Origin& arrived) {
+  std::erase_if(record.failures, [&](const Failure& failure) { return is_other_shader(failure.origin, arrived); });
+  if (record.measurement && is_other_shader(record.measurement->origin, arrived)) {
+    record.measurement.reset();
+  }
 }
 
 }  // namespace
@@ -92,13 +101,16 @@ Failure make_failure(const Run& run, std::size_t position) {
   const Result& result = run.results.at(position);
   const Origin of_run = origin_of(run);
   const std::uint32_t failures = std::max(result.failures, 1U);
-  return {.case_id = result.case_id,
+  // With no features, the failure of a shader case casts doubt on none.
+  const std::vector<std::string> features =
+      is_shader_case(result.case_id) ? std::vector<std::string>() : result.features;
+  return {.case_id = std::string(without_contents_hash(result.case_id)),
           .origin = origin_of(result, of_run),
           .run_id = run.id,
           .position = static_cast<std::uint32_t>(position),
           .outcome = is_failure(result.outcome) ? result.outcome : Outcome::kWrong,
           .detail = first_line_of(result.detail),
-          .features = features_used(result.variant, result.features, of_run.tool),
+          .features = features_used(result.variant, features, of_run.tool),
           .tuning = result.tuning,
           .seed = result.seed.value_or(run.seed),
           .attempts = std::max(result.attempts, failures),
@@ -172,21 +184,26 @@ bool ResultRecord::add(const Run& run, const Origin& of_run, std::size_t positio
   if (run.went_beyond_limits()) {
     return false;
   }
+  const bool is_measured = passed || result.outcome == Outcome::kUnsupported || result.outcome == Outcome::kCompiled ||
+                           fails_unblamed(result);
+  if (!is_measured && !has_failed(result)) {
+    return false;
+  }
+  const Origin origin = origin_of(result, of_run);
+  if (is_shader_case(result.case_id)) {
+    forget_other_shaders(*this, origin);
+  }
   if (has_failed(result)) {
     failures.push_back(make_failure(run, position));
     tidy_failures(failures);
     return true;
   }
-  if (!passed && result.outcome != Outcome::kUnsupported && result.outcome != Outcome::kCompiled) {
-    return false;
-  }
-  const Origin origin = origin_of(result, of_run);
   const bool failed_in_this_run = std::ranges::count(failures, run.id, &Failure::run_id) > 0;
   if (passed && !failed_in_this_run) {
     count_clean_tries(failures, origin, result.attempts);
   }
   if (measurement && std::tie(passed, origin) < std::tie(measurement->passed, measurement->origin)) {
-    return passed && !failures.empty();
+    return (passed && !failures.empty()) || is_shader_case(result.case_id);
   }
   measurement = {passed, origin, {run.id, static_cast<std::uint32_t>(position)}};
   return true;

@@ -7,6 +7,7 @@
 #include "quirks/evidence/evidence.hpp"
 #include "quirks/matching/architecture.hpp"
 #include "quirks/model/feature.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -72,7 +73,7 @@ Pass make_pass(const Result& result, const Origin& of_run) {
   const auto finding = [&](const char* key) { return result.findings.contains(key) ? result.findings.at(key) : 0; };
   Pass pass{.origin = origin_of(result, of_run),
             .size = result.size,
-            .case_id = result.case_id,
+            .case_id = std::string(without_contents_hash(result.case_id)),
             .median_ns = nanoseconds(result.median_us().value_or(0)),
             .low_ns = nanoseconds(timing.fastest_round),
             .high_ns = nanoseconds(timing.slowest_round),
@@ -85,6 +86,10 @@ Pass make_pass(const Result& result, const Origin& of_run) {
   if (result.shape && !result.trials.empty()) {
     pass.shape = result.shape;
     pass.trials = timed_tunings(result.trials);
+  } else if (result.shape && is_shader_case(result.family) && pass.median_ns != 0) {
+    // A user's variant has no tunings, so its one time is its trial.
+    pass.shape = result.shape;
+    pass.trials = {{.median_ns = pass.median_ns}};
   }
   return pass;
 }
@@ -99,6 +104,14 @@ void add_result(Evidence& evidence, const Run& run, const Origin& of_run, std::s
                            .reduced_precision = result.reduced_precision});
   if (has_failed(result)) {
     variant.failures.push_back(make_failure(run, position));
+    return;
+  }
+  if (resets_gpu(outcome_on_device(result))) {
+    // Whoever is to blame, it must not be repeated unasked. That is just what a lone hang stands for.
+    Failure& hang = variant.failures.emplace_back(make_failure(run, position));
+    hang.outcome = Outcome::kTimeout;
+  }
+  if (fails_unblamed(result)) {
     return;
   }
   variant.passes.push_back(make_pass(result, of_run));
@@ -186,7 +199,12 @@ Evidence summarize(const Run& run) {
     const Result& result = run.results[position];
     if (!result.engine.empty()) {
       add_engine_result(evidence, result);
-    } else if (is_verdict(result.outcome)) {
+      continue;
+    }
+    if (is_shader_case(result.family)) {
+      add_to_edition(evidence.editions[result.family], result, of_run);
+    }
+    if (is_verdict(result.outcome) || fails_unblamed(result)) {
       add_result(evidence, run, of_run, position);
     }
   }

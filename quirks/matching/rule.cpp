@@ -5,6 +5,7 @@
 #include "base/core/strings.hpp"
 #include "quirks/matching/architecture.hpp"
 #include "quirks/model/result.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -164,8 +165,10 @@ Applicability applicability(const Rule& rule, const Subject& subject) {
 }
 
 bool explains(const Rule& rule, std::string_view id) {
-  const std::string_view case_id = ResultId::parse(id).case_id;
-  const bool reproduces = id == rule.case_id || case_id == rule.case_id || rule.case_id.starts_with(concat(id, "@"));
+  const auto [case_id, variant] = ResultId::parse(id);
+  const ResultId named = ResultId::parse(rule.case_id);
+  const bool reproduces = (names_case(case_id, named.case_id) || names_case(named.case_id, case_id)) &&
+                          (!variant || !named.variant || variant == named.variant);
   return (!id.empty() && reproduces) || fits_any(rule.affects, id) || fits_any(rule.affects, case_id);
 }
 

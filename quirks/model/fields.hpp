@@ -176,6 +176,7 @@ struct Fields<Result> {
     field("trials", result.trials);
     field("traits", result.traits);
     field("findings", result.findings);
+    field("unblamed", result.unblamed);
   }
 };
 

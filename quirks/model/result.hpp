@@ -47,18 +47,21 @@ inline constexpr double kLeastRatio = 1.1;
 
 // Why a planned result was not measured. Stored by number, like Outcome.
 enum class SkipReason {
-  kTooSlow,       // It would take longer than the suite allows.
-  kTooLarge,      // It needs more memory than a probe may take.
-  kResetRisk,     // It is expected to reset the GPU.
-  kExcluded,      // The user left it out.
-  kHost,          // The state of the machine ended it: a limit, a signal or a pause.
-  kOutranked,     // The variant had clearly lost on smaller cases.
-  kInternalError  // vkvet itself could not run it.
+  kTooSlow,        // It would take longer than the suite allows.
+  kTooLarge,       // It needs more memory than a probe may take.
+  kResetRisk,      // It is expected to reset the GPU.
+  kExcluded,       // The user left it out.
+  kHost,           // The state of the machine ended it: a limit, a signal or a pause.
+  kOutranked,      // The variant had clearly lost on smaller cases.
+  kInternalError,  // vkvet itself could not run it.
+  kShaderFault,    // A user's shader is invalid, undefined, or at odds with the other variants of its case.
+  kUndecided       // The reference cannot judge a user's shader.
 };
 
 // In the order of SkipReason.
-inline constexpr std::array<std::string_view, 7> kSkipReasonNames{"too_slow", "too_large", "reset_risk",    "excluded",
-                                                                  "host",     "outranked", "internal_error"};
+inline constexpr std::array<std::string_view, 9> kSkipReasonNames{"too_slow",       "too_large",    "reset_risk",
+                                                                  "excluded",       "host",         "outranked",
+                                                                  "internal_error", "shader_fault", "undecided"};
 
 constexpr std::string_view to_string(SkipReason reason) {
   return kSkipReasonNames.at(static_cast<std::size_t>(reason));
@@ -114,8 +117,9 @@ struct Result {
   std::string engine;  // Empty for our kernels; otherwise whose test this is, such as "ggml".
 
   Outcome outcome = Outcome::kSkipped;
-  std::optional<SkipReason> skip;  // Only for kSkipped. Empty while it is only planned, and in runs of vkvet 0.1.0.
-  std::string detail;              // Why it did not pass, in a sentence.
+  std::optional<SkipReason> skip;   // Only for kSkipped. Empty while it is only planned, and in runs of vkvet 0.1.0.
+  std::string detail;               // Why it did not pass, in a sentence.
+  std::optional<Outcome> unblamed;  // How a skipped shader case failed on the device, if the shader may be the cause.
   std::optional<Mismatch> mismatch;
   std::string log;                    // What the driver printed, if it failed.
   std::optional<std::uint32_t> seed;  // Only where it is not the run's, as in the retest of an earlier failure.

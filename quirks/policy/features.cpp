@@ -5,6 +5,7 @@
 
 #include "base/core/strings.hpp"
 #include "quirks/model/feature.hpp"
+#include "quirks/model/shader_cases.hpp"
 #include "quirks/policy/parts.hpp"
 
 namespace vkvet {
@@ -91,6 +92,9 @@ std::optional<Decision> doubt_about(const Policy& policy, std::string_view name)
 PassCounts count_clean_passes(const Evidence& evidence) {
   PassCounts counts;
   for (const auto& [family, variants] : evidence.families) {
+    if (is_shader_case(family)) {
+      continue;
+    }
     for (const auto& [name, variant] : variants) {
       // A pass of a case that also fails vouches for nothing.
       const auto is_clean = [&](const Pass& pass) {

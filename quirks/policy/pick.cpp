@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <tuple>
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -142,7 +143,10 @@ Pick pick_plainest(const Policy& policy, std::string_view family, std::span<cons
     const Source source = rule->rule.is_override ? Source::kOverride : Source::kRule;
     return {Verdict::kDeny, source, nullptr, rule->rule.symptom.c_str()};
   }
-  if (std::ranges::count(variants, kPortable, &VariantPolicy::name) == 0) {
+  // Each of our kernels has a portable variant, and a user's has only those that were probed.
+  const bool has_untried_portable =
+      is_shader_case(family) ? variants.empty() : std::ranges::count(variants, kPortable, &VariantPolicy::name) == 0;
+  if (has_untried_portable) {
     return unverified("portable", reason);
   }
   Source strongest = Source::kDefault;

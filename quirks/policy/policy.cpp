@@ -38,7 +38,9 @@ void decide_variants(Policy& policy, const Evidence& evidence) {
     FamilyPolicy family;
     for (const auto& [name, variant] : variants) {
       Decision decision = decide_variant(policy, family_name, name, variant.features);
-      if (decision.verdict == Verdict::kUnknown) {
+      if (const std::string* refusal = find_refusal(evidence, family_name, name)) {
+        decision = {Verdict::kDeny, Source::kMeasured, *refusal};
+      } else if (decision.verdict == Verdict::kUnknown) {
         decision = decide_by_own_record(policy, family_name, name, variant);
       }
       family.variants.push_back({name, variant.features, variant.reduced_precision, std::move(decision)});

@@ -2,6 +2,7 @@
 
 #include "base/core/strings.hpp"
 #include "quirks/model/feature.hpp"
+#include "quirks/model/shader_cases.hpp"
 #include "quirks/policy/parts.hpp"
 
 namespace vkvet {
@@ -37,9 +38,11 @@ std::optional<std::string> reset_risk(const Policy& policy, const Result& planne
   // A rule that only may apply counts here: a skip costs less than a reset.
   for (const auto& [rule, state, reason] : policy.rules) {
     const bool denies = !rule.effect.deny.empty() || !rule.effect.deny_variants.empty();
+    const ResultId named = ResultId::parse(rule.case_id);
+    const bool is_its_case =
+        names_case(named.case_id, planned.case_id) && (named.variant ? named.variant == planned.variant : !denies);
     if (rule.resets_gpu && state <= RuleState::kMayApply && !applicability(rule, policy.subject).is_past_last_seen &&
-        (denies_variant(rule, planned.family, planned.variant, planned.features) || rule.case_id == planned.id() ||
-         (!denies && rule.case_id == planned.case_id))) {
+        (denies_variant(rule, planned.family, planned.variant, planned.features) || is_its_case)) {
       return cite(rule);
     }
   }

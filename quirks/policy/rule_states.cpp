@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/core/strings.hpp"
+#include "quirks/model/shader_cases.hpp"
 #include "quirks/policy/parts.hpp"
 
 namespace vkvet {
@@ -18,10 +19,15 @@ struct Retest {
 
 Retest retest(const Rule& rule, const Policy& policy, const Evidence& evidence) {
   const ResultId wanted = ResultId::parse(rule.case_id);
-  const std::string_view case_id = wanted.case_id;
+  const std::string_view case_id = without_contents_hash(wanted.case_id);
+  const std::string_view hash = contents_hash_in(wanted.case_id);
   const bool denies = !rule.effect.deny.empty() || !rule.effect.deny_variants.empty();
   Retest result;
   for (const auto& [family, variants] : evidence.families) {
+    // A shader case that was edited is no longer the one that the rule names.
+    if (!hash.empty() && (!evidence.editions.contains(family) || evidence.editions.at(family).hash != hash)) {
+      continue;
+    }
     for (const auto& [name, variant] : variants) {
       const bool denied = denies_variant(rule, family, name, variant.features);
       const bool is_about = wanted.variant ? name == *wanted.variant : denied || !denies;

@@ -1,6 +1,7 @@
 // Whether a feature is correct but slower than going without.
 
 #include "base/core/strings.hpp"
+#include "quirks/model/shader_cases.hpp"
 #include "quirks/policy/parts.hpp"
 
 namespace vkvet {
@@ -74,7 +75,8 @@ std::optional<std::string> slowness_of(std::string_view feature, const Policy& p
   const auto uses_feature = [&](const auto& variant) { return variant.second.uses(feature); };
   std::vector<Contest> lost;
   for (const auto& [family, variants] : evidence.families) {
-    if (std::ranges::none_of(variants, uses_feature) || std::ranges::all_of(variants, uses_feature)) {
+    if (is_shader_case(family) || std::ranges::none_of(variants, uses_feature) ||
+        std::ranges::all_of(variants, uses_feature)) {
       continue;
     }
     for (const Contest& contest : telling_contests(feature, usable_variants(policy, family, variants))) {
