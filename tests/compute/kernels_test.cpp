@@ -72,6 +72,16 @@ class OnLavapipe : public testing::Test {
   std::size_t messages_read_ = 0;
 };
 
+// The device claims a second subgroup size, and so gets the tunings for a small register file.
+TEST_F(OnLavapipe, AttentionPassesWithItsScoresInSharedMemory) {
+  capabilities_.limits["maxSubgroupSize"] = 2 * *capabilities_.limit("subgroupSize");
+  Executor runner = executor();
+  for (const char* shape : {"d=72/heads=4/kv_heads=2/n=45/kv=331/mask=ragged/sinks=1",
+                            "d=200/dv=136/heads=2/kv_heads=1/n=3/kv=200/mask=causal"}) {
+    expect_passes_with(runner, Case(concat("attention/", shape)).id(), "coopmat", {{"shared_scores", 1}});
+  }
+}
+
 class EveryKernel : public OnLavapipe, public testing::WithParamInterface<std::string> {
  protected:
   static const Kernel& kernel() { return *std::ranges::find(all_kernels(), GetParam(), &Kernel::name); }

@@ -15,6 +15,21 @@ bool has_two_wave_sizes(const Capabilities& capabilities) {
   return capabilities.limit("minSubgroupSize") == 32U && capabilities.limit("maxSubgroupSize") == 64U;
 }
 
+std::vector<SubgroupChoice> subgroups_for_tiles(const Capabilities& capabilities) {
+  constexpr std::uint32_t kLeastBytesInLane = 256;
+  std::vector<SubgroupChoice> choices = subgroup_choices(capabilities);
+  const auto file_bytes = small_register_file(capabilities);
+  if (!file_bytes || choices.size() == 1) {
+    return choices;
+  }
+  std::erase_if(choices, [&](const SubgroupChoice& choice) { return choice.size * kLeastBytesInLane > *file_bytes; });
+  if (!choices.front().suffix.empty()) {
+    std::ranges::reverse(choices);
+    choices.front().suffix.clear();
+  }
+  return choices;
+}
+
 void drop_spilling_tunings(std::vector<Tuning>& tunings, const Capabilities& capabilities, double share,
                            const std::function<std::uint64_t(const Tuning&)>& held_bytes) {
   const auto file_bytes = small_register_file(capabilities);

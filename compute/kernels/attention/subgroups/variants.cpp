@@ -1,6 +1,7 @@
 // The variants of coopmat.comp. Their tunings also have "bands", the matrices that a subgroup's rows fill. They may
 // have "shared_q", the columns of q that wait in shared memory, and "via_scratch", which keeps no weight in registers.
 
+#include "compute/kernels/attention/shared_scores/tunings.hpp"
 #include "compute/kernels/attention/tiles.hpp"
 #include "compute/kernels/common/register_file.hpp"
 
@@ -16,12 +17,7 @@ struct Layout {
 };
 
 // A large head leaves less room in registers and in shared memory.
-std::vector<Layout> layouts_for(const Attention& problem, const Capabilities& capabilities) {
-  if (small_register_file(capabilities)) {
-    const auto shared_q = static_cast<std::uint32_t>(std::min<std::uint64_t>(round_up(problem.d, 16), 128));
-    return {{.subgroups = 8, .shared_q = shared_q, .columns = 64},
-            {.subgroups = 8, .shared_q = shared_q, .columns = 32}};
-  }
+std::vector<Layout> layouts_for(const Attention& problem) {
   if (problem.d <= 96) {
     return {
         {.subgroups = 4, .keys = 64}, {.subgroups = 4, .bands = 2}, {.subgroups = 4, .keys = 128}, {.subgroups = 2}};
@@ -36,10 +32,10 @@ std::vector<Layout> layouts_for(const Attention& problem, const Capabilities& ca
   return {{.subgroups = 4, .columns = 256}, {.subgroups = 4, .columns = 128}};
 }
 
-std::vector<Tuning> tiles_for(const Attention& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+std::vector<Tuning> tiles_for(const Attention& problem, const CoopmatShape& shape,
                               std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
-  for (const Layout& layout : layouts_for(problem, capabilities)) {
+  for (const Layout& layout : layouts_for(problem)) {
     Tuning& tile = tiles.emplace_back(Tuning{{"lanes", layout.subgroups * subgroup_size},
                                              {"rows", layout.subgroups * layout.bands * shape.m},
                                              {"keys", layout.keys},
@@ -100,12 +96,13 @@ Variant variant_of(const Attention& problem, const Capabilities& capabilities, c
   Variant variant = bare_variant();
   declare_shape(variant, shape);
   subgroup.apply_to(variant, capabilities);
-  variant.tunings = attention_tunings(problem, capabilities, tiles_for(problem, capabilities, shape, subgroup.size),
+  variant.tunings = attention_tunings(problem, capabilities, tiles_for(problem, shape, subgroup.size),
                                       problem.sharing(), kCooperativeLanes);
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
     const Program program = program_for(problem, capabilities, shape, subgroup, tuning);
     return attention_plan(problem, program, tuning, problem.sharing());
   };
+  add_shared_score_tunings(variant, problem, capabilities, shape, subgroup);
   return variant;
 }
 
@@ -124,7 +121,7 @@ std::vector<Variant> subgroup_attention_variants(const Attention& problem, const
     return {none};
   }
   std::vector<Variant> all;
-  const std::vector<SubgroupChoice> subgroups = subgroup_choices(capabilities);
+  const std::vector<SubgroupChoice> subgroups = subgroups_for_tiles(capabilities);
   std::ranges::transform(subgroups, std::back_inserter(all), [&](const SubgroupChoice& subgroup) {
     return variant_of(problem, capabilities, shapes[0], subgroup);
   });

@@ -1,6 +1,7 @@
 #include <bit>
 
 #include "base/text/text.hpp"
+#include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/matmul/cooperative/khr_tiles.hpp"
 #include "compute/kernels/matmul/planning/product_plan.hpp"
@@ -93,7 +94,7 @@ void add_khr_variants(const Matmul& problem, const Capabilities& capabilities, c
     all.back().unsupported = formatted("no advertised shape multiplies {} into {}", operand_type(problem), sums);
     return;
   }
-  const std::vector<SubgroupChoice> subgroups = subgroup_choices(capabilities);
+  const std::vector<SubgroupChoice> subgroups = subgroups_for_tiles(capabilities);
   for (const SubgroupChoice& subgroup : subgroups) {
     all.push_back(staged_variant(problem, capabilities, shapes[0], subgroup));
   }
