@@ -75,6 +75,7 @@ void add_probe_options(CLI::App& command, ProbeOptions& options) {
           "--tuning", [&request](const auto& given) { read_tuning(given, request); },
           "A tile or workgroup size to use, as a result's `tuning` names it; repeatable")
       ->type_name("NAME=NUMBER")
+      ->delimiter(',')
       ->allow_extra_args(false);
   Deadlines& deadlines = task.settings.deadlines;
   add_deadline(command, "--compile-timeout", deadlines.compile, deadlines.exact, "How long one shader may compile");

@@ -2,6 +2,7 @@
 
 #include "compute/kernels/common/host.hpp"
 #include "compute/kernels/common/tunings.hpp"
+#include "compute/worker/step_down.hpp"
 
 namespace vkvet {
 namespace {
@@ -138,11 +139,15 @@ Result Executor::run(const Job& job) {
   return result;
 }
 
-std::optional<JobEnded> Executor::carry_out(const JobContext& context) try {
+std::optional<JobEnded> Executor::carry_out(JobContext context) try {
   const Job& job = *context.job;
   if (!job.compile_ahead.empty()) {
     compile_ahead(job, *context.monitor);
-  } else if (job.compile_only) {
+    return std::nullopt;
+  }
+  const Variant variant = with_default_that_fits(context);
+  context.variant = &variant;
+  if (job.compile_only) {
     if (compile(context, tuning_or_first(*context.variant, job.tuning)).dispatches.empty()) {
       return JobEnded(SkipReason::kExcluded, "it has no shader to compile");
     }
@@ -190,6 +195,7 @@ void Executor::check_and_tune(const JobContext& context) {
   }
   TuningSearch search(context, passed_, [&](const Plan& plan) { verify(context, plan); });
   check_and_time(context, search.find_fastest());
+  result.tuned = search.was_thorough();
   if (result.shape) {
     result.trials = search.checked_trials();
   }

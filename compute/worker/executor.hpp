@@ -22,7 +22,7 @@ class Executor {
 
   void open(const std::string& case_id);
   // How the job ended, unless it passed.
-  std::optional<JobEnded> carry_out(const JobContext& context);
+  std::optional<JobEnded> carry_out(JobContext context);
   void compile_ahead(const Job& job, JobMonitor& monitor);
   void check_and_tune(const JobContext& context);
   void check_and_time(const JobContext& context, const Tuning& tuning);

@@ -63,6 +63,10 @@ std::vector<ShaderStatistics> Pipelines::statistics(const Plan& plan) const {
   return all;
 }
 
+bool Pipelines::may_report_spills() const {
+  return compiled_.empty() || statistics_of(*compiled_.begin()->second).spills.has_value();
+}
+
 Schedule Pipelines::schedule(const Plan& plan, std::span<const BufferView> views) const {
   std::vector<Schedule::Step> steps = transfer_steps(plan, views);
   for (const Dispatch& dispatch : plan.dispatches) {

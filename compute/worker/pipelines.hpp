@@ -15,6 +15,9 @@ class Pipelines {
   // One for each of a compiled plan's pipelines.
   std::vector<ShaderStatistics> statistics(const Plan& plan) const;
 
+  // False once a pipeline has shown that the driver does not tell them.
+  bool may_report_spills() const;
+
   // Binds a compiled plan to its slices' buffers.
   Schedule schedule(const Plan& plan, std::span<const BufferView> views) const;
 

@@ -97,6 +97,11 @@ Tuning TuningSearch::find_fastest() {
   return timed_.front().tuning;
 }
 
+bool TuningSearch::was_thorough() const {
+  constexpr std::size_t kEnough = 4;
+  return timed_.size() >= std::min(kEnough, likeliest_tunings(*context_.variant, kEnough).size());
+}
+
 bool TuningSearch::has_passed(const Tuning& tuning) try {
   const Plan plan = context_.variant->plan(tuning);
   if (passed_->contains(*context_.result, tuning, plan)) {

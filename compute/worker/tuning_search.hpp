@@ -38,6 +38,9 @@ class TuningSearch {
   // Times the variant's likeliest tunings, the first however long it takes. Returns the fastest, which is not checked.
   Tuning find_fastest();
 
+  // Whether it has timed enough tunings to tell a poor default from a slow variant.
+  bool was_thorough() const;
+
   // The fastest few, for picks by shape. What has not passed yet is checked now or, if the time is up, left out. The
   // caller must have checked the fastest.
   std::vector<TuningTrial> checked_trials();

@@ -30,6 +30,7 @@ struct ProbeSettings {
   ReasonToSkip reset_risk;  // What rules and earlier runs expect; not asked when `risky`.
   ReasonToSkip excluded;    // What the user does not want run.
   std::vector<Retest> retests;
+  std::set<std::string> cases_of_slowness_rules;  // Their times keep or lift a rule, so all their variants are tuned.
   // Without these two a probe gives no answer before its end, and does not calibrate picks.
   std::function<Policy()> policy_so_far;       // As it would be if the run ended now.
   std::function<std::string()> publish_early;  // Puts that policy to use, and returns what to tell the user of it.

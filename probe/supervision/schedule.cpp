@@ -82,27 +82,6 @@ std::vector<TimedCase> timed_cases(const JournalEntry& entry, auto is_wanted) {
   return cases;
 }
 
-// The fastest of a case's results that use the feature, or that go without it at full precision.
-const Result* fastest_of(std::span<const Result* const> of_case, const std::string& feature, bool with) {
-  const Result* fastest = nullptr;
-  for (const Result* result : of_case) {
-    const bool uses = std::ranges::count(result->features, feature) > 0;
-    const bool competes = with ? uses : !uses && !result->reduced_precision;
-    if (competes && (fastest == nullptr || result->median_us() < fastest->median_us())) {
-      fastest = result;
-    }
-  }
-  return fastest;
-}
-
-bool loses_for_a_feature(const Result& result, std::span<const Result* const> of_case) {
-  return std::ranges::any_of(result.features, [&](const std::string& feature) {
-    const Result* without = fastest_of(of_case, feature, false);
-    return fastest_of(of_case, feature, true) == &result && without != nullptr &&
-           *result.median_us() > kLeastRatio * *without->median_us();
-  });
-}
-
 }  // namespace
 
 SuiteBudget budget_for(const ProbeRequest& request, bool software_device) {
@@ -141,26 +120,6 @@ TuningPlan plan_tuning(const JournalEntry& entry, double seconds) {
   }
   std::ranges::sort(plan.results);
   return plan;
-}
-
-std::vector<std::size_t> untuned_losers(std::span<const Result> results, const std::set<std::string>& cases) {
-  std::map<std::string_view, std::vector<const Result*>> by_case;
-  for (const Result& result : results) {
-    if (result.size.bytes >= kLeastTellingBytes && result.median_us() && cases.contains(result.case_id)) {
-      by_case[result.case_id].push_back(&result);
-    }
-  }
-  std::vector<std::size_t> losers;
-  for (const auto& [case_id, of_case] : by_case) {
-    for (const Result* result : of_case) {
-      const bool is_untuned = !result->tuning.empty() && result->trials.size() <= 1 && result->rounds_us.size() <= 1;
-      if (is_untuned && loses_for_a_feature(*result, of_case)) {
-        losers.push_back(static_cast<std::size_t>(result - results.data()));
-      }
-    }
-  }
-  std::ranges::sort(losers);
-  return losers;
 }
 
 RoundsPlan plan_rounds(const JournalEntry& entry, const std::set<std::string>& cases, const SuiteBudget& budget,

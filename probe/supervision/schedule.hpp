@@ -40,10 +40,6 @@ struct TuningPlan {
 // For --tune on chosen cases: the slowest cases' variants that can be tuned and might win.
 TuningPlan plan_tuning(const JournalEntry& entry, double seconds);
 
-// On each of these cases that is large enough to tell, the fastest result with each feature that loses to going
-// without. The rounds could get that feature called slow, which it must not be for want of a tuning.
-std::vector<std::size_t> untuned_losers(std::span<const Result> results, const std::set<std::string>& cases);
-
 struct RoundsPlan {
   std::vector<std::size_t> results;
   std::uint32_t rounds = 1;  // The first one included.

@@ -72,8 +72,11 @@ struct Pass {
   std::uint32_t tries = 1;     // In its run.
   std::optional<Shape> shape;  // Only with trials.
   std::vector<TimedTuning> trials;
+  bool tuned = false;  // See Result.
 
   Timing timing() const;
+  // Whether other tile sizes might have been faster, so that its time says little of a feature.
+  bool awaits_tuning() const { return median_ns != 0 && !tuning.empty() && !tuned; }
 
   auto operator<=>(const Pass&) const = default;
 };

@@ -43,6 +43,7 @@ struct Fields<Pass> {
     field("tries", pass.tries);
     field("shape", pass.shape);
     field("trials", pass.trials);
+    field("tuned", pass.tuned);
   }
 };
 

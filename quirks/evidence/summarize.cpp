@@ -82,7 +82,8 @@ Pass make_pass(const Result& result, const Origin& of_run) {
             .buffer_bytes = finding("buffer_bytes"),
             .binding_bytes = finding("binding_bytes"),
             .tuning = tuning_text(result.tuning),
-            .tries = result.attempts};
+            .tries = result.attempts,
+            .tuned = result.tuned};
   if (result.shape && !result.trials.empty()) {
     pass.shape = result.shape;
     pass.trials = timed_tunings(result.trials);

@@ -177,6 +177,7 @@ struct Fields<Result> {
     field("traits", result.traits);
     field("findings", result.findings);
     field("unblamed", result.unblamed);
+    field("tuned", result.tuned);
   }
 };
 

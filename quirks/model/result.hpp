@@ -133,6 +133,7 @@ struct Result {
   std::optional<double> verdict_ms;  // From the start of the job to the end of its check.
   std::optional<double> error;       // The largest sampled error on real-valued inputs, relative to their magnitude.
   Tuning tuning;                     // The tile and workgroup sizes that ran.
+  bool tuned = false;                // They won a search of the variant's likeliest tunings.
   std::vector<TuningTrial> trials;   // After a search of its tunings: the fastest few.
   std::map<std::string, std::string> traits;  // Behaviour that the specification leaves to the driver.
   // What a pass verified or measured, for policy's limits: "buffer_bytes", "binding_bytes", "subgroup_size".

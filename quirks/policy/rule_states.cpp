@@ -13,6 +13,7 @@ namespace {
 struct Retest {
   std::vector<const VariantEvidence*> passed;  // Of those that the rule is about.
   bool failed = false;
+  bool awaits_tuning = false;  // Some variant on either side does.
   const Pass* fastest = nullptr;
   const Pass* fastest_other = nullptr;
 };
@@ -37,8 +38,10 @@ Retest retest(const Rule& rule, const Policy& policy, const Evidence& evidence) 
       if (const Pass* pass = variant.find_pass(case_id); pass != nullptr && is_about) {
         result.passed.push_back(&variant);
         keep_faster(result.fastest, *pass);
+        result.awaits_tuning |= pass->awaits_tuning();
       } else if (pass != nullptr && !denied) {
         keep_faster(result.fastest_other, *pass);
+        result.awaits_tuning |= pass->awaits_tuning();
       }
     }
   }
@@ -75,8 +78,10 @@ RuleStatus judge_by_case(const Rule& rule, const Policy& policy, const Evidence&
   if (tried.failed) {
     return stands(concat("its case ", rule.case_id, " fails here"));
   }
+  const std::string how_to_retest =
+      concat("to retest it: vkvet probe ", rule.resets_gpu ? "--risky " : "", "--case ", rule.case_id);
   if (tried.passed.empty()) {
-    return stands(concat("to retest it: vkvet probe ", rule.resets_gpu ? "--risky " : "", "--case ", rule.case_id));
+    return stands(how_to_retest);
   }
   const std::string passes = concat("its case ", rule.case_id, " passes here");
   if (const std::string untried = untried_effect(rule, tried, policy, evidence); !untried.empty()) {
@@ -87,6 +92,9 @@ RuleStatus judge_by_case(const Rule& rule, const Policy& policy, const Evidence&
   }
   if (tried.fastest == nullptr || tried.fastest_other == nullptr) {
     return stands(concat(passes, ", but was not timed beside another variant"));
+  }
+  if (tried.awaits_tuning) {
+    return stands(concat(passes, ", but its variants were not tuned; ", how_to_retest));
   }
   const double with_us = static_cast<double>(tried.fastest->median_ns) / 1e3;
   const double without_us = static_cast<double>(tried.fastest_other->median_ns) / 1e3;

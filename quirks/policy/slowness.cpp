@@ -11,6 +11,7 @@ namespace {
 struct Contest {
   const Pass* with = nullptr;
   const Pass* without = nullptr;
+  bool awaits_tuning = false;  // Some variant with the feature does.
 };
 
 using Rivals = std::vector<const VariantEvidence*>;
@@ -38,6 +39,7 @@ Contest contest_on(std::string_view case_id, const Rivals& rivals, std::string_v
     const bool with = variant->uses(feature);
     if (const Pass* pass = variant->find_pass(case_id); pass != nullptr && (with || !variant->reduced_precision)) {
       keep_faster(with ? contest.with : contest.without, *pass);
+      contest.awaits_tuning |= with && pass->awaits_tuning();
     }
   }
   return contest;
@@ -87,6 +89,8 @@ std::optional<std::string> slowness_of(std::string_view feature, const Policy& p
       }
     }
   }
+  // Nor does a loss at our own guess of the tile sizes.
+  std::erase_if(lost, [](const Contest& contest) { return contest.awaits_tuning; });
   if (lost.empty()) {
     return std::nullopt;
   }

@@ -66,6 +66,17 @@ TEST(Verdicts, SlowMeansProvenSlowerOnEveryLargeCase) {
   EXPECT_EQ(verdict_on(policy_after({simulated_run(results)}), "coopmat"), "allow/measured");
 }
 
+TEST(Verdicts, ALossAtADefaultTuningMakesNothingSlow) {
+  Result matrix = kMatrix.takes(9, {1U << 24});
+  matrix.tuned = false;
+  const auto verdict = [&] {
+    return verdict_on(policy_after({simulated_run({kPlain.takes(5, {1U << 24}), matrix})}), "coopmat");
+  };
+  EXPECT_EQ(verdict(), "allow/measured");
+  matrix.tuned = true;
+  EXPECT_EQ(verdict(), "slow/measured");
+}
+
 TEST(Verdicts, TinyCasesAndSingleRoundsMakeNothingSlow) {
   EXPECT_EQ(verdict_on(policy_after({simulated_run({kPlain.takes(5), kMatrix.takes(90)})}), "coopmat"),
             "allow/measured");
@@ -104,6 +115,21 @@ TEST(Lifting, OnlyTheRulesOwnCaseAtItsSpeedLiftsIt) {
   EXPECT_EQ(after({kMatrix.takes(1, {5000})}), "deny/rule");
   EXPECT_EQ(after({kPlain.takes(9, {5000}), kMatrix.takes(8.5, {5000})}), "deny/rule");
   EXPECT_EQ(after({kPlain.takes(9, {5000}), kMatrix.takes(8, {5000})}), "allow/measured");
+}
+
+TEST(Lifting, TimesDecideOnlyOnceBothSidesAreTuned) {
+  Rule rule = no_coopmat();
+  rule.min_speedup = 1.1;
+  const auto reason_after = [&](bool plain_is_tuned, bool matrix_is_tuned, double matrix_us) {
+    std::vector results{kPlain.takes(9, {5000}), kMatrix.takes(matrix_us, {5000})};
+    results[0].tuned = plain_is_tuned;
+    results[1].tuned = matrix_is_tuned;
+    return policy_after({simulated_run(results)}, {rule}).rules.at(0).reason;
+  };
+  EXPECT_THAT(reason_after(false, true, 1), HasSubstr("not tuned"));
+  EXPECT_THAT(reason_after(true, false, 20), HasSubstr("not tuned"));
+  EXPECT_THAT(reason_after(true, true, 20), HasSubstr("not fast enough"));
+  EXPECT_THAT(reason_after(true, true, 1), testing::EndsWith("without"));
 }
 
 TEST(Lifting, ARuleThatResetsTheGpuSkipsWhatItDenies) {

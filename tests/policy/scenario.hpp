@@ -46,6 +46,7 @@ struct SimulatedVariant {
     Result result = ends(Outcome::kPass, size);
     result.rounds_us = {microseconds * 0.99, microseconds, microseconds * 1.01};
     result.tuning = {{"tile", 64}};
+    result.tuned = true;
     return result;
   }
 };

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "probe/planning/contenders.hpp"
+#include "probe/planning/slowness.hpp"
 #include "probe/supervision/schedule.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "tests/support/sandbox.hpp"
@@ -49,16 +50,22 @@ TEST(Contenders, ALossCountsOnlyForAboutAsManyColumns) {
   EXPECT_FALSE(has_clearly_lost(timed("coopmat", 0, {kBytes, 256}), results));
 }
 
-TEST(Schedule, TunesAFeatureThatLosesOnALargeCaseBeforeItCanBeCalledSlow) {
-  const Size large{64 << 20, 1};
-  const Size small{1 << 10, 2};
-  const std::vector results{timed("portable", 10, large),
+TEST(Slowness, EveryVariantOfAFeatureThatNeverWinsIsTunedOnOneCaseOfEachFamily) {
+  const Size small{1 << 10, 1};
+  const Size large{32 << 20, 2};
+  const Size larger{64 << 20, 3};
+  const std::vector results{timed("portable", 10, larger),
+                            timed("subgroup_sg16", 30, larger, {"subgroup_arithmetic"}),
+                            timed("subgroup", 20, larger, {"subgroup_arithmetic"}),
+                            timed("coopmat", 50, larger, {"coopmat"}),
+                            timed("portable", 10, large),
                             timed("subgroup", 20, large, {"subgroup_arithmetic"}),
-                            timed("subgroup_sg16", 30, large, {"subgroup_arithmetic"}),
                             timed("coopmat", 5, large, {"coopmat"}),
                             timed("portable", 10, small),
-                            timed("subgroup", 20, small, {"subgroup_arithmetic"})};
-  EXPECT_THAT(untuned_losers(results, {"matmul/n=1", "matmul/n=2"}), ElementsAre(1));
+                            timed("subgroup", 5, small, {"subgroup_arithmetic"})};
+  EXPECT_THAT(losing_features(results), ElementsAre("subgroup_arithmetic"));
+  EXPECT_THAT(results_to_defend("subgroup_arithmetic", results, {"matmul/n=2", "matmul/n=3"}), ElementsAre(2, 1));
+  EXPECT_THAT(results_to_defend("subgroup_arithmetic", results, {"matmul/n=1", "matmul/n=2"}), ElementsAre(5));
 }
 
 TEST(CalibrationGrids, EachIsOfOneFamilyAndEveryCaseHasAShape) {

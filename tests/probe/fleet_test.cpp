@@ -1,5 +1,7 @@
 // The real compilers of RADV and ANV, from Debian's stable Mesa over no-op shims. Nothing is executed.
 
+#include "compute/kernels/common/case.hpp"
+#include "quirks/evidence/evidence.hpp"
 #include "quirks/model/driver.hpp"
 #include "tests/probe/probe_test.hpp"
 #include "tests/support/validation.hpp"
@@ -15,7 +17,7 @@ const Words kCases{"matmul/a=f16/b=f32/m=4096/n=512/k=4096", "matmul/a=q4_K/b=f3
 class MesaFleet : public ProbeTest {
  protected:
   Finished fleet(const Words& options) const {
-    const Words gpus{"--mesa", "trixie", "--gpu", "radv:navi31", "--gpu", "anv:e20b", "--output", "fleet"};
+    const Words gpus{"--mesa", "trixie", "--gpu", "radv:navi31", "--gpu", "anv:56a0", "--output", "fleet"};
     return sandbox.run(Words{install_folder() / "bin/vkvet-fleet"} + gpus + options);
   }
 
@@ -51,6 +53,18 @@ TEST_F(MesaFleet, TheKernelsAreValidAndSpillNoMoreThanTheyDid) {
   const auto is_within = [&](const auto& now) { return now.second <= allowed[now.first] * kLeastRatio; };
   EXPECT_TRUE(std::ranges::all_of(spills, is_within)) << "If this is meant, put it in spills.json:\n"
                                                       << dump_json(spills, 2);
+}
+
+TEST_F(MesaFleet, TheDefaultStepsDownFromATuningThatSpills) {
+  const std::string id = kCases[0] + "@coopmat_f16acc_sg32";
+  const Words options{"--driver", "fleet/trixie/gpus/radv-navi31.json", "--case", id};
+  const vkvet::Run fitted = probe(options);
+  EXPECT_EQ(total_of(fitted.results.at(0).statistics).spills, 0);
+
+  const Tuning guess = Case(kCases[0]).variant(fitted.results[0].variant, fitted.capabilities, false).tunings.front();
+  const Result named = probe(options + Words{"--tuning", tuning_text(guess)}).results.at(0);
+  EXPECT_EQ(named.tuning, guess);
+  EXPECT_GT(total_of(named.statistics).spills, 0);
 }
 
 TEST_F(MesaFleet, ADriverThatExecutesNothingIsOnlyCompiledForAndIsNotTheRealGpu) {

@@ -100,6 +100,11 @@ void probe_entry(History& history, const LocalDevice& device, Journal& journal, 
     const std::optional<std::string> known_here = reset_risk(policy, planned);
     return known_here || !extras.reset_risk ? known_here : extras.reset_risk(planned);
   };
+  for (const RuleStatus& status : policy.rules) {
+    if (status.rule.min_speedup > 0) {
+      settings.cases_of_slowness_rules.emplace(ResultId::parse(status.rule.case_id).case_id);
+    }
+  }
   settings.retests = extras.retests;
   if (task.retests_history) {
     for (const Fault* fault : retests(policy)) {

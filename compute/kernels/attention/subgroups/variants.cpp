@@ -32,8 +32,7 @@ std::vector<Layout> layouts_for(const Attention& problem) {
   return {{.subgroups = 4, .columns = 256}, {.subgroups = 4, .columns = 128}};
 }
 
-std::vector<Tuning> tiles_for(const Attention& problem, const CoopmatShape& shape,
-                              std::uint32_t subgroup_size) {
+std::vector<Tuning> tiles_for(const Attention& problem, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
   for (const Layout& layout : layouts_for(problem)) {
     Tuning& tile = tiles.emplace_back(Tuning{{"lanes", layout.subgroups * subgroup_size},
