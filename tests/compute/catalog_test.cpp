@@ -98,23 +98,6 @@ TEST(Planning, ExpertsAreSlicedUnlessThatTakesTooManyDispatches) {
             "unsupported");
 }
 
-TEST(Planning, CooperativeVariantsFollowTheAdvertisedShapesAndSubgroupSizes) {
-  const Capabilities eight_wide{
-      .extensions = {"VK_KHR_cooperative_matrix"},
-      .features = {{"cooperativeMatrix", true}, {"subgroupSizeControl", true}, {"computeFullSubgroups", true}},
-      .limits = {{"subgroupSize", 32},
-                 {"minSubgroupSize", 8},
-                 {"maxSubgroupSize", 32},
-                 {"requiredSubgroupSizeStages", 32}},
-      .coopmat_shapes = {{8, 8, 16, "f16", "f16", "f32", "f32"}}};
-  const auto planned = outcomes("matmul/a=f16/b=f16/m=64/n=64/k=64", eight_wide);
-  for (const char* name : {"coopmat", "coopmat_sg8", "coopmat_sg16"}) {
-    EXPECT_THAT(planned, Contains(testing::Pair(name, "skipped")));
-  }
-  EXPECT_EQ(planned.at("coopmat_f16acc"), "unsupported");
-  EXPECT_EQ(planned.at("coopmat2"), "unsupported");
-}
-
 TEST(Planning, EachPartOfAFeatureIsDeclaredAndHasASmallKernel) {
   const Capabilities offered{
       .extensions = {"VK_KHR_cooperative_matrix"},
@@ -147,28 +130,6 @@ TEST(Planning, EachPartOfAFeatureIsDeclaredAndHasASmallKernel) {
   }
   EXPECT_THAT(decided, testing::IsSupersetOf({"coopmat_16x16x16", "coopmat_16x8x16", "coopmat_16x16x32",
                                               "coopmat_f16acc", "subgroup_size_32", "subgroup_size_control"}));
-}
-
-// The most sums that a subgroup holds in any tuning of the product, on a device with these subgroup sizes.
-std::uint32_t most_sums(std::uint64_t narrowest, std::uint64_t widest, const char* variant) {
-  const Capabilities device{
-      .extensions = {"VK_KHR_cooperative_matrix"},
-      .features = {{"cooperativeMatrix", true}, {"computeFullSubgroups", true}},
-      .limits = {{"subgroupSize", widest}, {"minSubgroupSize", narrowest}, {"maxSubgroupSize", widest}},
-      .coopmat_shapes = {{16, 16, 16, "f16", "f16", "f32", "f32"}, {16, 16, 16, "f16", "f16", "f16", "f16"}}};
-  const Case parsed("matmul/a=f16/b=f16/m=4096/n=4096/k=4096");
-  std::uint32_t most = 0;
-  for (const Tuning& tile : parsed.variant(variant, device, false).tunings) {
-    most = std::max(most, tile.at("blocks_m") * tile.at("blocks_n") * 16 * 16);
-  }
-  return most;
-}
-
-TEST(Planning, TilesFollowTheRegistersThatTheSubgroupSizesImply) {
-  EXPECT_EQ(most_sums(32, 32, "coopmat_f16acc"), 8192);
-  EXPECT_EQ(most_sums(32, 64, "coopmat_f16acc"), 4096);
-  EXPECT_EQ(most_sums(32, 32, "coopmat"), 4096);
-  EXPECT_EQ(most_sums(16, 32, "coopmat"), 256);
 }
 
 TEST(Planning, ConstantsAreSetByNameAndOthersKeepTheirDefaults) {

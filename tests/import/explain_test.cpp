@@ -125,6 +125,16 @@ TEST_F(Explain, AStoredMeasurementOfTheSameBuildCounts) {
   EXPECT_NE(coopmat(replaced(fixture("full.txt"), "0123abc", "4567def")).at("source"), "measured");
 }
 
+TEST_F(Explain, AFailureOnADriverThatExecutesNothingIsNotHeldAgainstTheRealGpu) {
+  vkvet::Run run = SyntheticRun{.matrix_fails = true}.make();
+  run.device = read_reports(fixture("gpuinfo.json")).reports.at(0).device;
+  run.device.stub = "drm-shim";
+  ASSERT_EQ(sandbox.vkvet({"import", "-"}, dump_json(runs_document({&run, 1}))).exit_code, 0);
+  const Json device = answer(fixture("full.txt")).at("devices").at(0);
+  EXPECT_NE(device.at("features").at("coopmat").at("source"), "measured");
+  EXPECT_THAT(device.at("measured"), testing::IsEmpty());
+}
+
 TEST_F(Explain, MeasurementsCountWithoutAnOsAndAreOnlyLinkedWithoutABuild) {
   vkvet::Run run = SyntheticRun{.matrix_fails = true}.make();
   run.device = read_reports(fixture("gpuinfo.json")).reports.at(0).device;

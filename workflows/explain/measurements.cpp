@@ -18,7 +18,8 @@ bool is_same_gpu(const Device& reported, const Device& stored) {
   const bool same_model = has_ids(reported)
                               ? reported.vendor_id == stored.vendor_id && reported.device_id == stored.device_id
                               : plain_name(reported.name) == plain_name(stored.name);
-  return same_model && driver_name(reported) == driver_name(stored);
+  // A driver that executes nothing only poses as the GPU.
+  return same_model && reported.stub == stored.stub && driver_name(reported) == driver_name(stored);
 }
 
 // Distributions patch a version, so it takes the driver's own description or its UUID to tell a build.
