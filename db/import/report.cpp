@@ -22,13 +22,16 @@ constexpr std::string_view kJsonFormats = "vkvet's runs, a Vulkan Profile or a V
 // A longer document of runs is read only as that, and never as a part of a bug report.
 constexpr std::size_t kMostSlowlyReadRunBytes = std::size_t{2} << 20;
 
+FileContents only_runs(std::vector<Run> runs) {
+  if (runs.empty()) {
+    throw InputError("its list of runs is empty");
+  }
+  return {std::move(runs), {}};
+}
+
 FileContents read_document(const Json& document) {
   if (document.contains("runs")) {
-    FileContents contents{read_runs_document(document), {}};
-    if (contents.runs.empty()) {
-      throw InputError("its list of runs is empty");
-    }
-    return contents;
+    return only_runs(read_runs_document(document));
   }
   for (const auto read : {read_gpuinfo, read_profiles}) {
     if (std::vector<Report> reports = read(document); !reports.empty()) {
@@ -105,8 +108,11 @@ FileContents read_reports(std::string_view bytes, const LogReader& read_log) {
 FileContents read_report_file(const std::filesystem::path& path, const LogReader& read_log) {
   const std::string bytes = read_file(path, may_be_runs_document(path) ? kMostRunFileBytes : kMaxReportBytes);
   try {
-    if (bytes.size() > kMostSlowlyReadRunBytes && starts_as_runs_document(bytes)) {
-      return {parse_runs_document(decode_text(bytes)), {}};
+    if (starts_as_runs_document(bytes)) {
+      const std::string text = decode_text(bytes);
+      if (bytes.size() > kMostSlowlyReadRunBytes || trimmed(text).ends_with('}')) {
+        return only_runs(parse_runs_document(text));
+      }
     }
     return read_reports(bytes, read_log);
   } catch (const InputError& error) {
