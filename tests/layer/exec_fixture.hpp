@@ -79,7 +79,7 @@ class Exec : public testing::Test {
     const UsedDevice used = own_device();
     vkvet::Run run{.started = started,
                    .tool_version = "0.1.0",
-                   .suite = "simulated",
+                   .suite = results.front().engine.empty() ? "simulated" : results.front().engine,
                    .device = used.device,
                    .setup = used.setup,
                    .capabilities = used.capabilities,

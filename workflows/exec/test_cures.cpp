@@ -7,6 +7,7 @@
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/policy_store.hpp"
+#include "db/runs/runs.hpp"
 #include "engines/engine.hpp"
 #include "quirks/formats/run_json.hpp"
 
@@ -26,7 +27,13 @@ bool is_dropped(const fs::path& data_folder, const SavedSettings& cure) {
   return fs::exists(marker, closed) && read_file(marker, kMostMarkerBytes) >= cure.saved;
 }
 
-// The builds of the subject's lineage, its own last.
+bool has_engine_tests(Connection& db, const Device& device) {
+  return std::ranges::any_of(all_engines(), [&](const Engine* engine) {
+    return !list_runs(db, {.model = model_key(device), .suite = std::string(engine->name()), .limit = 1}).empty();
+  });
+}
+
+// The builds of the subject's lineage, its own last. Every `exec` asks, so none is read if none can have a cure.
 std::vector<Evidence> builds_of_lineage(const fs::path& data_folder, const Subject& subject) {
   if (!History::exists(data_folder)) {
     return {};
@@ -34,7 +41,10 @@ std::vector<Evidence> builds_of_lineage(const fs::path& data_folder, const Subje
   std::vector<Evidence> builds;
   try {
     History history(data_folder, History::access_to(data_folder));
-    builds = lineage_evidence(history.read(), subject.device, subject.setup);
+    const Transaction db = history.read();
+    if (has_engine_tests(db, subject.device)) {
+      builds = lineage_evidence(db, subject.device, subject.setup);
+    }
   } catch (const InputError&) {
     return {};  // refreshed_policy_file() has warned of it, and the policy has the cures of its own build.
   }
