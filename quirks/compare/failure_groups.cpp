@@ -11,6 +11,7 @@ namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostGroupsShown = 8;
+constexpr std::size_t kMostDetailBytes = 240;
 
 struct Cause {
   Outcome outcome = Outcome::kWrong;
@@ -52,16 +53,25 @@ bool fits(const Rule& rule, const Result& failure) {
   return explains(rule, failure.id());
 }
 
-Result as_result(const Fault& fault) {
-  const Failure& failure = fault.failure;
-  return {.case_id = failure.case_id,
-          .variant = fault.variant,
-          .family = fault.family,
-          .features = failure.features,
-          .outcome = failure.outcome,
-          .detail = failure.detail,
-          .attempts = failure.attempts,
-          .failures = failure.failures};
+std::vector<Result> as_results(std::span<const Fault> faults) {
+  std::vector<Result> results;
+  for (const Fault& fault : faults) {
+    const Failure& failure = fault.failure;
+    results.push_back({.case_id = failure.case_id,
+                       .variant = fault.variant,
+                       .family = fault.family,
+                       .features = failure.features,
+                       .outcome = failure.outcome,
+                       .detail = failure.detail,
+                       .attempts = failure.attempts,
+                       .failures = failure.failures});
+  }
+  return results;
+}
+
+// A dying compiler may dump all that it was working on.
+std::string shortened(const std::string& detail) {
+  return detail.size() > kMostDetailBytes ? detail.substr(0, detail.rfind(' ', kMostDetailBytes)) + " ..." : detail;
 }
 
 }  // namespace
@@ -123,10 +133,16 @@ std::vector<FailureGroup> FailureCauses::group(std::span<const Result> results) 
 }
 
 std::vector<FailureGroup> group_faults(const Policy& policy) {
-  std::vector<Result> failures;
-  std::ranges::transform(policy.faults, std::back_inserter(failures), as_result);
-  std::ranges::transform(policy.inherited, std::back_inserter(failures), as_result);
-  return failures.empty() ? std::vector<FailureGroup>() : FailureCauses(policy).group(failures);
+  if (policy.faults.empty() && policy.inherited.empty()) {
+    return {};
+  }
+  const FailureCauses causes(policy);
+  std::vector<FailureGroup> groups = causes.group(as_results(policy.faults));
+  for (FailureGroup& group : causes.group(as_results(policy.inherited))) {
+    group.inherited_from = std::ranges::find(policy.inherited, group.ids.front(), &Fault::id)->driver_version;
+    groups.push_back(std::move(group));
+  }
+  return groups;
 }
 
 std::string describe_members(const FailureGroup& group) {
@@ -136,7 +152,11 @@ std::string describe_members(const FailureGroup& group) {
 
 std::vector<std::string> describe_cause(const FailureGroup& group) {
   const Result& example = group.example;
-  std::vector<std::string> lines{concat(describe_outcome(example), example.detail.empty() ? "" : ": ", example.detail)};
+  std::vector<std::string> lines{
+      concat(describe_outcome(example), example.detail.empty() ? "" : ": ", shortened(example.detail))};
+  if (!group.inherited_from.empty()) {
+    lines.push_back(concat("Inherited from driver ", group.inherited_from, ", and not yet retested here."));
+  }
   if (!group.blamed.empty()) {
     lines.push_back(concat("Blamed on ", join(group.blamed), "."));
   }
@@ -170,7 +190,8 @@ void to_json(Json& json, const FailureGroup& group) {
           {"detail", group.example.detail},
           {"results", group.ids},
           {"blamed", group.blamed},
-          {"rule", group.rule ? Json(group.rule->name) : Json()}};
+          {"rule", group.rule ? Json(group.rule->name) : Json()},
+          {"inherited_from", group.inherited_from.empty() ? Json() : Json(group.inherited_from)}};
 }
 
 }  // namespace vkvet

@@ -14,6 +14,7 @@ struct FailureGroup {
   std::vector<std::string> ids;     // Of them all, as from subject_of(), starting with the example's.
   std::vector<std::string> blamed;  // The features that the policy denies for them.
   std::optional<Rule> rule;         // The known quirk that fits one of them.
+  std::string inherited_from;       // The driver version on which the example failed, if that was another build.
 };
 
 // What a policy says of the causes of failures. Without a policy, failures go only by how they look.
@@ -37,13 +38,13 @@ class FailureCauses {
   std::vector<Rule> rules_;                                 // Those that apply, and then those that may.
 };
 
-// The failures that stand in the policy, with the inherited ones.
+// The failures that stand in the policy, and after them the inherited ones.
 std::vector<FailureGroup> group_faults(const Policy& policy);
 
 // "matmul/...@coopmat, and 20 more like it".
 std::string describe_members(const FailureGroup& group);
 
-// A line each: the example's outcome and detail; then, if there are any, the blame and the rule.
+// A line each: the example's outcome and detail; then, if there are any, its origin, the blame and the rule.
 std::vector<std::string> describe_cause(const FailureGroup& group);
 
 // "Fits the rule NAME: its symptom. Fixed in driver 25.3.0."
@@ -52,7 +53,7 @@ std::string describe_fit(const Rule& rule);
 // An indented paragraph for each of the first few groups.
 std::string failure_groups_text(std::span<const FailureGroup> groups, std::string_view indent = "  ");
 
-// {"outcome", "detail", "results": [ID], "blamed": [], "rule"}, where the rule is a name or null.
+// {"outcome", "detail", "results": [ID], "blamed": [], "rule", "inherited_from"}. The last two may be null.
 void to_json(Json& json, const FailureGroup& group);
 
 }  // namespace vkvet

@@ -80,6 +80,9 @@ effect = { deny = ["coopmat"] })");
   const Json device = sandbox.vkvet({"--json"}).json().at("devices").at(0);
   EXPECT_EQ(device.at("features").at("deny"), Json::array({"coopmat"}));
   EXPECT_EQ(device.at("causes").size(), 1);
+
+  install_driver(3);
+  EXPECT_THAT(status(), HasSubstr("Inherited from driver 30.2.0"));
 }
 
 TEST_F(Status, SaysFirstThatADeviceIsBroken) {

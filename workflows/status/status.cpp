@@ -115,8 +115,11 @@ std::vector<SuggestedCommand> suggest(std::span<const DeviceStatus> devices) {
   for (const DeviceStatus& device : devices) {
     next.add_for(device);
   }
-  next.add("vkvet doctor -- PROGRAM", "cure a program that crashes or prints garbage");
-  next.add("vkvet tune -- PROGRAM", "make a program faster");
+  const auto is_broken = [](const DeviceStatus& device) { return device.plan.policy.health.is_broken(); };
+  if (!std::ranges::all_of(devices, is_broken)) {
+    next.add("vkvet doctor -- PROGRAM", "cure a program that crashes or prints garbage");
+    next.add("vkvet tune -- PROGRAM", "make a program faster");
+  }
   next.add("vkvet --help", "list all the verbs");
   return std::move(next).take();
 }
