@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Holds README.md and docs/*.md to the program: the verbs, options and case ids of their commands exist, the commands that
+# Holds README.md and docs/ to the program: the verbs, options and case ids of their commands exist, the commands that
 # need no file, server or suite succeed, and relative links lead to a file and a heading.
 #
 #   VK_DRIVER_FILES=LAVAPIPE_MANIFEST commands.sh VKVET
@@ -100,7 +100,7 @@ check_link() {
 # The pages take a probe for granted.
 "$vkvet" probe --case canary >/dev/null
 
-for page in "$root"/README.md "$root"/docs/*.md; do
+for page in "$root"/README.md "$root"/docs/*.md "$root"/docs/guides/*.md; do
   while read -r command; do check_command "$command"; done < <(commands_in "$page")
   while read -r link; do check_link "$link"; done < <(grep -oE '\]\([^):]+\)' "$page" | sed -E 's/^..|.$//g')
 done

@@ -1,5 +1,7 @@
 // A runtime that believes the driver: it multiplies two tiles with cooperative matrices if they are advertised, checks
 // the product, and prints which kernel it used.
+//
+//   trusting_runtime [NAME_FOR_VULKAN [scalar]]
 
 #include <algorithm>
 #include <array>
@@ -150,10 +152,11 @@ void dispatch(VkDevice device, VkPipeline pipeline, VkPipelineLayout layout, VkD
 
 }  // namespace
 
-int main() {
-  const client::Gpu gpu(VK_API_VERSION_1_3);
+int main(int argc, char** argv) {
+  const client::Gpu gpu(VK_API_VERSION_1_3, argc > 1 ? argv[1] : nullptr);
+  const bool wants_scalar = argc > 2;
   Constants constants;
-  const bool coopmat = find_shape(gpu, constants);
+  const bool coopmat = !wants_scalar && find_shape(gpu, constants);
   VkDevice device = open_device(gpu, coopmat);
   VkBuffer buffer = VK_NULL_HANDLE;
   Tiles& tiles = make_tiles(device, buffer);

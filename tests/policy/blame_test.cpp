@@ -186,5 +186,28 @@ TEST(Health, ABrokenDriverIsBrokenWithMoreVariablesAndItsSuccessorIsUnknown) {
   EXPECT_THAT(newer.reason, HasSubstr("broken on driver 25.1.0"));
 }
 
+TEST(Blame, TheWorkedExampleOfTheManual) {
+  const SimulatedVariant portable{"portable", {"storage16"}};
+  const SimulatedVariant matrices{"coopmat", {"storage16", "fp16", "coopmat", "coopmat_16x16x16"}};
+  const SimulatedVariant half_sums{"coopmat_f16acc",
+                                   {"storage16", "fp16", "coopmat", "coopmat_16x16x16", "coopmat_f16acc"}};
+  const SimulatedVariant second{"coopmat2", {"storage16", "fp16", "coopmat", "coopmat2"}};
+  const auto verdicts = [&](const std::set<std::string>& wrong) {
+    std::vector<Result> results{small_kernel("fp16", {"fp16"}, Outcome::kPass)};
+    for (const SimulatedVariant& variant : {portable, matrices, half_sums, second}) {
+      results.push_back(variant.ends(wrong.contains(variant.name) ? Outcome::kWrong : Outcome::kPass));
+    }
+    const Policy policy = policy_after({simulated_run(results)});
+    std::vector<std::string_view> words;
+    for (const char* feature : {"storage16", "fp16", "coopmat", "coopmat_f16acc"}) {
+      words.push_back(to_string(decide_feature(policy, feature).verdict));
+    }
+    return join(words, " ");
+  };
+  EXPECT_EQ(verdicts({"coopmat_f16acc"}), "allow allow allow deny");
+  EXPECT_EQ(verdicts({"coopmat", "coopmat_f16acc", "coopmat2"}), "allow allow deny deny");
+  EXPECT_EQ(verdicts({"portable"}), "unknown allow allow allow");
+}
+
 }  // namespace
 }  // namespace vkvet
