@@ -257,5 +257,10 @@ TEST(UndefinedBehaviour, OfBindingsIsDefinedByRobustness) {
   EXPECT_EQ(element<std::uint32_t>(zeros.workgroups[0].writes.back().bytes, 0), 1);
 }
 
+TEST(UndefinedBehaviour, UnderRobustness2AReadMayGiveBackAStrayWrite) {
+  const std::string glsl = "void main() { out_words[1 << 20] = 7; if (out_words[1 << 20] == 0) out_words[lane] = 1; }";
+  EXPECT_TRUE(execute_as_h100(glsl, 1, Robustness::kBufferAccess2).workgroups.at(0).open_path);
+}
+
 }  // namespace
 }  // namespace vkvet::reference

@@ -23,6 +23,14 @@ HazardLog::Details details_of(const Access& access) {
   return {.variable = region.name, .invocations = {lane}, .what = what};
 }
 
+// Under robustBufferAccess2. A device may round the range up, by as much as this for a uniform buffer, and may give
+// back what the invocation itself wrote out of bounds.
+bool must_read_zero(const Access& access, std::uint32_t lane) {
+  constexpr std::uint64_t kCoarsestRange = 256;
+  const std::uint64_t widest = (access.region->bytes + kCoarsestRange - 1) / kCoarsestRange * kCoarsestRange;
+  return access.offset(lane) >= widest && !access.region->is_written;
+}
+
 class Bounds : public Listener {
  public:
   explicit Bounds(HazardLog& log) : log_(&log) {}
@@ -36,6 +44,11 @@ class Bounds : public Listener {
         access.region->kind == Region::Kind::kBinding ? workgroup.program().dispatch->robustness : Robustness::kNone;
     const auto details = [&] { return details_of(access); };
     if (robustness == Robustness::kBufferAccess2) {
+      for (const std::uint32_t lane : access.lanes) {
+        if (access.kind == Access::Kind::kRead && !must_read_zero(access, lane)) {
+          access.taints.push_back({lane, kOpen});
+        }
+      }
       return;
     }
     if (access.kind == Access::Kind::kRead) {

@@ -11,9 +11,16 @@ VkResult allocate(VkDevice device, const VkCommandBufferAllocateInfo* info, VkCo
   const VkResult result = VKVET_NEXT(device, vkAllocateCommandBuffers)(device, info, handles);
   const LockedState state(device);
   for (VkCommandBuffer handle : std::span(handles, result == VK_SUCCESS ? info->commandBufferCount : 0)) {
-    state->command_buffers[handle] = {.pool = info->commandPool};
+    state->command_buffers[handle] = {.pool = info->commandPool,
+                                      .is_secondary = info->level == VK_COMMAND_BUFFER_LEVEL_SECONDARY};
   }
   return result;
+}
+
+bool inherits_condition(const VkCommandBufferInheritanceInfo& inherited) {
+  const auto* condition = find_in_chain<VkCommandBufferInheritanceConditionalRenderingInfoEXT>(
+      inherited.pNext, VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_CONDITIONAL_RENDERING_INFO_EXT);
+  return condition != nullptr && condition->conditionalRenderingEnable;
 }
 
 VkResult begin(VkCommandBuffer handle, const VkCommandBufferBeginInfo* info) noexcept {
@@ -22,6 +29,7 @@ VkResult begin(VkCommandBuffer handle, const VkCommandBufferBeginInfo* info) noe
     CommandBuffer& commands = state->command_buffers[handle];
     commands.reset();
     commands.may_run_twice_at_once = (info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT) != 0;
+    commands.is_conditional = commands.is_secondary && inherits_condition(*info->pInheritanceInfo);
   }
   return VKVET_NEXT(handle, vkBeginCommandBuffer)(handle, info);
 }
@@ -115,7 +123,7 @@ void CommandBuffer::reset() {
   for (const std::shared_ptr<Snapshot>& snapshot : snapshots) {
     snapshot->save_if_ready();
   }
-  *this = {.pool = pool};
+  *this = {.pool = pool, .is_secondary = is_secondary};
 }
 
 std::vector<layer::Hook> command_buffer_hooks() {

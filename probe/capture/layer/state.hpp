@@ -82,6 +82,7 @@ struct BoundSet {
 
 struct CommandBuffer {
   VkCommandPool pool = VK_NULL_HANDLE;
+  bool is_secondary = false;
   Pipeline* pipeline = nullptr;
   std::map<std::uint32_t, BoundSet> sets;
   std::string push_constants;
@@ -89,7 +90,7 @@ struct CommandBuffer {
   bool is_conditional = false;  // Its dispatches may be skipped, while its copies are not.
   std::vector<std::shared_ptr<Snapshot>> snapshots;
 
-  // Saves its snapshots, and forgets all but its pool.
+  // Saves its snapshots, and forgets all but its pool and level.
   void reset();
 };
 
