@@ -44,6 +44,10 @@ struct Codes {
 const uint EACH_BYTE = 0x01010101u;
 const uint LOW_NIBBLES = 0x0f0f0f0fu;
 
+// Zero, though no compiler can tell. It keeps a constant from being folded where that would cost instructions: masking
+// a code and setting an exponent is one on some GPUs, but only if no more than one of the two is a literal.
+#define HIDDEN_ZERO (k >> 31)
+
 // The word that starts in the middle of the first.
 uint straddling_word(uint first, uint second) { return first >> 16 | second << 16; }
 
@@ -75,10 +79,6 @@ int bytes_of(Part part, uint quad) {
   return int(BIAS == 0 ? codes : (codes + (128 - BIAS) * EACH_BYTE) ^ 128 * EACH_BYTE);
 }
 
-// Zero, though no compiler can tell. Masking a code and setting an exponent is one instruction on some GPUs, but only
-// if no more than one of the two is a literal.
-#define HIDDEN_ZERO (k >> 31)
-
 // The same as floats. Conversions are slow on many GPUs, so each code is placed in the fraction of a power of two,
 // where it counts in ones.
 vec4 floats_of(Part part, uint quad) {
@@ -88,6 +88,12 @@ vec4 floats_of(Part part, uint quad) {
   const uvec4 placed = (uvec2(codes.word, codes.word >> 16).xxyy & (uvec2(CODE_MASK) << shifts).xyxy) | powers.xyxy;
   precise const vec4 values = uintBitsToFloat(placed) - (uintBitsToFloat(powers) + BIAS).xyxy;
   return values;
+}
+
+// What the codes stand for.
+vec4 values_of(Part part, uint quad) {
+  const vec2 factors = quad_factors(factors_of(part), quad);
+  return HAS_OFFSETS ? floats_of(part, quad) * factors.x - factors.y : floats_of(part, quad) * factors.x;
 }
 
 #ifdef F16_ARITHMETIC

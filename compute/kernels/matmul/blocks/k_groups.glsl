@@ -20,6 +20,19 @@ void fetch_runs(inout Part fetched, uint first_word, uint first_vector, uint par
   }
 }
 
+// Loads a part's head and its nibbles. Both of the last two count in vectors.
+Part fetch_nibbles(uint group, uint part, uint block_start, uint nibbles_vector) {
+  Part fetched = ZERO_PART;
+  fetched.group = group;
+  fetched.head = a_vectors[block_start];
+  fetch_runs(fetched, 0, block_start + nibbles_vector + (group & 6), part);
+  return fetched;
+}
+
+uint start_of_block(uint row_start, uint group, uint block_vectors) {
+  return row_start / 8 * block_vectors + group / 8 * block_vectors;
+}
+
 // Joins the bits of four groups at once, which siblings then share.
 vec2 factors_of(Part part) {
   const bool late = (part.group & 4) != 0;

@@ -15,8 +15,17 @@ struct KFactors {
   // high bits top the first eight bytes.
   std::array<std::uint8_t, 12> sixes;
 
-  float scale(std::size_t group) const { return widen(scale_unit) * six_bits(group, 0); }
-  float offset(std::size_t group) const { return widen(offset_unit) * six_bits(group, 1); }
+  // `code_at(group, i)` gives the code of a group's i-th element.
+  template <class CodeAt>
+  void decode(float* values, CodeAt code_at) const {
+    for (std::size_t group = 0; group < 8; ++group) {
+      const float scale = widen(scale_unit) * six_bits(group, 0);
+      const float offset = widen(offset_unit) * six_bits(group, 1);
+      for (std::size_t i = 0; i < 32; ++i) {
+        values[32 * group + i] = scale * static_cast<float>(code_at(group, i)) - offset;
+      }
+    }
+  }
 
   // Gives every group the scale `sign`, and `offset` times that. The offset is below 16.
   void set_all(float sign, std::uint8_t offset) {

@@ -23,6 +23,7 @@ struct Layout {
 // a workgroup leave room for more workgroups, which suits the largest matrices.
 constexpr Layout kByteLayouts[] = {{.rows = 4, .batch_rows = 4, .lanes = 128},
                                    {.rows = 2, .batch_rows = 2, .lanes = 64},
+                                   {.rows = 1, .batch_rows = 1, .lanes = 128},
                                    {.rows = 4, .batch_rows = 4, .lanes = 64, .paired = false},
                                    {.rows = 4, .batch_rows = 4, .lanes = 32, .paired = false},
                                    {.rows = 4, .batch_rows = 4, .lanes = 256, .rounds_b = true},

@@ -10,7 +10,7 @@ const uint BLOCK_HALVES = 9;
 Part fetch_part(uint row_start, uint group, uint part) {
   Part fetched = ZERO_PART;
   fetched.group = row_start + group;
-  const uint first = fetched.group * BLOCK_HALVES / 2;
+  const uint first = fetched.group * (BLOCK_HALVES / 2) + fetched.group / 2;
   fetched.head.x = a_words[first];
   [[unroll]] for (uint i = 0; i <= RUN; ++i) { fetched.words[i] = a_words[first + part * RUN + i]; }
   return fetched;

@@ -5,12 +5,7 @@ const uint BLOCK_VECTORS = 9;
 const uint NIBBLES_VECTOR = 1;
 
 Part fetch_part(uint row_start, uint group, uint part) {
-  Part fetched = ZERO_PART;
-  fetched.group = group;
-  const uint first = row_start / 8 * BLOCK_VECTORS + group / 8 * BLOCK_VECTORS;
-  fetched.head = a_vectors[first];
-  fetch_runs(fetched, 0, first + NIBBLES_VECTOR + (group & 6), part);
-  return fetched;
+  return fetch_nibbles(group, part, start_of_block(row_start, group, BLOCK_VECTORS), NIBBLES_VECTOR);
 }
 
 Codes codes_of(Part part, uint quad) { return Codes(part.words[quad], part.group % 2 * 4); }

@@ -31,13 +31,7 @@ struct Q4KBlock {
   }
 
   void decode(float* values) const {
-    for (std::size_t group = 0; group < 8; ++group) {
-      const float scale = factors.scale(group);
-      const float offset = factors.offset(group);
-      for (std::size_t i = 0; i < 32; ++i) {
-        values[32 * group + i] = scale * static_cast<float>(nibbles.at(group, i)) - offset;
-      }
-    }
+    factors.decode(values, [this](std::size_t group, std::size_t i) { return nibbles.at(group, i); });
   }
 };
 

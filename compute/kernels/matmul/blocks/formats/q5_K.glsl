@@ -6,11 +6,8 @@ const uint HIGH_BITS_VECTOR = 1;
 const uint NIBBLES_VECTOR = 3;
 
 Part fetch_part(uint row_start, uint group, uint part) {
-  Part fetched = ZERO_PART;
-  fetched.group = group;
-  const uint first = row_start / 8 * BLOCK_VECTORS + group / 8 * BLOCK_VECTORS;
-  fetched.head = a_vectors[first];
-  fetch_runs(fetched, 0, first + NIBBLES_VECTOR + (group & 6), part);
+  const uint first = start_of_block(row_start, group, BLOCK_VECTORS);
+  Part fetched = fetch_nibbles(group, part, first, NIBBLES_VECTOR);
   fetch_runs(fetched, QUADS, first + HIGH_BITS_VECTOR, part);
   return fetched;
 }

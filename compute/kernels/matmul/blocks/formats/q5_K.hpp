@@ -34,14 +34,9 @@ struct Q5KBlock {
   }
 
   void decode(float* values) const {
-    for (std::size_t group = 0; group < 8; ++group) {
-      const float scale = factors.scale(group);
-      const float offset = factors.offset(group);
-      for (std::size_t i = 0; i < 32; ++i) {
-        const int code = nibbles.at(group, i) + 16 * ((high_bits[i] >> group) % 2);
-        values[32 * group + i] = scale * static_cast<float>(code) - offset;
-      }
-    }
+    factors.decode(values, [this](std::size_t group, std::size_t i) {
+      return nibbles.at(group, i) + 16 * ((high_bits[i] >> group) % 2);
+    });
   }
 };
 
