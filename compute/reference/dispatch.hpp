@@ -58,8 +58,8 @@ struct Dispatch {
 
 // Which invocation holds which element of a cooperative matrix. Devices do not say, so the reference has two layouts
 // that share nothing, and a result that differs between them depends on the device's. In the first all matrices
-// lie row by row, and in the second each use has another order.
-enum class MatrixLayout { kByRows, kScrambled };
+// lie row by row, and in the second each use has another order. The third is NVIDIA's, for shaders that look for it.
+enum class MatrixLayout { kByRows, kScrambled, kInPairs };
 
 // The device to execute as, with the choices that it would make by itself.
 struct Target {

@@ -196,7 +196,7 @@ TEST_F(OnLavapipe, AttentionTakesLargeHeadsShorterValuesAndSinks) {
   expect_passes_with(runner, "attention/d=576/dv=520/heads=4/kv_heads=1/n=2/kv=300/mask=none/sinks=1", "portable",
                      {{"rows", 4}});
   expect_passes_with(runner, "attention/d=320/dv=264/heads=4/kv_heads=1/n=9/kv=72/mask=ragged/sinks=1", "coopmat",
-                     {{"via_scratch", 1}});
+                     {{"columns", 128}});
   expect_passes_with(runner, "attention/d=136/heads=2/kv_heads=1/n=9/kv=70/mask=causal", "coopmat", {{"shared_q", 64}});
 }
 

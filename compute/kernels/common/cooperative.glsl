@@ -5,7 +5,7 @@
 #extension GL_KHR_shader_subgroup_basic : require
 
 // The type of the matrices that are multiplied.
-#ifdef A_bf16
+#if defined(A_bf16) || defined(SUM_split)
 #extension GL_EXT_bfloat16 : require
 #define OPERAND bfloat16_t
 #elif defined(A_s8)

@@ -55,6 +55,6 @@ void fetch_directly(Tile tile, uint at_k) {
 void stash_window(uint load, uint stage) {
   const uvec2 place = window_to_load(load);
   if (place.y < DEPTH) {
-    staged[place.x * ROW + stage * DEPTH + place.y] = FETCHED(next_a, A_PARTS, load);
+    STASH(place.x * ROW + stage * DEPTH + place.y, next_a, A_PARTS, false, load)
   }
 }

@@ -1,8 +1,10 @@
 #version 460
 // Copies [x, y, channels, planes] to f16 [channels, x, y, planes], with zeros around each plane and up to a multiple of
 // 8 channels. A lane writes 8 channels of one place. Eight neighbours read one run, and four write one.
+// With several TERMS it splits the elements instead of narrowing them.
 //! T: f16 f32
 #include "common/prelude.glsl"
+#include "matmul/operands/terms.glsl"
 
 layout(push_constant) uniform Arguments {
   uint first_group;
@@ -33,5 +35,9 @@ void main() {
     const bool inside = x < width && y < height && channel < channels;
     values[i / 4][i % 4] = inside ? float(elements[((plane * channels + channel) * height + y) * width + x]) : 0.0;
   }
-  interleaved[place * vectors + vector] = uvec4(pack_halves(values[0]), pack_halves(values[1]));
+  if (TERMS == 1) {
+    interleaved[place * vectors + vector] = uvec4(pack_halves(values[0]), pack_halves(values[1]));
+  } else {
+    STORE_TERMS(interleaved, (place * vectors + vector) * TERMS, 1, from_floats(values[0], values[1]), true)
+  }
 }

@@ -14,13 +14,16 @@ struct Planes {
 };
 
 // Copies an input to padded f16 with the channels fastest, so that a tap's channels can be loaded as vectors.
-std::size_t interleaved(Plan& plan, const Conv2d& problem, Conv2d::Input input, const Planes& planes) {
+std::size_t interleaved(Plan& plan, const Conv2d& problem, Conv2d::Input input, const Planes& planes,
+                        std::uint32_t terms) {
   const std::uint64_t places =
       (planes.width + 2 * planes.padding_x) * (planes.height + 2 * planes.padding_y) * planes.count;
   const std::uint64_t vectors = ceil_div(problem.shape.channels, 8);
-  const std::size_t copy = plan.add_scratch(places * vectors * 16);
+  const std::size_t copy = plan.add_scratch(places * vectors * terms * 16);
   const std::string type = input == Conv2d::kImages ? "f32" : problem.weight_type;
-  plan.add({.program = {.shader = "conv2d/interleave." + type, .lanes = kCopyLanes},
+  Program program{.shader = "conv2d/interleave." + type, .lanes = kCopyLanes};
+  program.specialise({{"TERMS", terms}});
+  plan.add({.program = program,
             .slices = {plan.add(problem.whole_input(input)), copy},
             .arguments =
                 words(planes.width, planes.height, planes.padding_x, planes.padding_y, problem.shape.channels, places),
@@ -47,12 +50,13 @@ void specialise_windows(Program& program, const SlidingWindow& shape) {
 }
 
 // Copies every window to a row of f16, as im2col does.
-std::size_t gathered_windows(Plan& plan, const Conv2d& problem, std::uint64_t row_length) {
+std::size_t gathered_windows(Plan& plan, const Conv2d& problem, std::uint64_t row_length, std::uint32_t terms) {
   constexpr std::uint64_t kPairsInLane = 4;
   const std::uint64_t pairs = problem.shape.images * problem.shape.image_positions * row_length / 2;
-  const std::size_t rows = plan.add_scratch(pairs * 4);
+  const std::size_t rows = plan.add_scratch(pairs * terms * 4);
   Program program{.shader = "conv2d/gather", .lanes = kCopyLanes};
   specialise_windows(program, problem.shape);
+  program.specialise({{"TERMS", terms}});
   plan.add({.program = program,
             .slices = {plan.add(problem.whole_input(Conv2d::kImages)), rows},
             .arguments = words(pairs),
@@ -81,17 +85,20 @@ Plan Conv2d::plan(const Capabilities& capabilities, OperandForms operands, Progr
                    .k = shape.taps * shape.channels,
                    .batches = shape.images,
                    .batches_share_b = true};
-  if (tuning.contains("gathered")) {
+  // Interleaving pads the channels to 8, so that most of a split product of fewer would be padding.
+  const bool splits = operands.terms != 1;
+  if (tuning.contains("gathered") || (splits && shape.channels < 8)) {
     OperandPlanner weights(*product_, operands, plan);
     part.k = weights.k();
-    part.a = gathered_windows(plan, *this, part.k);
+    part.a = gathered_windows(plan, *this, part.k, operands.terms);
     part.b = weights.prepared(kWeights, {0, filters});
     add_product(plan, program, tuning, part, chunk_bytes(capabilities));
     return plan;
   }
 
   const bool scalar = operands.a == OperandForm::kAsGiven;
-  program.shader = scalar ? "matmul/portable/tiles.windows." + weight_type : "matmul/cooperative/coopmat.windows.f32";
+  program.shader = scalar ? "matmul/portable/tiles.windows." + weight_type
+                          : formatted("matmul/cooperative/coopmat.windows.{}", splits ? "split" : "f32");
   specialise_windows(program, shape);
   if (tuning.contains("direct")) {
     const bool weights_as_floats = weight_type == "f32" || part.k % 8 != 0;
@@ -103,8 +110,8 @@ Plan Conv2d::plan(const Capabilities& capabilities, OperandForms operands, Progr
     part.b = plan.add(whole_input(kWeights));
   } else {
     const auto& [x, y, z] = shape.axes;
-    part.a = interleaved(plan, *this, kImages, {x.size, y.size, x.padding, y.padding, shape.images});
-    part.b = interleaved(plan, *this, kWeights, {x.window, y.window, 0, 0, filters});
+    part.a = interleaved(plan, *this, kImages, {x.size, y.size, x.padding, y.padding, shape.images}, operands.terms);
+    part.b = interleaved(plan, *this, kWeights, {x.window, y.window, 0, 0, filters}, operands.terms);
     part.k = shape.taps * round_up(shape.channels, 8);
   }
   add_product(plan, program, tuning, part, chunk_bytes(capabilities));
@@ -115,7 +122,8 @@ Plan Conv2d::plan(const Capabilities& capabilities, OperandForms operands, Progr
 std::vector<Variant> Conv2d::variants(const Capabilities& capabilities) const {
   std::vector<Variant> all = product_->variants(capabilities);
   std::erase_if(all, [](const Variant& variant) {
-    return variant.name != "portable" && variant.name != "coopmat" && !variant.name.starts_with("coopmat_sg");
+    return variant.name != "portable" && variant.name != "coopmat" && variant.name != "coopmat_split" &&
+           !variant.name.starts_with("coopmat_sg");
   });
   if (all.size() > 1) {
     const Variant cooperative = all[1];

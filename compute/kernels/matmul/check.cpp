@@ -231,7 +231,9 @@ class ExactCheck : public Check {
 // Measures the error on real-valued inputs, at a few elements of each run that it is shown.
 class ErrorCheck : public Check {
  public:
-  ErrorCheck(const Matmul& problem, Data data, double most) : problem_(&problem), data_(data), most_(most) {}
+  // Beyond `most_at_full_precision` a result is right, but loses its claim to that precision.
+  ErrorCheck(const Matmul& problem, Data data, double most, double most_at_full_precision)
+      : problem_(&problem), data_(data), most_(most), most_at_full_precision_(most_at_full_precision) {}
 
   std::optional<Mismatch> inspect(std::uint64_t first, std::span<const std::byte> elements) override {
     constexpr std::size_t kSamples = 16;
@@ -250,12 +252,19 @@ class ErrorCheck : public Check {
     return std::nullopt;
   }
 
-  void annotate(Result& result) const override { result.error = largest_; }
+  void annotate(Result& result) const override {
+    result.error = largest_;
+    if (largest_ > most_at_full_precision_) {
+      result.reduced_precision = true;
+      result.traits["cooperative sums of split operands"] = "less accurate than f32";
+    }
+  }
 
  private:
   const Matmul* problem_;
   Data data_;
   double most_;
+  double most_at_full_precision_;
   std::mutex mutex_;
   double largest_ = 0;
 };
@@ -264,17 +273,19 @@ bool uses(const Variant& variant, std::string_view feature) {
   return std::ranges::count(variant.features, feature) > 0;
 }
 
+// In f32, a term is rounded at most k + 1 times in any order.
+double roundings_in_f32(std::uint64_t k) { return static_cast<double>(k + 1) * 0x1p-23; }
+
 // Relative to the magnitude of all terms.
 double largest_error(std::uint64_t k, const Variant& variant) {
   // Vulkan promises no accuracy for cooperative matrices, so only an error as large as all the terms is wrong.
   if (uses(variant, "coopmat")) {
     return 1;
   }
-  // In f32, a term is rounded at most k + 1 times in any order. Rounding b to bytes moves an element of at least 1/4 by
-  // up to 4/254, which is more than summing a group in f16 can lose.
-  const double of_roundings = static_cast<double>(k + 1) * 0x1p-23;
+  // Rounding b to bytes moves an element of at least 1/4 by up to 4/254, which is more than summing a group in f16 can
+  // lose.
   const double of_bytes = variant.reduced_precision ? 0.064 : 0;
-  return std::expm1(of_roundings + of_bytes);
+  return std::expm1(roundings_in_f32(k) + of_bytes);
 }
 
 }  // namespace
@@ -284,7 +295,10 @@ std::unique_ptr<Check> Matmul::check(Data data, const Variant& variant) const {
     const bool may_round = uses(variant, "coopmat") && !uses(variant, "int8");
     return std::make_unique<ExactCheck>(*this, data, may_round);
   }
-  return std::make_unique<ErrorCheck>(*this, data, largest_error(k, variant));
+  const double most = largest_error(k, variant);
+  // b is never bf16, so such matrices keep its precision only by splitting it.
+  const bool splits_operands = uses(variant, "bf16") && !variant.reduced_precision;
+  return std::make_unique<ErrorCheck>(*this, data, most, splits_operands ? std::expm1(roundings_in_f32(k)) : most);
 }
 
 }  // namespace vkvet

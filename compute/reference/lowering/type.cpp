@@ -115,7 +115,7 @@ struct Order {
 
 // A conversion from one use to another keeps each element in its register. So a shader that may convert has one order.
 Order order_of_elements(const Translator& translator, spv::CooperativeMatrixUse use) {
-  if (translator.target().matrix_layout == MatrixLayout::kByRows) {
+  if (translator.target().matrix_layout != MatrixLayout::kScrambled) {
     return {};
   }
   const bool may_convert = std::ranges::any_of(translator.module().declarations(), [](const Instruction& each) {
@@ -124,6 +124,26 @@ Order order_of_elements(const Translator& translator, spv::CooperativeMatrixUse 
   });
   return {.is_by_rows = !may_convert && use == spv::CooperativeMatrixUse::MatrixAKHR,
           .is_reversed = may_convert || use != spv::CooperativeMatrixUse::MatrixBKHR};
+}
+
+// Four lanes share a row, or a column of B, and each has one pair of every eight elements in it. Shapes that do not
+// divide so keep their order.
+void arrange_in_pairs(MatrixType& matrix) {
+  const bool is_transposed = matrix.use == spv::CooperativeMatrixUse::MatrixBKHR;
+  const std::uint32_t lines = is_transposed ? matrix.columns : matrix.rows;
+  const std::uint32_t pairs_in_line = (is_transposed ? matrix.rows : matrix.columns) / 8;
+  const std::uint32_t lines_at_once = matrix.scope_lanes / 4;
+  if (lines_at_once == 0 || lines % lines_at_once != 0 || pairs_in_line * 8 * lines != matrix.rows * matrix.columns) {
+    return;
+  }
+  for (std::uint32_t place = 0; place < matrix.elements.size(); ++place) {
+    const std::uint32_t lane = place % matrix.scope_lanes;
+    const std::uint32_t index = place / matrix.scope_lanes;
+    const std::uint32_t pair = index / 2;
+    const std::uint32_t line = pair / pairs_in_line * lines_at_once + lane / 4;
+    const std::uint32_t along = pair % pairs_in_line * 8 + lane % 4 * 2 + index % 2;
+    matrix.elements[place] = is_transposed ? MatrixType::Element{along, line} : MatrixType::Element{line, along};
+  }
 }
 
 Type declare_cooperative_matrix(Translator& translator, const Instruction& declaration) {
@@ -145,6 +165,9 @@ Type declare_cooperative_matrix(Translator& translator, const Instruction& decla
     const auto rank = static_cast<std::uint32_t>(order.is_reversed ? size - 1 - place : place);
     matrix.elements[place] = order.is_by_rows ? MatrixType::Element{rank / matrix.columns, rank % matrix.columns}
                                               : MatrixType::Element{rank % matrix.rows, rank / matrix.rows};
+  }
+  if (translator.target().matrix_layout == MatrixLayout::kInPairs && !matrix.has_workgroup_scope) {
+    arrange_in_pairs(matrix);
   }
   Type type = sequence_of(translator.type(declaration[0]), length);
   type.matrix = std::make_shared<MatrixType>(std::move(matrix));

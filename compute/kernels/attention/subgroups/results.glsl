@@ -1,29 +1,25 @@
-// Stores a band's results through the scratch rows, which suits any edge.
+// Stores a lane's shares of its rows of the result.
 
-// `part` is 0 for the rows' top scores, and 1 for their total weights.
-void store_weights(Tile tile, uint band, Sums matrix, uint part) {
-  put_in_scratch(matrix);
-  for (uint i = gl_SubgroupInvocationID; i < SHAPE_M && has_row(tile, first_row(band) + i); i += SUBGROUP) {
-    result_pairs[weight_pair(tile, first_row(band) + i)][part] = uintBitsToFloat(scratch[scratch_index(i, 0)].x);
-  }
-}
-
-void store_band(Tile tile, uint band) {
-  Sums factors = totals[band];
-  EACH_ELEMENT(e, factors) { factors[e] = reciprocal(factors[e]); }
-  EACH(column, SUMS) {
-    put_in_scratch(sums[band][column] * factors);
-    EACH(i, STRIP_LOADS) {
-      const uvec2 place = strip_place(i);
-      const uint row = first_row(band) + place.x;
-      const uint quad = (tile.first_column + column * SHAPE_N) / 4 + place.y;
-      if (place.x < SHAPE_M && place.y < SHAPE_N / 4 && quad < DV / 4 && has_row(tile, row)) {
-        result[result_row(tile, row) * (DV / 4) + quad] = uintBitsToFloat(scratch[scratch_index(place.x, place.y)]);
-      }
+void store_band(Tile tile, uint band, bool in_registers) {
+  float factors[PASSES];
+  uint starts[PASSES];
+  EACH(pass, PASSES) {
+    const uint row = band * PASSES + pass;
+    const float total = row_sum(totals[row]);
+    factors[pass] = reciprocal(total);
+    starts[pass] = result_row(tile, tile_row(row)) * (DV / 2) + tile.first_column / 2 + QUARTER;
+    if (splits > 1 && tile.first_column == 0 && QUARTER == 0 && has_row(tile, tile_row(row))) {
+      result_pairs[weight_pair(tile, tile_row(row))] = vec2(tops[row], total);
     }
   }
-  if (splits > 1 && tile.first_column == 0) {
-    store_weights(tile, band, tops[band], 0);
-    store_weights(tile, band, totals[band], 1);
+  EACH(column, SUMS) {
+    const Pairs pairs = pairs_of(sums[band * SUMS + column], in_registers);
+    EACH(i, IN_SUMS) {
+      const uint pass = i / SUM_PAIRS;
+      const uint eighth = column * SUM_PAIRS + i % SUM_PAIRS;
+      if (tile.first_column + eighth * 8 < DV && has_row(tile, tile_row(band * PASSES + pass))) {
+        result_pairs[starts[pass] + eighth * 4] = pairs.at[i] * factors[pass];
+      }
+    }
   }
 }

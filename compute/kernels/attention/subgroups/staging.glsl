@@ -1,26 +1,29 @@
-// Brings q, k and v into matrices. A block of k or v is fetched into registers, and later stashed in shared memory.
+// Brings k and v into matrices. A block of either is fetched into registers, and later stashed in shared memory.
 
 layout(constant_id = 12) const uint BUFFERS = 2;  // With one, k and v take turns, which needs two more barriers.
-// The last matrices of each band of q wait in shared memory, which leaves their registers to the sums.
-layout(constant_id = 13) const uint SHARED_STEPS = 0;
 layout(constant_id = 14) const uint STAGED_VECTORS = 1;
 
-// In vectors. The odd one keeps rows in different banks.
-const uint KEY_ROW = PADDED_D / 8 + 1;
-const uint VALUE_ROW = PADDED_COLUMNS / 8 + 1;
-const uint QUERY_ROW = SHARED_STEPS * SHAPE_K / 8 + 1;
+// In vectors. A staged row has one run for each term, and one vector more that keeps rows in different banks.
+const uint KEY_WIDTH = D / 8;
+const uint VALUE_WIDTH = COLUMNS / 8;
+const uint KEY_RUN = QUERY_STEPS * SHAPE_K / 8;
+const uint VALUE_RUN = SUMS * SHAPE_N / 8;
+const uint KEY_ROW = TERMS * KEY_RUN + 1;
+const uint VALUE_ROW = TERMS * VALUE_RUN + 1;
 
 const uint VALUES_START = (BUFFERS - 1) * KEYS * KEY_ROW;
-const uint QUERIES_START = KEYS * (KEY_ROW + (BUFFERS - 1) * VALUE_ROW);
-const uint HELD_STEPS = QUERY_STEPS - SHARED_STEPS;
+const uint BLOCKS_END = KEYS * (KEY_ROW + (BUFFERS - 1) * VALUE_ROW);
 
 shared uvec4 staged[STAGED_VECTORS];
 
-uvec4 fetched[(KEYS * (KEY_ROW - 1) + LANES - 1) / LANES];
-Left queries[BANDS][QUERY_STEPS];
+uvec4 fetched_keys[(KEYS * KEY_WIDTH + LANES - 1) / LANES];
+uvec4 fetched_values[(KEYS * VALUE_WIDTH + LANES - 1) / LANES];
 
-// The key and the vector that this lane moves in its i-th turn, in a block whose rows have `width` vectors. Compilers
-// do not find the first form, in which the turn only adds a constant.
+// Keys may be summed in any order. They are staged so that a lane's four pairs among 32 scores are those of eight
+// neighbouring keys, whose biases it can load at once.
+uint staged_row(uint key) { return (key & ~0x1eu) | (key & 6) << 2 | (key >> 2 & 6); }
+
+// The key and the vector that this lane moves in its i-th turn, in a block whose rows have `width` vectors.
 uvec2 block_place(uint i, uint width) {
   if (LANES % width == 0) {
     return uvec2(i * (LANES / width) + LANE / width, LANE % width);
@@ -28,82 +31,71 @@ uvec2 block_place(uint i, uint width) {
   return uvec2((i * LANES + LANE) / width, (i * LANES + LANE) % width);
 }
 
-// Fetches `width` vectors of each key's row, from `first` on. Keys past the end repeat the last one, and get no weight.
-#define FETCH(tensor, row_vectors, first, width)                                           \
-  const uint start = (tile.first_key + block * KEYS) * (row_vectors) + (first);            \
-  const uint last = (tile.first_key + kv - 1) * (row_vectors) + (first);                   \
-  EACH(i, (KEYS * (width) + LANES - 1) / LANES) {                                          \
-    const uvec2 place = block_place(i, width);                                             \
-    const bool inside = (row_vectors) % (width) == 0 || (first) + place.y < (row_vectors); \
-    const uint at = min(start + place.y + place.x * (row_vectors), last + place.y);        \
-    fetched[i] = inside ? tensor[at] : uvec4(0);                                           \
+// What lies past the end of a row or of the head is replaced by other elements of the head. Such keys get no weight,
+// and such columns are not stored.
+#define FETCH(fetched, tensor, row_vectors, first, width)                                                \
+  const uint start = (tile.first_key + block * KEYS) * (row_vectors) + (first);                          \
+  const uint last = (tile.first_key + kv) * (row_vectors) - 1;                                           \
+  EACH(i, fetched.length()) {                                                                            \
+    const uvec2 place = block_place(i, width);                                                           \
+    const uint offset = (width) == (row_vectors) ? i * LANES + LANE : place.x * (row_vectors) + place.y; \
+    fetched[i] = tensor[min(start + offset, last)];                                                      \
   }
 
-void stash(uint start, uint width) {
+void fetch_keys(Tile tile, uint block) { FETCH(fetched_keys, k, KEY_WIDTH, 0, KEY_WIDTH) }
+void fetch_values(Tile tile, uint block) { FETCH(fetched_values, v, DV / 8, tile.first_column / 8, VALUE_WIDTH) }
+
+void stash(uvec4 halves, uint i, uint start, uint width, uint run) {
+  const uvec2 place = block_place(i, width);
+  if ((i + 1) * LANES > KEYS * width && place.x >= KEYS) {
+    return;
+  }
+  // Compilers do not find the first form, in which the turn only adds a constant.
+  bool in_powers_of_two = LANES % width == 0 && (LANES & (LANES - 1)) == 0;
+  const uint row = in_powers_of_two ? staged_row(i * (LANES / width)) + staged_row(LANE / width) : staged_row(place.x);
+  const uint at = start + row * (TERMS * run + 1) + place.y;
+  if (SPLIT) {
+    Remainders rest = from_halves(halves);
+    staged[at] = take_terms(rest, false);
+    staged[at + run] = last_terms(rest);
+  } else {
+    staged[at] = halves;
+  }
+}
+
+void stash_keys() {
   if (BUFFERS == 1) {
     barrier();
   }
-  EACH(i, fetched.length()) {
-    const uvec2 place = block_place(i, width);
-    if (i * LANES < KEYS * width && (KEYS * width % LANES == 0 || place.x < KEYS)) {
-      staged[start + place.x * (width + 1) + place.y] = fetched[i];
+  EACH(i, fetched_keys.length()) { stash(fetched_keys[i], i, 0, KEY_WIDTH, KEY_RUN); }
+}
+
+void stash_values() {
+  if (BUFFERS == 1) {
+    barrier();
+  }
+  EACH(i, fetched_values.length()) { stash(fetched_values[i], i, VALUES_START, VALUE_WIDTH, VALUE_RUN); }
+}
+
+// Nothing is stashed in the padding of a row, which must still hold numbers.
+void clear_padding() {
+  if (KEY_RUN != KEY_WIDTH || VALUE_RUN != VALUE_WIDTH) {
+    for (uint i = LANE; i < BLOCKS_END; i += LANES) {
+      staged[i] = uvec4(0);
     }
+    barrier();
   }
 }
 
-void fetch_keys(Tile tile, uint block) { FETCH(k, D / 8, 0, KEY_ROW - 1) }
-void fetch_values(Tile tile, uint block) { FETCH(v, DV / 8, tile.first_column / 8, VALUE_ROW - 1) }
-void stash_keys() { stash(0, KEY_ROW - 1); }
-void stash_values() { stash(VALUES_START, VALUE_ROW - 1); }
-
-Right key_matrix(uint i, uint step) {
+Right key_matrix(uint i, uint step, uint term) {
   Right matrix;
-  coopMatLoad(matrix, staged, i * SHAPE_N * KEY_ROW + step * (SHAPE_K / 8), KEY_ROW, BY_COLUMNS);
+  coopMatLoad(matrix, staged, i * SHAPE_N * KEY_ROW + term * KEY_RUN + step * (SHAPE_K / 8), KEY_ROW, BY_COLUMNS);
   return matrix;
 }
 
-Right value_matrix(uint step, uint i) {
+Right value_matrix(uint step, uint i, uint term) {
   Right matrix;
-  coopMatLoad(matrix, staged, VALUES_START + step * SHAPE_K * VALUE_ROW + i * (SHAPE_N / 8), VALUE_ROW, BY_ROWS);
+  const uint at = VALUES_START + step * SHAPE_K * VALUE_ROW + term * VALUE_RUN + i * (SHAPE_N / 8);
+  coopMatLoad(matrix, staged, at, VALUE_ROW, BY_ROWS);
   return matrix;
-}
-
-uint shared_query(uint band, uint step) {
-  return QUERIES_START + first_row(band) * QUERY_ROW + (step - HELD_STEPS) * (SHAPE_K / 8);
-}
-
-Left query_matrix(uint band, uint step) {
-  if (step < HELD_STEPS) {
-    return queries[band][step];
-  }
-  Left matrix;
-  coopMatLoad(matrix, staged, shared_query(band, step), QUERY_ROW, BY_ROWS);
-  return matrix;
-}
-
-void load_queries(Tile tile) {
-  const uint STRIPS = (PADDED_D + STRIP - 1) / STRIP;
-  EACH(band, BANDS) {
-    uvec4 vectors[STRIPS][STRIP_LOADS];
-    EACH(i, STRIP_LOADS) {
-      const uvec2 place = strip_place(i);
-      const uint first = query_row(tile, first_row(band) + place.x) * (D / 4);
-      EACH(strip, STRIPS) {
-        const uint quad = (strip * 4 + place.y) * 2;
-        vectors[strip][i] =
-            quad < D / 4 ? uvec4(pack_halves(q[first + quad]), pack_halves(q[first + quad + 1])) : uvec4(0);
-      }
-    }
-    EACH(step, QUERY_STEPS) {
-      if (step * SHAPE_K % STRIP == 0) {
-        put_in_scratch(vectors[step * SHAPE_K / STRIP]);
-      }
-      const Left matrix = halves_in_scratch(step * SHAPE_K % STRIP);
-      if (step < HELD_STEPS) {
-        queries[band][step] = matrix;
-      } else {
-        coopMatStore(matrix, staged, shared_query(band, step), QUERY_ROW, BY_ROWS);
-      }
-    }
-  }
 }

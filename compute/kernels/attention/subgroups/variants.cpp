@@ -1,5 +1,7 @@
 // The variants of coopmat.comp. Their tunings also have "bands", the matrices that a subgroup's rows fill. They may
-// have "shared_q", the columns of q that wait in shared memory, and "via_scratch", which keeps no weight in registers.
+// have "shared_q", the columns of q that wait in shared memory.
+
+#include <cmath>
 
 #include "compute/kernels/attention/shared_scores/tunings.hpp"
 #include "compute/kernels/attention/tiles.hpp"
@@ -16,25 +18,49 @@ struct Layout {
   std::uint32_t columns = 0;  // All of them if it is 0.
 };
 
-// A large head leaves less room in registers and in shared memory.
+// Two bands halve the reads of shared memory, which bound a single one. A large head leaves no room for them.
 std::vector<Layout> layouts_for(const Attention& problem) {
+  constexpr Layout kForFewRows{.subgroups = 2};
+  constexpr Layout kOneBand{.subgroups = 4, .keys = 64};
+  if (problem.d <= 64) {
+    return {{.subgroups = 4, .bands = 2, .keys = 64}, {.subgroups = 4, .bands = 2}, kOneBand, kForFewRows};
+  }
+  if (problem.d <= 80) {
+    return {{.subgroups = 4, .bands = 2, .keys = 64}, {.subgroups = 8, .bands = 2, .keys = 64}, kOneBand, kForFewRows};
+  }
   if (problem.d <= 96) {
-    return {
-        {.subgroups = 4, .keys = 64}, {.subgroups = 4, .bands = 2}, {.subgroups = 4, .keys = 128}, {.subgroups = 2}};
+    return {{.subgroups = 4, .bands = 2}, {.subgroups = 8, .keys = 64}, kOneBand, kForFewRows};
   }
   if (problem.d <= 128) {
-    return {
-        {.subgroups = 8, .keys = 64}, {.subgroups = 4, .keys = 64, .shared_q = 32}, {.subgroups = 4}, {.subgroups = 2}};
+    return {{.subgroups = 8, .keys = 64}, {.subgroups = 4, .bands = 2, .shared_q = 80}, kOneBand, kForFewRows};
   }
   if (problem.d <= 256) {
-    return {{.subgroups = 4, .shared_q = 64}, {.subgroups = 8, .shared_q = 64}, {.subgroups = 4, .columns = 128}};
+    return {{.subgroups = 4},
+            {.subgroups = 8, .keys = 64, .columns = 128},
+            {.subgroups = 4, .shared_q = 64, .columns = 128}};
   }
   return {{.subgroups = 4, .columns = 256}, {.subgroups = 4, .columns = 128}};
 }
 
+// Terms take twice the room, so these are smaller.
+std::vector<Layout> split_layouts_for(const Attention& problem) {
+  if (problem.d <= 64) {
+    return {{.subgroups = 4, .bands = 2}, {.subgroups = 8, .bands = 2}, {.subgroups = 4}};
+  }
+  if (problem.d <= 160) {
+    return {{.subgroups = 8}, {.subgroups = 4}};
+  }
+  return {{.subgroups = 8, .columns = 128}, {.subgroups = 4, .columns = 128}};
+}
+
+bool is_split(const CoopmatShape& shape) { return shape.a == "bf16"; }
+
+// Two terms of q are off by 2^-17, which is under half of what the roundings of a sum of 128 products may come to.
+std::uint32_t split_query_terms(const Attention& problem) { return problem.d >= 128 ? 2 : 3; }
+
 std::vector<Tuning> tiles_for(const Attention& problem, const CoopmatShape& shape, std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
-  for (const Layout& layout : layouts_for(problem)) {
+  for (const Layout& layout : is_split(shape) ? split_layouts_for(problem) : layouts_for(problem)) {
     Tuning& tile = tiles.emplace_back(Tuning{{"lanes", layout.subgroups * subgroup_size},
                                              {"rows", layout.subgroups * layout.bands * shape.m},
                                              {"keys", layout.keys},
@@ -46,84 +72,128 @@ std::vector<Tuning> tiles_for(const Attention& problem, const CoopmatShape& shap
       tile["columns"] = layout.columns;
     }
   }
-  // Emulated matrices need not be in registers to begin with.
-  if (shape.k < 16) {
-    tiles.push_back(tiles.front());
-    tiles.back()["via_scratch"] = 1;
-  }
   return tiles;
+}
+
+std::uint32_t mask_width(const Attention& problem) {
+  if (!problem.is_masked()) {
+    return 0;
+  }
+  return problem.kv % 8 == 0 ? 8 : 1;
+}
+
+// Matrix units add biases at less cost than lanes do, but the factor sqrt(d) must be an f16. Without a mask, keys are
+// only hidden, for which any factor will do.
+bool can_multiply_biases(const Attention& problem, const CoopmatShape& shape) {
+  const auto root = static_cast<std::uint32_t>(std::lround(std::sqrt(problem.d)));
+  const bool is_square = shape.m == shape.n && shape.n == shape.k;
+  return is_square && !is_split(shape) && (!problem.is_masked() || root * root == problem.d);
 }
 
 Program program_for(const Attention& problem, const Capabilities& capabilities, const CoopmatShape& shape,
                     const SubgroupChoice& subgroup, const Tuning& tuning) {
+  constexpr std::uint32_t kScratchRowBytes = 80;  // As in lane_pairs.glsl.
+  constexpr std::uint32_t kVoteBytes = 16;
   // Each row of shared memory has one vector of padding.
-  const auto row_bytes = [](std::uint32_t halves) { return static_cast<std::uint32_t>(round_up(halves, 16) * 2 + 16); };
+  const auto row_bytes = [](std::uint32_t elements, std::uint32_t terms) {
+    return static_cast<std::uint32_t>(round_up(elements, 16) * terms * 2 + 16);
+  };
+  const std::uint32_t terms = is_split(shape) ? 2 : 1;
+  const std::uint32_t query_terms = is_split(shape) ? split_query_terms(problem) : 1;
   const std::uint32_t shared_q = size_or(tuning, "shared_q", 0);
-  const std::uint32_t key_bytes = tuning.at("keys") * row_bytes(problem.d);
-  const std::uint32_t value_bytes = tuning.at("keys") * row_bytes(size_or(tuning, "columns", problem.dv));
-  const std::uint32_t query_bytes = shared_q == 0 ? 0 : tuning.at("rows") * row_bytes(shared_q);
-  const std::uint32_t scratch_bytes = tuning.at("rows") / tuning.at("bands") * row_bytes(32);
-  const std::uint32_t place_bytes = shape.m * (shape.k * 2 + shape.n * 4) + 16;  // With the workgroup's vote.
+  const std::uint32_t key_bytes = tuning.at("keys") * row_bytes(problem.d, terms);
+  const std::uint32_t value_bytes = tuning.at("keys") * row_bytes(size_or(tuning, "columns", problem.dv), terms);
+  const std::uint32_t query_bytes = shared_q == 0 ? 0 : tuning.at("rows") * row_bytes(shared_q, query_terms);
+  const std::uint32_t other_bytes = tuning.at("rows") / tuning.at("bands") * kScratchRowBytes + kVoteBytes;
 
-  const std::uint32_t least_bytes = key_bytes + query_bytes + scratch_bytes + place_bytes;
+  const std::uint32_t least_bytes = key_bytes + query_bytes + other_bytes;
   const bool two_buffers = least_bytes + value_bytes <= capabilities.limit("maxComputeSharedMemorySize").value_or(0);
-  Program program{.shader = formatted("attention/subgroups/coopmat.{}", shape.k == 16 ? "unrolled" : "compact"),
-                  .lanes = tuning.at("lanes"),
-                  .shared_bytes = least_bytes + (two_buffers ? value_bytes : 0)};
+  // Trying out the layout costs a second copy of the loop. Only such matrices are known to have the one that pays.
+  const bool may_stay_in_registers = shape.m == 16 && subgroup.size == 32;
+  Program program{
+      .shader = formatted("attention/subgroups/coopmat.{}.{}", shape.k == 16 ? "unrolled" : "compact", shape.a),
+      .lanes = tuning.at("lanes"),
+      .shared_bytes = least_bytes + (two_buffers ? value_bytes : 0)};
   program.specialise({{"SHAPE_M", shape.m},
                       {"SHAPE_N", shape.n},
                       {"SHAPE_K", shape.k},
                       {"SUBGROUP", subgroup.size},
                       {"BANDS", tuning.at("bands")},
-                      {"MAY_STAY_IN_REGISTERS", !tuning.contains("via_scratch")},
+                      {"QUERY_TERMS", query_terms},
+                      {"MASK_WIDTH", mask_width(problem)},
+                      {"MULTIPLIES_BIASES", can_multiply_biases(problem, shape)},
+                      {"MAY_STAY_IN_REGISTERS", may_stay_in_registers},
                       {"BUFFERS", two_buffers ? 2 : 1},
                       {"SHARED_STEPS", shared_q / shape.k},
-                      {"STAGED_VECTORS", (program.shared_bytes - scratch_bytes - place_bytes) / 16}});
+                      {"STAGED_VECTORS", (program.shared_bytes - other_bytes) / 16}});
   subgroup.apply_to(program);
   return program;
 }
 
-Variant bare_variant() {
-  return {.name = "coopmat",
-          .features = {"coopmat", "fp16", "subgroup_ballot"},
-          .checked_on = Data::Kind::kExact,
-          .reduced_precision = true};
+// f16 matrices narrow q and the weights, and bf16 matrices take every operand as a sum of terms.
+Variant bare_variant(std::string_view operands) {
+  const bool narrows = operands == "f16";
+  Variant variant{.name = narrows ? "coopmat" : "coopmat_split",
+                  .features = {"coopmat", "fp16", "subgroup_ballot", "subgroup_shuffle"},
+                  .checked_on = Data::Kind::kExact,
+                  .reduced_precision = narrows};
+  if (!narrows) {
+    variant.features.emplace_back("bf16");
+  }
+  return variant;
+}
+
+// Four lanes share a row of a matrix, and each holds at most eight pairs of it.
+bool lanes_cover_rows(const CoopmatShape& shape, std::uint32_t subgroup_size) {
+  const std::uint32_t largest = shape.m * std::max(shape.n, shape.k);
+  return subgroup_size >= 4 && subgroup_size <= 4 * shape.m && largest <= 16 * subgroup_size;
 }
 
 Variant variant_of(const Attention& problem, const Capabilities& capabilities, const CoopmatShape& shape,
                    const SubgroupChoice& subgroup) {
-  Variant variant = bare_variant();
+  Variant variant = bare_variant(shape.a);
   declare_shape(variant, shape);
   subgroup.apply_to(variant, capabilities);
-  variant.tunings = attention_tunings(problem, capabilities, tiles_for(problem, shape, subgroup.size),
-                                      problem.sharing(), kCooperativeLanes);
+  const auto tiles =
+      lanes_cover_rows(shape, subgroup.size) ? tiles_for(problem, shape, subgroup.size) : std::vector<Tuning>();
+  variant.tunings = attention_tunings(problem, capabilities, tiles, problem.sharing(), kCooperativeLanes);
   variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
     const Program program = program_for(problem, capabilities, shape, subgroup, tuning);
     return attention_plan(problem, program, tuning, problem.sharing());
   };
-  add_shared_score_tunings(variant, problem, capabilities, shape, subgroup);
+  if (!is_split(shape)) {
+    add_shared_score_tunings(variant, problem, capabilities, shape, subgroup);
+  } else if (small_register_file(capabilities)) {
+    variant.unsupported = "the terms of q would overflow the registers of this device";
+  }
   return variant;
+}
+
+// The largest shape, at each of these subgroup sizes.
+void add_variants(const Attention& problem, const Capabilities& capabilities, std::string_view operands,
+                  std::span<const SubgroupChoice> subgroups, std::vector<Variant>& all) {
+  std::vector<CoopmatShape> shapes = subgroup_shapes(capabilities, operands, "f32");
+  std::erase_if(shapes, [](const CoopmatShape& shape) {
+    const auto suits = [](std::uint32_t side) { return side == 8 || side == 16; };
+    return !suits(shape.m) || !suits(shape.n) || !suits(shape.k);
+  });
+  if (shapes.empty()) {
+    all.push_back(bare_variant(operands));
+    all.back().unsupported = formatted("no advertised shape with sides of 8 or 16 multiplies {} into f32", operands);
+    return;
+  }
+  for (const SubgroupChoice& subgroup : subgroups) {
+    all.push_back(variant_of(problem, capabilities, shapes[0], subgroup));
+  }
 }
 
 }  // namespace
 
-// The largest shape, at every subgroup size.
 std::vector<Variant> subgroup_attention_variants(const Attention& problem, const Capabilities& capabilities) {
-  std::vector<CoopmatShape> shapes = subgroup_shapes(capabilities, "f16", "f32");
-  std::erase_if(shapes, [](const CoopmatShape& shape) {
-    const auto suits = [](std::uint32_t side) { return side == 8 || side == 16; };
-    return !suits(shape.m) || !suits(shape.n) || !suits(shape.k) || shape.k < shape.n;
-  });
-  if (shapes.empty()) {
-    Variant none = bare_variant();
-    none.unsupported = "no advertised shape with sides of 8 or 16 multiplies f16 into f32";
-    return {none};
-  }
-  std::vector<Variant> all;
   const std::vector<SubgroupChoice> subgroups = subgroups_for_tiles(capabilities);
-  std::ranges::transform(subgroups, std::back_inserter(all), [&](const SubgroupChoice& subgroup) {
-    return variant_of(problem, capabilities, shapes[0], subgroup);
-  });
+  std::vector<Variant> all;
+  add_variants(problem, capabilities, "f16", subgroups, all);
+  add_variants(problem, capabilities, "bf16", std::span(subgroups).first(1), all);
   return all;
 }
 

@@ -1,5 +1,3 @@
-#include <bit>
-
 #include "base/text/text.hpp"
 #include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/common/subgroups.hpp"
@@ -16,12 +14,6 @@ std::string operand_type(const Matmul& problem) { return problem.types[0] == "bf
 OperandForms aligned_operands(const Matmul& problem) {
   const OperandForm form = operand_type(problem) == "bf16" ? OperandForm::kBf16 : OperandForm::kF16;
   return {form, form};
-}
-
-// Decoding a quantised a as each tile is staged saves a pass over memory, but is repeated for every tile along n.
-bool decodes_in_loop(const Matmul& problem, const Tuning& tile) {
-  constexpr std::uint64_t kMostRows = 192;
-  return problem.blocks != nullptr && problem.rows_per_matrix() <= kMostRows && tile.at("tile_k") % kGroupElements == 0;
 }
 
 Variant cooperative(const Matmul& problem, const std::string& name, const std::string& sums) {
@@ -84,11 +76,7 @@ Variant register_variant(const Matmul& problem, const Capabilities& capabilities
 // The largest shape at every subgroup size, and the other shapes at the usual size.
 void add_khr_variants(const Matmul& problem, const Capabilities& capabilities, const std::string& sums,
                       std::vector<Variant>& all) {
-  std::vector<CoopmatShape> shapes = subgroup_shapes(capabilities, operand_type(problem), sums);
-  std::erase_if(shapes, [](const CoopmatShape& shape) {
-    return !std::has_single_bit(shape.k) || (shape.m | shape.n | shape.k) % 8 != 0 ||
-           (shape.m | shape.n | shape.k) > 255;
-  });
+  const std::vector<CoopmatShape> shapes = usable_shapes(capabilities, operand_type(problem), sums);
   if (shapes.empty()) {
     all.push_back(cooperative(problem, "coopmat", sums));
     all.back().unsupported = formatted("no advertised shape multiplies {} into {}", operand_type(problem), sums);
@@ -144,6 +132,9 @@ std::vector<Variant> cooperative_variants(const Matmul& problem, const Capabilit
       add_khr_variants(problem, capabilities, sums, all);
       all.push_back(nv_variant(problem, capabilities, sums));
     }
+  }
+  if (all.front().reduced_precision) {
+    all.push_back(split_variant(problem, capabilities));
   }
   return all;
 }

@@ -1,8 +1,10 @@
 #version 460
 // KHR cooperative matrices of any advertised shape. k is a multiple of 8. The next step's tiles are fetched into
 // registers while this step's are multiplied from shared memory.
+//
+// The form `split` narrows nothing. It multiplies the bf16 terms of both operands, and sums in f32.
 //! A: f16 bf16 BLOCKS windows
-//! SUM: f32 f16
+//! SUM: f32 f16 split
 #include "common/cooperative.glsl"
 #include "matmul/product.glsl"
 
@@ -17,24 +19,31 @@ const uint STEPS = TILE_K / SHAPE_K / SLICES;
 #include "matmul/cooperative/staged_tiles.glsl"
 
 // `row` counts within the tile, whose rows of a are staged before those of b.
-OfA matrix_of_a(uint row, uint stage, uint step) {
+OfA matrix_of_a(uint row, uint stage, uint step, uint term) {
   OfA matrix;
-  coopMatLoad(matrix, staged, row * ROW + stage * DEPTH + step * (SHAPE_K / 8), ROW,
+  coopMatLoad(matrix, staged, row * ROW + term * TERM + stage * DEPTH + step * (SHAPE_K / 8), ROW,
               gl_CooperativeMatrixLayoutColumnMajor);
   return matrix;
 }
 
 #include "matmul/cooperative/streamed_b.glsl"
 
+// The product of terms i and j is about 2^(-8 (i + j)) of the whole. It is left out where the terms end too.
 void multiply_staged(uvec2 own, uint stage, uint step) {
-  OfA of_a[BLOCKS_M];
-  [[unroll]] for (uint i = 0; i < BLOCKS_M; ++i) { of_a[i] = matrix_of_a(own.x + i * SHAPE_M, stage, step); }
-  [[unroll]] for (uint j = 0; j < BLOCKS_N; ++j) {
+  OfA of_a[BLOCKS_M * A_TERMS];
+  [[unroll]] for (uint i = 0; i < of_a.length(); ++i) {
+    of_a[i] = matrix_of_a(own.x + i % BLOCKS_M * SHAPE_M, stage, step, i / BLOCKS_M);
+  }
+  [[unroll]] for (uint load = 0; load < BLOCKS_N * TERMS; ++load) {
+    const uint j = load / TERMS;
+    const uint term = TERMS - 1 - load % TERMS;
     OfB of_b;
-    coopMatLoad(of_b, staged, (TILE_M + own.y + j * SHAPE_N) * ROW + stage * DEPTH + step * (SHAPE_K / 8), ROW,
-                gl_CooperativeMatrixLayoutRowMajor);
-    [[unroll]] for (uint i = 0; i < BLOCKS_M; ++i) {
-      sums[j * BLOCKS_M + i] = coopMatMulAdd(of_b, of_a[i], sums[j * BLOCKS_M + i]);
+    coopMatLoad(of_b, staged, (TILE_M + own.y + j * SHAPE_N) * ROW + term * TERM + stage * DEPTH + step * (SHAPE_K / 8),
+                ROW, gl_CooperativeMatrixLayoutRowMajor);
+    [[unroll]] for (uint i = 0; i < of_a.length(); ++i) {
+      if (i / BLOCKS_M + term < TERMS) {
+        sums[j * BLOCKS_M + i % BLOCKS_M] = coopMatMulAdd(of_b, of_a[i], sums[j * BLOCKS_M + i % BLOCKS_M]);
+      }
     }
   }
 }

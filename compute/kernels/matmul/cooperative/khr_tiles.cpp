@@ -1,6 +1,7 @@
 #include "compute/kernels/matmul/cooperative/khr_tiles.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/matmul/planning/product_plan.hpp"
@@ -45,6 +46,11 @@ constexpr Layout kLayouts[] = {
     {2, 1, 1, 1, 16, 1, 0, 8},
     {4, 2, 1, 2, 4, 2, 0, 4},
     {6, 2, 1, 2, 4, 2, 0, 4}};
+
+// Split operands take twice the room, and a step has three times the multiplications.
+constexpr Layout kSplitLayouts[] = {{4, 4, 2, 2, 2, 1}, {4, 3, 2, 2, 2, 1},        {2, 4, 4, 1, 2, 1},
+                                    {3, 3, 2, 2, 2, 1}, {2, 2, 2, 2, 4, 1},        {2, 2, 4, 1, 4, 1},
+                                    {1, 2, 4, 1, 4, 1}, {1, 1, 1, 1, 16, 1, 0, 8}, {2, 2, 1, 1, 8, 1, 0, 4}};
 
 // For a small register file: many subgroups, each with few sums and little to fetch.
 constexpr Layout kLightLayouts[] = {
@@ -105,12 +111,10 @@ void add_narrowing(std::vector<Tuning>& tiles, std::size_t input) {
   }
 }
 
-}  // namespace
-
-std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
-                              std::uint32_t subgroup_size) {
+std::vector<Tuning> tiles_of(std::span<const Layout> usual, const Matmul& problem, const Capabilities& capabilities,
+                             const CoopmatShape& shape, std::uint32_t subgroup_size) {
   std::vector<Tuning> tiles;
-  std::vector<Layout> layouts(std::begin(kLayouts), std::end(kLayouts));
+  std::vector<Layout> layouts(usual.begin(), usual.end());
   if (small_register_file(capabilities)) {
     std::ranges::copy(kLightLayouts, std::back_inserter(layouts));
   }
@@ -139,6 +143,33 @@ std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabil
   return tiles;
 }
 
+}  // namespace
+
+std::vector<CoopmatShape> usable_shapes(const Capabilities& capabilities, std::string_view operands,
+                                        std::string_view sums) {
+  std::vector<CoopmatShape> shapes = subgroup_shapes(capabilities, operands, sums);
+  std::erase_if(shapes, [](const CoopmatShape& shape) {
+    const std::uint32_t any_side = shape.m | shape.n | shape.k;
+    return !std::has_single_bit(shape.k) || any_side % 8 != 0 || any_side > 255;
+  });
+  return shapes;
+}
+
+std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                              std::uint32_t subgroup_size) {
+  return tiles_of(kLayouts, problem, capabilities, shape, subgroup_size);
+}
+
+std::vector<Tuning> split_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                                std::uint32_t subgroup_size) {
+  return tiles_of(kSplitLayouts, problem, capabilities, shape, subgroup_size);
+}
+
+bool decodes_in_loop(const Matmul& problem, const Tuning& tile) {
+  constexpr std::uint64_t kMostRows = 192;
+  return problem.blocks != nullptr && problem.rows_per_matrix() <= kMostRows && tile.at("tile_k") % kGroupElements == 0;
+}
+
 bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, const CoopmatShape& shape,
                    std::uint32_t subgroup_size) {
   // Small matrices may be emulated, and then 32 of them have taken minutes to compile.
@@ -160,13 +191,13 @@ void specialise_matrices(Program& program, const CoopmatShape& shape, const Tuni
 }
 
 Program khr_program(std::string shader, const Tuning& tile, const CoopmatShape& shape, const SubgroupChoice& subgroup,
-                    std::uint32_t staged_rows) {
+                    std::uint32_t staged_rows, std::uint32_t terms) {
   constexpr std::uint32_t kPadding = 8;  // Elements, in each row of shared memory.
   const std::uint32_t slices = size_or(tile, "slices", 1);
   const std::uint32_t width = tile.at("blocks_m") * shape.n;
   const std::uint32_t subgroups = subgroups_of(tile, shape);
   // Room for the staged tiles, or afterwards for a row of each subgroup's sums.
-  const std::uint32_t operand_bytes = staged_rows * (tile.at("stages") * tile.at("tile_k") + kPadding) * 2;
+  const std::uint32_t operand_bytes = staged_rows * (terms * tile.at("stages") * tile.at("tile_k") + kPadding) * 2;
   const std::uint32_t result_bytes = subgroups * shape.m * (width + kPadding) * sum_bytes(shape);
 
   Program program{.shader = std::move(shader),

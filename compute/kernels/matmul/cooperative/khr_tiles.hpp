@@ -9,9 +9,20 @@
 
 namespace vkvet {
 
+// The advertised shapes that the shader can take, the largest first.
+std::vector<CoopmatShape> usable_shapes(const Capabilities& capabilities, std::string_view operands,
+                                        std::string_view sums);
+
 // Those that suit the problem and the device's shape, in no order.
 std::vector<Tuning> khr_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
                               std::uint32_t subgroup_size);
+
+// The same where operands are split into terms. Each has an even number of steps in a slice.
+std::vector<Tuning> split_tiles(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                                std::uint32_t subgroup_size);
+
+// Decoding a quantised a as each tile is staged saves a pass over memory, but is repeated for every tile along n.
+bool decodes_in_loop(const Matmul& problem, const Tuning& tile);
 
 // Whether a subgroup has the registers for so many matrices of sums, and a compiler the patience.
 bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, const CoopmatShape& shape,
@@ -22,6 +33,6 @@ void specialise_matrices(Program& program, const CoopmatShape& shape, const Tuni
 
 // A shader that includes matrices.glsl and stages so many rows of the operands, with all of that file's constants.
 Program khr_program(std::string shader, const Tuning& tile, const CoopmatShape& shape, const SubgroupChoice& subgroup,
-                    std::uint32_t staged_rows);
+                    std::uint32_t staged_rows, std::uint32_t terms = 1);
 
 }  // namespace vkvet

@@ -13,14 +13,24 @@ layout(constant_id = 13) const uint SHARED_VECTORS = 1;
 // This many subgroups share each block of sums, and take turns along k. Unlike splits, they need no second dispatch.
 layout(constant_id = 14) const uint SLICES = 1;
 
+#ifdef SUM_split
+#undef SUM
+#define SUM f32
+#define SUM_f32
+#include "matmul/operands/terms.glsl"
+#else
+const uint TERMS = 1;
+#endif
+
 layout(binding = 1) readonly buffer BVectors { uvec4 b[]; };
 
 #define OfA coopmat<OPERAND, gl_ScopeSubgroup, SHAPE_K, SHAPE_M, gl_MatrixUseB>
 #define OfB coopmat<OPERAND, gl_ScopeSubgroup, SHAPE_N, SHAPE_K, gl_MatrixUseA>
 #define Sums coopmat<SUM, gl_ScopeSubgroup, SHAPE_N, SHAPE_M, gl_MatrixUseAccumulator>
 
-const uint DEPTH = TILE_K / 8;        // In vectors, as all of k is here.
-const uint ROW = STAGES * DEPTH + 1;  // The odd one keeps rows in different banks.
+const uint DEPTH = TILE_K / 8;      // In vectors, as all of k is here.
+const uint TERM = STAGES * DEPTH;   // From one term of an element to the next, where operands are split.
+const uint ROW = TERMS * TERM + 1;  // The odd one keeps rows in different banks.
 
 // The staged rows of the operands. At the end it carries the sums.
 shared uvec4 staged[SHARED_VECTORS];

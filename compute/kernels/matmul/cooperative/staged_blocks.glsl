@@ -1,5 +1,7 @@
 // For coopmat.comp: decodes a tile of a quantised a on its way into shared memory.
+#ifndef SUM_split
 #define F16_ARITHMETIC
+#endif
 const uint TILE_GROUPS = TILE_K / 32;
 const uint PARTS = TILE_M * TILE_GROUPS >= LANES ? 1 : 2;
 #include "matmul/blocks/blocks.glsl"
@@ -21,13 +23,21 @@ void fetch_blocks(Tile tile, uint at_k) {
   }
 }
 
+void stash_vector(uint at, Part part, uint quad) {
+#ifdef SUM_split
+  STORE_TERMS(staged, at, TERM, from_floats(values_of(part, quad), values_of(part, quad + 1)), false)
+#else
+  staged[at] = vector_of(part, quad);
+#endif
+}
+
 void stash_blocks(uint stage) {
   [[unroll]] for (uint i = 0; i < PART_LOADS; ++i) {
     const uint piece = i * LANES + LANE;
     const uint at = piece / ROW_PARTS * ROW + stage * DEPTH + piece % ROW_PARTS / PARTS * 4;
     if (TILE_M * ROW_PARTS % LANES == 0 || piece < TILE_M * ROW_PARTS) {
       [[unroll]] for (uint quad = 0; quad < QUADS; quad += 2) {
-        staged[at + place_of(piece % PARTS, quad) / 2] = vector_of(next_parts[i], quad);
+        stash_vector(at + place_of(piece % PARTS, quad) / 2, next_parts[i], quad);
       }
     }
   }

@@ -9,6 +9,42 @@
 const uint A_LOADS = (TILE_M * DEPTH + LANES - 1) / LANES;
 const uint B_LOADS = (TILE_N * DEPTH + LANES - 1) / LANES;
 
+#ifdef SUM_split
+// Whether a pass before has split the operand. Otherwise its one part is f16, or its two parts are f32.
+layout(constant_id = 31) const bool A_IS_SPLIT = false;
+layout(constant_id = 32) const bool B_IS_SPLIT = false;
+
+#define STASH(at, next, PARTS, IS_SPLIT, i)                                                                       \
+  if (IS_SPLIT) {                                                                                                 \
+    [[unroll]] for (uint term = 0; term < PARTS; ++term) { staged[(at) + term * TERM] = next[i * PARTS + term]; } \
+  } else {                                                                                                        \
+    split_and_stash(at, next[i * PARTS], next[i * PARTS + PARTS - 1], PARTS);                                     \
+  }
+
+void split_and_stash(uint at, uvec4 first, uvec4 last, uint parts) {
+  if (parts == 2) {
+    STORE_TERMS(staged, at, TERM, from_floats(uintBitsToFloat(first), uintBitsToFloat(last)), true)
+    return;
+  }
+  Remainders rest = from_halves(first);
+  staged[at] = take_terms(rest, false);
+  staged[at + TERM] = last_terms(rest);
+  if (TERMS == 3) {
+    staged[at + 2 * TERM] = uvec4(0);
+  }
+}
+#else
+#define STASH(at, next, PARTS, IS_SPLIT, i) \
+  staged[at] = PARTS == 1 ? next[i] : narrowed(next[i * PARTS], next[i * PARTS + PARTS - 1]);
+#endif
+
+// A bf16 is its own only term.
+#ifdef A_bf16
+#define A_TERMS 1
+#else
+#define A_TERMS TERMS
+#endif
+
 #ifdef A_windows
 #include "conv2d/windows.glsl"
 #define VECTOR_OF_A window_vector
@@ -24,8 +60,6 @@ uvec4 next_a[A_LOADS * A_PARTS];
 #include "matmul/cooperative/staged_blocks.glsl"
 #endif
 uvec4 next_b[B_LOADS * B_PARTS];
-
-#define FETCHED(next, PARTS, i) (PARTS == 1 ? next[i] : narrowed(next[i * PARTS], next[i * PARTS + PARTS - 1]))
 
 // Rows are dealt out so that eight neighbouring lanes write to different banks.
 uint row_to_load(uint load) {
@@ -79,14 +113,14 @@ void stash(uint stage) {
     }
 #endif
     if (TILE_M * DEPTH % LANES == 0 || row_to_load(i) < TILE_M) {
-      staged[row_to_load(i) * ROW + at] = FETCHED(next_a, A_PARTS, i);
+      STASH(row_to_load(i) * ROW + at, next_a, A_PARTS, A_IS_SPLIT, i)
     }
   }
 #endif
   if (AHEAD == 0) {
     [[unroll]] for (uint i = 0; i < B_LOADS; ++i) {
       if (TILE_N * DEPTH % LANES == 0 || row_to_load(i) < TILE_N) {
-        staged[(TILE_M + row_to_load(i)) * ROW + at] = FETCHED(next_b, B_PARTS, i);
+        STASH((TILE_M + row_to_load(i)) * ROW + at, next_b, B_PARTS, B_IS_SPLIT, i)
       }
     }
   }

@@ -33,7 +33,7 @@ void multiply_streamed(uvec2 own, uint stage, uint step, uint at_k) {
     ring[step % RING * BLOCKS_N + j] = streamed(j, at_k / SHAPE_K + step + AHEAD);
   }
   [[unroll]] for (uint i = 0; i < BLOCKS_M; ++i) {
-    const OfA of_a = matrix_of_a(own.x + i * SHAPE_M, stage, step);
+    const OfA of_a = matrix_of_a(own.x + i * SHAPE_M, stage, step, 0);
     [[unroll]] for (uint j = 0; j < BLOCKS_N; ++j) {
       sums[j * BLOCKS_M + i] = coopMatMulAdd(of_b[j], of_a, sums[j * BLOCKS_M + i]);
     }

@@ -1,12 +1,13 @@
 #version 460
-// Copies an operand to 16-bit floats, with each row padded with zeros to a multiple of 8. It may also cut it into
-// blocks, each whole in memory, for streamed_b.glsl.
+// Copies an operand to 16-bit floats, or to sums of them, with each row padded with zeros to a multiple of 8. It may
+// also cut it into blocks, each whole in memory, for streamed_b.glsl.
 //! A: f16 bf16 f32
 //! TO: f16 bf16
 #include "matmul/operands/rows.glsl"
 
 #include "matmul/blocks/element_of_a.glsl"
 #include "matmul/operands/narrowing.glsl"
+#include "matmul/operands/terms.glsl"
 
 // A block's rows, and the vectors in each. Blocks follow each other along k.
 layout(constant_id = 1) const uint BLOCK_ROWS = 1;
@@ -28,27 +29,48 @@ uvec2 source_of(uint piece) {
   return uvec2(row / padded_rows * batch_rows + min(row % padded_rows, batch_rows - 1), vector);
 }
 
-uvec4 narrowed_vector(uint row, uint vector) {
-  if (k % 8 == 0 && vector < k / 8) {
-    const uint at = row * (k / 8) + vector;
+bool is_aligned(uvec2 source) { return k % 8 == 0 && source.y < k / 8; }
+
+uint index_of(uvec2 source) { return source.x * (k / 8) + source.y; }
+
+mat2x4 values_at(uvec2 source) {
 #ifdef A_f32
-    return narrowed(vectors[2 * at], vectors[2 * at + 1]);
-#elif defined(A_bf16) == defined(TO_bf16)
-    return vectors[at];
-#endif
+  if (is_aligned(source)) {
+    return mat2x4(uintBitsToFloat(vectors[2 * index_of(source)]), uintBitsToFloat(vectors[2 * index_of(source) + 1]));
   }
+#elif defined(A_f16)
+  if (is_aligned(source)) {
+    return mat2x4(unpack_halves(vectors[index_of(source)].xy), unpack_halves(vectors[index_of(source)].zw));
+  }
+#endif
   mat2x4 values;
   [[unroll]] for (uint i = 0; i < 8; ++i) {
-    values[i / 4][i % 4] = vector * 8 + i < k ? element_of_a(row * k + vector * 8 + i) : 0.0;
+    const uint column = source.y * 8 + i;
+    values[i / 4][i % 4] = column < k ? element_of_a(source.x * k + column) : 0.0;
   }
+  return values;
+}
+
+uvec4 narrowed_vector(uvec2 source) {
+#if !defined(A_f32) && defined(A_bf16) == defined(TO_bf16)
+  if (is_aligned(source)) {
+    return vectors[index_of(source)];
+  }
+#endif
+  const mat2x4 values = values_at(source);
   return uvec4(narrowed(values[0]), narrowed(values[1]));
 }
 
 void main() {
   const uint piece = GROUP * LANES + LANE;
   uint unsorted;
-  if (find_piece(piece, ceil_div(k, 8), unsorted)) {
-    const uvec2 source = source_of(unsorted);
-    copy[piece] = narrowed_vector(source.x, source.y);
+  if (!find_piece(piece, ceil_div(k, 8), unsorted)) {
+    return;
+  }
+  if (TERMS == 1) {
+    copy[piece] = narrowed_vector(source_of(unsorted));
+  } else {
+    const mat2x4 values = values_at(source_of(unsorted));
+    STORE_TERMS(copy, piece * TERMS, 1, from_floats(values[0], values[1]), true)
   }
 }

@@ -26,7 +26,7 @@ OperandPlanner::Copy OperandPlanner::move_rows(std::string_view way, std::uint64
 std::optional<OperandPlanner::Copy> OperandPlanner::conversion(std::size_t input) const {
   const std::string& type = problem_->types.at(input);
   const OperandForm form = input == 0 ? operands_.a : operands_.b;
-  const std::string_view wanted = form == OperandForm::kBf16 ? "bf16" : "f16";
+  const std::string_view wanted = form == OperandForm::kBf16 || form == OperandForm::kSplit ? "bf16" : "f16";
   const std::string narrow = formatted("matmul/operands/narrow.{}.{}", type, wanted);
   if (input == 1 && operands_.block_rows != 0) {
     return Copy{
@@ -39,10 +39,14 @@ std::optional<OperandPlanner::Copy> OperandPlanner::conversion(std::size_t input
     return Copy{
         .shader = "matmul/operands/quantise", .row_pieces = k_ / kGroupElements, .piece_bytes = kByteGroupBytes};
   }
+  const std::uint32_t terms = form == OperandForm::kSplit ? operands_.terms : 1;
   if (input == 0 && problem_->blocks != nullptr) {
-    return Copy{.shader = "matmul/operands/dequantise." + type, .row_pieces = k_ / 16, .piece_bytes = 32};
+    return Copy{.shader = formatted("matmul/operands/dequantise.{}.{}", type, wanted),
+                .row_pieces = k_ / 16,
+                .piece_bytes = 32ULL * terms,
+                .terms = terms};
   }
-  return Copy{.shader = narrow, .row_pieces = k_ / 8, .piece_bytes = 16};
+  return Copy{.shader = narrow, .row_pieces = k_ / 8, .piece_bytes = 16ULL * terms, .terms = terms};
 }
 
 std::uint64_t OperandPlanner::row_bytes(std::size_t input) const {
@@ -62,6 +66,9 @@ void OperandPlanner::dispatch(const Copy& how, std::size_t source, std::size_t t
   Program program{.shader = how.shader, .lanes = kCopyLanes};
   if (how.cuts_blocks) {
     program.specialise({{"BLOCK_ROWS", operands_.block_rows}, {"BLOCK_VECTORS", operands_.block_k / 8}});
+  }
+  if (how.terms != 1) {
+    program.specialise({{"TERMS", how.terms}});
   }
   plan_->add({.program = program,
               .slices = {source, target, sorting.order},

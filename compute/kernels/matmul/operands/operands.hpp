@@ -7,7 +7,8 @@
 namespace vkvet {
 
 // With any form but kAsGiven, k is padded to a multiple of 8.
-enum class OperandForm { kAsGiven, kF16, kBf16, kBytes };
+// kSplit is a sum of bf16 terms: see terms.glsl.
+enum class OperandForm { kAsGiven, kF16, kBf16, kSplit, kBytes };
 
 struct OperandForms {
   OperandForm a = OperandForm::kAsGiven;
@@ -15,6 +16,7 @@ struct OperandForms {
   // Unless they are 0, b is cut into blocks of this many rows and elements, each whole in memory.
   std::uint32_t block_rows = 0;
   std::uint32_t block_k = 0;
+  std::uint32_t terms = 1;  // Of an element, where the product splits its operands: before it runs or as it does.
 };
 
 enum ProductStage { kRoute, kPrepare, kMultiply, kFinish };
@@ -56,6 +58,7 @@ class OperandPlanner {
     std::uint64_t row_pieces;
     std::uint64_t piece_bytes;  // As written.
     bool cuts_blocks = false;
+    std::uint32_t terms = 1;
   };
 
   static Copy move_rows(std::string_view way, std::uint64_t length);

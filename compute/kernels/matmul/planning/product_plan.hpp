@@ -58,6 +58,9 @@ std::vector<Tuning> ranked_tunings(const Matmul& problem, const Capabilities& ca
 // The variants that use cooperative matrices.
 std::vector<Variant> cooperative_variants(const Matmul& problem, const Capabilities& capabilities);
 
+// The one of them that keeps full precision whatever the operands.
+Variant split_variant(const Matmul& problem, const Capabilities& capabilities);
+
 // For a quantised a: the tiles that multiply bytes.
 std::vector<Variant> integer_variants(const Matmul& problem, const Capabilities& capabilities);
 
