@@ -23,30 +23,45 @@ VariantCheck check_plan(const Problem& problem, const Variant& variant, const Pl
   return {.detail = kTooLargeForHost};
 }
 
-// The host's check takes whole rows, which one workgroup seldom writes. So the reference's value is set beside the two
-// that the mismatch names.
-SecondOpinion opinion_on_element(const Execution& execution, PlanMemory::Place place, const Mismatch& mismatch) {
-  if (const Hazard* fault = execution.fault()) {
+// Sets the driver's value beside the reference's, and beside the bound within which any conforming device must land.
+SecondOpinion opinion_on_value(const std::optional<WrittenValue>& own, const Mismatch& mismatch, Data::Kind inputs) {
+  // A wider bound is mostly the slack of the worst case, and lying inside it proves nothing.
+  constexpr double kNarrowShare = 1.0 / 16;
+  // Of the digits in which a mismatch gives its numbers.
+  constexpr double kPrintingError = 1e-8;
+  if (own && own->float_type && std::isnan(own->number())) {
+    return {Finding::kShaderFault, "the reference computes a NaN for that element"};
+  }
+  if (!own || !own->float_type || !own->bound) {
+    return {Finding::kUndecided, "the workgroup that writes the element is free of undefined behaviour"};
+  }
+  const double number = own->number();
+  char* actual_end = nullptr;
+  const double from_actual = std::abs(number - std::strtod(mismatch.actual.c_str(), &actual_end));
+  const bool is_number = mismatch.kind == "wrong" && *actual_end == '\0';
+  const std::string allowed = formatted("{:.9g} within {:.2g}", number, *own->bound);
+  if (!is_number || !(from_actual <= *own->bound + kPrintingError * std::abs(number))) {
+    return {Finding::kDriverFault, "by the reference, a conforming device computes " + allowed};
+  }
+  const bool sides_with_driver = from_actual < std::abs(number - std::strtod(mismatch.expected.c_str(), nullptr));
+  // Nothing is rounded on other inputs, though the bounds of matrix products do not know that.
+  const bool is_rounding = inputs == Data::Kind::kReal && *own->bound <= kNarrowShare * std::abs(number);
+  if (sides_with_driver || is_rounding) {
+    return {Finding::kShaderFault, "by the reference, a conforming device may compute " + allowed};
+  }
+  return {Finding::kUndecided, "the bound of that element is too wide to tell: " + allowed};
+}
+
+// The host's check takes whole rows, which one workgroup seldom writes. So only the one element is judged.
+SecondOpinion opinion_on_writer(const Execution& writer, PlanMemory::Place place, const Mismatch& mismatch,
+                                Data::Kind inputs) {
+  if (const Hazard* fault = writer.fault()) {
     return {Finding::kShaderFault, describe(*fault)};
   }
   if (mismatch.kind == "guard") {
     return {Finding::kShaderFault, "the shader itself writes there"};
   }
-  std::optional<double> own;
-  for_each_value(*find_write(execution, place), [&](const WrittenValue& value) {
-    if (value.offset == place.offset && value.float_type) {
-      own = value.number();
-    }
-  });
-  if (!own) {
-    return {Finding::kUndecided, "the workgroup that writes the element is free of undefined behaviour"};
-  }
-  const double from_expected = std::abs(*own - std::strtod(mismatch.expected.c_str(), nullptr));
-  const double from_actual = std::abs(*own - std::strtod(mismatch.actual.c_str(), nullptr));
-  if (std::isnan(*own) || from_actual < from_expected) {
-    return {Finding::kShaderFault, formatted("the reference computes {:.9g} for that element too", *own)};
-  }
-  return {Finding::kDriverFault, "the reference gets that element right"};
+  return opinion_on_value(value_written_at(writer, place), mismatch, inputs);
 }
 
 }  // namespace
@@ -88,13 +103,20 @@ SecondOpinion second_opinion(const Result& result, const Capabilities& capabilit
   }
   const Target target{.capabilities = capabilities};
   PlanRun run(parsed.problem(), variant, plan, seed, target, seconds);
+  const Mismatch& mismatch = result.mismatch.value();
+  if (std::ranges::count(plan.slices, Slice::Of::kOutput, &Slice::of) > 0) {
+    run.watch(mismatch.index);
+  }
   const VariantCheck whole = run.run_all();
   if (whole.finding == Finding::kAgrees) {
-    return {Finding::kDriverFault, "the reference gets the whole case right"};
+    const SecondOpinion opinion = opinion_on_value(run.watched_value(), mismatch, variant.checked_on);
+    return opinion.finding == Finding::kShaderFault
+               ? opinion
+               : SecondOpinion{Finding::kDriverFault, "the reference gets the whole case right"};
   }
-  if (whole.finding == Finding::kUndecided && result.mismatch) {
-    if (const std::optional<Execution> writer = run.run_writer_of(result.mismatch->index)) {
-      return opinion_on_element(*writer, run.memory().place_of_output(result.mismatch->index), *result.mismatch);
+  if (whole.finding == Finding::kUndecided) {
+    if (const std::optional<Execution> writer = run.run_writer_of(mismatch.index)) {
+      return opinion_on_writer(*writer, run.memory().place_of_output(mismatch.index), mismatch, variant.checked_on);
     }
   }
   return {whole.finding, whole.detail};

@@ -41,8 +41,8 @@ void check_case(std::string_view id, const Capabilities& capabilities, const Cas
 
 // What the reference makes of a result that a driver got wrong.
 struct SecondOpinion {
-  // kShaderFault if our shader is undefined on this device, or wrong on the reference too. kDriverFault if the
-  // reference gets the element right. kUndecided if it could not reach it.
+  // kShaderFault if our shader is undefined on this device or wrong on the reference too, or if the driver's value is
+  // legal. kDriverFault if the reference gets the whole case right, or that value lies outside its bound.
   Finding finding = Finding::kUndecided;
   std::string detail;
 };

@@ -47,10 +47,11 @@ class CheckedWorkgroup {
       machine_.undo();
       machine_.run(id);
     }
-    return machine_.finish(keeps_writes);
+    WorkgroupResult result = machine_.finish(keeps_writes);
+    result.reads = workgroup_races_.take_reads();
+    return result;
   }
 
-  std::vector<ByteRange> take_reads() { return workgroup_races_.take_reads(); }
   const HazardLog& log() const { return log_; }
 
  private:
@@ -85,12 +86,11 @@ class Runner {
   void run() {
     std::vector<std::size_t> chosen(ids_.size());
     std::iota(chosen.begin(), chosen.end(), 0);
-    footprints_.resize(ids_.size());
     run_on_threads(chosen);
     if (program_->has_buffer_atomics) {
       return;
     }
-    conflicts_ = find_conflicts(*program_->dispatch, footprints_);
+    conflicts_ = find_conflicts(*program_->dispatch, execution_->workgroups);
     std::erase_if(chosen, [&](std::size_t index) { return conflicts_[index].empty(); });
     run_on_threads(chosen);
   }
@@ -124,8 +124,7 @@ class Runner {
         const bool keeps_writes = program_->has_buffer_atomics && index != share.back();
         WorkgroupResult& result = execution_->workgroups[index];
         result = workgroup.run(ids_[index], conflicts_.empty() ? nullptr : &conflicts_[index], keeps_writes);
-        footprints_[index] = {&result, workgroup.take_reads()};
-        count_bytes(footprints_[index]);
+        count_bytes(result);
       }
     } catch (const Undecided&) {
       // What was found so far may well be why a loop never ends.
@@ -135,9 +134,9 @@ class Runner {
     workgroup.log().add_to(hazards);
   }
 
-  void count_bytes(const Footprint& footprint) {
-    std::uint64_t bytes = footprint.reads.size() * sizeof(ByteRange);
-    for (const WrittenBytes& run : footprint.result->writes) {
+  void count_bytes(const WorkgroupResult& result) {
+    std::uint64_t bytes = result.reads.size() * sizeof(ByteRange);
+    for (const WrittenBytes& run : result.writes) {
       bytes += sizeof run + run.bytes.size() * (1 + sizeof(std::uint16_t));
     }
     bytes_kept_ += bytes;
@@ -151,12 +150,17 @@ class Runner {
   Budget budget_;
   Deadline deadline_;
   Execution* execution_;
-  std::vector<Footprint> footprints_;
   std::vector<Conflicts> conflicts_;
   std::atomic<std::uint64_t> bytes_kept_ = 0;
 };
 
 }  // namespace
+
+bool WorkgroupResult::has_read(std::size_t buffer, std::uint64_t offset) const {
+  const auto range = std::ranges::partition_point(
+      reads, [&](const ByteRange& each) { return std::pair(each.buffer, each.end) <= std::pair(buffer, offset); });
+  return range != reads.end() && range->buffer == buffer && range->first <= offset;
+}
 
 Execution execute(const Shader& shader, const Dispatch& dispatch, const Target& target,
                   std::span<const WorkgroupId> workgroups, const Budget& budget) {
@@ -165,7 +169,11 @@ Execution execute(const Shader& shader, const Dispatch& dispatch, const Target& 
                                                                    std::chrono::duration<double>(budget.seconds));
   Execution execution;
   try {
-    const Program program = lower(shader.module(), dispatch, target);
+    Program program = lower(shader.module(), dispatch, target);
+    // The machine announces the accesses to such regions alone.
+    for (Region& region : program.regions) {
+      region.may_change |= budget.keeps_all_reads && region.is_in_buffer();
+    }
     execution.workgroups_interact = program.has_buffer_atomics;
     execution.depends_on_subgroup_size = program.depends_on_subgroup_size;
     execution.indexes_matrix_elements = program.indexes_matrix_elements;

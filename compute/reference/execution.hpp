@@ -17,11 +17,24 @@ struct WrittenBytes {
   std::vector<std::uint16_t> doubts;  // For each byte, how far a device may differ: see values/doubt.hpp.
 };
 
+struct ByteRange {
+  std::size_t buffer = 0;
+  std::uint64_t first = 0;
+  std::uint64_t end = 0;
+
+  auto operator<=>(const ByteRange&) const = default;
+};
+
 struct WorkgroupResult {
   WorkgroupId id{};
   std::vector<WrittenBytes> writes;  // In order of buffer and offset.
+  // In the same order, with what atomics update. Only those of bytes that the dispatch may change, unless the budget
+  // keeps all.
+  std::vector<ByteRange> reads;
   // Set if a device may legally take another branch or store elsewhere, and names the first such instruction.
   std::optional<std::string> open_path;
+
+  bool has_read(std::size_t buffer, std::uint64_t offset) const;
 };
 
 struct Execution {
@@ -41,6 +54,7 @@ struct Execution {
 struct Budget {
   double seconds = 60;
   std::uint64_t bytes = std::uint64_t{1} << 30;  // For the registers of one thread, and for all that is written.
+  bool keeps_all_reads = false;                  // Which is slower.
 };
 
 // Each workgroup sees the buffers as they were before the dispatch, and its own writes. Workgroups run on all cores.

@@ -16,6 +16,11 @@ std::string describe(const Difference& difference, const Tally& values) {
     return formatted("{} changed from {} to {}, and no invocation writes it", place, difference.expected,
                      difference.actual);
   }
+  if (difference.tolerance) {
+    return formatted("{} has {}, and workgroup {} should write about {}; {} of {} values were lost", place,
+                     difference.actual, reference::describe(*difference.workgroup), difference.expected, values.wrong,
+                     values.total());
+  }
   return formatted("{} has {}, and workgroup {} should write {}; {} of {} values are wrong", place, difference.actual,
                    reference::describe(*difference.workgroup), difference.expected, values.wrong, values.total());
 }
@@ -36,10 +41,11 @@ Judgement judge_execution(const Dispatch& dispatch, const Execution& execution, 
     judgement.detail = describe(*comparison.first_wrong, values);
   } else if (values.total() == 0 && !is_whole) {
     judgement.detail = "the chosen workgroups write nothing";
-  } else if (comparison.has_far_value ||
+  } else if (comparison.first_far ||
              static_cast<double>(values.undecided) > kMostUndecidedShare * static_cast<double>(values.total())) {
     judgement.detail =
         formatted("{} of {} values cannot be judged: {}", values.undecided, values.total(), comparison.why_undecided);
+    judgement.suspect = comparison.first_far;
   } else {
     judgement.finding = Finding::kAgrees;
     judgement.detail = formatted("{} of {} values agree in {} of {}", values.agreeing, values.total(),

@@ -20,6 +20,8 @@ struct Difference {
   std::uint64_t offset = 0;
   std::string expected;  // "1.5 within 2.4e-07", or "0x0000002a"
   std::string actual;
+  // Set for a lost value, which lies inside its bound: a distance that it exceeds, and that a computed one keeps to.
+  std::optional<float> tolerance;
 };
 
 // A value is a float, or up to a word of other bits.
@@ -36,6 +38,8 @@ struct Judgement {
   Finding finding = Finding::kUndecided;
   std::string detail;                    // The reason, in a sentence.
   std::optional<Difference> difference;  // The first, of a driver's fault.
+  // Of an undecided one: a workgroup with a value that looks like garbage, though its bound is wide enough for that.
+  std::optional<WorkgroupId> suspect;
   Tally values;
   std::vector<Hazard> hazards;  // The harmful ones first.
 };

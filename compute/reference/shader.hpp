@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
 
 namespace vkvet::reference {
 
@@ -20,5 +21,8 @@ class Shader {
  private:
   std::shared_ptr<const Module> module_;
 };
+
+// As text, or what keeps the module from being read. It need not be valid.
+std::string disassembly(std::span<const std::uint32_t> spirv);
 
 }  // namespace vkvet::reference

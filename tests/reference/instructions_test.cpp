@@ -4,6 +4,7 @@
 
 #include "base/text/text.hpp"
 #include "tests/reference/support/driver.hpp"
+#include "tests/reference/support/ggml_instructions.hpp"
 
 namespace vkvet::reference {
 namespace {
@@ -18,6 +19,8 @@ BINARY(185, bool, unordered_less, float) BINARY(187, bool, unordered_greater, fl
 BINARY(189, bool, unordered_at_most, float) BINARY(191, bool, unordered_at_least, float)
 spirv_instruction(id = 116) float quantise(float a);
 spirv_instruction(id = 78) uvec4 insert_dynamic(uvec4 vector, uint value, uint index);
+spirv_instruction(id = 82) uvec4 insert(uint value, uvec4 vector, spirv_literal int index);
+BINARY(167, bool, logical_and, bool)
 spirv_instruction(id = 83) uint copy_object(uint a);
 EXTENDED(79) float n_min(float a, float b);
 EXTENDED(80) float n_max(float a, float b);
@@ -118,6 +121,14 @@ const Family kFamilies[] = {
       "result = 0; for (uint n = 0; n < x % 9; ++n) { if (n == y % 9) continue; if (n == z % 16) break; result += n * n; };",
       "result = x; [[unroll]] for (uint n = 0; n < 6; ++n) { result = result * 3 + n; if (result % 7 == 0) break; };",
       "result = y; do { result /= 3; } while (result > x % 1000);", "words.length() + gl_NumWorkGroups.x * gl_WorkGroupID.x"}},
+    {"Declarations", "",
+     "layout(constant_id = 1) const bool YES = true; layout(constant_id = 2) const bool NO = false;\n"
+     "layout(constant_id = 3) const uint FIVE = 5; const uvec2 PAIR = uvec2(FIVE * 3, FIVE);\n"
+     "struct Block { uint first; uint second[2]; }; layout(binding = 0) readonly buffer Blocks { Block blocks[]; };\n"
+     "uint either(bool first, uint p, uint q) { if (first) return p; else return q; }",
+     {"YES ? x : y", "NO ? x : y", "PAIR[x % 2]", "const Block block = blocks[x % 99]; result = block.second[y % 2];",
+      "either(i < 0, y, z)", "either(true, y, z) + 3 * either(false, y, z)", "insert(x, uvec4(y), 2)[z % 4]",
+      "logical_and(i < 0, j < 0)"}},
     {"Memory", "bufferDeviceAddress",
      "layout(buffer_reference, buffer_reference_align = 4) buffer Word { uint value; };\n"
      "layout(push_constant) uniform Addresses { Word first_word; uvec2 others[3]; };\n"
@@ -215,6 +226,39 @@ TEST_P(Instructions, AgreeWithTheDriverAndNotWithAnErrorOfAFewPercent) {
 
 INSTANTIATE_TEST_SUITE_P(, Instructions, testing::ValuesIn(kFamilies),
                          [](const auto& each) { return each.param.name; });
+
+// Lavapipe lacks the dot product, and no two runs agree on a clock or on an undefined value.
+constexpr const char* kWithoutDriver = R"(
+#extension GL_ARB_shader_clock : require
+spirv_instruction(extensions = ["SPV_VALVE_mixed_float_dot_product"], capabilities = [6912], id = 6916)
+float mixed_dot(f16vec2 a, f16vec2 b, float sum);
+spirv_instruction(id = 1) uint undefined();
+void main() {
+  out_reals[0] = mixed_dot(f16vec2(2, 3), f16vec2(5, 7), 100000);
+  out_words[0] = clock2x32ARB().x;
+  out_words[1] = mix(undefined(), 9, words[0] != 0);
+})";
+
+TEST(InstructionsWithoutDriver, GiveTheKnownAnswers) {
+  const Sample sample(kWithoutDriver, {.lanes = 1});
+  const Target device = with_subgroups_of(32);
+  std::vector<Bytes> after = sample.after(sample.execute(device));
+  EXPECT_EQ(element<float>(after[Sample::kOutReals], 0), 100031);
+  EXPECT_EQ(element<std::uint32_t>(after[Sample::kOutWords], 1), 9);
+  set_element(after[Sample::kOutWords], 0, 12345);
+  const Tally values = sample.judge(device.capabilities, after).values;
+  EXPECT_EQ(values.undecided, 1);
+  EXPECT_EQ(values.wrong, 0);
+}
+
+TEST(InstructionsOfGgml, AreAllInTheShadersAbove) {
+  UntestedInstructions untested{.opcodes = kOtherGgmlOpcodes, .extended = kGgmlExtendedInstructions};
+  for (const Family& family : kFamilies) {
+    untested.strike_off(Sample(shader_for(family)).spirv());
+  }
+  untested.strike_off(Sample(kWithoutDriver).spirv());
+  EXPECT_THAT(untested.names(), testing::IsEmpty());
+}
 
 }  // namespace
 }  // namespace vkvet::reference

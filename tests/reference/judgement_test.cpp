@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "base/core/error.hpp"
+#include "base/core/strings.hpp"
 #include "tests/reference/support/devices.hpp"
 #include "tests/reference/support/sample.hpp"
 
@@ -92,6 +93,59 @@ void main() {
   const Judgement zeroed = with_first_real(sample, [](float) { return 0; });
   EXPECT_EQ(to_string(zeroed.finding), "undecided");
   EXPECT_THAT(zeroed.detail, HasSubstr("too wide"));
+}
+
+// Each of 256 lanes adds 2,048 numbers in f16, so its bound is several times its value.
+class LongSums : public testing::Test {
+ protected:
+  static constexpr std::size_t kTile = 32;
+
+  static std::string shader(std::string_view start) {
+    return concat("void main() { float16_t total = ", start, R"(;
+  for (uint i = 0; i < 2048; ++i) total += float16_t(reals[(i * (2 * lane + 1) + lane) % 4096]);
+  out_reals[lane] = total; })");
+  }
+
+  static std::string_view finding_with(const Sample& sample, std::size_t values, float written) {
+    std::vector<Bytes> after = sample.after(sample.execute(kDevice));
+    for (std::size_t index = 0; index < values; ++index) {
+      set_element(after[Sample::kOutReals], index, written);
+    }
+    return to_string(sample.judge(kDevice.capabilities, after).finding);
+  }
+
+  static void fill_output(Sample& sample, float value) {
+    for (std::size_t index = 0; index < Sample::kElements; ++index) {
+      set_element(sample.buffers[Sample::kOutReals], index, value);
+    }
+  }
+
+  Sample sums{shader("0.hf"), {.lanes = 256}};
+};
+
+TEST_F(LongSums, ATileThatIsZeroOrUntouchedAmongRightValuesWasLost) {
+  fill_output(sums, 1.5F);
+  EXPECT_EQ(finding_with(sums, kTile, 0), "driver_fault");
+  EXPECT_EQ(finding_with(sums, kTile, 1.5F), "driver_fault");
+  EXPECT_EQ(finding_with(sums, 1, std::nanf("")), "driver_fault");
+  EXPECT_EQ(finding_with(sums, kTile, 2.5F), "undecided");
+}
+
+TEST_F(LongSums, ZerosProveNothingIfNoValueIsRight) { EXPECT_EQ(finding_with(sums, 256, 0), "undecided"); }
+
+TEST_F(LongSums, ASumInPlaceMayStallAtItsStart) {
+  Sample in_place(shader("float16_t(out_reals[lane])"), {.lanes = 256});
+  fill_output(in_place, 1.5F);
+  EXPECT_EQ(finding_with(in_place, kTile, 1.5F), "undecided");
+}
+
+TEST_F(LongSums, ARepeatedDispatchMayFindItsOwnGarbageInTheBuffer) {
+  std::vector<Bytes> after = sums.after(sums.execute(kDevice));
+  for (std::size_t index = 0; index < kTile; ++index) {
+    set_element(after[Sample::kOutReals], index, 2.5F);
+  }
+  std::ranges::copy(after[Sample::kOutReals], sums.buffers[Sample::kOutReals].begin());
+  EXPECT_EQ(to_string(sums.judge(kDevice.capabilities, after).finding), "undecided");
 }
 
 TEST(Judgement, AnOpenBranchOrTheOrderOfAtomicsIsUndecided) {

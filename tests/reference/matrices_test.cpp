@@ -5,6 +5,7 @@
 #include "base/text/text.hpp"
 #include "tests/reference/support/devices.hpp"
 #include "tests/reference/support/driver.hpp"
+#include "tests/reference/support/ggml_instructions.hpp"
 
 namespace vkvet::reference {
 namespace {
@@ -24,16 +25,9 @@ std::string glsl_type(const std::string& name) {
   return concat(name[0] == 'f' ? "float" : "", name[0] == 'u' ? "uint" : "", name[0] == 's' ? "int" : "", bits, "_t");
 }
 
-TEST(KhrMatrices, AgreeWithTheDriverInEveryShapeThatItHas) {
-  const Capabilities& capabilities = Driver::get().capabilities();
-  int tried = 0;
-  for (const CoopmatShape& shape : capabilities.coopmat_shapes) {
-    if (shape.scope != "subgroup" || (shape.a != "f16" && shape.a != "bf16" && shape.a != "s8" && shape.a != "u8")) {
-      continue;
-    }
-    const char* value = shape.a.ends_with("16") ? "reals[i]" : "words[i]";
-    const std::string glsl =
-        formatted(R"({}
+std::string product_shader(const CoopmatShape& shape) {
+  const char* value = shape.a.ends_with("16") ? "reals[i]" : "words[i]";
+  return formatted(R"({}
 #extension GL_EXT_bfloat16 : enable
 const uint M = {}, N = {}, K = {};
 #define A {}
@@ -55,8 +49,18 @@ void main() {{
   for (uint i = 0; i < c.length(); ++i) c[i] += C(1);
   coopMatStore(c, results, 16, 2 * M, gl_CooperativeMatrixLayoutColumnMajor);
 }})",
-                  kExtensions, shape.m, shape.n, shape.k, glsl_type(shape.a), glsl_type(shape.b), glsl_type(shape.c),
-                  value, value, shape.saturating ? "gl_MatrixOperandsSaturatingAccumulation" : "0");
+                   kExtensions, shape.m, shape.n, shape.k, glsl_type(shape.a), glsl_type(shape.b), glsl_type(shape.c),
+                   value, value, shape.saturating ? "gl_MatrixOperandsSaturatingAccumulation" : "0");
+}
+
+TEST(KhrMatrices, AgreeWithTheDriverInEveryShapeThatItHas) {
+  const Capabilities& capabilities = Driver::get().capabilities();
+  int tried = 0;
+  for (const CoopmatShape& shape : capabilities.coopmat_shapes) {
+    if (shape.scope != "subgroup" || (shape.a != "f16" && shape.a != "bf16" && shape.a != "s8" && shape.a != "u8")) {
+      continue;
+    }
+    const std::string glsl = product_shader(shape);
     Sample sample(glsl, {.lanes = static_cast<std::uint32_t>(*capabilities.limit("subgroupSize"))});
     const Judgement judgement = sample.judge(capabilities, Driver::get().run(sample));
     EXPECT_EQ(to_string(judgement.finding), "agrees") << judgement.detail << glsl;
@@ -129,6 +133,9 @@ const TensorCase kTensorCases[] = {
      [](const Bytes& reals, auto row, auto column) {
        return row == column ? 9 : real_at(reals, row * kSide + column);
      }},
+    {"coopMatPerElementNV(m, Matrix(2), on_diagonal, Matrix(9)); m = coopMatMulAdd(HALVES(A)(HALVES(Accumulator)(m)), "
+     "HALVES(B)(HALVES(Accumulator)(m)), Matrix(0));",
+     [](const Bytes&, auto row, auto column) { return row == column ? 81.0F + 31 * 4 : 2 * 18.0F + 30 * 4; }},
     {"coopMatReduceNV(m, plain, gl_CooperativeMatrixReduceColumnNV, larger);",
      [](const Bytes& reals, auto, auto column) {
        float most = real_at(reals, column);
@@ -143,6 +150,7 @@ std::string tensor_shader(const TensorCase& tensor) {
   return concat(kExtensions, R"(
 #extension GL_NV_cooperative_matrix2 : require
 #define Matrix coopmat<float, gl_ScopeWorkgroup, 32, 32, gl_MatrixUseAccumulator>
+#define HALVES(use) coopmat<float16_t, gl_ScopeWorkgroup, 32, 32, gl_MatrixUse##use>
 #define TENSOR(mode, rows, columns) \
   setTensorLayoutDimensionNV(createTensorLayoutNV(2, gl_CooperativeMatrixClampMode##mode##NV), rows, columns)
 layout(buffer_reference, buffer_reference_align = 8) buffer Block { float pair[2]; };
@@ -183,6 +191,16 @@ TEST(NvMatrices, AgreeWithTheDriver) {
     const Judgement judgement = sample.judge(capabilities, Driver::get().run(sample));
     EXPECT_EQ(to_string(judgement.finding), "agrees") << judgement.detail << "\n" << tensor.glsl;
   }
+}
+
+TEST(MatrixInstructionsOfGgml, AreAllInTheShadersAbove) {
+  UntestedInstructions untested{.opcodes = kGgmlMatrixOpcodes};
+  const CoopmatShape shape{.m = 16, .n = 16, .k = 16, .a = "f16", .b = "f16", .c = "f32"};
+  untested.strike_off(Sample(product_shader(shape)).spirv());
+  for (const TensorCase& tensor : kTensorCases) {
+    untested.strike_off(Sample(tensor_shader(tensor)).spirv());
+  }
+  EXPECT_THAT(untested.names(), testing::IsEmpty());
 }
 
 }  // namespace

@@ -75,7 +75,7 @@ Result reviewed(const std::string& expected, const std::string& actual) {
 }
 
 TEST(SecondOpinion, BlamesOurShaderIfTheReferenceComputesWhatTheDriverDid) {
-  const Result ours = reviewed(/*expected=*/"1e9", /*actual=*/"0");
+  const Result ours = reviewed(/*expected=*/"1e9", /*actual=*/"0.626057267");
   EXPECT_EQ(to_string(ours.outcome), "skipped");
   EXPECT_EQ(ours.skip, SkipReason::kInternalError);
   EXPECT_EQ(ours.failures, 0);
@@ -83,7 +83,10 @@ TEST(SecondOpinion, BlamesOurShaderIfTheReferenceComputesWhatTheDriverDid) {
 
   const Result drivers = reviewed(/*expected=*/"0", /*actual=*/"1e9");
   EXPECT_EQ(to_string(drivers.outcome), "wrong");
-  EXPECT_THAT(drivers.detail, HasSubstr("the reference gets that element right"));
+  EXPECT_THAT(drivers.detail, HasSubstr("a conforming device computes 0.626057267 within 0"));
+
+  // Being nearer to the reference than the host's value is does not make the driver's legal.
+  EXPECT_EQ(to_string(reviewed(/*expected=*/"1e9", /*actual=*/"0.625").outcome), "wrong");
 }
 
 TEST(SecondOpinion, IsTakenByAProbe) {

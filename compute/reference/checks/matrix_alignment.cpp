@@ -17,11 +17,11 @@ class MatrixAlignment : public Listener {
       return;
     }
     log_->note_harmful(HazardKind::kInvalidUse, *placement.site, workgroup, [&] {
-      return HazardLog::Details{
-          .variable = region.name,
-          .invocations = {placement.lane},
-          .what = formatted("starts at byte {} with a stride of {}, and both must be multiples of {}", placement.offset,
-                            placement.stride, placement.alignment)};
+      const std::string stride = placement.stride != 0 ? formatted(" with a stride of {}", placement.stride) : "";
+      return HazardLog::Details{.variable = region.name,
+                                .invocations = {placement.lane},
+                                .what = formatted("starts at byte {}{}, and must be aligned to {} bytes",
+                                                  placement.offset, stride, placement.alignment)};
     });
   }
 

@@ -39,8 +39,8 @@ struct Use {
 
 class ConflictFinder {
  public:
-  ConflictFinder(const Dispatch& dispatch, std::span<const Footprint> footprints)
-      : dispatch_(&dispatch), footprints_(footprints), conflicts_(footprints.size()) {}
+  ConflictFinder(const Dispatch& dispatch, std::span<const WorkgroupResult> workgroups)
+      : dispatch_(&dispatch), workgroups_(workgroups), conflicts_(workgroups.size()) {}
 
   std::vector<Conflicts> find() {
     // Of the uses that reach as far as the current one, the latest few.
@@ -69,11 +69,11 @@ class ConflictFinder {
  private:
   std::vector<Use> sorted_uses() const {
     std::vector<Use> uses;
-    for (std::size_t workgroup = 0; workgroup < footprints_.size(); ++workgroup) {
-      for (const ByteRange& read : footprints_[workgroup].reads) {
+    for (std::size_t workgroup = 0; workgroup < workgroups_.size(); ++workgroup) {
+      for (const ByteRange& read : workgroups_[workgroup].reads) {
         uses.push_back({read, workgroup});
       }
-      for (const WrittenBytes& run : footprints_[workgroup].result->writes) {
+      for (const WrittenBytes& run : workgroups_[workgroup].writes) {
         uses.push_back({{run.buffer, run.offset, run.offset + run.bytes.size()}, workgroup, run.bytes.data()});
       }
     }
@@ -89,7 +89,7 @@ class ConflictFinder {
     Conflicts& conflicts = conflicts_[other.workgroup];
     const std::uint64_t end = std::min(write.range.end, other.range.end);
     for (std::uint64_t offset = std::max(write.range.first, other.range.first); offset < end; ++offset) {
-      const ForeignWrite byte{{buffer, offset, offset + 1}, footprints_[write.workgroup].result->id};
+      const ForeignWrite byte{{buffer, offset, offset + 1}, workgroups_[write.workgroup].id};
       if (other.bytes != nullptr) {
         add(write.at(offset) != other.at(offset) ? conflicts.under_writes : conflicts.under_equal_writes, byte);
       } else if (write.at(offset) != dispatch_->buffers[buffer].bytes[offset]) {
@@ -109,7 +109,7 @@ class ConflictFinder {
   }
 
   const Dispatch* dispatch_;
-  std::span<const Footprint> footprints_;
+  std::span<const WorkgroupResult> workgroups_;
   std::vector<Conflicts> conflicts_;
 };
 
@@ -120,8 +120,8 @@ ByteRange range_of(const Access& access, std::uint32_t lane) {
 
 }  // namespace
 
-std::vector<Conflicts> find_conflicts(const Dispatch& dispatch, std::span<const Footprint> footprints) {
-  return ConflictFinder(dispatch, footprints).find();
+std::vector<Conflicts> find_conflicts(const Dispatch& dispatch, std::span<const WorkgroupResult> workgroups) {
+  return ConflictFinder(dispatch, workgroups).find();
 }
 
 void WorkgroupRaceCheck::on_start(const Workgroup& /*workgroup*/) {
@@ -177,12 +177,13 @@ void WorkgroupRaceCheck::on_access(const Workgroup& workgroup, Access& access) {
   if (!access.region->is_in_buffer()) {
     return;
   }
-  const bool is_read = access.kind == Access::Kind::kRead;
+  if (access.kind != Access::Kind::kWrite) {
+    record_reads(access);
+  }
   if (conflicts_ == nullptr) {
-    if (is_read) {
-      record_reads(access);
-    }
-  } else if (is_read) {
+    return;
+  }
+  if (access.kind == Access::Kind::kRead) {
     report(workgroup, access, conflicts_->under_reads, /*taints=*/true);
   } else {
     report(workgroup, access, conflicts_->under_writes, /*taints=*/true);

@@ -7,24 +7,10 @@
 
 namespace vkvet::reference {
 
-struct ByteRange {
-  std::size_t buffer = 0;
-  std::uint64_t first = 0;
-  std::uint64_t end = 0;
-
-  auto operator<=>(const ByteRange&) const = default;
-};
-
 // Bytes that another workgroup writes.
 struct ForeignWrite {
   ByteRange bytes;
   WorkgroupId writer{};
-};
-
-// What a workgroup did to buffers that may change.
-struct Footprint {
-  const WorkgroupResult* result = nullptr;
-  std::vector<ByteRange> reads;
 };
 
 // For each workgroup, the bytes that it reads and another changes, and those that both write. Sorted.
@@ -36,8 +22,8 @@ struct Conflicts {
   bool empty() const { return under_reads.empty() && under_writes.empty() && under_equal_writes.empty(); }
 };
 
-// In the order of the footprints.
-std::vector<Conflicts> find_conflicts(const Dispatch& dispatch, std::span<const Footprint> footprints);
+// In the order of the workgroups.
+std::vector<Conflicts> find_conflicts(const Dispatch& dispatch, std::span<const WorkgroupResult> workgroups);
 
 // Records what a workgroup reads. When a workgroup with conflicts runs again, it reports the accesses that cause them.
 class WorkgroupRaceCheck : public Listener {

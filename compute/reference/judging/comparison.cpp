@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
+#include "compute/reference/judging/lost_values.hpp"
 #include "compute/reference/judging/written_values.hpp"
 
 namespace vkvet::reference {
@@ -33,6 +33,11 @@ double median_magnitude(const WorkgroupResult& workgroup) {
   return magnitudes.empty() ? 0 : *middle;
 }
 
+// What a float's error is measured by.
+double size_of(const WrittenValue& value, double usual_magnitude) {
+  return std::max(std::abs(value.number()), usual_magnitude);
+}
+
 Verdict verdict_on(const WrittenValue& value, std::uint64_t actual_bits, double usual_magnitude) {
   if (actual_bits == value.bits) {
     return Verdict::kAgrees;
@@ -51,7 +56,7 @@ Verdict verdict_on(const WrittenValue& value, std::uint64_t actual_bits, double 
     return Verdict::kWrong;
   }
   const double smallest_normal = *value.float_type == ScalarType::kF16 ? 0x1p-14 : 0x1p-126;
-  const double size = std::max(std::abs(expected), usual_magnitude);
+  const double size = size_of(value, usual_magnitude);
   if (distance <= std::max(kNear * size, smallest_normal)) {
     return Verdict::kAgrees;
   }
@@ -71,35 +76,82 @@ std::span<const std::byte> buffer_after(const Dispatch& dispatch, BuffersAfter a
   return after[buffer];
 }
 
-// `excuse` says why a wrong value would prove nothing, if it would not.
-void compare_workgroup(const Dispatch& dispatch, const WorkgroupResult& workgroup, BuffersAfter after,
-                       const std::optional<std::string>& excuse, Comparison& comparison) {
-  const double usual_magnitude = median_magnitude(workgroup);
-  for (const WrittenBytes& run : workgroup.writes) {
-    const std::span<const std::byte> buffer = buffer_after(dispatch, after, run.buffer);
+class WorkgroupComparer {
+ public:
+  // `excuse` says why a wrong value would prove nothing, if it would not.
+  WorkgroupComparer(const WorkgroupResult& workgroup, std::optional<std::string> excuse, Comparison& comparison,
+                    LostValues& lost)
+      : workgroup_(workgroup),
+        excuse_(std::move(excuse)),
+        usual_magnitude_(median_magnitude(workgroup)),
+        comparison_(comparison),
+        lost_(lost) {}
+
+  void compare(const WrittenBytes& run, std::span<const std::byte> before, std::span<const std::byte> after) {
     for_each_value(run, [&](const WrittenValue& value) {
-      const std::uint64_t actual = value.bits_in(buffer);
+      const std::uint64_t actual = value.bits_in(after);
       WrittenValue judged = value;
-      judged.bound = excuse ? std::nullopt : value.bound;
-      const Verdict verdict = verdict_on(judged, actual, usual_magnitude);
-      if (verdict == Verdict::kAgrees) {
-        ++comparison.values.agreeing;
-      } else if (verdict == Verdict::kWrong && comparison.values.wrong++ == 0) {
-        comparison.first_wrong = {workgroup.id, run.buffer, value.offset, expectation(value), value.text_of(actual)};
-      }
-      if (verdict != Verdict::kUndecided && verdict != Verdict::kFarButLegal) {
-        return;
-      }
-      const bool is_first_far = verdict == Verdict::kFarButLegal && !std::exchange(comparison.has_far_value, true);
-      if (comparison.values.undecided++ == 0 || is_first_far) {
-        comparison.why_undecided = formatted(
-            "byte {} of buffer {} has {} for {}, and {}", value.offset, run.buffer, value.text_of(actual),
-            expectation(value),
-            excuse.value_or(value.bound ? "the bound is too wide to tell" : "the specification gives it no bound"));
+      judged.bound = excuse_ ? std::nullopt : value.bound;
+      const Verdict verdict = verdict_on(judged, actual, usual_magnitude_);
+      count(verdict, run.buffer, value, actual);
+      if (verdict != Verdict::kWrong && judged.float_type && judged.bound > 0) {
+        look_for_loss(verdict, run.buffer, value, actual, value.bits_in(before));
       }
     });
   }
-}
+
+ private:
+  void count(Verdict verdict, std::size_t buffer, const WrittenValue& value, std::uint64_t actual) {
+    if (verdict == Verdict::kAgrees) {
+      ++comparison_.values.agreeing;
+      return;
+    }
+    if (verdict == Verdict::kWrong) {
+      if (comparison_.values.wrong++ == 0) {
+        comparison_.first_wrong = {workgroup_.id, buffer, value.offset, expectation(value), value.text_of(actual)};
+      }
+      return;
+    }
+    const bool is_first_far = verdict == Verdict::kFarButLegal && !comparison_.first_far;
+    if (is_first_far) {
+      comparison_.first_far = workgroup_.id;
+    }
+    if (comparison_.values.undecided++ == 0 || is_first_far) {
+      comparison_.why_undecided = formatted(
+          "byte {} of buffer {} has {} for {}, and {}", value.offset, buffer, value.text_of(actual), expectation(value),
+          excuse_.value_or(value.bound ? "the bound is too wide to tell" : "the specification gives it no bound"));
+    }
+  }
+
+  void look_for_loss(Verdict verdict, std::size_t buffer, const WrittenValue& value, std::uint64_t actual,
+                     std::uint64_t before) {
+    const double size = size_of(value, usual_magnitude_);
+    if (!std::isnormal(size)) {
+      return;
+    }
+    const bool is_far = verdict == Verdict::kFarButLegal;
+    const LostValues::Sighting sighting{.width = *value.bound / size,
+                                        .agrees = verdict == Verdict::kAgrees,
+                                        .is_far = is_far,
+                                        .is_zero = float_value(actual, *value.float_type) == 0,
+                                        .is_unchanged = actual == before,
+                                        .was_read = is_far && workgroup_.has_read(buffer, value.offset)};
+    lost_.note(sighting, [&] {
+      return Difference{.workgroup = workgroup_.id,
+                        .buffer = buffer,
+                        .offset = value.offset,
+                        .expected = value.text_of(value.bits),
+                        .actual = value.text_of(actual) + (sighting.is_unchanged ? " as before the dispatch" : ""),
+                        .tolerance = static_cast<float>(kFar * size)};
+    });
+  }
+
+  const WorkgroupResult& workgroup_;
+  std::optional<std::string> excuse_;
+  double usual_magnitude_;
+  Comparison& comparison_;
+  LostValues& lost_;
+};
 
 void compare_untouched_bytes(const Dispatch& dispatch, const Execution& execution, BuffersAfter after,
                              Comparison& comparison) {
@@ -140,6 +192,7 @@ bool write_alike(const WrittenBytes& a, const WrittenBytes& b) {
 
 Comparison compare(const Dispatch& dispatch, const Execution& execution, bool is_whole, BuffersAfter after) {
   Comparison comparison;
+  LostValues lost;
   bool has_open_path = false;
   for (const WorkgroupResult& workgroup : execution.workgroups) {
     std::optional<std::string> excuse;
@@ -149,7 +202,15 @@ Comparison compare(const Dispatch& dispatch, const Execution& execution, bool is
     } else if (execution.workgroups_interact && !is_whole) {
       excuse = "it may depend on workgroups that did not run";
     }
-    compare_workgroup(dispatch, workgroup, after, excuse, comparison);
+    WorkgroupComparer comparer(workgroup, excuse, comparison, lost);
+    for (const WrittenBytes& run : workgroup.writes) {
+      comparer.compare(run, dispatch.buffers[run.buffer].bytes, buffer_after(dispatch, after, run.buffer));
+    }
+  }
+  if (const std::optional<LostValues::Loss> loss = comparison.first_wrong ? std::nullopt : lost.conclude()) {
+    comparison.first_wrong = loss->example;
+    comparison.values.wrong = loss->values;
+    comparison.values.undecided -= loss->values;
   }
   if (is_whole && !has_open_path) {
     compare_untouched_bytes(dispatch, execution, after, comparison);

@@ -7,8 +7,8 @@ namespace vkvet::reference {
 struct Comparison {
   Tally values;
   std::optional<Difference> first_wrong;
-  bool has_far_value = false;  // An undecided float is so far off that it looks like garbage.
-  std::string why_undecided;   // Of the first such value, or else of the first undecided one.
+  std::optional<WorkgroupId> first_far;  // It has an undecided float that is so far off that it looks like garbage.
+  std::string why_undecided;             // Of that value, or else of the first undecided one.
 };
 
 // `is_whole` says that the execution had all the workgroups of the grid. Bytes that none of them wrote must then be as

@@ -54,15 +54,19 @@ std::optional<std::uint64_t> first_write(const Execution& execution, std::size_t
 
 }  // namespace
 
-const WrittenBytes* find_write(const Execution& execution, PlanMemory::Place place) {
+std::optional<WrittenValue> value_written_at(const Execution& execution, PlanMemory::Place place) {
+  std::optional<WrittenValue> found;
+  const auto take_if_there = [&](const WrittenValue& value) {
+    found = place.offset - value.offset < value.bytes ? value : found;
+  };
   for (const WorkgroupResult& workgroup : execution.workgroups) {
     for (const WrittenBytes& run : workgroup.writes) {
       if (run.buffer == place.buffer && place.offset - run.offset < run.bytes.size()) {
-        return &run;
+        for_each_value(run, take_if_there);
       }
     }
   }
-  return nullptr;
+  return found;
 }
 
 PlanRun::PlanRun(const Problem& problem, const Variant& variant, const Plan& plan, std::uint32_t seed,
@@ -135,15 +139,21 @@ DispatchCheck PlanRun::run_dispatch(const vkvet::Dispatch& dispatch) {
       return check;
     }
     memory_.apply(execution);
+    if (const auto value = watched_ ? value_written_at(execution, *watched_) : std::nullopt) {
+      watched_value_ = value;
+    }
   }
   check.finding = Finding::kAgrees;
   return check;
 }
 
-VariantCheck PlanRun::run_all() {
+VariantCheck PlanRun::run_all(const std::function<void(const vkvet::Dispatch&)>& before_each) {
   VariantCheck result;
   for (const vkvet::Dispatch& dispatch : plan_->dispatches) {
     run_transfers_up_to(dispatch.stage);
+    if (before_each) {
+      before_each(dispatch);
+    }
     const DispatchCheck& check = result.dispatches.emplace_back(run_dispatch(dispatch));
     if (check.finding != Finding::kAgrees) {
       result.finding = check.finding;
@@ -175,7 +185,7 @@ std::optional<Execution> PlanRun::search(const vkvet::Dispatch& dispatch, PlanMe
   const auto try_range = [&](Interval range) {
     Execution execution = execute_some(dispatch, consecutive_workgroups(grid, range));
     const std::optional<std::uint64_t> start = first_write(execution, place.buffer);
-    if (execution.fault() != nullptr || execution.undecided || find_write(execution, place) != nullptr) {
+    if (execution.fault() != nullptr || execution.undecided || value_written_at(execution, place)) {
       settled = std::move(execution);
     }
     return start;

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "compute/reference/cases.hpp"
+#include "compute/reference/judging/written_values.hpp"
 #include "compute/reference/plans/plan_memory.hpp"
 
 namespace vkvet::reference {
@@ -18,8 +19,12 @@ class PlanRun {
           double seconds);
 
   // Runs the dispatches in order, and then the host's check. It stops at a fault, and at a dispatch that would not end
-  // in time, of which it runs a sample.
-  VariantCheck run_all();
+  // in time, of which it runs a sample. `before_each` is called when memory() holds a dispatch's inputs.
+  VariantCheck run_all(const std::function<void(const vkvet::Dispatch&)>& before_each = {});
+
+  // Has run_all() keep the value that it writes to an element of the output, with its bound.
+  void watch(std::int64_t element) { watched_ = memory_.place_of_output(element); }
+  const std::optional<WrittenValue>& watched_value() const { return watched_value_; }
 
   // For a plan that run_all() could not finish: looks among the dispatches that write the output for the workgroup
   // that writes a place. Nothing if they depend on others that did not run, or if the time ends first.
@@ -45,9 +50,11 @@ class PlanRun {
   bool fits_whole_;
   std::size_t dispatches_done_ = 0;
   std::optional<int> transfers_done_to_stage_;
+  std::optional<PlanMemory::Place> watched_;
+  std::optional<WrittenValue> watched_value_;
 };
 
-// The written bytes that hold a place, or null.
-const WrittenBytes* find_write(const Execution& execution, PlanMemory::Place place);
+// The written value that has a byte at the place.
+std::optional<WrittenValue> value_written_at(const Execution& execution, PlanMemory::Place place);
 
 }  // namespace vkvet::reference

@@ -5,6 +5,7 @@
 
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
+#include "compute/reference/shader.hpp"
 #include "compute/reference/spirv/control_flow.hpp"
 
 namespace vkvet::reference {
@@ -63,6 +64,12 @@ std::string Instruction::text(std::size_t first_operand) const {
 }
 
 std::string opcode_name(Op opcode) { return concat("Op", spvOpcodeString(static_cast<std::uint32_t>(opcode))); }
+
+std::string disassembly(std::span<const std::uint32_t> spirv) {
+  std::string text;
+  const bool is_readable = spvtools::SpirvTools(kEnvironment).Disassemble(spirv.data(), spirv.size(), &text);
+  return is_readable ? text : "; The module is too damaged to be disassembled.\n";
+}
 
 Module::Module(std::span<const std::uint32_t> spirv) {
   if (spirv.size() > kMostWords) {
