@@ -177,6 +177,13 @@ TEST_F(Diagnosis, AnInterruptKeepsWhatWasFoundAndLeavesNoProcess) {
   expect_no_process_left();
 }
 
+TEST_F(Diagnosis, BeingKilledLeavesNoGrandchild) {
+  // `cat` ends only when the last writer of its pipe has, and the grandchild is one.
+  ggml_script("(sleep 20; echo survived) >&3 & kill -KILL $PPID; wait");
+  EXPECT_EQ(sandbox.run({"sh", "-c", "vkvet doctor -- sh program.sh 3>&1 >/dev/null | cat"}).out, "");
+  EXPECT_EQ(runs(), 1);
+}
+
 TEST_F(Diagnosis, AClosedPipeLeavesNoProcess) {
   ggml_script("sleep 600 & echo $! >>left; kill -PIPE $PPID; wait");
   EXPECT_EQ(sandbox.vkvet({"doctor", "--", "sh", "program.sh"}).exit_code, 128 + SIGPIPE);

@@ -35,6 +35,17 @@ void treat_as_interrupt(int signal) {
   sigaction(signal, &on_interrupt, nullptr);
 }
 
+// Whichever end closes first makes the other signal its owner.
+Pipe open_lifeline(int process_group) {
+  Pipe pipe = open_pipe();
+  for (const Descriptor* end : {&pipe.read_end, &pipe.write_end}) {
+    fcntl(end->get(), F_SETOWN, -process_group);
+    fcntl(end->get(), F_SETSIG, SIGKILL);
+    fcntl(end->get(), F_SETFL, O_ASYNC);
+  }
+  return pipe;
+}
+
 // Returns whether none is left.
 bool signal_until_gone(int signal, bool repeat, Seconds longest) {
   const Clock::time_point deadline = after(longest);
@@ -74,6 +85,7 @@ const ProcessTree::Member& ProcessTree::start(const Command& command, ReplayedIn
       start_child(command, {.input = input_pipe.read_end, .output = output.write_end, .errors = errors.write_end});
   Child& child = children_.emplace_back();
   child.id = id;
+  child.lifeline = open_lifeline(id);
   child.input = &input;
   child.input_pipe = std::move(input_pipe);
   child.output_pipe = std::move(output.read_end);

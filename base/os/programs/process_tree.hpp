@@ -48,6 +48,7 @@ class ProcessTree {
     Pipe input_pipe;  // Holding the read end too spares this process a SIGPIPE.
     Descriptor output_pipe;
     Descriptor error_pipe;
+    Pipe lifeline;  // When it closes, however this process ends, the kernel kills the child's process group.
   };
 
   static std::size_t exchange(Child& child, std::chrono::milliseconds longest_wait);
