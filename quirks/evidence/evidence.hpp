@@ -127,6 +127,7 @@ struct EngineNote {
   std::string engine;
   std::string text;                          // Empty if nothing failed.
   std::map<std::string, std::string> cures;  // Settings, as NAME=VALUE, and a case that each made pass.
+  std::vector<std::string> features;         // Those of a program's shader that the driver got wrong.
 
   auto operator<=>(const EngineNote&) const = default;
 };

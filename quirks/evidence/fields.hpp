@@ -95,6 +95,7 @@ struct Fields<EngineNote> {
     field("engine", note.engine);
     field("text", note.text);
     field("cures", note.cures);
+    field("features", note.features);
   }
 };
 

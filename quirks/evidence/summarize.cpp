@@ -140,7 +140,11 @@ void add_engine_result(Evidence& evidence, const Result& result) {
   const std::string failure = concat(first_line_of(result.case_id), " ended in ", to_string(result.outcome), " (run ",
                                      evidence.described_by, ")");
   // Only `check` gives a finding, and it stores as a failure only what is the driver's fault.
-  note.text = result.traits.contains("finding")
+  const bool is_drivers_fault = result.traits.contains("finding");
+  if (is_drivers_fault) {
+    note.features = result.features;
+  }
+  note.text = is_drivers_fault
                   ? concat("a program's shader ", failure, ", by the driver's fault; `vkvet doctor` looks for a cure")
                   : concat("in ", result.engine, "'s own tests, ", failure, "; the fault may be ", result.engine,
                            "'s, so it decides nothing");

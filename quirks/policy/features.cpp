@@ -135,6 +135,22 @@ std::string caveats(const Policy& policy, std::string_view name) {
   return text;
 }
 
+// One program's shader denies no feature, but whoever reads the verdict should hear of it.
+std::string faults_in_programs(const Evidence& evidence, std::string_view name) {
+  std::size_t shaders = 0;
+  std::string_view first;
+  for (const auto& [engine_and_shader, note] : evidence.engines) {
+    if (lists(note.features, name) && shaders++ == 0) {
+      first = std::string_view(engine_and_shader).substr(note.engine.size() + 1);
+    }
+  }
+  if (shaders == 0) {
+    return "";
+  }
+  return concat("; but the driver fails a program's shader that uses it, ", first,
+                shaders > 1 ? concat(", and ", count_of(shaders - 1, "other")) : "");
+}
+
 Decision decide_by_record(const Policy& policy, const Evidence& evidence, std::string_view name, std::size_t passes) {
   if (policy.health.is_broken()) {
     return withheld_as_broken(policy);
@@ -143,7 +159,7 @@ Decision decide_by_record(const Policy& policy, const Evidence& evidence, std::s
     return *doubt;
   }
   Decision decision = decide_by_passes(policy, evidence, name, passes);
-  decision.reason += caveats(policy, name);
+  decision.reason += caveats(policy, name) + faults_in_programs(evidence, name);
   return decision;
 }
 
