@@ -152,6 +152,7 @@ Exit check(Options& options, const std::vector<std::string>& command) {
   const CheckDisplay display{.verbose = options.verbose, .json = options.json};
   CheckRequest& request = options.program;
   request.budget = options.budget.value_or(request.budget);
+  request.tool_version = tool_version();
   request.limits = time_limits(options.timeout);
   if (command.empty() == options.cases.empty()) {
     throw InputError(
@@ -189,7 +190,7 @@ void add_program_options(CLI::App& command, Options& options) {
       ->capture_default_str()
       ->check(CLI::Range(1U, kMostPerShader));
   command.add_flag("--risky", options.program.risky, "Also run shader cases that hung or lost a device");
-  add_seconds_option(command, "--budget", options.budget, "The reference's time for all dispatches; 60 by default");
+  add_seconds_option(command, "--budget", options.budget, "The reference's time for all dispatches; 30 by default");
   add_seconds_option(command, "--timeout", options.timeout, "When the program counts as hung");
 }
 

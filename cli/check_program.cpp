@@ -5,11 +5,11 @@
 
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
-#include "db/runs/policy_store.hpp"
 #include "db/runs/runs.hpp"
 #include "quirks/model/setup.hpp"
 #include "workflows/check/case_check.hpp"
 #include "workflows/check/check_report.hpp"
+#include "workflows/check/check_runs.hpp"
 #include "workflows/probing/probing.hpp"
 
 namespace vkvet {
@@ -34,12 +34,8 @@ void prepare(const CheckRequest& request) {
   catch_interrupts();
 }
 
-void store(const ProgramCheck& check) {
-  if (const std::vector<Run> runs = check_runs(check, tool_version()); !runs.empty()) {
-    History history(data_folder());
-    store_runs(history, runs);
-    refresh_policy(history);
-  }
+void print_lines(std::string_view text, std::ostream& stream) {
+  stream << text << (text.empty() || text.ends_with('\n') ? "" : "\n") << std::flush;
 }
 
 Exit show(const ProgramCheck& check, const CheckDisplay& display, const std::string& text) {
@@ -56,8 +52,8 @@ Exit show(const ProgramCheck& check, const CheckDisplay& display, const std::str
 Exit check_command(const CheckRequest& request, const CheckDisplay& display) {
   prepare(request);
   const auto pass_output_on = [&](const ProgramRun& run) {
-    std::cerr << run.program.errors;
-    (display.json ? std::cerr : std::cout) << run.program.output << std::flush;
+    print_lines(run.program.errors, std::cerr);
+    print_lines(run.program.output, display.json ? std::cerr : std::cout);
     if (!run.vulkan.devices.empty()) {
       std::cerr << formatted("vkvet: judging its dispatches, for up to about {:g} s\n", request.budget.count());
     }
@@ -68,7 +64,7 @@ Exit check_command(const CheckRequest& request, const CheckDisplay& display) {
     exit_if_interrupted();
     throw std::runtime_error(no_dispatch_text(check));
   }
-  store(check);
+  store_findings(check);
   return show(check, display, "\n" + check_text(check, display.verbose));
 }
 
@@ -81,7 +77,7 @@ Exit check_folders_on_driver(const std::vector<std::string>& folders, const Devi
   on_driver.settings.env = driver_environment(local.manifest);
   const ProgramCheck check =
       check_cases_on(cases, {local.device, current_setup(local.device), local.capabilities}, on_driver);
-  store(check);
+  store_findings(check);
   return show(check, display, cases_text(check));
 }
 

@@ -112,10 +112,6 @@ Action declare(CLI::App& command) {
   for (CLI::Option* check : checks) {
     check->excludes(ggml);
   }
-  command
-      .add_flag("--check-dispatches", options->program.checks_dispatches,
-                "Its dispatches must agree with the reference, as in `check`")
-      ->excludes(ggml);
   add_seconds_option(command, "--timeout", options->timeout, "How long one run of the program, or one case, may take");
   command.add_flag("--risky", options->risky, "Also run what is expected to reset the GPU, and search for its cure");
   add_device_options(command, options->choice);

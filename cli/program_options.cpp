@@ -2,12 +2,14 @@
 
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
+#include "cli/verb.hpp"
 
 namespace vkvet {
 
 std::vector<CLI::Option*> add_check_options(CLI::App& command, ProgramRequest& request) {
   // Not a positional option, of which CLI11 would read an argument such as "[a,b]" as a list.
   command.prefix_command();
+  request.tool_version = tool_version();
   // An unset shell variable must not switch a check off.
   const auto not_empty = [](const std::string& text) { return trimmed(text).empty() ? "it is empty" : ""; };
   CLI::Option* expect = command.add_option("--expect", request.expect, "The program must print what this file holds")
@@ -23,7 +25,10 @@ std::vector<CLI::Option*> add_check_options(CLI::App& command, ProgramRequest& r
           .add_option("--test", request.test, "This shell command must succeed, after the program or beside a server")
           ->type_name("COMMAND")
           ->check(not_empty);
-  return {expect, reference, test};
+  CLI::Option* dispatches =
+      command.add_flag("--check-dispatches", request.checks_dispatches,
+                       "Check its dispatches beside those too; without them, that is the default");
+  return {expect, reference, test, dispatches};
 }
 
 CLI::Option* add_seconds_option(CLI::App& command, const std::string& name, std::optional<Seconds>& value,

@@ -1,78 +1,68 @@
-#include "probe/reports/repro.hpp"
+#include "workflows/repro/repro.hpp"
 
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <set>
 
-#include "base/core/error.hpp"
 #include "base/json/json.hpp"
-#include "base/os/files.hpp"
-#include "base/text/table.hpp"
-#include "base/text/text.hpp"
+#include "cli/device_options.hpp"
 #include "cli/verb.hpp"
-#include "workflows/stored/named_result.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
 namespace {
 
 struct Options {
-  std::string id;
-  std::string run;
-  std::string output;
+  ReproRequest request;
+  fs::path output;
   bool json = false;
 };
 
-// The folder appears whole or not at all.
-void write_folder(const fs::path& folder, const std::map<std::string, std::string>& files) {
-  if (fs::exists(folder) && !(fs::is_directory(folder) && fs::is_empty(folder))) {
-    throw InputError(folder.string() + " exists already: remove it, or name another with --output");
-  }
-  const fs::path draft = temporary_beside(folder);
-  try {
-    fs::create_directories(draft);
-    for (const auto& [name, content] : files) {
-      write_file(draft / name, content);
+Json repro_json(const Repro& repro) {
+  std::set<std::string> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(repro.folder)) {
+    if (entry.is_regular_file()) {
+      files.insert(entry.path().lexically_relative(repro.folder));
     }
-    replace_file(draft, folder);
-  } catch (const std::system_error&) {
-    std::error_code ignored;
-    fs::remove_all(draft, ignored);
-    throw;
   }
+  return {{"folder", repro.folder.string()},
+          {"run", repro.run_id},
+          {"result", repro.result_id},
+          {"files", files},
+          {"has_users_data", repro.has_users_data},
+          {"replayed", repro.replayed ? Json(to_string(*repro.replayed)) : Json()}};
 }
 
 Exit repro(const Options& options) {
-  const auto [run, result] = result_named(options.id, options.run);
-  const auto files = reproduction(run, result);
-  const fs::path named =
-      options.output.empty() ? "vkvet-repro-" + content_hash(run.id + result.id()).substr(0, 8) : options.output;
-  const fs::path folder = named.has_filename() ? named : named.parent_path();
-  write_folder(folder, files);
+  catch_interrupts();
+  const Repro repro = write_repro(options.request, options.output);
   if (options.json) {
-    Json document{{"folder", folder.string()}, {"run", run.id}, {"result", result.id()}};
-    for (const auto& [name, content] : files) {
-      document["files"].push_back(name);
-    }
-    std::cout << dump_json(document, 2) << '\n';
+    std::cout << dump_json(repro_json(repro), 2) << '\n';
   } else {
-    std::cout << files.at("README.txt") << "\nWritten to " << folder.string() << '\n';
+    std::cout << repro.readme << "\nWritten to " << repro.folder.string() << '\n';
   }
   return Exit::kDone;
 }
 
 Action declare(CLI::App& command) {
   auto options = std::make_shared<Options>();
-  command.add_option("ID", options->id, "CASE@VARIANT or a case, for its newest failure; a run, for its first")
+  ReproRequest& request = options->request;
+  request.tool_version = tool_version();
+  command
+      .add_option("ID", request.name,
+                  "A shader case's folder; CASE@VARIANT or a case, for its newest failure; a run, for its first")
       ->required();
-  command.add_option("--run", options->run, "Take it from this run, version or file instead of the newest failure");
-  command.add_option("--output", options->output, "The folder to create")->type_name("FOLDER");
+  command.add_option("--run", request.run, "Take it from this run, version or file instead of the newest failure");
+  command.add_option("--output", options->output, "The folder to create")->type_name("DIR");
+  add_device_options(command, request.choice);
   command.add_flag("--json", options->json, "Print JSON");
   return [options] { return repro(*options); };
 }
 
-const Verb kVerb("repro", "Write a folder that shows a driver's developers one failure",
+const Verb kVerb("repro", "Write a folder that runs a failure, or one of vkvet's kernels, without vkvet",
                  "vkvet repro matmul/a=f16/b=f32/m=16/n=2/k=256@portable\n"
+                 "vkvet repro ~/.local/share/vkvet/faults/matmul_f16-8d786a349d\n"
                  "vkvet repro 3f2a91 --output bug",
                  declare);
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
+#include <fstream>
 #include <thread>
 
 #include "base/os/files.hpp"
@@ -30,6 +31,16 @@ std::string host_name() {
 std::string user_name() {
   const passwd* user = getpwuid(getuid());
   return user != nullptr ? user->pw_name : "";
+}
+
+std::string processor_name() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (const std::size_t colon = line.find(": "); line.starts_with("model name") && colon != std::string::npos) {
+      return line.substr(colon + 2);
+    }
+  }
+  return "";
 }
 
 std::string boot_id() {

@@ -11,6 +11,7 @@ namespace vkvet {
 // Each is empty if the system does not tell.
 std::string host_name();
 std::string user_name();
+std::string processor_name();
 
 // Changes whenever the machine is restarted.
 std::string boot_id();

@@ -43,9 +43,9 @@ reference::Judgement find_hazards(const reference::Shader& shader, const referen
 }
 
 CaseJudgement judge_sample(const reference::Shader& shader, const ShaderCase& shader_case,
-                           const Capabilities& capabilities, std::size_t most, Seconds time) {
+                           const Capabilities& capabilities, std::span<const reference::WorkgroupId> workgroups,
+                           Seconds time) {
   const reference::Dispatch& dispatch = shader_case.dispatch;
-  const std::vector<reference::WorkgroupId> workgroups = reference::choose_workgroups(dispatch.grid, most, kSampleSeed);
   const reference::Budget budget{.seconds = time.count()};
   return {shader_case.recorded_output
               ? judge(shader, dispatch, capabilities, workgroups, *shader_case.recorded_output, budget)
@@ -56,14 +56,16 @@ CaseJudgement judge_sample(const reference::Shader& shader, const ShaderCase& sh
 bool is_fault(Finding finding) { return finding == Finding::kDriverFault || finding == Finding::kShaderFault; }
 
 CaseJudgement judge_growing_samples(const reference::Shader& shader, const ShaderCase& shader_case,
-                                    const Capabilities& capabilities, Seconds time) {
+                                    const Capabilities& capabilities, Seconds time,
+                                    const std::optional<reference::WorkgroupId>& focus) {
   constexpr double kMostWorkgroups = 1 << 20;
+  const auto sample_of = [&](std::size_t most) { return sample_workgroups(shader_case.dispatch.grid, most, focus); };
   const auto all = static_cast<double>(reference::workgroup_count(shader_case.dispatch.grid));
   const Clock::time_point deadline = after(time);
   Clock::time_point start = Clock::now();
   double sampled = kFirstWorkgroups;
   CaseJudgement judgement =
-      judge_sample(shader, shader_case, capabilities, kFirstWorkgroups, std::max(time, kLeastTimeForFirst));
+      judge_sample(shader, shader_case, capabilities, sample_of(kFirstWorkgroups), std::max(time, kLeastTimeForFirst));
   while (!judgement.is_whole && !is_fault(judgement.finding)) {
     const Seconds left = deadline - Clock::now();
     const double affordable = sampled * kShareToPlanWith * left.count() / seconds_since(start);
@@ -73,7 +75,8 @@ CaseJudgement judge_growing_samples(const reference::Shader& shader, const Shade
     }
     start = Clock::now();
     sampled = next;
-    CaseJudgement wider = judge_sample(shader, shader_case, capabilities, static_cast<std::size_t>(next), 2 * left);
+    CaseJudgement wider =
+        judge_sample(shader, shader_case, capabilities, sample_of(static_cast<std::size_t>(next)), 2 * left);
     // Running out of time takes nothing from what the smaller sample showed.
     if (wider.finding == Finding::kUndecided && wider.values.total() == 0 && judgement.finding == Finding::kAgrees) {
       break;
@@ -85,7 +88,18 @@ CaseJudgement judge_growing_samples(const reference::Shader& shader, const Shade
 
 }  // namespace
 
-CaseJudgement judge_case(const ShaderCase& shader_case, const Capabilities& capabilities, Seconds time) {
+std::vector<reference::WorkgroupId> sample_workgroups(const reference::Extent& grid, std::size_t most,
+                                                      const std::optional<reference::WorkgroupId>& focus) {
+  std::vector<reference::WorkgroupId> workgroups = reference::choose_workgroups(grid, most, kSampleSeed);
+  if (focus) {
+    std::erase(workgroups, *focus);
+    workgroups.insert(workgroups.begin(), *focus);
+  }
+  return workgroups;
+}
+
+CaseJudgement judge_case(const ShaderCase& shader_case, const Capabilities& capabilities, Seconds time,
+                         const std::optional<reference::WorkgroupId>& focus) {
   std::optional<reference::Shader> shader;
   try {
     shader.emplace(shader_case.spirv);
@@ -97,7 +111,7 @@ CaseJudgement judge_case(const ShaderCase& shader_case, const Capabilities& capa
     return {{.finding = Finding::kAgrees, .detail = "it is valid SPIR-V"}, true};
   }
   try {
-    return judge_growing_samples(*shader, shader_case, capabilities, time);
+    return judge_growing_samples(*shader, shader_case, capabilities, time, focus);
   } catch (const InputError& error) {
     return {{.detail = error.what()}};
   }

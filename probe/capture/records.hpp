@@ -53,6 +53,7 @@ struct PipelineRecord {
   std::map<std::uint32_t, std::uint64_t> constants;
   std::uint32_t required_subgroup_size = 0;
   bool allows_varying_subgroup_size = false;
+  bool requires_full_subgroups = false;
   Robustness robustness = Robustness::kNone;
 };
 
@@ -91,7 +92,7 @@ struct DispatchRecord {
   std::string push_constants;
   std::vector<RegionRecord> regions;
   std::vector<BindingRecord> bindings;
-  bool may_lack_memory = false;  // The shader may reach memory that is not in the regions.
+  bool may_lack_memory = false;  // The shader has a binding whose buffer is not known.
 };
 
 // The device writes it.
@@ -118,6 +119,7 @@ struct Fields<capture::PipelineRecord> {
     field("constants", pipeline.constants);
     field("required_subgroup_size", pipeline.required_subgroup_size);
     field("allows_varying_subgroup_size", pipeline.allows_varying_subgroup_size);
+    field("requires_full_subgroups", pipeline.requires_full_subgroups);
     field("robustness", pipeline.robustness);
   }
 };

@@ -8,9 +8,7 @@
 #include "quirks/model/setup.hpp"
 
 namespace vkvet {
-namespace {
 
-// A value that was withheld cannot be set again.
 std::vector<std::string> assignments_of(const Setup& setup) {
   std::vector<std::string> assignments;
   for (const auto& [name, value] : setup) {
@@ -22,8 +20,6 @@ std::vector<std::string> assignments_of(const Setup& setup) {
   }
   return assignments;
 }
-
-}  // namespace
 
 std::string device_selector(const Device& device) {
   const std::string ids = formatted("{:04x}:{:04x}", device.vendor_id.value_or(0), device.device_id.value_or(0));

@@ -1,12 +1,6 @@
 // `vkvet check` on programs and shader cases, with the real lavapipe.
 
-#include <gmock/gmock.h>
-
-#include <nlohmann/json.hpp>
-
-#include "base/os/files.hpp"
-#include "base/text/text.hpp"
-#include "tests/support/simulated_driver.hpp"
+#include "tests/check/check_fixture.hpp"
 
 namespace vkvet {
 namespace {
@@ -17,49 +11,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-constexpr std::size_t kMostBytes = 1 << 24;
 constexpr std::size_t kEngineDispatches = 6;
 
-std::vector<std::string> findings_of(const Finished& finished) {
-  std::vector<std::string> findings;
-  for (const Json document = finished.json(); const Json& dispatch : document.at("dispatches")) {
-    findings.push_back(dispatch.at("finding"));
-  }
-  return findings;
-}
-
-class Check : public testing::Test {
- protected:
-  static std::string shader(std::string_view name) { return install_folder() / "tests/shaders" / concat(name, ".spv"); }
-
-  // As an explicit layer, the fault layer lies below ours, where a driver does.
-  void use_driver(std::string_view script) {
-    sandbox.environment["VK_DRIVER_FILES"] = simulated_driver(sandbox, Json::parse(script));
-    sandbox.environment.erase("VK_ADD_IMPLICIT_LAYER_PATH");
-    sandbox.environment["VK_ADD_LAYER_PATH"] = install_folder() / "tests/layers";
-    sandbox.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_VKVET_fault";
-  }
-
-  Finished check_engine(std::string_view name = "scale") const {
-    return sandbox.vkvet({"check", "--json", "--", engine, shader(name)});
-  }
-
-  std::string write_case(std::string_view manifest, std::string_view name = "scale") const {
-    sandbox.write("mine/scale.spv", read_file(shader(name), kMostBytes));
-    return fs::path(sandbox.write("mine/case.json", manifest)).parent_path();
-  }
-
-  Finished run_reproduction(const std::string& folder) const {
-    const fs::path include = VULKAN_INCLUDE;
-    const std::string libraries = include.parent_path() / "lib";
-    return sandbox.run({"env", concat("CC=", C_COMPILER),
-                        formatted("CFLAGS=-I{} -L{} -Wl,-rpath,{}", include.string(), libraries, libraries), "sh",
-                        folder + "/run.sh"});
-  }
-
-  Sandbox sandbox;
-  std::string engine = install_folder() / "bin/varied_engine";
-};
+using Check = CheckFixture;
 
 TEST_F(Check, FollowsEveryWayToDispatchAndLeavesTheResultsAlone) {
   const std::string sum = sandbox.run({engine, shader("scale")}).out;
@@ -86,7 +40,7 @@ TEST_F(Check, AddsOnlyValidCommands) {
   EXPECT_THAT(finished.err, Not(HasSubstr("Validation Error")));
 }
 
-TEST_F(Check, PinsAWrongResultOnItsDispatchAndKeepsAReproduction) {
+TEST_F(Check, PinsAWrongResultOnItsDispatchAndKeepsIt) {
   use_driver(formatted(R"({{"faults": [{{"at": "vkCmdDispatch", "log": "{}", "nth": 2, "do": "drop"}}]}})",
                        sandbox.path("log").string()));
   const Finished finished = check_engine();
@@ -96,11 +50,32 @@ TEST_F(Check, PinsAWrongResultOnItsDispatchAndKeepsAReproduction) {
   EXPECT_EQ(fs::status(kept).permissions(), fs::perms::owner_all);
   EXPECT_THAT(sandbox.vkvet({"policy"}).out, HasSubstr("by the driver's fault"));
 
-  use_driver(R"({"faults": [{"at": "vkCmdDispatch", "do": "drop"}]})");
-  EXPECT_EQ(run_reproduction(kept).exit_code, 1);
+  use_driver(kDropsEveryDispatch);
   EXPECT_THAT(findings_of(sandbox.vkvet({"check", "--json", "--case", kept})), ElementsAre("driver_fault"));
-  use_driver("{}");
-  EXPECT_THAT(run_reproduction(kept).out, HasSubstr("0 of 16 checked values are wrong"));
+}
+
+TEST_F(Check, FindsAFaultThatTheBoundOfALongSumHides) {
+  EXPECT_THAT(findings_of(check_engine("long_sum")), Each("agrees"));
+  use_driver(kDropsEveryDispatch);
+  const Finished finished = check_engine("long_sum");
+  EXPECT_EQ(finished.exit_code, 1);
+  EXPECT_THAT(finished.json().at("dispatches").at(0).at("detail"), HasSubstr("second run with sparser inputs"));
+}
+
+TEST_F(Check, NamesTheShaderThatLostTheDeviceOrHung) {
+  for (const auto& [action, outcome] : {std::pair("lose", "device_lost"), std::pair("hang", "timeout")}) {
+    use_driver(formatted(R"({{"identity": {{"type": 2}}, "faults": [
+        {{"at": "vkCmdDispatch", "log": "{}", "nth": 2, "do": "stall"}}, {{"at": "vkQueueWaitIdle", "do": "{}"}}]}})",
+                         sandbox.path(action).string(), action));
+    const Finished finished = sandbox.vkvet({"check", "--json", "--timeout", "4", "--", engine, shader("scale")});
+    EXPECT_EQ(finished.exit_code, 1);
+    ASSERT_THAT(findings_of(finished), ElementsAre("agrees", "driver_fault")) << finished.out << finished.err;
+    const Json blamed = finished.json().at("dispatches").at(1);
+    EXPECT_EQ(blamed.at("outcome"), outcome);
+    EXPECT_EQ(blamed.at("number"), 2);
+    EXPECT_THAT(sandbox.vkvet({"repro", blamed.at("case"), "--output", concat("bug-", action)}).out,
+                HasSubstr("not run, since it may reset the GPU"));
+  }
 }
 
 TEST_F(Check, BlamesARaceOnTheShader) {
@@ -149,6 +124,8 @@ TEST_F(Check, LetsDoctorCureAWrongResultWithNoExpectedOutput) {
   const Finished finished = sandbox.vkvet({"doctor", "--json", "--", "sh", "-c", runtime + " || true"});
   EXPECT_EQ(finished.json().at("cure").at("hide"), Json::array({"coopmat"})) << finished.err;
   EXPECT_THAT(finished.err, HasSubstr("the command ends well, but the driver computed a dispatch"));
+  EXPECT_THAT(sandbox.vkvet({"policy"}).out,
+              testing::ContainsRegex("coopmat [^\n]*the driver fails a program's shader"));
 
   use_driver("{}");
   EXPECT_THAT(sandbox.vkvet({"doctor", "--", "sh", "-c", runtime + " || true"}).out,

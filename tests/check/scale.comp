@@ -1,4 +1,5 @@
 #version 450
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : enable
 
 layout(local_size_x = 16) in;
 layout(constant_id = 0) const float FACTOR = 2;
@@ -10,6 +11,13 @@ void main() {
   const uint index = gl_GlobalInvocationID.x;
 #ifdef KERNEL_racy
   results[index / 2] = values[index] * FACTOR + term;
+#elif defined(KERNEL_long_sum)
+  // The terms nearly cancel, so the bound is many times the sum.
+  float16_t total = 0.hf;
+  for (uint step = 0; step < 4096; ++step) {
+    total += float16_t(values[index] / 7 * (step % 2 == 0 ? 3 : -3));
+  }
+  results[index] = total + values[index];
 #else
   results[index] = values[index] * FACTOR + term;
 #endif

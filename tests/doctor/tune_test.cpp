@@ -38,6 +38,7 @@ TEST_F(Tune, HidesAFeatureThatIsRightAndSlow) {
   EXPECT_EQ(found.at("settings"), hiding("coopmat"));
   EXPECT_DOUBLE_EQ(found.at("speedup"), 3);
   EXPECT_EQ(found.at("changes_precision"), true);
+  EXPECT_EQ(found.at("results_checked"), true);
   // The saved tuning is no part of the next search, which disproves it.
   EXPECT_EQ(tune(program, {"--metric", "took ([0-9]+)", "--better", "higher"}).at("speedup"), 1);
   EXPECT_EQ(verb({"exec"}, program).out, "took 30 ms\n");
@@ -47,6 +48,19 @@ TEST_F(Tune, KeepsNoSettingThatFailsTheTest) {
   const Json found = tune(ggml_script(kBenchmark), {"--test", "! grep -q 200"});
   EXPECT_EQ(found.at("settings").at("env"), Json::object());
   EXPECT_EQ(found.at("speedup"), 1);
+}
+
+TEST_F(Tune, KeepsNoSettingWhoseDispatchesAreWrongThoughNothingWasGivenToCheckThem) {
+  const Words program = script("trusting_runtime | sed 's/coopmat.*/took 30 ms/; s/scalar.*/took 10 ms/'");
+  // Without matrices the program takes its other shader, which this driver drops.
+  sandbox.environment["VK_DRIVER_FILES"] =
+      simulated_driver(sandbox, {{"faults", Json::array({{{"at", "vkCmdDispatch"}, {"capability", kSpirvCoopmat}},
+                                                         {{"at", "vkCmdDispatch"}, {"do", "drop"}}})}});
+  put_fault_layer_below_ours(sandbox);
+  const Json found = tune(program, {"--metric", "took ([0-9]+)"});
+  EXPECT_EQ(found.at("speedup"), 1);
+  EXPECT_EQ(found.at("candidates").at(0).at("settings"), hiding("coopmat"));
+  EXPECT_THAT(found.at("candidates").at(0).at("failure"), HasSubstr("computed a dispatch"));
 }
 
 TEST_F(Tune, ByWallTimeASettingMustNotChangeTheOutput) {

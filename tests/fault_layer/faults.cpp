@@ -44,6 +44,8 @@ T& record_of(const void* handle) {
 
 std::atomic<bool> lost;
 std::atomic<bool> lost_silently;
+std::atomic<bool> has_stalled;
+std::atomic<VkDevice> newest_device;
 
 bool fits(const Json& fault, const Recording& context) {
   if (fault.contains("capability") && !context.shader.capabilities.contains(fault.at("capability"))) {
@@ -141,8 +143,12 @@ VkResult on_create_instance(const VkInstanceCreateInfo* info, const VkAllocation
 
 VkResult on_create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info,
                           const VkAllocationCallbacks* allocator, VkDevice* device) {
-  const VkResult result = result_of(strike("vkCreateDevice"));
-  return result != VK_SUCCESS ? result : create_device(physical, info, allocator, device);
+  if (const VkResult result = result_of(strike("vkCreateDevice")); result != VK_SUCCESS) {
+    return result;
+  }
+  const VkResult result = create_device(physical, info, allocator, device);
+  newest_device = result == VK_SUCCESS ? *device : VK_NULL_HANDLE;
+  return result;
 }
 
 void on_destroy_device(VkDevice device, const VkAllocationCallbacks* allocator) {
@@ -234,10 +240,33 @@ void push_constants(VkCommandBuffer commands, VkPipelineLayout layout, VkShaderS
   next<PFN_vkCmdPushConstants>(commands, "vkCmdPushConstants")(commands, layout, stages, offset, size, values);
 }
 
+// Leaves the queue waiting for an event that nobody sets.
+void stall(VkCommandBuffer commands) {
+  const VkEventCreateInfo info{.sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+  VkEvent never = VK_NULL_HANDLE;
+  next<PFN_vkCreateEvent>(commands, "vkCreateEvent")(newest_device, &info, nullptr, &never);
+  next<PFN_vkCmdWaitEvents>(commands, "vkCmdWaitEvents")(commands, 1, &never, VK_PIPELINE_STAGE_HOST_BIT,
+                                                         VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, nullptr, 0, nullptr, 0,
+                                                         nullptr);
+  has_stalled = true;
+}
+
+VkResult wait_for_queue(VkQueue queue) {
+  constexpr std::chrono::seconds kWatchdog{2};
+  if (has_stalled) {
+    std::this_thread::sleep_for(kWatchdog);
+  }
+  const VkResult result = status_at("vkQueueWaitIdle");
+  return result != VK_SUCCESS ? result : next<PFN_vkQueueWaitIdle>(queue, "vkQueueWaitIdle")(queue);
+}
+
 void dispatch(VkCommandBuffer commands, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
   auto& recording = record_of<Recording>(commands);
   const Json& fault = strike("vkCmdDispatch", recording);
   recording.us += fault.value("us", 0.0) + fault.value("us_per_group", 0.0) * x * y * z;
+  if (fault.value("do", "") == "stall") {
+    stall(commands);
+  }
   if (!recording.shader.dropped && fault.value("do", "") != "drop") {
     next<PFN_vkCmdDispatch>(commands, "vkCmdDispatch")(commands, x, y, z);
   }
@@ -312,6 +341,7 @@ Hooks hooks() {
              {"vkCmdDispatch", dispatch},
              {"vkCmdWriteTimestamp", write_timestamp},
              {"vkQueueSubmit", submit},
+             {"vkQueueWaitIdle", wait_for_queue},
              {"vkWaitForFences", wait_for_fences},
              {"vkGetQueryPoolResults", get_timestamps},
              Plain<PFN_vkCreateBuffer>::hook("vkCreateBuffer"),
@@ -325,6 +355,7 @@ Hooks hooks() {
              Plain<PFN_vkAllocateDescriptorSets>::hook("vkAllocateDescriptorSets")}};
   all.instance.insert(all.instance.end(),
                       {{"vkCreateInstance", on_create_instance}, {"vkCreateDevice", on_create_device}});
+  all.device_calls = {"vkCmdWaitEvents", "vkCreateEvent"};
   break_promise(all);
   return all;
 }

@@ -14,6 +14,7 @@
 //   do          lose, lose_silently, out_of_memory, error, segfault, abort, exit, hang, spin, flood, leave_child,
 //               signal: the process gets the one numbered `signal`
 //               drop: the dispatch, or every dispatch of the pipeline, does nothing
+//               stall: the dispatch starts and never ends; a fault at vkQueueWaitIdle says what the program sees
 //               take: the dispatch takes `us`, plus `us_per_group`, and the timestamps say so
 // "submissions_log": a file that gets each submission's simulated microseconds
 // "timestamps": "zero", "backwards", "wrap" (36 bits, wrapping within each submission) or "absent"

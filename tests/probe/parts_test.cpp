@@ -3,11 +3,11 @@
 #include <csignal>
 #include <fstream>
 
-#include "probe/reports/repro.hpp"
 #include "probe/supervision/care.hpp"
 #include "probe/supervision/journal.hpp"
 #include "probe/supervision/schedule.hpp"
 #include "tests/probe/probe_test.hpp"
+#include "workflows/repro/excerpt.hpp"
 
 namespace vkvet {
 namespace {

@@ -23,6 +23,12 @@ std::string simulated_driver(Sandbox& sandbox, const Json& script, std::string_v
   return sandbox.write(concat(name, ".json"), dump_json(manifest));
 }
 
+void put_fault_layer_below_ours(Sandbox& sandbox) {
+  sandbox.environment.erase("VK_ADD_IMPLICIT_LAYER_PATH");
+  sandbox.environment["VK_ADD_LAYER_PATH"] = install_folder() / "tests/layers";
+  sandbox.environment["VK_INSTANCE_LAYERS"] = "VK_LAYER_VKVET_fault";
+}
+
 std::vector<std::uint64_t> read_fault_log(const std::filesystem::path& file) {
   std::ifstream log(file);
   return {std::istream_iterator<std::uint64_t>(log), {}};

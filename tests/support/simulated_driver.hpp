@@ -13,6 +13,9 @@ inline constexpr int kSpirvDotProduct = 6019;
 // VkLayer_vkvet_fault.
 std::string simulated_driver(Sandbox& sandbox, const Json& script, std::string_view name = "simulated");
 
+// After simulated_driver(): makes the fault layer an explicit one, so that it lies below vkvet's, where a driver does.
+void put_fault_layer_below_ours(Sandbox& sandbox);
+
 // The numbers in one of the layer's logs.
 std::vector<std::uint64_t> read_fault_log(const std::filesystem::path& file);
 

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#include "base/os/scratch_path.hpp"
 #include "base/text/text.hpp"
-#include "workflows/check/replay.hpp"
 
 namespace vkvet {
 namespace {
@@ -18,16 +16,6 @@ bool has_crashed(const ProgramRun& run) {
   constexpr int kSignalsStartAt = 128;
   const std::optional<Ending>& ending = run.program.ending;
   return ending && (is_crash(*ending) || (ending->exit_code > kSignalsStartAt && !ending->host_cause));
-}
-
-Ending replay_alone(const ShaderCase& shader_case, const Subject& subject, const Settings& settings) {
-  constexpr Seconds kTimeLimit{120};
-  const ScratchPath folder(make_private_folder());
-  write_shader_case(folder.path(), shader_case);
-  return run_to_end(
-             {.arguments = replay_command(folder.path(), shader_case, subject.device), .environment = settings.env},
-             kTimeLimit)
-      .ending;
 }
 
 }  // namespace
@@ -58,7 +46,7 @@ std::string describe_breakdown(Outcome outcome, const ProgramRun& run) {
 }
 
 BreakdownBlame find_blame(Outcome outcome, const ShaderCase& shader_case, const CaseJudgement& judgement,
-                          const Subject& subject, const Settings& settings) {
+                          const ReplayDriver& driver) {
   if (judgement.finding != Finding::kAgrees) {
     return {judgement.finding, judgement.detail};
   }
@@ -70,9 +58,7 @@ BreakdownBlame find_blame(Outcome outcome, const ShaderCase& shader_case, const 
     const Finding finding = shader_case.is_only_compiled() ? Finding::kUndecided : Finding::kDriverFault;
     return {finding, judgement.detail};
   }
-  const Ending alone = replay_alone(shader_case, subject, settings);
-  const bool recurs = outcome == Outcome::kCrash ? is_crash(alone) : alone.exit_code == 1;
-  if (!recurs) {
+  if (run_alone(shader_case, driver, Seconds(0)).outcome != outcome) {
     return {Finding::kUndecided, judgement.detail + ", but alone it does not fail so, and the cause may lie elsewhere"};
   }
   return {Finding::kDriverFault, judgement.detail + ", and alone it fails so too"};

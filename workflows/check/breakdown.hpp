@@ -4,9 +4,7 @@
 // cause.
 
 #include "compute/cases/case_judge.hpp"
-#include "engines/settings.hpp"
-#include "quirks/matching/rule.hpp"
-#include "quirks/model/result.hpp"
+#include "workflows/check/replay.hpp"
 #include "workflows/program/supervision.hpp"
 
 namespace vkvet {
@@ -25,9 +23,9 @@ struct BreakdownBlame {
   std::string reason;
 };
 
-// `judgement` is the reference's on the case. A crash or a refusal must recur when the case runs alone, with the same
-// settings. What may reset a GPU is not run again.
+// `judgement` is the reference's on the case. A crash or a refusal must recur when the case runs alone. What
+// may reset a GPU is not run again.
 BreakdownBlame find_blame(Outcome outcome, const ShaderCase& shader_case, const CaseJudgement& judgement,
-                          const Subject& subject, const Settings& settings);
+                          const ReplayDriver& driver);
 
 }  // namespace vkvet

@@ -7,6 +7,7 @@
 #include "base/text/text.hpp"
 #include "compute/cases/case_judge.hpp"
 #include "workflows/check/replay.hpp"
+#include "workflows/check/replay_files.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
@@ -71,7 +72,7 @@ ProgramCheck check_cases_as(std::span<const fs::path> folders, const Subject& de
 }
 
 ProgramCheck check_cases_on(std::span<const fs::path> folders, const Subject& device, CheckRequest request) {
-  ProgramCheck check{.devices = {device}};
+  ProgramCheck check{.tool_version = request.tool_version, .devices = {device}};
   request.budget /= static_cast<double>(folders.size());
   request.keeps_faults = false;
   for (const fs::path& folder : folders) {
@@ -87,8 +88,8 @@ ProgramCheck check_cases_on(std::span<const fs::path> folders, const Subject& de
     }
     // The copy has every buffer as a file.
     const ScratchPath copy(make_private_folder());
-    write_shader_case(copy.path(), shader_case);
-    request.command = replay_command(copy.path(), shader_case, device.device);
+    write_replay_files(copy.path(), shader_case, device.device);
+    request.command = replay_command(copy.path());
     request.name = shader_case.name;
     ProgramCheck one = check_program(request);
     throw_if_interrupted();

@@ -5,8 +5,6 @@
 #include "base/text/shell.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
-#include "engines/engine.hpp"
-#include "quirks/formats/run_json.hpp"
 #include "quirks/model/setup.hpp"
 
 namespace vkvet {
@@ -88,18 +86,13 @@ std::string next_steps(const DispatchFinding& problem) {
   if (problem.finding == Finding::kShaderFault) {
     steps.push_back({"Tell the program's authors", "the shader is at fault, and may fail on any driver"});
   } else {
-    steps.push_back(
-        {problem.outcome == Outcome::kWrong ? "vkvet doctor --check-dispatches -- PROGRAM" : "vkvet doctor -- PROGRAM",
-         "finds a setting that avoids it"});
+    steps.push_back({"vkvet doctor -- PROGRAM", "finds a setting that avoids it"});
   }
   if (problem.kept.empty()) {
     return concat("\nNext\n", terminal_table(steps, "  "));
   }
-  const std::string_view risk = resets_gpu(problem.outcome) ? "; it may reset the GPU" : "";
   steps.push_back({"vkvet check --case CASE", "judges it again, as on another driver"});
-  if (problem.finding == Finding::kDriverFault) {
-    steps.push_back({"sh CASE/run.sh", concat("shows it without vkvet, for a driver bug", risk)});
-  }
+  steps.push_back({"vkvet repro CASE", "writes a bug report that runs without vkvet"});
   const std::string_view caution = problem.number ? "It holds the program's data, such as weights or a prompt.\n" : "";
   return concat("\nNext\n", terminal_table(steps, "  "), "CASE is ", folder, "\n", caution);
 }
@@ -133,34 +126,6 @@ Json findings_json(const ProgramCheck& check) {
                     {"number", finding.number ? Json(*finding.number) : Json()}});
   }
   return list;
-}
-
-// The detail of a finding may quote the program's data.
-Result result_of(const DispatchFinding& finding, std::string_view engine) {
-  Result result{.case_id = finding.pipeline,
-                .variant = "recorded",
-                .family = finding.name,
-                .shader_hash = finding.shader_hash,
-                .engine = std::string(engine),
-                .traits = {{"finding", std::string(to_string(finding.finding))}}};
-  if (finding.finding == Finding::kAgrees) {
-    result.outcome = Outcome::kPass;
-  } else if (finding.finding == Finding::kDriverFault) {
-    result.outcome = finding.outcome;
-    result.failures = 1;
-    result.detail = "the reference finds the driver at fault";
-  } else {
-    result.detail = finding.finding == Finding::kShaderFault
-                        ? "the shader is undefined, which is no fault of the driver"
-                        : "the reference could not decide";
-  }
-  return result;
-}
-
-// A fault outweighs a pass, and a pass a lack of one.
-int weight_of(Finding finding) {
-  constexpr std::array kAscending{Finding::kUndecided, Finding::kAgrees, Finding::kShaderFault, Finding::kDriverFault};
-  return static_cast<int>(std::ranges::find(kAscending, finding) - kAscending.begin());
 }
 
 }  // namespace
@@ -205,35 +170,6 @@ Json check_json(const ProgramCheck& check) {
           {"program",
            {{"ending", program_ending(check)}, {"dispatches", check.dispatches}, {"pipelines", check.pipelines}}},
           {"left_out", left_out}};
-}
-
-std::vector<Run> check_runs(const ProgramCheck& check, std::string_view tool_version) {
-  const layer::KnownEngine* engine = recognise_engine(check.run.vulkan.clients);
-  std::vector<Run> runs;
-  for (std::size_t device = 0; device < check.devices.size(); ++device) {
-    std::map<std::string, const DispatchFinding*> weightiest;
-    for (const DispatchFinding& finding : check.findings) {
-      if (finding.device == device) {
-        const DispatchFinding*& known = weightiest.try_emplace(finding.pipeline, &finding).first->second;
-        known = weight_of(finding.finding) > weight_of(known->finding) ? &finding : known;
-      }
-    }
-    const Subject& subject = check.devices[device];
-    Run run{.started = utc_now(),
-            .tool_version = std::string(tool_version),
-            .suite = "check",
-            .device = subject.device,
-            .setup = subject.setup,
-            .capabilities = subject.capabilities};
-    for (const auto& [pipeline, finding] : weightiest) {
-      run.results.push_back(result_of(*finding, engine != nullptr ? engine->name : "a program"));
-    }
-    if (!run.results.empty()) {
-      run.id = make_run_id(run);
-      runs.push_back(std::move(run));
-    }
-  }
-  return runs;
 }
 
 }  // namespace vkvet

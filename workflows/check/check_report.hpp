@@ -1,7 +1,6 @@
 #pragma once
 
 #include "base/json/json.hpp"
-#include "quirks/model/run.hpp"
 #include "workflows/check/program_check.hpp"
 
 namespace vkvet {
@@ -18,9 +17,5 @@ std::string no_dispatch_text(const ProgramCheck& check);
 // {"dispatches": [{"shader", "name", "finding", "outcome", "detail", "case", "device", "pipeline", "number"}],
 //  "program", "left_out"}
 Json check_json(const ProgramCheck& check);
-
-// A run for each device that has findings, with a result for each pipeline. They hold names and hashes, and no value
-// from a buffer.
-std::vector<Run> check_runs(const ProgramCheck& check, std::string_view tool_version);
 
 }  // namespace vkvet

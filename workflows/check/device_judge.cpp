@@ -4,34 +4,29 @@
 #include <set>
 
 #include "base/core/codec.hpp"
-#include "base/os/files.hpp"
 #include "base/text/text.hpp"
 #include "compute/cases/case_judge.hpp"
+#include "compute/cases/derived/edited_cases.hpp"
 #include "workflows/check/breakdown.hpp"
+#include "workflows/check/check_runs.hpp"
+#include "workflows/check/kept_cases.hpp"
 #include "workflows/check/recorded_case.hpp"
 #include "workflows/check/replay.hpp"
 
 namespace vkvet {
-namespace fs = std::filesystem;
 namespace {
 
 using reference::Finding;
 
 // Unless the user asks for all of them.
 constexpr std::size_t kMostKeptFaults = 8;
+constexpr std::size_t kMostSharpenedPipelines = 4;
 
 std::string pipeline_id(capture::PipelineRecord pipeline) {
   constexpr std::size_t kHashDigits = 8;
   const std::string name = name_of(pipeline);
   pipeline.name.clear();
   return concat(name, "-", content_hash(encode(pipeline)).substr(0, kHashDigits));
-}
-
-Outcome outcome_of(Finding finding) {
-  if (finding == Finding::kAgrees) {
-    return Outcome::kPass;
-  }
-  return finding == Finding::kDriverFault ? Outcome::kWrong : Outcome::kSkipped;
 }
 
 // A recording that lacks some memory makes a sound shader look as if it went astray.
@@ -50,7 +45,12 @@ class DeviceJudge {
  public:
   DeviceJudge(const CheckRequest& request, const capture::RecordedDevice& device, JudgingTime& time,
               ProgramCheck& check)
-      : request_(request), device_(device), time_(time), check_(check), index_(place_of_device()) {}
+      : request_(request),
+        device_(device),
+        driver_{.subject = device.subject, .environment = request.settings.env},
+        time_(time),
+        check_(check),
+        index_(place_of_device()) {}
 
   void judge() {
     for (const capture::DispatchRecord& record : device_.dispatches) {
@@ -58,8 +58,8 @@ class DeviceJudge {
         break;
       }
       const Seconds share = time_.take_share();
-      if (const std::optional<ShaderCase> recorded = recorded_case(device_, record)) {
-        judge_dispatch(record, *recorded, share);
+      if (std::optional<ShaderCase> recorded = recorded_case(device_, record)) {
+        judge_dispatch(record, std::move(*recorded), share);
       }
     }
     for (const auto& [index, pipeline] : device_.pipelines) {
@@ -103,7 +103,7 @@ class DeviceJudge {
             .pipeline = pipeline_id(record)};
   }
 
-  void judge_dispatch(const capture::DispatchRecord& record, const ShaderCase& recorded, Seconds time) {
+  void judge_dispatch(const capture::DispatchRecord& record, ShaderCase recorded, Seconds time) {
     const std::optional<Outcome> breakdown = breakdown_while_running(check_.run, device_.subject);
     if (!recorded.recorded_output && !breakdown) {
       return;
@@ -121,11 +121,29 @@ class DeviceJudge {
       blame_breakdown(*breakdown, "while it ran", recorded, judgement, finding);
     } else {
       excuse_lone_stray_write(record.pipeline, judgement);
+      settle_suspicion(record.pipeline, recorded, judgement);
       finding.finding = judgement.finding;
       finding.outcome = outcome_of(judgement.finding);
       finding.detail = judgement.detail;
     }
-    add(std::move(finding), recorded, judgement.difference);
+    add(std::move(finding), std::move(recorded));
+  }
+
+  // Garbage can hide in the bound of a long sum in f16, but not in that of a short one on the same driver.
+  void settle_suspicion(std::uint32_t pipeline, ShaderCase& recorded, CaseJudgement& judgement) {
+    constexpr Seconds kTime{1};
+    constexpr Seconds kTimeToSharpen{5};
+    if (!judgement.suspect || sharpened_.size() >= kMostSharpenedPipelines || !sharpened_.insert(pipeline).second) {
+      return;
+    }
+    std::optional<ShaderCase> sharpened =
+        sharpened_case(recorded, *judgement.suspect, device_.subject.capabilities, kTimeToSharpen);
+    LoneRun lone = sharpened ? run_alone(std::move(*sharpened), driver_, kTime, judgement.suspect) : LoneRun();
+    if (lone.outcome == Outcome::kWrong) {
+      recorded = std::move(lone.shader_case);
+      judgement = std::move(lone.judgement);
+      judgement.detail.insert(0, "its values look wrong, and in a second run with sparser inputs ");
+    }
   }
 
   // The host, or another queue, may write to a part of a binding that the dispatch does not use.
@@ -162,12 +180,12 @@ class DeviceJudge {
           concat(describe_breakdown(*breakdown, check_.run), " while it ran, in a dispatch whose buffers were ",
                  "not recorded; a larger --per-shader may catch it");
     }
-    add(std::move(finding), recorded, std::nullopt);
+    add(std::move(finding), recorded);
   }
 
   void blame_breakdown(Outcome outcome, std::string_view when, const ShaderCase& recorded,
                        const CaseJudgement& judgement, DispatchFinding& finding) const {
-    const BreakdownBlame blame = find_blame(outcome, recorded, judgement, device_.subject, request_.settings);
+    const BreakdownBlame blame = find_blame(outcome, recorded, judgement, driver_);
     finding.finding = blame.finding;
     finding.outcome = outcome;
     finding.detail = concat(describe_breakdown(outcome, check_.run), " ", when, "; ", blame.reason);
@@ -187,12 +205,14 @@ class DeviceJudge {
            !kept.contains(finding.pipeline);
   }
 
-  void add(DispatchFinding finding, ShaderCase recorded, const std::optional<reference::Difference>& difference) {
+  void add(DispatchFinding finding, ShaderCase recorded) {
+    finding.features = features_of(recorded);
     if (should_keep(finding)) {
       recorded.name = finding.name;
       recorded.may_reset_gpu = resets_gpu(finding.outcome);
       try {
-        finding.kept = keep(finding, recorded, difference);
+        finding.kept = keep_case(request_.output.empty() ? faults_folder() : request_.output, recorded,
+                                 run_of_finding(check_, finding));
       } catch (const std::system_error& error) {
         finding.detail += concat("; its case could not be kept: ", error.what());
       }
@@ -200,18 +220,9 @@ class DeviceJudge {
     check_.findings.push_back(std::move(finding));
   }
 
-  fs::path keep(const DispatchFinding& finding, const ShaderCase& recorded,
-                const std::optional<reference::Difference>& difference) const {
-    const fs::path parent = request_.output.empty() ? data_folder() / "faults" : request_.output;
-    fs::path folder = parent / shader_case_id(recorded);
-    write_shader_case(folder, recorded);
-    write_reproduction(folder, recorded, device_.subject, concat(to_string(finding.finding), ": ", finding.detail),
-                       difference);
-    return folder;
-  }
-
   const CheckRequest& request_;
   const capture::RecordedDevice& device_;
+  ReplayDriver driver_;
   JudgingTime& time_;
   ProgramCheck& check_;
   std::size_t index_;
@@ -219,6 +230,7 @@ class DeviceJudge {
   std::set<std::uint32_t> with_finding_;
   std::set<std::uint32_t> with_stray_write_;
   std::set<std::uint32_t> blamed_in_flight_;
+  std::set<std::uint32_t> sharpened_;
 };
 
 }  // namespace

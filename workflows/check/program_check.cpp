@@ -63,6 +63,7 @@ void add_capture(const fs::path& folder, std::uint32_t per_pipeline, Settings& s
 
 void judge_recording(const fs::path& folder, const CheckRequest& request, std::span<const LocalDevice> local_devices,
                      ProgramCheck& check) {
+  check.tool_version = request.tool_version;
   std::vector<capture::RecordedDevice> devices = capture::read_recording(folder);
   JudgingTime time{.deadline = after(request.budget)};
   for (capture::RecordedDevice& device : devices) {

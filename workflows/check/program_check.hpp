@@ -18,9 +18,10 @@ namespace vkvet {
 struct CheckRequest {
   std::vector<std::string> command;
   Settings settings;  // To run it with.
+  std::string tool_version;
   TimeLimits limits;
   std::uint32_t per_pipeline = capture::kDefaultPerPipeline;
-  Seconds budget{60};            // For the reference, over all dispatches.
+  Seconds budget{30};            // For the reference, over all dispatches.
   std::filesystem::path output;  // Where to keep every dispatch as a case.
   bool keeps_faults = true;      // Without `output`, in the data folder.
   bool risky = false;            // Run shader cases that may reset the GPU.
@@ -32,6 +33,7 @@ struct DispatchFinding {
   std::string shader_hash;
   std::string name;
   std::string pipeline;                 // Its name, and a hash of its shader and constants: the same in every run.
+  std::vector<std::string> features;    // Those that its shader declares.
   std::optional<std::uint64_t> number;  // Among the dispatches of its device. None if that is not known.
   reference::Finding finding = reference::Finding::kUndecided;
   Outcome outcome = Outcome::kSkipped;
@@ -43,6 +45,7 @@ struct DispatchFinding {
 };
 
 struct ProgramCheck {
+  std::string tool_version;
   ProgramRun run;
   bool was_interrupted = false;  // While the program ran.
   bool is_cut_short = false;     // By an interrupt while it was judged.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/os/mapped_file.hpp"
+#include "quirks/layer/masking/masking.hpp"
 
 namespace vkvet {
 
@@ -16,6 +17,11 @@ std::string name_of(const capture::PipelineRecord& pipeline) {
                                         : "shader_" + pipeline.shader_hash.substr(0, kHashDigits);
 }
 
+std::vector<std::string> features_of(const ShaderCase& shader_case) {
+  const std::set<std::string_view> features = layer::declared_features(shader_case.spirv);
+  return {features.begin(), features.end()};
+}
+
 ShaderCase recorded_case(const capture::RecordedDevice& device, const capture::PipelineRecord& pipeline) {
   return {.name = name_of(pipeline),
           .spirv = device.read_shader(pipeline),
@@ -23,6 +29,7 @@ ShaderCase recorded_case(const capture::RecordedDevice& device, const capture::P
                        .specialisation = pipeline.constants,
                        .required_subgroup_size = pipeline.required_subgroup_size,
                        .allows_varying_subgroup_size = pipeline.allows_varying_subgroup_size,
+                       .requires_full_subgroups = pipeline.requires_full_subgroups,
                        .robustness = static_cast<reference::Robustness>(pipeline.robustness),
                        .grid = {}}};
 }

@@ -1,165 +1,98 @@
 #include "workflows/check/replay.hpp"
 
-#include <algorithm>
-
-#include "base/core/embedded.hpp"
 #include "base/os/files.hpp"
-#include "base/text/shell.hpp"
+#include "base/os/mapped_file.hpp"
+#include "base/os/scratch_path.hpp"
 #include "base/text/text.hpp"
-#include "compute/reference/judging/written_values.hpp"
-#include "probe/capture/reflection.hpp"
+#include "quirks/formats/reproduction.hpp"
 #include "quirks/model/setup.hpp"
+#include "workflows/check/replay_files.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
-
-// compute/replay/replay.c.
-const EmbeddedFiles& replay_source();
-
 namespace {
 
-// A keyword of replay.c and its values.
-using Item = std::vector<std::string>;
+constexpr Seconds kTimeLimit{120};
 
-template <class... Numbers>
-Item item(std::string keyword, Numbers... numbers) {
-  return {std::move(keyword), formatted("{}", numbers)...};
-}
+// By the exit codes of compute/replay/replay.h.
+constexpr std::array kOutcomeOfExitCode{Outcome::kPass, Outcome::kWrong, Outcome::kSkipped, Outcome::kCompileError,
+                                        Outcome::kDeviceLost};
 
-// Those that the shader uses, in order.
-std::vector<Item> binding_items(const reference::Dispatch& dispatch, const capture::ShaderInterface& interface) {
-  std::vector<Item> items;
-  for (const auto& [point, use] : interface.bindings) {
-    std::vector<reference::Binding> elements;
-    std::ranges::copy_if(dispatch.bindings, std::back_inserter(elements), [&](const reference::Binding& binding) {
-      return binding.set == point.set && binding.binding == point.binding;
-    });
-    std::ranges::sort(elements, {}, &reference::Binding::array_element);
-    if (elements.empty()) {
-      elements.push_back({.set = point.set, .binding = point.binding});
-    }
-    for (const reference::Binding& each : elements) {
-      items.push_back(item(use.is_uniform ? "uniform" : "storage", each.set, each.binding, each.array_element,
-                           each.buffer, each.offset, each.bytes));
+Environment environment_of(const ReplayDriver& driver) {
+  const Subject& subject = driver.subject;
+  Environment environment = driver.environment;
+  for (const auto& [name, value] : current_setup(subject.device)) {
+    if (!subject.setup.contains(name)) {
+      environment[name] = std::nullopt;
     }
   }
-  return items;
+  for (const std::string& assignment : assignments_of(subject.setup)) {
+    const std::string name(text_before(assignment, '='));
+    environment[name] = assignment.substr(name.size() + 1);
+  }
+  return environment;
 }
 
-std::vector<Item> dispatch_items(const fs::path& folder, const ShaderCase& shader_case, const Device& device) {
-  const reference::Dispatch& dispatch = shader_case.dispatch;
-  const capture::ShaderInterface interface = capture::reflect(shader_case.spirv);
-  std::vector<Item> items{item("device", device.vendor_id.value_or(0), device.device_id.value_or(0)),
-                          {"shader", folder / kCaseShader, dispatch.entry_point},
-                          item("subgroup", dispatch.required_subgroup_size, int{dispatch.allows_varying_subgroup_size}),
-                          item("robustness", static_cast<int>(dispatch.robustness))};
-  for (const auto& [id, bits] : dispatch.specialisation) {
-    if (const auto bytes = interface.constant_bytes.find(id); bytes != interface.constant_bytes.end()) {
-      items.push_back(item("constant", id, bytes->second, bits));
-    }
+Outcome outcome_of(const Completed& process, const Device& device) {
+  const Ending& ending = process.ending;
+  const std::string version = formatted("driver version {:#010x}\n", device.driver_version.value_or(0));
+  if (ending.host_cause || process.output.find(version) == std::string::npos) {
+    return Outcome::kSkipped;
   }
-  for (const std::uint32_t word : push_constant_words(dispatch)) {
-    items.push_back(item("push", word));
+  if (ending.timed_out) {
+    return Outcome::kTimeout;
   }
-  for (std::size_t index = 0; index < dispatch.buffers.size(); ++index) {
-    const std::uint64_t address = interface.uses_addresses ? dispatch.buffers[index].device_address : 0;
-    items.push_back({"buffer", folder / case_buffer_file(index), std::to_string(address)});
+  if (ending.signal != 0) {
+    return Outcome::kCrash;
   }
-  std::ranges::move(binding_items(dispatch, interface), std::back_inserter(items));
-  items.push_back(item("grid", dispatch.grid[0], dispatch.grid[1], dispatch.grid[2]));
-  return items;
+  const auto code = static_cast<std::size_t>(ending.exit_code);
+  return code < kOutcomeOfExitCode.size() ? kOutcomeOfExitCode.at(code) : Outcome::kSkipped;
 }
 
-int fraction_bits(const reference::WrittenValue& value) {
-  if (!value.float_type) {
-    return 0;
-  }
-  const std::map<reference::ScalarType, int> bits{{reference::ScalarType::kBF16, 7},
-                                                  {reference::ScalarType::kF16, 10},
-                                                  {reference::ScalarType::kF32, 23},
-                                                  {reference::ScalarType::kF64, 52}};
-  return bits.contains(*value.float_type) ? bits.at(*value.float_type) : 0;
+Replayed run(std::vector<std::string> command, const ReplayDriver& driver) {
+  Completed process = run_to_end({.arguments = std::move(command), .environment = environment_of(driver)}, kTimeLimit);
+  const Outcome outcome = outcome_of(process, driver.subject.device);
+  return {.outcome = outcome, .process = std::move(process)};
 }
 
-// The wrong value, and the next few that its workgroup writes.
-std::vector<Item> expectation_items(const ShaderCase& shader_case, const Capabilities& capabilities,
-                                    const reference::Difference& difference) {
-  constexpr std::size_t kMostValues = 16;
-  if (!difference.workgroup) {
-    const std::byte untouched = shader_case.dispatch.buffers[difference.buffer].bytes[difference.offset];
-    return {item("expect", difference.buffer, difference.offset, 1, 0, std::to_integer<int>(untouched), 0)};
+void take_output(const fs::path& folder, ShaderCase& shader_case) {
+  shader_case.recorded_output.emplace();
+  for (std::size_t index = 0; index < shader_case.dispatch.buffers.size(); ++index) {
+    const auto file = std::make_shared<MappedFile>(MappedFile::open(folder / formatted("buffer-{}.actual.bin", index)));
+    shader_case.storage.push_back(file);
+    shader_case.recorded_output->push_back(file->bytes());
   }
-  const reference::Execution execution =
-      reference::execute(reference::Shader(shader_case.spirv), shader_case.dispatch, {.capabilities = capabilities},
-                         {&*difference.workgroup, 1});
-  std::vector<Item> items;
-  // One workgroup alone does not give the values of several that work together.
-  if (execution.workgroups.empty() ||
-      (execution.workgroups_interact && reference::workgroup_count(shader_case.dispatch.grid) > 1)) {
-    return items;
-  }
-  for (const reference::WrittenBytes& run : execution.workgroups.front().writes) {
-    for_each_value(run, [&](const reference::WrittenValue& value) {
-      const bool follows = run.buffer == difference.buffer && value.offset >= difference.offset;
-      if (follows && value.bound && items.size() < kMostValues) {
-        items.push_back(
-            item("expect", run.buffer, value.offset, value.bytes, fraction_bits(value), value.bits, *value.bound));
-      }
-    });
-  }
-  return items;
-}
-
-std::string run_script(const std::vector<Item>& items) {
-  std::string script =
-      "#!/bin/sh\n"
-      "# Builds replay.c, which explains these arguments, and runs the dispatch. CFLAGS can say where Vulkan is.\n"
-      "set -e\n"
-      "cd \"$(dirname \"$0\")\"\n"
-      "${CC:-cc} $CFLAGS replay.c -lvulkan -lm -o replay\n"
-      "exec ./replay";
-  for (Item words : items) {
-    std::ranges::transform(words, words.begin(), shell_quoted);
-    script += concat(" \\\n  ", join(words, " "));
-  }
-  return script + "\n";
 }
 
 }  // namespace
 
-std::vector<std::string> replay_command(const fs::path& folder, const ShaderCase& shader_case, const Device& device) {
-  std::vector<std::string> command{install_folder() / "bin/vkvet-replay"};
-  for (const Item& words : dispatch_items(fs::absolute(folder), shader_case, device)) {
-    command.insert(command.end(), words.begin(), words.end());
-  }
-  return command;
+std::vector<std::string> replay_command(const fs::path& folder) {
+  return {install_folder() / "bin/vkvet-replay", fs::absolute(folder)};
 }
 
-void write_reproduction(const fs::path& folder, const ShaderCase& shader_case, const Subject& subject,
-                        const std::string& finding, const std::optional<reference::Difference>& difference) {
-  std::vector<Item> items = dispatch_items("", shader_case, subject.device);
-  const std::vector<Item> expectations =
-      difference ? expectation_items(shader_case, subject.capabilities, *difference) : std::vector<Item>();
-  items.insert(items.end(), expectations.begin(), expectations.end());
-  write_file(folder / "replay.c", replay_source().at("replay.c"));
-  write_file(folder / "run.sh", run_script(items));
+Replayed replay(const fs::path& folder, const ReplayDriver& driver) { return run(replay_command(folder), driver); }
 
-  std::string report =
-      formatted("Device   {}\nDriver   {}\nHost     {} {}\nShader   {}\nFinding  {}\n\n",
-                describe(subject.device, subject.setup), subject.device.driver_info.value_or(""),
-                subject.device.os.value_or(""), subject.device.kernel.value_or(""), shader_case.name, finding);
-  report += "To run the dispatch, with the variables above set: sh run.sh\n";
-  if (difference && expectations.empty()) {
-    report +=
-        "It cannot check the result itself, since the workgroups depend on each other. `vkvet check --case` can.\n";
+LoneRun run_alone(ShaderCase shader_case, const ReplayDriver& driver, Seconds time,
+                  const std::optional<reference::WorkgroupId>& focus) {
+  const ScratchPath folder(make_private_folder());
+  shader_case.recorded_output.reset();
+  write_replay_files(folder.path(), shader_case, driver.subject.device);
+  std::vector<std::string> command = replay_command(folder.path());
+  command.emplace_back("--save");
+  LoneRun lone{.shader_case = std::move(shader_case), .outcome = run(command, driver).outcome};
+  if (lone.outcome == Outcome::kPass && !lone.shader_case.is_only_compiled()) {
+    take_output(folder.path(), lone.shader_case);
+    lone.judgement = judge_case(lone.shader_case, driver.subject.capabilities, time, focus);
+    lone.outcome = outcome_of(lone.judgement.finding);
   }
-  if (shader_case.may_reset_gpu) {
-    report += "Running it may reset the GPU.\n";
+  return lone;
+}
+
+Outcome outcome_of(reference::Finding finding) {
+  if (finding == reference::Finding::kAgrees) {
+    return Outcome::kPass;
   }
-  if (!shader_case.dispatch.buffers.empty()) {
-    report += "The .bin files hold the program's own data, such as weights or a prompt.\n";
-  }
-  write_file(folder / "report.txt", report);
+  return finding == reference::Finding::kDriverFault ? Outcome::kWrong : Outcome::kSkipped;
 }
 
 }  // namespace vkvet

@@ -1,20 +1,39 @@
 #pragma once
 
-// Runs a shader case on a real driver, through compute/replay/replay.c.
+// Runs a shader case alone on a real driver, through the program in compute/replay.
 
-#include "compute/cases/shader_case.hpp"
-#include "compute/reference/judgement.hpp"
+#include "base/os/process.hpp"
+#include "compute/cases/case_judge.hpp"
 #include "quirks/matching/rule.hpp"
+#include "quirks/model/result.hpp"
 
 namespace vkvet {
 
-// For a case that write_shader_case() wrote to `folder`. It prefers a device of that model, if one is given.
-std::vector<std::string> replay_command(const std::filesystem::path& folder, const ShaderCase& shader_case,
-                                        const Device& device);
+struct ReplayDriver {
+  Subject subject;          // The program gets the variables of its set-up.
+  Environment environment;  // What else it needs to find that driver.
+};
 
-// Adds to the folder of a case what a driver's developer needs without vkvet: replay.c, run.sh and report.txt.
-// `difference` is the first wrong value, if the fault is one.
-void write_reproduction(const std::filesystem::path& folder, const ShaderCase& shader_case, const Subject& subject,
-                        const std::string& finding, const std::optional<reference::Difference>& difference);
+struct Replayed {
+  Outcome outcome = Outcome::kSkipped;  // Skipped if it could not run, or found only another driver.
+  Completed process;
+};
+
+// For a folder that write_replay_files() wrote. It passes if its checks hold.
+std::vector<std::string> replay_command(const std::filesystem::path& folder);
+Replayed replay(const std::filesystem::path& folder, const ReplayDriver& driver);
+
+struct LoneRun {
+  ShaderCase shader_case;               // With what the driver wrote, if it got that far.
+  Outcome outcome = Outcome::kSkipped;  // Wrong only if the reference finds the driver at fault.
+  CaseJudgement judgement;              // Of what it wrote.
+};
+
+// `time` and `focus` are as for judge_case().
+LoneRun run_alone(ShaderCase shader_case, const ReplayDriver& driver, Seconds time,
+                  const std::optional<reference::WorkgroupId>& focus = std::nullopt);
+
+// What a finding on a dispatch that ran to its end says of the driver.
+Outcome outcome_of(reference::Finding finding);
 
 }  // namespace vkvet

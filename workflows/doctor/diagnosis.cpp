@@ -81,6 +81,9 @@ class Diagnostician {
     if (!risky_) {
       withhold_what_resets_gpus();
     }
+    if (request_.checks_dispatches) {
+      runner_.set_judging_time(kDefaultJudgingTime);
+    }
     RunVerdict first = run({});
     if (!diagnosis_.vulkan.opened_vulkan) {
       return Conclusion::kNoVulkan;
@@ -92,7 +95,7 @@ class Diagnostician {
       if (!passes_every_time()) {
         return Conclusion::kFlakyFailure;
       }
-      const std::optional<RunVerdict> wrong = request_.checks_results() ? std::nullopt : find_wrong_dispatch();
+      const std::optional<RunVerdict> wrong = find_wrong_dispatch({});
       if (!wrong) {
         return Conclusion::kWorks;
       }
@@ -102,6 +105,14 @@ class Diagnostician {
     stop_after_reset(first);
     progress_.say(formatted("Run {} failed: {}. There are {} to try.", runner_.runs(), first.detail,
                             count_of(diagnosis_.candidates.size(), "change")));
+    const Conclusion conclusion = search(first);
+    // What ends a crash may leave the results wrong.
+    const bool needs_more = conclusion == Conclusion::kCured &&
+                            find_wrong_dispatch(settings_with(diagnosis_.candidates, *search_->passing()));
+    return needs_more ? search(first) : conclusion;
+  }
+
+  Conclusion search(const RunVerdict& first) {
     search_.emplace(diagnosis_.candidates.size(), [this, first](const Subset& subset) { return trial(subset, first); });
     return conclusion_of(search_->search());
   }
@@ -146,10 +157,14 @@ class Diagnostician {
   }
 
   // Only now, since recording puts a barrier around every dispatch, which would hide a crash that depends on timing.
-  std::optional<RunVerdict> find_wrong_dispatch() {
+  // If it finds one, every later run is checked too.
+  std::optional<RunVerdict> find_wrong_dispatch(const Settings& settings) {
+    if (request_.checks_results() || diagnosis_.own_check != OwnCheck::kNotMade) {
+      return std::nullopt;
+    }
     progress_.say("It ends well, so the next run checks its dispatches against the reference.");
-    runner_.start_checking_dispatches();
-    const RunVerdict verdict = run({});
+    runner_.set_judging_time(kDefaultJudgingTime);
+    const RunVerdict verdict = run(settings);
     stop_after_reset(verdict);
     if (verdict.symptom == RunSymptom::kWrongDispatch) {
       diagnosis_.own_check = OwnCheck::kFoundFault;

@@ -52,7 +52,7 @@ class Report {
     if (failure_ == nullptr) {
       return "";
     }
-    if (diagnosis_.own_check == OwnCheck::kFoundFault) {
+    if (failure_->verdict.symptom == RunSymptom::kWrongDispatch) {
       return formatted("As it is, the command ends well, but {}.\n", failure_->verdict.detail);
     }
     std::size_t runs = 0;
@@ -183,9 +183,10 @@ class Report {
   }
 
   std::string_view unchecked_results() const {
-    return request_.checks_results() || diagnosis_.own_check == OwnCheck::kFoundFault
+    return request_.checks_results() || diagnosis_.own_check == OwnCheck::kFoundFault ||
+                   diagnosis_.own_check == OwnCheck::kAgreed
                ? ""
-               : "Its results were not checked; --check-dispatches, --expect, --reference or --test does that.\n";
+               : "Its results were not checked; --expect, --reference or --test does that.\n";
   }
 
   std::string runs_made() const { return count_of(diagnosis_.attempts.size(), "run"); }

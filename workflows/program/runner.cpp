@@ -1,6 +1,7 @@
 #include "workflows/program/runner.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
@@ -8,7 +9,8 @@
 #include "base/os/scratch_path.hpp"
 #include "base/text/text.hpp"
 #include "engines/logs/common_errors.hpp"
-#include "workflows/check/program_check.hpp"
+#include "workflows/check/check_runs.hpp"
+#include "workflows/exec/inventory.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
@@ -21,15 +23,9 @@ constexpr int kShellCannotFind = 127;
 
 Command shell_command(const std::string& line) { return {.arguments = {"sh", "-c", line}}; }
 
+// The program may bring a driver of its own. If not, its first run shows that.
 std::vector<LocalDevice> list_devices(const fs::path& driver) {
-  if (!driver.empty()) {
-    return find_devices({.drivers = {driver}}).devices;
-  }
-  try {
-    return find_devices({}).devices;
-  } catch (const std::runtime_error&) {
-    return {};  // The program may bring a driver of its own. If not, its first run shows that.
-  }
+  return driver.empty() ? devices_if_any() : find_devices({.drivers = {driver}}).devices;
 }
 
 std::string describe_briefly(const Settings& settings) {
@@ -43,7 +39,7 @@ std::string describe_briefly(const Settings& settings) {
 }  // namespace
 
 ProgramRunner::ProgramRunner(const ProgramRequest& request, Progress& progress)
-    : request_(request), progress_(progress), checks_dispatches_(request.checks_dispatches), losses_(data_folder()) {
+    : request_(request), progress_(progress), losses_(data_folder()) {
   if (!find_program(request.command.front())) {
     throw InputError(formatted("cannot start {}: there is no such program", printable(request.command.front())));
   }
@@ -103,7 +99,7 @@ JudgedRun ProgramRunner::run_under_layer(const Settings& settings, std::optional
   if (!request_.driver.empty()) {
     with_driver.env.merge(driver_environment(fs::absolute(request_.driver)));
   }
-  if (checks_dispatches_) {
+  if (judging_time_) {
     add_capture(folder.path(), capture::kDefaultPerPipeline, with_driver, options);
   }
   Supervised what{.program = {.arguments = request_.command, .environment = layer_environment(with_driver, options)},
@@ -115,24 +111,29 @@ JudgedRun ProgramRunner::run_under_layer(const Settings& settings, std::optional
   }
   JudgedRun run{supervise(what, input_)};
   run.verdict = judge(run, expected_);
-  if (checks_dispatches_ && run.verdict.passes()) {
-    run.verdict = judge_dispatches(run, folder.path());
+  if (judging_time_ && run.verdict.passes()) {
+    run.verdict = judge_dispatches(run, with_driver, folder.path());
   }
   return run;
 }
 
-RunVerdict ProgramRunner::judge_dispatches(const ProgramRun& run, const fs::path& recording) const {
-  constexpr Seconds kBudget{15};
+RunVerdict ProgramRunner::judge_dispatches(const ProgramRun& run, const Settings& settings, const fs::path& recording) {
   ProgramCheck check{.run = run};
-  judge_recording(recording, {.budget = kBudget, .keeps_faults = false}, local_devices_, check);
+  judge_recording(
+      recording,
+      {.settings = settings, .tool_version = request_.tool_version, .budget = *judging_time_, .keeps_faults = false},
+      local_devices_, check);
   throw_if_interrupted();
   const auto wrong = std::ranges::find(check.findings, Outcome::kWrong, &DispatchFinding::outcome);
   if (wrong != check.findings.end()) {
+    if (!std::exchange(has_stored_fault_, true)) {
+      store_findings(check);
+    }
     return {.symptom = RunSymptom::kWrongDispatch,
             .detail = "the driver computed a dispatch of " + wrong->name + " wrongly"};
   }
   if (!run.vulkan.devices.empty() && check.count(reference::Finding::kAgrees) == 0) {
-    if (runs_ == 0) {
+    if (runs_ == 0 && request_.checks_dispatches) {
       throw InputError("none of the program's dispatches could be judged: `vkvet check` says why");
     }
     return {.symptom = RunSymptom::kUnjudged, .detail = "none of its dispatches could be shown to be right"};

@@ -17,12 +17,15 @@ struct ProgramRequest {
   std::filesystem::path expect;    // A file with the output that it must print.
   std::string reference;           // A shell command that prints that output.
   std::string test;                // A shell command that must succeed after it, or beside a server.
-  bool checks_dispatches = false;  // The reference must find no fault of the driver's in them.
+  bool checks_dispatches = false;  // Beside those. With none of those, dispatches are checked unasked.
   TimeLimits limits;
   std::filesystem::path driver;  // The manifest of the only driver that it is to see; empty for the loader's choice.
+  std::string tool_version;
 
   bool checks_results() const { return !expect.empty() || !reference.empty() || !test.empty() || checks_dispatches; }
 };
+
+inline constexpr Seconds kDefaultJudgingTime{15};
 
 struct JudgedRun : ProgramRun {
   RunVerdict verdict;
@@ -39,8 +42,9 @@ class ProgramRunner {
   // What the layer applies in every run, besides the run's own settings.
   void set_layer_options(LayerOptions options) { layer_options_ = std::move(options); }
 
-  // Overrides the request for the runs from now on.
-  void start_checking_dispatches() { checks_dispatches_ = true; }
+  // With a time, the runs from now on are recorded, and the reference has that long to judge the dispatches of each.
+  // They are then too slow to be timed. The first driver's fault that one shows is stored, as by `check`.
+  void set_judging_time(std::optional<Seconds> time) { judging_time_ = time; }
 
   // Is shown beside the number of the run.
   void set_progress_note(std::string note) { progress_note_ = std::move(note); }
@@ -57,14 +61,15 @@ class ProgramRunner {
 
  private:
   JudgedRun run_under_layer(const Settings& settings, std::optional<Seconds> allowance);
-  RunVerdict judge_dispatches(const ProgramRun& run, const std::filesystem::path& recording) const;
+  RunVerdict judge_dispatches(const ProgramRun& run, const Settings& settings, const std::filesystem::path& recording);
   CommandRun run_reference();
   void check_reference_repeats();
   void lock_gpus();
 
   const ProgramRequest& request_;
   Progress& progress_;
-  bool checks_dispatches_;
+  std::optional<Seconds> judging_time_;
+  bool has_stored_fault_ = false;
   std::string progress_note_;
   ReplayedInput input_ = ReplayedInput::standard_input();
   std::optional<ExpectedOutput> expected_;

@@ -115,7 +115,9 @@ std::string conclusion(const ProgramRequest& request, const TuneResult& result) 
   if (changes_precision(result.candidates, winner->changes)) {
     text += "It changes the precision of the program's arithmetic, so results may differ slightly.\n";
   }
-  if (!result.results_checked) {
+  if (result.dispatches_checked) {
+    text += "A sample of its dispatches agrees with the reference, with that and without.\n";
+  } else if (!result.results_checked) {
     text += "The program's results were not checked; --expect, --reference or --test does that.\n";
   }
   return text + how_to_apply(request, settings_with(result.candidates, winner->changes, result.cures));
@@ -165,7 +167,7 @@ Json tuning_json(const TuneResult& result) {
                    {"speedup", winner != nullptr ? confirmed_speedup(winner->comparison) : 1.0},
                    {"figures", figures_json(winner != nullptr ? winner->comparison : RunComparison())},
                    {"changes_precision", winner != nullptr && changes_precision(result.candidates, winner->changes)},
-                   {"results_checked", result.results_checked},
+                   {"results_checked", result.results_checked || result.dispatches_checked},
                    {"interrupted", result.interrupted},
                    {"runs", result.runs},
                    {"seconds", result.time.count()},

@@ -49,6 +49,11 @@ SpeedSearch::SpeedSearch(std::size_t candidates, const TimedRun& unchanged, Seco
   }
 }
 
+void SpeedSearch::require(std::function<TimedRun(const Subset&)> check, Seconds cost) {
+  check_ = std::move(check);
+  cost_of_check_ = cost;
+}
+
 void SpeedSearch::search() {
   screen();
   race();
@@ -159,6 +164,9 @@ void SpeedSearch::confirm(Contender& finalist) {
     }
     finalist.comparison = compare_runs(last_of(base_->runs, rounds), last_of(finalist.runs, rounds));
     if (confirmed_speedup(finalist.comparison) > 1) {
+      if (!passes_check(finalist)) {
+        return;
+      }
       finalist.standing = is_trade_off(finalist.comparison) ? Standing::kTradeOff : Standing::kConfirmed;
       if (base_ != &unchanged_) {
         finalist.comparison = chained(base_->comparison, finalist.comparison);
@@ -190,7 +198,7 @@ std::vector<Contender*> SpeedSearch::promising() {
 Seconds SpeedSearch::time_to_confirm() {
   const std::vector<Contender*> best = promising();
   const Seconds round = base_->cost + (best.empty() ? base_->cost : best.front()->cost);
-  return round * kLeastRoundsToConfirm * kTimeMargin;
+  return round * kLeastRoundsToConfirm * kTimeMargin + cost_of_check_;
 }
 
 // A winner that has failed since is none, and nothing can be built on it.
@@ -213,10 +221,24 @@ bool SpeedSearch::run(Contender& contender, Seconds limit) {
     throw std::runtime_error(
         concat("a run without any change failed: ", timed.failure, ". A program must work every time to be tuned"));
   }
-  may_have_reset_ = may_have_reset_ || timed.end == TimedRun::End::kMayHaveReset;
-  contender.standing = Standing::kFailed;
-  contender.failure = std::move(timed.failure);
+  note_failure(contender, std::move(timed));
   return false;
+}
+
+bool SpeedSearch::passes_check(Contender& finalist) {
+  TimedRun checked = check_ ? check_(finalist.changes) : TimedRun();
+  left_ -= checked.cost;
+  if (checked.end == TimedRun::End::kMeasured) {
+    return true;
+  }
+  note_failure(finalist, std::move(checked));
+  return false;
+}
+
+void SpeedSearch::note_failure(Contender& contender, TimedRun failed) {
+  may_have_reset_ = may_have_reset_ || failed.end == TimedRun::End::kMayHaveReset;
+  contender.standing = Standing::kFailed;
+  contender.failure = std::move(failed.failure);
 }
 
 // Other settings mean other shaders, and the run that compiles them may be several times slower.

@@ -55,6 +55,9 @@ class SpeedSearch {
   SpeedSearch(const SpeedSearch&) = delete;
   SpeedSearch& operator=(const SpeedSearch&) = delete;
 
+  // From now on a gain is confirmed only if this passes with its changes. It gives no figures, and takes about `cost`.
+  void require(std::function<TimedRun(const Subset&)> check, Seconds cost);
+
   // Call once. Throws std::runtime_error if a run without changes fails.
   void search();
 
@@ -76,12 +79,16 @@ class SpeedSearch {
   std::vector<Contender*> promising();
   Seconds time_to_confirm();
   bool can_spare(Seconds time);
+  bool passes_check(Contender& finalist);
+  void note_failure(Contender& contender, TimedRun failed);
   // These three return false if the run gave no figures.
   bool run(Contender& contender, Seconds limit);
   bool warm_up(Contender& contender);
   bool measure(Contender& contender);
 
   Timer timer_;
+  std::function<TimedRun(const Subset&)> check_;
+  Seconds cost_of_check_{0};
   Seconds left_;
   Contender unchanged_;
   Contender* base_ = &unchanged_;  // What the others must beat: the last that was confirmed.

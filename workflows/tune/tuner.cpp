@@ -17,6 +17,7 @@ namespace {
 // Fewer runs leave no room for a few candidates and the rounds that confirm one. The default budget then grows.
 constexpr double kLeastRunsInBudget = 20;
 constexpr double kRunsInGrownBudget = 40;
+constexpr double kShareForOneJudgement = 0.05;
 
 class Tuner {
  public:
@@ -90,19 +91,30 @@ class Tuner {
       throw std::runtime_error(
           formatted("there is nothing to tune: the command {}{}\n{}", no_device, failure, last_lines(run.program)));
     }
-    if (!run.verdict.passes()) {
+    if (!run.verdict.passes() && run.verdict.symptom != RunSymptom::kUnjudged) {
       throw std::runtime_error(formatted("the command fails as it is: {}\n{}`vkvet doctor` looks for a cure.",
                                          run.verdict.detail, last_lines(run.program)));
     }
     return run;
   }
 
-  // The first run warms the shader cache, and the second is the first to be measured.
+  // Empty if dispatches are not to be checked.
+  std::optional<Seconds> judging_time() const {
+    const bool is_wanted = request_.program.checks_dispatches || !request_.program.checks_results();
+    const Seconds share = request_.budget.value_or(kDefaultBudget) * kShareForOneJudgement;
+    return is_wanted ? std::optional(std::min(share, kDefaultJudgingTime)) : std::nullopt;
+  }
+
+  // The first run warms the shader cache and has its dispatches checked. The second is the first to be measured.
   void prepare_search() {
     progress_.say(
         "The command will run many times. Whatever else it does, it will do each time. Leave the machine "
         "idle. Ctrl-C stops, and reports what was found.");
+    runner_.set_judging_time(judging_time());
+    const Clock::time_point cold_start = Clock::now();
     const JudgedRun cold = run_unchanged();
+    const Seconds judging_took = Clock::now() - cold_start - cold.program.duration;
+    runner_.set_judging_time(std::nullopt);
     result_.vulkan = cold.vulkan;
     metric_.choose_by(cold);
     const Clock::time_point warm_start = Clock::now();
@@ -120,6 +132,18 @@ class Tuner {
                             count_of(result_.candidates.size(), "change"), budget_.count(), metric_.describe()));
     search_.emplace(result_.candidates.size(), timed, budget_ - spent(),
                     [this](const Subset& subset, Seconds limit) { return time(subset, limit); });
+    if (judging_time() && cold.verdict.passes()) {
+      result_.dispatches_checked = true;
+      search_->require([this](const Subset& subset) { return check_dispatches(subset); },
+                       judging_took + 2 * timed.cost);
+    }
+  }
+
+  TimedRun check_dispatches(const Subset& subset) {
+    runner_.set_judging_time(judging_time());
+    TimedRun checked = time(subset, std::nullopt);
+    runner_.set_judging_time(std::nullopt);
+    return checked;
   }
 
   // A setting may be fast because it is wrong. With no other check, a program that repeats its output must keep it.
@@ -142,7 +166,7 @@ class Tuner {
     }
   }
 
-  TimedRun time(const Subset& subset, Seconds limit) {
+  TimedRun time(const Subset& subset, std::optional<Seconds> limit) {
     const Clock::time_point start = Clock::now();
     runner_.set_progress_note(formatted("{:.0f} s left", (budget_ - spent()).count()));
     const Settings settings = settings_with(result_.candidates, subset, result_.cures);

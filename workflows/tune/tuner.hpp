@@ -24,8 +24,9 @@ struct TuneResult {
   Figures unchanged;   // The medians without any change. Empty if it was stopped before they were measured.
   std::vector<SettingChange> candidates;
   std::vector<Contender> contenders;
-  Settings settings;  // Those of the winner.
-  bool results_checked = false;
+  Settings settings;                // Those of the winner.
+  bool results_checked = false;     // By what the user gave, or by its own output.
+  bool dispatches_checked = false;  // By the reference, as it is and with each confirmed gain.
   std::size_t runs = 0;
   Seconds time{0};
   bool interrupted = false;

@@ -57,11 +57,15 @@ std::uint64_t bytes_in_memory(const DeviceState& state) {
   return bytes;
 }
 
-// Half of each cap is kept for the first dispatches of pipelines.
-bool fits_caps(const DeviceState& state, const Pipeline& pipeline, std::uint64_t bytes) {
-  const std::uint64_t share = pipeline.recorded_shapes.empty() ? 1 : 2;
-  return bytes_in_memory(state) + bytes <= kMostMemoryBytes / share &&
-         state.disk_bytes + bytes <= kMostDiskBytes / share;
+// A pipeline's first dispatch may fill the caps. Its other shapes leave room for those, and a repeat for new shapes.
+bool fits_caps(const DeviceState& state, const Pipeline& pipeline, bool is_repeat, std::uint64_t bytes) {
+  constexpr double kShareOfShapes = 0.8;
+  constexpr double kShareOfRepeats = 0.25;
+  constexpr std::uint64_t kTooSmallToMatter = 1 << 20;
+  const double share_of_later = is_repeat && bytes > kTooSmallToMatter ? kShareOfRepeats : kShareOfShapes;
+  const double share = pipeline.recorded_shapes.empty() ? 1 : share_of_later;
+  return static_cast<double>(bytes_in_memory(state) + bytes) <= share * kMostMemoryBytes &&
+         static_cast<double>(state.disk_bytes + bytes) <= share * kMostDiskBytes;
 }
 
 std::nullopt_t leave_out(PipelineStatus& status, LeftOut reason) {
@@ -89,19 +93,24 @@ std::optional<Capture> start_capture(DeviceState& state, CommandBuffer& commands
     return leave_out(status, LeftOut::kUnsupported);
   }
   const std::vector<std::uint64_t> shape = shape_of(grid, *plan);
-  if (!is_due && pipeline.recorded_shapes.contains(shape)) {
+  const bool is_repeat = pipeline.recorded_shapes.contains(shape);
+  if (is_repeat && !is_due) {
     return std::nullopt;
   }
+  // A shape may get its turn later, and counts only once if it does not.
+  const auto leave_shape_out = [&](LeftOut reason) {
+    return pipeline.left_out_shapes.insert(shape).second ? leave_out(status, reason) : std::nullopt;
+  };
   if (plan->bytes > kMostSnapshotBytes) {
-    return leave_out(status, LeftOut::kTooLarge);
+    return leave_shape_out(LeftOut::kTooLarge);
   }
   const std::string number = std::to_string(state.dispatches);
   auto snapshot = std::make_shared<Snapshot>();
-  if (fits_caps(state, pipeline, plan->bytes)) {
+  if (fits_caps(state, pipeline, is_repeat, plan->bytes)) {
     snapshot->buffer = HostBuffer::create(state.host, state.folder / ("snapshot-" + number), plan->bytes);
   }
   if (!snapshot->buffer) {
-    return leave_out(status, LeftOut::kOverCap);
+    return leave_shape_out(LeftOut::kOverCap);
   }
   plan->record.number = state.dispatches;
   write_record(state.folder / ("dispatch-" + number), encode(plan->record));

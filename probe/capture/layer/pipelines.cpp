@@ -73,13 +73,15 @@ Pipeline* note_pipeline(DeviceState& state, const VkComputePipelineCreateInfo& i
   }
   const auto* required = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
       stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
-  const PipelineRecord record{.shader_hash = shader->hash,
-                              .entry_point = stage.pName,
-                              .constants = constants_of(stage.pSpecializationInfo),
-                              .required_subgroup_size = required != nullptr ? required->requiredSubgroupSize : 0,
-                              .allows_varying_subgroup_size =
-                                  (stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT) != 0,
-                              .robustness = robustness_of(info, state.robustness)};
+  const PipelineRecord record{
+      .shader_hash = shader->hash,
+      .entry_point = stage.pName,
+      .constants = constants_of(stage.pSpecializationInfo),
+      .required_subgroup_size = required != nullptr ? required->requiredSubgroupSize : 0,
+      .allows_varying_subgroup_size =
+          (stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_ALLOW_VARYING_SUBGROUP_SIZE_BIT) != 0,
+      .requires_full_subgroups = (stage.flags & VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT) != 0,
+      .robustness = robustness_of(info, state.robustness)};
   const auto [entry, is_new] = state.distinct_pipelines.try_emplace(encode(record));
   Pipeline& pipeline = entry->second;
   if (is_new) {

@@ -46,7 +46,6 @@ class Planner {
       }
     }
     if (pipeline.interface.uses_addresses) {
-      plan_.record.may_lack_memory = true;
       add_pushed_addresses();
     }
     add_regions();

@@ -62,6 +62,7 @@ struct Pipeline {
   PipelineRecord record;
   ShaderInterface interface;
   std::set<std::vector<std::uint64_t>> recorded_shapes;
+  std::set<std::vector<std::uint64_t>> left_out_shapes;
   std::uint64_t most_recorded_workgroups = 0;
 };
 

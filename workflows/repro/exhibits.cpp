@@ -1,0 +1,101 @@
+#include "workflows/repro/exhibits.hpp"
+
+#include <set>
+
+#include "base/core/strings.hpp"
+#include "compute/cases/derived/edited_cases.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr Seconds kTimeToJudge{10};
+
+std::optional<reference::WorkgroupId> wrong_workgroup(const CaseJudgement& judgement) {
+  return judgement.difference ? judgement.difference->workgroup : std::nullopt;
+}
+
+std::optional<std::string> reason_not_to_run(const ReproSource& source, const Exhibit& exhibit, bool is_short) {
+  if (exhibit.shader_case.may_reset_gpu) {
+    return "it may reset the GPU";
+  }
+  if (exhibit.judgement.finding == reference::Finding::kShaderFault) {
+    return "the shader is at fault";
+  }
+  if (!source.local) {
+    return "this machine lacks that device or driver build; --driver names a driver";
+  }
+  return is_short ? std::nullopt : std::optional<std::string>("it is too large to try in one submission");
+}
+
+Exhibit as_found(const ReproSource& source, std::size_t index) {
+  Exhibit exhibit{.shader_case = source.dispatches[index]};
+  exhibit.shader_case.may_reset_gpu |= resets_gpu(source.result().outcome);
+  // The reference has been over our own already, to compute their inputs.
+  const Seconds time = source.is_own_kernel ? Seconds(0) : kTimeToJudge;
+  exhibit.judgement = judge_case(exhibit.shader_case, source.run.capabilities, time);
+  exhibit.why_not_run = reason_not_to_run(source, exhibit, index < source.short_dispatches);
+  return exhibit;
+}
+
+void take_failure(LoneRun failure, Exhibit& exhibit) {
+  exhibit.shader_case = std::move(failure.shader_case);
+  if (failure.outcome == Outcome::kWrong) {
+    exhibit.judgement = std::move(failure.judgement);
+  }
+  if (resets_gpu(failure.outcome)) {
+    exhibit.shader_case.may_reset_gpu = true;
+    exhibit.why_not_run = concat("it ended in ", to_string(failure.outcome), " just now, and may reset the GPU");
+  }
+}
+
+// A crash names no workgroup, and a fault that is in one is mostly in the first too.
+void cut_down(Outcome failure, const ReplayDriver& driver, Exhibit& exhibit) {
+  const ShaderCase whole = exhibit.shader_case;
+  const reference::WorkgroupId first{};
+  for (const reference::WorkgroupId& workgroup : std::set{first, wrong_workgroup(exhibit.judgement).value_or(first)}) {
+    for (ShaderCase& cut : cut_down_cases(whole, workgroup, driver.subject.capabilities, kTimeToJudge)) {
+      LoneRun lone = run_alone(std::move(cut), driver, kTimeToJudge, workgroup);
+      if (lone.outcome == failure || resets_gpu(lone.outcome)) {
+        take_failure(std::move(lone), exhibit);
+        exhibit.cut_from = whole.dispatch.grid;
+        return;
+      }
+    }
+  }
+}
+
+// Returns whether it does fail.
+bool try_to_fail(const ReplayDriver& driver, Exhibit& exhibit) {
+  LoneRun lone = run_alone(exhibit.shader_case, driver, kTimeToJudge, wrong_workgroup(exhibit.judgement));
+  const Outcome outcome = lone.outcome;
+  if (!is_failure(outcome)) {
+    return false;
+  }
+  take_failure(std::move(lone), exhibit);
+  if (!exhibit.why_not_run && !exhibit.shader_case.is_only_compiled()) {
+    cut_down(outcome, driver, exhibit);
+  }
+  return true;
+}
+
+}  // namespace
+
+std::vector<Exhibit> choose_exhibits(const ReproSource& source) {
+  const bool may_fail = source.result().outcome != Outcome::kPass;
+  std::vector<Exhibit> exhibits;
+  for (std::size_t index = 0; index < source.dispatches.size(); ++index) {
+    Exhibit& exhibit = exhibits.emplace_back(as_found(source, index));
+    if (may_fail && !exhibit.why_not_run && try_to_fail(driver_of(source), exhibit)) {
+      return {exhibit};
+    }
+  }
+  return exhibits;
+}
+
+ReplayDriver driver_of(const ReproSource& source) {
+  const Run& run = source.run;
+  return {.subject = {run.device, run.setup, run.capabilities},
+          .environment = driver_environment(source.local.value().manifest)};
+}
+
+}  // namespace vkvet
