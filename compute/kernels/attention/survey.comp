@@ -4,6 +4,8 @@
 
 layout(binding = 1) writeonly buffer Kinds { uint kinds[]; };
 
+const uint AT_ONCE = 4;  // Loads of a lane that do not wait for each other.
+
 shared uint kind;
 
 void main() {
@@ -20,12 +22,19 @@ void main() {
   const uint first_row = mask_row(tile, 0);
   const uint vectors = (query_of(tile, ROWS - 1) - query_of(tile, 0) + 1) * (KEYS / 8);
   uint found = 0;
-  for (uint i = LANE; i < vectors; i += LANES) {
-    const uint row_start = first_row + i / (KEYS / 8) * kv;
-    const uint key = GROUP % blocks * KEYS + i % (KEYS / 8) * 8;
-    const uvec4 biases = has_mask_vectors() ? biases_in_vector(fetch_mask_vector(row_start, key), key)
-                                            : biases_one_by_one(row_start, key);
-    found |= (biases != uvec4(HIDDEN * 0x10001) ? SOME_VISIBLE : 0) | (biases != uvec4(0) ? SOME_BIASED : 0);
+  for (uint first = LANE; first < vectors; first += AT_ONCE * LANES) {
+    uvec2 places[AT_ONCE];  // The start of a row, and a key.
+    uvec4 fetched[AT_ONCE];
+    [[unroll]] for (uint i = 0; i < AT_ONCE; ++i) {
+      const uint vector = min(first + i * LANES, vectors - 1);
+      places[i] = uvec2(first_row + vector / (KEYS / 8) * kv, GROUP % blocks * KEYS + vector % (KEYS / 8) * 8);
+      fetched[i] = has_mask_vectors() ? fetch_mask_vector(places[i].x, places[i].y) : uvec4(0);
+    }
+    [[unroll]] for (uint i = 0; i < AT_ONCE; ++i) {
+      const uvec4 biases =
+          has_mask_vectors() ? biases_in_vector(fetched[i], places[i].y) : biases_one_by_one(places[i].x, places[i].y);
+      found |= (biases != uvec4(HIDDEN * 0x10001) ? SOME_VISIBLE : 0) | (biases != uvec4(0) ? SOME_BIASED : 0);
+    }
   }
   atomicOr(kind, found);
   barrier();

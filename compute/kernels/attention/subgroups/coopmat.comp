@@ -152,19 +152,17 @@ void main() {
   // A tile that sees no key takes its last block, which gives it no weight.
   const uint block = min(find_visible_block(tile, tile.first_block), tile.end_block - 1);
   fetch_keys(tile, block);
+  fetch_queries(tile);
   clear_padding();
-  load_queries(tile);
+  const bool in_registers = can_stay_in_registers();
+  hold_queries();
   if (MULTIPLIES_BIASES) {
     load_bias_factors();
   }
   // Two copies of the loop, so that neither has this branch in it.
-#ifdef FORM_compact
-  attend(tile, block, false);
-#else
-  if (can_stay_in_registers()) {
+  if (SHORTCUTS && in_registers) {
     attend(tile, block, true);
   } else {
     attend(tile, block, false);
   }
-#endif
 }
