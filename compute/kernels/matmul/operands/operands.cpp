@@ -63,7 +63,7 @@ std::size_t OperandPlanner::given(std::size_t input, Interval rows) {
 void OperandPlanner::dispatch(const Copy& how, std::size_t source, std::size_t target, std::uint64_t length,
                               const Sorting& sorting, ProductStage stage) {
   const std::uint64_t pieces = sorting.rows * how.row_pieces;
-  Program program{.shader = how.shader, .lanes = kCopyLanes};
+  Program program{.shader = how.shader, .lanes = pieces <= 4096 ? 32 : kCopyLanes};
   if (how.cuts_blocks) {
     program.specialise({{"BLOCK_ROWS", operands_.block_rows}, {"BLOCK_VECTORS", operands_.block_k / 8}});
   }
@@ -73,7 +73,7 @@ void OperandPlanner::dispatch(const Copy& how, std::size_t source, std::size_t t
   plan_->add({.program = program,
               .slices = {source, target, sorting.order},
               .arguments = words(length, pieces, sorting.pairs, sorting.repeats, sorting.batch_rows),
-              .groups = ceil_div(pieces, kCopyLanes),
+              .groups = ceil_div(pieces, program.lanes),
               .stage = stage});
 }
 

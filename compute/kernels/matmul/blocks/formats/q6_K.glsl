@@ -43,7 +43,7 @@ Part fetch_part(uint row_start, uint group, uint part) {
   const uint half_of_block = group / 4 % 2;
   fetch_bytes(fetched, 0, start + 32 * half_of_block + group % 2 * 16, part);
   fetch_bytes(fetched, HIGH_BITS_WORD, start + HIGH_BITS_START + 16 * half_of_block, part);
-  fetched.head.w = start % (IN_PAIRS ? 4 : 2);
+  fetched.head.w = start;
   const uint scales = (start + SCALES_START + (group % 8 & ~SIBLING)) / 2;
   fetched.head.x = a_words[scales];
   fetched.head.y = a_words[scales + 1];
@@ -62,7 +62,7 @@ vec2 factors_of(Part part) {
 uint word_of(Part part, uint first_word, uint side, uint i) {
   if (IN_PAIRS) {
     const uint at = first_word + 4 * side + i;
-    return part.head.w < 2 ? part.words[at] : part.words[at + 1];
+    return part.head.w % 4 < 2 ? part.words[at] : part.words[at + 1];
   }
   return part.words[first_word + 5 * side + i];
 }
