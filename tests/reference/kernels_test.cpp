@@ -79,8 +79,9 @@ class OurKernel : public testing::TestWithParam<std::string> {
 
   VariantCheck run(const Trial& trial, std::uint32_t seed) {
     constexpr double kSeconds = 300;
+    constexpr std::array kLayouts{MatrixLayout::kByRows, MatrixLayout::kScrambled, MatrixLayout::kInPairs};
     const Target target{.capabilities = devices_.at(trial.device),
-                        .matrix_layout = seed % 2 == 0 ? MatrixLayout::kByRows : MatrixLayout::kScrambled};
+                        .matrix_layout = kLayouts.at(seed % kLayouts.size())};
     const Case parsed(trial.case_id);
     const Variant variant = parsed.variant(trial.variant, target.capabilities, false);
     const Plan plan = variant.plan(trial.tuning);

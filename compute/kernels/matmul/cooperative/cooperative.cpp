@@ -51,26 +51,14 @@ Plan staged_plan(const Matmul& problem, const Capabilities& capabilities, const 
 
 Variant staged_variant(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
                        const SubgroupChoice& subgroup) {
-  Variant variant = cooperative(problem, "coopmat", shape.c);
-  declare_shape(variant, shape);
-  variant.tunings = ranked_tunings(problem, capabilities, khr_tiles(problem, capabilities, shape, subgroup.size));
-  variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    return staged_plan(problem, capabilities, shape, subgroup, tuning);
-  };
-  subgroup.apply_to(variant, capabilities);
-  return variant;
+  return khr_variant(cooperative(problem, "coopmat", shape.c), problem, capabilities, shape, subgroup,
+                     khr_tiles(problem, capabilities, shape, subgroup.size), staged_plan);
 }
 
 Variant register_variant(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
                          const SubgroupChoice& subgroup) {
-  Variant variant = cooperative(problem, "coopmat_registers", shape.c);
-  declare_shape(variant, shape);
-  variant.tunings = ranked_tunings(problem, capabilities, register_tiles(problem, capabilities, shape, subgroup.size));
-  variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    return register_plan(problem, capabilities, shape, subgroup, tuning);
-  };
-  subgroup.apply_to(variant, capabilities);
-  return variant;
+  return khr_variant(cooperative(problem, "coopmat_registers", shape.c), problem, capabilities, shape, subgroup,
+                     register_tiles(problem, capabilities, shape, subgroup.size), register_plan);
 }
 
 // The largest shape at every subgroup size, and the other shapes at the usual size.

@@ -181,6 +181,17 @@ bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, con
   return compiles_soon && sums * sum_bytes(shape) <= kMostSumBytes * subgroup_size;
 }
 
+Variant khr_variant(Variant variant, const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                    const SubgroupChoice& subgroup, const std::vector<Tuning>& tiles, KhrPlanner plan) {
+  declare_shape(variant, shape);
+  variant.tunings = ranked_tunings(problem, capabilities, tiles);
+  variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
+    return plan(problem, capabilities, shape, subgroup, tuning);
+  };
+  subgroup.apply_to(variant, capabilities);
+  return variant;
+}
+
 void specialise_matrices(Program& program, const CoopmatShape& shape, const Tuning& tile) {
   // Vulkan's M runs along our n, and its N along our m.
   program.specialise({{"SHAPE_N", shape.m},

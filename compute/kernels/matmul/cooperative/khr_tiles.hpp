@@ -28,6 +28,13 @@ bool decodes_in_loop(const Matmul& problem, const Tuning& tile);
 bool can_hold_sums(const Capabilities& capabilities, std::uint32_t matrices, const CoopmatShape& shape,
                    std::uint32_t subgroup_size);
 
+using KhrPlanner = Plan (*)(const Matmul&, const Capabilities&, const CoopmatShape&, const SubgroupChoice&,
+                            const Tuning&);
+
+// Completes a variant that has its name and its features with a shape, a subgroup size, its tiles and its plan.
+Variant khr_variant(Variant variant, const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
+                    const SubgroupChoice& subgroup, const std::vector<Tuning>& tiles, KhrPlanner plan);
+
 // Sets the shape of the matrices, and how many a subgroup holds.
 void specialise_matrices(Program& program, const CoopmatShape& shape, const Tuning& tile);
 

@@ -40,8 +40,9 @@ std::uint32_t parts_of(OperandForm form, std::string_view type, std::uint32_t te
 }
 
 Plan split_plan(const Matmul& problem, const Capabilities& capabilities, const CoopmatShape& shape,
-                const SubgroupChoice& subgroup, Tuning tile) {
+                const SubgroupChoice& subgroup, const Tuning& tuning) {
   const std::uint32_t terms = problem.k >= kShortestSumOfTwoTerms ? 2 : 3;
+  Tuning tile = tuning;
   if (terms == 3) {
     tile["tile_k"] /= 2;  // So that a tuning fits shared memory at any k.
   }
@@ -68,13 +69,8 @@ Variant split_variant(const Matmul& problem, const Capabilities& capabilities) {
   }
   const CoopmatShape& shape = shapes[0];
   const SubgroupChoice subgroup = subgroups_for_tiles(capabilities)[0];
-  declare_shape(variant, shape);
-  variant.tunings = ranked_tunings(problem, capabilities, split_tiles(problem, capabilities, shape, subgroup.size));
-  variant.plan = [=, &problem, &capabilities](const Tuning& tuning) {
-    return split_plan(problem, capabilities, shape, subgroup, tuning);
-  };
-  subgroup.apply_to(variant, capabilities);
-  return variant;
+  return khr_variant(variant, problem, capabilities, shape, subgroup,
+                     split_tiles(problem, capabilities, shape, subgroup.size), split_plan);
 }
 
 }  // namespace vkvet

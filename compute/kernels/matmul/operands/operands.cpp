@@ -8,6 +8,10 @@ namespace {
 // Of a ByteGroup in the shaders.
 constexpr std::uint64_t kByteGroupBytes = 48;
 
+// Small workgroups spread a short copy over more processors.
+constexpr std::uint64_t kFewPieces = 4096;
+constexpr std::uint32_t kLanesForFewPieces = 32;
+
 }  // namespace
 
 OperandPlanner::OperandPlanner(const Matmul& problem, OperandForms operands, Plan& plan)
@@ -63,7 +67,7 @@ std::size_t OperandPlanner::given(std::size_t input, Interval rows) {
 void OperandPlanner::dispatch(const Copy& how, std::size_t source, std::size_t target, std::uint64_t length,
                               const Sorting& sorting, ProductStage stage) {
   const std::uint64_t pieces = sorting.rows * how.row_pieces;
-  Program program{.shader = how.shader, .lanes = pieces <= 4096 ? 32 : kCopyLanes};
+  Program program{.shader = how.shader, .lanes = pieces <= kFewPieces ? kLanesForFewPieces : kCopyLanes};
   if (how.cuts_blocks) {
     program.specialise({{"BLOCK_ROWS", operands_.block_rows}, {"BLOCK_VECTORS", operands_.block_k / 8}});
   }

@@ -1,5 +1,5 @@
 // Blocks start on any even byte, so loads overlap their neighbours. A part's head has two words of scales, the word
-// with their unit, and how far into a load its block starts.
+// with their unit, and where its block starts.
 const uint BIAS = 32;
 const uint CODE_MASK = 0x3f;
 const bool HAS_OFFSETS = false;
