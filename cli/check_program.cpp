@@ -15,14 +15,6 @@
 namespace vkvet {
 namespace {
 
-std::vector<std::filesystem::path> case_folders(const std::vector<std::string>& folders) {
-  std::vector<std::filesystem::path> cases;
-  for (const std::string& folder : folders) {
-    std::ranges::move(case_folders_in(folder), std::back_inserter(cases));
-  }
-  return cases;
-}
-
 // What would keep the findings from being stored is found before anything runs.
 void prepare(const CheckRequest& request) {
   refuse_policy_layer();
@@ -70,20 +62,15 @@ Exit check_command(const CheckRequest& request, const CheckDisplay& display) {
 
 Exit check_folders_on_driver(const std::vector<std::string>& folders, const DeviceChoice& choice,
                              const CheckRequest& request, const CheckDisplay& display) {
-  const std::vector<std::filesystem::path> cases = case_folders(folders);
-  prepare(request);
-  const LocalDevice local = find_devices(choice).devices.front();
-  CheckRequest on_driver = request;
-  on_driver.settings.env = driver_environment(local.manifest);
-  const ProgramCheck check =
-      check_cases_on(cases, {local.device, current_setup(local.device), local.capabilities}, on_driver);
-  store_findings(check);
+  ProbeTask task{.choice = choice, .request = {.cases = folders}, .tool_version = std::string(tool_version())};
+  task.settings.risky = request.risky;
+  const ProgramCheck check = check_cases_on(task, request.budget);
   return show(check, display, cases_text(check));
 }
 
 Exit check_folders_as(const std::vector<std::string>& folders, const Run& run, Seconds time_for_each,
                       const CheckDisplay& display) {
-  const ProgramCheck check = check_cases_as(case_folders(folders), {run.device, {}, run.capabilities}, time_for_each);
+  const ProgramCheck check = check_cases_as(folders, {run.device, {}, run.capabilities}, time_for_each);
   return show(check, display, cases_text(check) + "No driver ran, so this says nothing about one.\n");
 }
 

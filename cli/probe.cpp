@@ -48,6 +48,7 @@ const Verb kVerb("probe", "Run the kernels on every device, store the results an
                  "vkvet probe --suite quick\n"
                  "vkvet probe --case 'matmul/*@coopmat*' --device radv\n"
                  "vkvet probe --case im2col/dst=f16/in=1024x1024x256x1/k=3x3/s=1/p=1/d=1 --output runs.json\n"
+                 "vkvet probe --case my-shaders/\n"
                  "vkvet probe --resume",
                  declare);
 

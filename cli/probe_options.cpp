@@ -49,8 +49,9 @@ void add_probe_options(CLI::App& command, ProbeOptions& options) {
       ->check(CLI::IsMember(std::vector<std::string>(kSuiteNames.begin(), kSuiteNames.end())))
       ->capture_default_str();
   command
-      .add_option("--case", request.cases, "Only this CASE, CASE@VARIANT, kernel, or glob over the suite; repeatable")
-      ->type_name("ID_OR_GLOB")
+      .add_option("--case", request.cases,
+                  "Only this CASE, CASE@VARIANT, kernel, glob over the suite, or folder of shader cases; repeatable")
+      ->type_name("ID_OR_DIR")
       ->allow_extra_args(false);
   add_device_options(command, task.choice);
   command.add_option("--output", task.output, "Also write the runs to this file")->type_name("FILE");
@@ -62,7 +63,9 @@ void add_probe_options(CLI::App& command, ProbeOptions& options) {
   command.add_option("--seed", request.seed, "Draws the inputs, and the full suite's shapes")->capture_default_str();
   command.add_option("--rounds", request.rounds, "Time every pass in this many fresh processes")
       ->check(CLI::Range(1, 100));
-  command.add_option("--budget", request.budget_s, "Skip a result that is projected to take longer")
+  command
+      .add_option("--budget", request.budget_s,
+                  "Skip a result that is projected to take longer; for a shader case, the reference's time")
       ->type_name("SECONDS")
       ->check(seconds_from(0.001));
   command

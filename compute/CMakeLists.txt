@@ -4,6 +4,8 @@ if(VKVET_LAVAPIPE)
   configure_file(${VKVET_LAVAPIPE} ${PROJECT_BINARY_DIR}/share/vkvet/lavapipe.json COPYONLY)
 endif()
 
+find_file(VULKAN_REGISTRY vk.xml PATH_SUFFIXES share/vulkan/registry REQUIRED)
+
 add_subdirectory(kernels)
 add_subdirectory(reference)
 add_subdirectory(cases)

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/core/error.hpp"
+#include "base/json/json_fields.hpp"
 #include "base/os/files.hpp"
 #include "base/text/text.hpp"
-#include "compute/cases/case_manifest.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
@@ -22,28 +23,42 @@ bool has_output(const ShaderCase& shader_case, std::size_t buffer) {
   return shader_case.recorded_output && !shader_case.recorded_output->at(buffer).empty();
 }
 
+Json buffers_of(const ShaderCase& shader_case) {
+  Json buffers = Json::array();
+  for (const reference::Buffer& buffer : shader_case.dispatch.buffers) {
+    const std::size_t index = buffers.size();
+    buffers.push_back(
+        {{"file", case_buffer_file(index)}, {"address", json_fields::write_unsigned(buffer.device_address)}});
+    if (has_output(shader_case, index)) {
+      buffers.back()["recorded_output"] = output_file(index);
+    }
+  }
+  return buffers;
+}
+
 Json manifest_of(const ShaderCase& shader_case) {
   const reference::Dispatch& dispatch = shader_case.dispatch;
-  CaseManifest manifest{.format = std::string(kCaseFormat),
-                        .version = kCaseFormatVersion,
-                        .name = shader_case.name,
-                        .shader = kCaseShader,
-                        .entry_point = dispatch.entry_point,
-                        .subgroup_size = dispatch.required_subgroup_size,
-                        .subgroup_size_may_vary = dispatch.allows_varying_subgroup_size,
-                        .robustness = static_cast<std::uint32_t>(dispatch.robustness),
-                        .grid = {dispatch.grid.begin(), dispatch.grid.end()},
-                        .may_reset_gpu = shader_case.may_reset_gpu};
-  for (std::size_t index = 0; index < dispatch.buffers.size(); ++index) {
-    manifest.buffers.push_back({.file = case_buffer_file(index),
-                                .address = dispatch.buffers[index].device_address,
-                                .recorded_output = has_output(shader_case, index) ? output_file(index) : ""});
-  }
+  Json json{{"format", kCaseFormat},
+            {"version", kCaseFormatVersion},
+            {"name", shader_case.name},
+            {"shader", kCaseShader},
+            {"entry_point", dispatch.entry_point},
+            {"subgroup_size", dispatch.required_subgroup_size},
+            {"subgroup_size_may_vary", dispatch.allows_varying_subgroup_size},
+            {"full_subgroups", dispatch.requires_full_subgroups},
+            {"robustness", static_cast<std::uint32_t>(dispatch.robustness)},
+            {"grid", dispatch.grid},
+            {"may_reset_gpu", shader_case.may_reset_gpu},
+            {"buffers", buffers_of(shader_case)},
+            {"bindings", Json::array()}};
   for (const reference::Binding& binding : dispatch.bindings) {
-    manifest.bindings.push_back(
-        {binding.set, binding.binding, binding.array_element, binding.buffer, binding.offset, binding.bytes});
+    json["bindings"].push_back({{"set", binding.set},
+                                {"binding", binding.binding},
+                                {"element", binding.array_element},
+                                {"buffer", binding.buffer},
+                                {"offset", binding.offset},
+                                {"bytes", binding.bytes}});
   }
-  Json json = json_fields::write(manifest);
   for (const auto& [id, bits] : dispatch.specialisation) {
     json["constants"][std::to_string(id)] = bits;
   }
@@ -55,6 +70,23 @@ Json manifest_of(const ShaderCase& shader_case) {
 
 std::string case_buffer_file(std::size_t buffer) { return formatted("buffer-{}.bin", buffer); }
 
+std::vector<std::uint32_t> spirv_words(std::span<const std::byte> file) {
+  constexpr std::uint32_t kMagicNumber = 0x07230203;
+  if (file.size() > kMostSpirvBytes) {
+    throw InputError(concat("must be a SPIR-V file of at most ", format_bytes(kMostSpirvBytes)));
+  }
+  std::vector<std::uint32_t> words(file.size() / sizeof(std::uint32_t));
+  const std::span<std::byte> bytes = std::as_writable_bytes(std::span(words));
+  std::ranges::copy(file.first(bytes.size()), bytes.begin());
+  if (words.empty() || words.front() != kMagicNumber) {
+    throw InputError("must be a binary SPIR-V file, as `glslc SOURCE -o FILE` writes it");
+  }
+  if (bytes.size() != file.size()) {
+    throw InputError("must be a binary SPIR-V file of whole words: this one was cut short, or saved as text");
+  }
+  return words;
+}
+
 std::vector<std::uint32_t> push_constant_words(const reference::Dispatch& dispatch) {
   std::vector<std::uint32_t> words((dispatch.push_constants.size() + sizeof(std::uint32_t) - 1) /
                                    sizeof(std::uint32_t));
@@ -63,18 +95,17 @@ std::vector<std::uint32_t> push_constant_words(const reference::Dispatch& dispat
 }
 
 std::string shader_case_id(const ShaderCase& shader_case) {
-  constexpr std::size_t kHashDigits = 10;
   std::string contents = dump_json(manifest_of(shader_case)) + content_hash(as_text<std::uint32_t>(shader_case.spirv));
   for (const reference::Buffer& buffer : shader_case.dispatch.buffers) {
     contents += content_hash(as_text(buffer.bytes));
   }
-  return concat(as_plain_name(shader_case.name), "-", content_hash(contents).substr(0, kHashDigits));
+  return concat(as_plain_name(shader_case.name), "-", content_hash(contents).substr(0, kCaseHashDigits));
 }
 
 std::string as_plain_name(std::string_view text) {
   constexpr std::size_t kLongest = 80;
   std::string name(text.substr(0, kLongest));
-  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-'; }, '_');
   return name;
 }
 

@@ -1,6 +1,5 @@
 find_package(Vulkan REQUIRED)
 find_package(pugixml REQUIRED)
-find_file(VULKAN_REGISTRY vk.xml PATH_SUFFIXES share/vulkan/registry REQUIRED)
 
 add_subdirectory(registry)
 add_custom_command(OUTPUT structure_table.cpp

@@ -38,6 +38,33 @@ decltype(Capabilities::extensions) extensions_to_enable(const FoundDevice& found
   return names;
 }
 
+// What some extensions for shaders cannot be enabled without.
+constexpr std::array<std::array<std::string_view, 2>, 2> kPrerequisites{{
+    {VK_EXT_SHADER_ATOMIC_FLOAT_2_EXTENSION_NAME, VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME},
+    {VK_KHR_SHADER_QUAD_CONTROL_EXTENSION_NAME, VK_KHR_SHADER_MAXIMAL_RECONVERGENCE_EXTENSION_NAME},
+}};
+
+// A feature brings its extension, and an extension all its features.
+void add_for_cases(const CaseFeatures& names, const FoundDevice& found, decltype(Capabilities::extensions)& extensions,
+                   std::vector<std::string_view>& features) {
+  const std::uint32_t version = *found.device.api_version;
+  for (const std::string& name : names) {
+    const bool is_extension = found.capabilities.extensions.contains(name);
+    const std::vector<std::string_view> brought =
+        is_extension ? features_of_extension(name) : std::vector<std::string_view>{name};
+    features.insert(features.end(), brought.begin(), brought.end());
+    // The structure of a promoted extension must not stand beside that of the version which has it.
+    if (brought.empty() || !is_core_feature(brought.front(), version)) {
+      extensions.emplace(is_extension ? name : extension_with_feature(name, found.capabilities));
+    }
+  }
+  for (const auto& [extension, prerequisite] : kPrerequisites) {
+    if (extensions.contains(extension)) {
+      extensions.emplace(prerequisite);
+    }
+  }
+}
+
 // A family without graphics, where there is one, keeps long dispatches away from the desktop.
 std::uint32_t choose_queue_family(const std::vector<vk::QueueFamilyProperties>& families) {
   const auto merit = [](const vk::QueueFamilyProperties& family) {
@@ -67,12 +94,13 @@ QueuePlace choose_transfer_queue(const std::vector<vk::QueueFamilyProperties>& f
   return {.family = compute_family, .index = families[compute_family].queueCount > 1 ? 1U : 0U};
 }
 
-vk::raii::Device create_device(const Gpu::State& gpu, QueuePlace transfer) {
-  const auto extensions = extensions_to_enable(gpu.found);
-  std::vector<const char*> names;
-  std::ranges::transform(extensions, std::back_inserter(names), [](const std::string& name) { return name.c_str(); });
+vk::raii::Device create_device(const Gpu::State& gpu, QueuePlace transfer, const CaseFeatures& for_cases) {
+  auto extensions = extensions_to_enable(gpu.found);
   std::vector<std::string_view> wanted(kSupportingFeatures.begin(), kSupportingFeatures.end());
   std::ranges::transform(kFeatures, std::back_inserter(wanted), &Feature::member);
+  add_for_cases(for_cases, gpu.found, extensions, wanted);
+  std::vector<const char*> names;
+  std::ranges::transform(extensions, std::back_inserter(names), [](const std::string& name) { return name.c_str(); });
   StructureChain features(true, *gpu.found.device.api_version, extensions);
   vkGetPhysicalDeviceFeatures2(*gpu.physical, features.head<VkPhysicalDeviceFeatures2>());
   features.keep_only(wanted);
@@ -128,7 +156,10 @@ bool is_out_of_memory(vk::Result result) {
          result == eErrorTooManyObjects || result == eErrorOutOfPoolMemory || result == eErrorFragmentation;
 }
 
-Gpu::State::State(std::uint32_t index) : found(describe(instance, index)), physical(instance.devices.at(index)) {
+Gpu::State::State(std::uint32_t index, const std::optional<CaseFeatures>& for_cases)
+    : found(describe(instance, index)),
+      physical(instance.devices.at(index)),
+      has_uniform_buffers(for_cases.has_value()) {
   if (found.device.api_version < VK_API_VERSION_1_2) {
     throw std::runtime_error(found.device.name + " has no Vulkan 1.2, which the kernels need");
   }
@@ -141,7 +172,7 @@ Gpu::State::State(std::uint32_t index) : found(describe(instance, index)), physi
   has_statistics = found.capabilities.has("pipelineExecutableInfo");
   const QueuePlace transfer = choose_transfer_queue(families, queue_family);
   transfer_family = transfer.family;
-  device = create_device(*this, transfer);
+  device = create_device(*this, transfer, for_cases.value_or(CaseFeatures()));
   queue = device.getQueue(queue_family, 0);
   transfer_queue = device.getQueue(transfer.family, transfer.index);
 
@@ -151,7 +182,8 @@ Gpu::State::State(std::uint32_t index) : found(describe(instance, index)), physi
   layout = create_pipeline_layout(set_layout);
 }
 
-Gpu::Gpu(std::uint32_t index) : state_(std::make_unique<State>(index)) {}
+Gpu::Gpu(std::uint32_t index, const std::optional<CaseFeatures>& for_cases)
+    : state_(std::make_unique<State>(index, for_cases)) {}
 
 Gpu::~Gpu() = default;
 

@@ -25,6 +25,9 @@ class JobEnded : public std::runtime_error {
 // Every device of the drivers that the loader finds.
 std::vector<FoundDevice> list_devices();
 
+// The features and extensions that shader cases need beyond those of our kernels, by their names in Vulkan.
+using CaseFeatures = std::vector<std::string>;
+
 // These must not outlive their Gpu.
 struct Buffer;
 struct Pipeline;
@@ -66,7 +69,8 @@ class Commands {
 // JobEnded, or as a std::system_error for diagnose().
 class Gpu {
  public:
-  explicit Gpu(std::uint32_t index);
+  // Only with `for_cases` can it run foreign shaders.
+  explicit Gpu(std::uint32_t index, const std::optional<CaseFeatures>& for_cases = std::nullopt);
   ~Gpu();
   Gpu(const Gpu&) = delete;
   Gpu& operator=(const Gpu&) = delete;

@@ -34,6 +34,9 @@ double host_copy_speed(std::span<std::byte> target, std::span<const std::byte> s
 Buffer Gpu::State::create_unbacked(std::uint64_t bytes, bool addressable) const {
   using enum vk::BufferUsageFlagBits;
   vk::BufferUsageFlags usage = eTransferSrc | eTransferDst | eStorageBuffer;
+  if (has_uniform_buffers) {
+    usage |= eUniformBuffer;
+  }
   if (addressable) {
     usage |= eShaderDeviceAddress;
   }

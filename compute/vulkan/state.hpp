@@ -34,8 +34,15 @@ struct Buffer {
   std::span<std::byte> mapped;
 };
 
+struct ForeignLayout {
+  std::shared_ptr<const ForeignShader> shader;
+  std::vector<vk::raii::DescriptorSetLayout> sets;
+  vk::raii::PipelineLayout handle{nullptr};
+};
+
 struct Pipeline {
-  vk::raii::Pipeline handle;
+  std::optional<ForeignLayout> foreign;  // Our own shaders share the device's layout.
+  vk::raii::Pipeline handle{nullptr};
   bool by_address = false;
   ShaderStatistics statistics;
 };
@@ -43,9 +50,16 @@ struct Pipeline {
 struct BoundDispatch {
   const Pipeline* pipeline;
   vk::raii::DescriptorPool pool{nullptr};
-  vk::DescriptorSet set;
-  std::vector<std::uint32_t> arguments;
+  std::vector<vk::DescriptorSet> sets;
+  std::vector<std::uint32_t> arguments;  // Of a foreign shader: all its push constants.
 };
+
+ForeignLayout create_foreign_layout(const vk::raii::Device& device, std::shared_ptr<const ForeignShader> shader);
+// Fills in `bound`, which has its pipeline.
+void bind_foreign(const vk::raii::Device& device, std::span<const BufferView> buffers, BoundDispatch& bound);
+// Runs some of a grid's workgroups, counted with the first axis fastest. The pipeline must allow a base.
+void dispatch_in_grid(const vk::raii::CommandBuffer& commands, const std::array<std::uint32_t, 3>& grid,
+                      Interval groups);
 
 // What one thread needs to submit.
 struct SubmissionSlot {
@@ -66,7 +80,7 @@ struct Heap {
 bool is_out_of_memory(vk::Result result);
 
 struct Gpu::State {
-  explicit State(std::uint32_t index);
+  explicit State(std::uint32_t index, const std::optional<CaseFeatures>& for_cases = std::nullopt);
 
   Buffer create_unbacked(std::uint64_t bytes, bool addressable) const;
   void back(Buffer& buffer, std::uint32_t memory_type, bool addressable) const;
@@ -97,6 +111,7 @@ struct Gpu::State {
   std::uint32_t bindings = 0;
   std::uint32_t most_groups = 0;
   bool has_statistics = false;
+  bool has_uniform_buffers = false;  // Our own shaders use none.
 
   std::mutex mutex;  // For the queue and what follows.
   std::vector<std::unique_ptr<SubmissionSlot>> idle_slots;

@@ -6,6 +6,41 @@
 #include "base/text/text.hpp"
 
 namespace vkvet {
+namespace {
+
+bool has_feature(const Structure& structure, std::string_view feature) {
+  return structure.holds_features && std::ranges::count(structure.members, feature, &Member::name) > 0;
+}
+
+}  // namespace
+
+bool is_core_feature(std::string_view feature, std::uint32_t version) {
+  return std::ranges::any_of(all_structures(), [&](const Structure& structure) {
+    return structure.core_version != 0 && structure.core_version <= version && has_feature(structure, feature);
+  });
+}
+
+std::vector<std::string_view> features_of_extension(std::string_view extension) {
+  std::vector<std::string_view> features;
+  for (const Structure& structure : all_structures()) {
+    if (structure.holds_features && std::ranges::count(split(structure.extensions, ' '), extension) > 0) {
+      std::ranges::transform(structure.members, std::back_inserter(features), &Member::name);
+    }
+  }
+  std::erase(features, "");
+  return features;
+}
+
+std::string extension_with_feature(std::string_view feature, const Capabilities& capabilities) {
+  for (const Structure& structure : all_structures()) {
+    for (const std::string_view extension : split(structure.extensions, ' ')) {
+      if (has_feature(structure, feature) && capabilities.extensions.contains(extension)) {
+        return std::string(extension);
+      }
+    }
+  }
+  throw std::invalid_argument(concat("no extension of this device has the feature ", feature));
+}
 
 StructureChain::StructureChain(bool features, std::uint32_t version,
                                const decltype(Capabilities::extensions)& extensions) {

@@ -36,6 +36,11 @@ struct Structure {
 // VkPhysicalDeviceFeatures2 and VkPhysicalDeviceProperties2 come first.
 std::span<const Structure> all_structures();
 
+bool is_core_feature(std::string_view feature, std::uint32_t version);
+std::vector<std::string_view> features_of_extension(std::string_view extension);
+// One that the device lists. Throws std::invalid_argument if there is none.
+std::string extension_with_feature(std::string_view feature, const Capabilities& capabilities);
+
 // A pNext chain of the feature or of the property structures that a Vulkan version and some extensions provide.
 class StructureChain {
  public:

@@ -128,21 +128,27 @@ void Commands::copy(const BufferView& source, const BufferView& target) const {
 }
 
 void Commands::bind(const BoundDispatch& dispatch) const {
+  if (state_->bound == &dispatch) {
+    return;
+  }
   const vk::raii::CommandBuffer& buffer = *state_->buffer;
-  const vk::PipelineLayout layout = state_->gpu->layout;
-  if (state_->bound != &dispatch) {
-    state_->bound = &dispatch;
-    buffer.bindPipeline(vk::PipelineBindPoint::eCompute, dispatch.pipeline->handle);
-    if (dispatch.set) {
-      buffer.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, dispatch.set, {});
-    }
+  const std::optional<ForeignLayout>& foreign = dispatch.pipeline->foreign;
+  const vk::PipelineLayout layout = foreign ? foreign->handle : state_->gpu->layout;
+  state_->bound = &dispatch;
+  state_->first_group = 0;
+  buffer.bindPipeline(vk::PipelineBindPoint::eCompute, dispatch.pipeline->handle);
+  if (!dispatch.sets.empty()) {
+    buffer.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, dispatch.sets, {});
+  }
+  if (!foreign) {
     // All of them, since a shader may declare more than it is given.
     std::array<std::uint32_t, kPushConstantBytes / 4> constants{};
     for (std::size_t i = 0; i < dispatch.arguments.size(); ++i) {
       constants.at(i + 1) = dispatch.arguments[i];
     }
     buffer.pushConstants<std::uint32_t>(layout, vk::ShaderStageFlagBits::eCompute, 0, constants);
-    state_->first_group = 0;
+  } else if (!dispatch.arguments.empty()) {
+    buffer.pushConstants<std::uint32_t>(layout, vk::ShaderStageFlagBits::eCompute, 0, dispatch.arguments);
   }
 }
 
@@ -155,6 +161,10 @@ void Commands::dispatch(const BoundDispatch& dispatch, Interval groups) const {
   const vk::raii::CommandBuffer& buffer = *state_->buffer;
   const vk::PipelineLayout layout = state_->gpu->layout;
   bind(dispatch);
+  if (const std::optional<ForeignLayout>& foreign = dispatch.pipeline->foreign) {
+    dispatch_in_grid(buffer, foreign->shader->cut_grid.value(), groups);
+    return;
+  }
   for (const auto [done, count] : runs_of(groups.count, state_->gpu->most_groups)) {
     const auto first = static_cast<std::uint32_t>(groups.first + done);
     if (state_->first_group != first) {

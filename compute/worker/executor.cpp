@@ -2,6 +2,7 @@
 
 #include "compute/kernels/common/host.hpp"
 #include "compute/kernels/common/tunings.hpp"
+#include "compute/worker/staged_problem.hpp"
 #include "compute/worker/step_down.hpp"
 
 namespace vkvet {
@@ -100,10 +101,10 @@ Executor::Executor(const Gpu& gpu, Capabilities capabilities, Announce announce,
       pipelines_(gpu, *capabilities_.limit("maxStorageBufferRange")),
       canary_(gpu, pipelines_) {}
 
-void Executor::open(const std::string& case_id) {
-  if (!case_ || case_->id() != case_id) {
+void Executor::open(const Job& job) {
+  if (!case_ || case_->id() != job.case_id || job.shader_case) {
     tensors_.reset();
-    case_.emplace(case_id);
+    case_ = job.shader_case ? Case(job.case_id, staged_problem(job)) : Case(job.case_id);
     tensors_.emplace(*gpu_, case_->problem());
   }
 }
@@ -111,7 +112,7 @@ void Executor::open(const std::string& case_id) {
 Result Executor::run(const Job& job) {
   JobMonitor monitor(announce_, job.budget_s);
   monitor.heartbeat();
-  open(job.case_id);
+  open(job);
   const Variant variant = case_->variant(job.variant, capabilities_, job.beyond_limits);
   Result result = case_->planned_result(variant);
   if (result.outcome == Outcome::kUnsupported) {
@@ -152,6 +153,9 @@ std::optional<JobEnded> Executor::carry_out(JobContext context) try {
       return JobEnded(SkipReason::kExcluded, "it has no shader to compile");
     }
     context.result->outcome = Outcome::kCompiled;
+  } else if (job.shader_case) {
+    run_staged_case(context, case_->problem(), gpu_->found().device.type == "cpu");
+    context.result->outcome = Outcome::kPass;
   } else {
     check_and_tune(context);
     context.result->outcome = Outcome::kPass;

@@ -20,7 +20,7 @@ class Executor {
  private:
   class SurveyInstruments;
 
-  void open(const std::string& case_id);
+  void open(const Job& job);
   // How the job ended, unless it passed.
   std::optional<JobEnded> carry_out(JobContext context);
   void compile_ahead(const Job& job, JobMonitor& monitor);

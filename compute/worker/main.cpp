@@ -27,8 +27,8 @@ class Channel {
   File output_ = File::take_standard_output();
 };
 
-void serve_jobs(const Channel& channel, std::uint32_t index) {
-  const Gpu gpu(index);
+void serve_jobs(const Channel& channel, const std::string& index, const std::optional<CaseFeatures>& for_cases) {
+  const Gpu gpu(static_cast<std::uint32_t>(std::stoul(index)), for_cases);
   Executor executor(gpu, gpu.found().capabilities, [&](const Event& event) { channel.send(event); });
   channel.send(Event{.kind = Event::Kind::kReady, .device = gpu.found(), .notes = gpu.notes()});
   for (std::string line; std::getline(std::cin, line);) {
@@ -52,7 +52,9 @@ int main(int argc, char** argv) {
     if (arguments.size() == 1 && arguments[0] == "list") {
       channel.send(vkvet::list_devices());
     } else if (arguments.size() == 2 && arguments[0] == "run") {
-      vkvet::serve_jobs(channel, static_cast<std::uint32_t>(std::stoul(arguments[1])));
+      vkvet::serve_jobs(channel, arguments[1], std::nullopt);
+    } else if (arguments.size() >= 2 && arguments[0] == "run-cases") {
+      vkvet::serve_jobs(channel, arguments[1], vkvet::CaseFeatures(arguments.begin() + 2, arguments.end()));
     } else {
       throw std::invalid_argument(
           "this program is started by vkvet, as `vkvet-worker list` or `vkvet-worker run INDEX`");

@@ -16,10 +16,78 @@ struct Fields<FoundDevice> {
 };
 
 template <>
+struct Fields<ForeignShader::Constant> {
+  static void list(auto& constant, auto field) {
+    field("id", constant.id);
+    field("bytes", constant.bytes);
+    field("bits", constant.bits);
+  }
+};
+
+template <>
+struct Fields<ForeignShader::Descriptor> {
+  static void list(auto& descriptor, auto field) {
+    field("set", descriptor.set);
+    field("binding", descriptor.binding);
+    field("element", descriptor.element);
+    field("is_uniform", descriptor.is_uniform);
+  }
+};
+
+template <>
+struct Fields<ForeignShader> {
+  static void list(auto& shader, auto field) {
+    field("spirv", shader.spirv);
+    field("entry_point", shader.entry_point);
+    field("constants", shader.constants);
+    field("descriptors", shader.descriptors);
+    field("push_constants", shader.push_constants);
+    field("address_words", shader.address_words);
+    field("allows_varying_subgroup_size", shader.allows_varying_subgroup_size);
+  }
+};
+
+template <>
+struct Fields<StagedCase::Buffer> {
+  static void list(auto& buffer, auto field) {
+    field("file", buffer.file);
+    field("bytes", buffer.bytes);
+    field("is_written", buffer.is_written);
+  }
+};
+
+template <>
+struct Fields<StagedCase::View> {
+  static void list(auto& view, auto field) {
+    field("buffer", view.buffer);
+    field("offset", view.offset);
+    field("bytes", view.bytes);
+  }
+};
+
+template <>
+struct Fields<StagedCase> {
+  static void list(auto& staged, auto field) {
+    field("name", staged.name);
+    field("shader", staged.shader);
+    field("subgroup_size", staged.subgroup_size);
+    field("full_subgroups", staged.full_subgroups);
+    field("enable", staged.enable);
+    field("grid", staged.grid);
+    field("folder", staged.folder);
+    field("buffers", staged.buffers);
+    field("views", staged.views);
+    field("reads_its_output", staged.reads_its_output);
+    field("cuttable_spirv", staged.cuttable_spirv);
+  }
+};
+
+template <>
 struct Fields<Job> {
   static void list(auto& job, auto field) {
     field("case", job.case_id, kRequired);
     field("variant", job.variant, kRequired);
+    field("shader_case", job.shader_case);
     field("seed", job.seed);
     field("budget_s", job.budget_s);
     field("timing_s", job.timing_s);

@@ -4,12 +4,14 @@
 //
 //   vkvet-worker list        prints an array of FoundDevice for the drivers that the loader finds
 //   vkvet-worker run INDEX   opens that device, sends kReady, and answers each Job on standard input with kResult
+//   vkvet-worker run-cases INDEX NAME...   the same for shader cases, with these features and extensions enabled too
 //
 // Whatever the driver prints goes to standard error. The worker ends with its input or its parent. It also ends after
 // a `device_lost` result, so the next job needs a new one. Its own failures end it with kFatal.
 
 #include "base/json/json.hpp"
 #include "compute/vulkan/found_device.hpp"
+#include "compute/worker/staged_case.hpp"
 #include "quirks/model/result.hpp"
 
 namespace vkvet {
@@ -17,6 +19,7 @@ namespace vkvet {
 struct Job {
   std::string case_id;
   std::string variant;
+  std::optional<StagedCase> shader_case;  // Then a `pass` means only that it ran, and that its output is saved.
   std::uint32_t seed = 0;
   std::optional<double> budget_s;  // Skip the job as soon as it is projected to take longer.
   double timing_s = 0.02;          // How long to spend on timing samples; 0 for a verdict alone.

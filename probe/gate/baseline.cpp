@@ -6,6 +6,7 @@
 #include "probe/gate/expectations.hpp"
 #include "quirks/compare/comparison.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -54,12 +55,12 @@ bool keeps_its_spills(const Result& expected, const Result& now) {
 void follow_improvement(Expectation& expectation, Measurement now, double noise) {
   const Result* expected = expectation.expected.result;
   if (expected == nullptr) {
-    if (!is_failure(now.result->outcome)) {
+    if (!fails(*now.result)) {
       expectation.expect(now);
     }
     return;
   }
-  if (deqp_status(now.result->outcome) != DeqpStatus::kPass) {
+  if (deqp_status(*now.result) != DeqpStatus::kPass) {
     return;
   }
   if (is_slowdown(*expected, *now.result, noise, expectation.slower_in != nullptr)) {
@@ -86,10 +87,10 @@ void add_run(Expectations& expectations, const Run& run, bool accepted) {
     if (!result.engine.empty()) {
       continue;
     }
-    Expectation& expectation = expectations[result.id()];
+    Expectation& expectation = expectations[lasting_id(result)];
     const Measurement now{&result, &run};
     if (was_measured(result)) {
-      expectation.unfixed = is_failure(result.outcome) ? now : Measurement();
+      expectation.unfixed = fails(result) ? now : Measurement();
       if (accepted) {
         expectation.expect(now);
       } else {

@@ -7,6 +7,7 @@
 #include "base/text/decode.hpp"
 #include "base/text/text.hpp"
 #include "quirks/compare/comparison.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace fs = std::filesystem;
@@ -114,6 +115,10 @@ DeqpStatus deqp_status(Outcome outcome) {
   }
 }
 
+DeqpStatus deqp_status(const Result& result) {
+  return result.skip == SkipReason::kShaderFault ? DeqpStatus::kFail : deqp_status(outcome_on_device(result));
+}
+
 Lists::Lists(const ListFiles& files)
     : fails_text_(text_of(files.fails)), flakes_(read_patterns(files.flakes)), skips_(read_patterns(files.skips)) {
   for_each_entry(files.fails, fails_text_, [&](std::string_view line) {
@@ -150,17 +155,17 @@ std::map<std::string, std::string> Lists::updated_for(std::span<const Result> re
   std::string new_fails;
   std::string flakes = flakes_.text;
   for (const Result& result : results) {
-    const std::string id = result.id();
+    const std::string id = lasting_id(result);
     const auto expected = expected_status(id);
     if (!was_measured(result) || expected == DeqpStatus::kFlake ||
-        (expected == deqp_status(result.outcome) && !is_flaky(result))) {
+        (expected == deqp_status(result) && !is_flaky(result))) {
       continue;
     }
     outdated.insert(id);
     if (is_flaky(result)) {
       flakes += exact_pattern(id) + '\n';
-    } else if (is_failure(result.outcome)) {
-      new_fails += concat(id, ",", to_string(deqp_status(result.outcome)), "\n");
+    } else if (fails(result)) {
+      new_fails += concat(id, ",", to_string(deqp_status(result)), "\n");
     }
   }
   std::vector<std::string_view> lines = split(fails_text_, '\n');

@@ -1,7 +1,7 @@
 #pragma once
 
 // Known failures in the files of Mesa's deqp-runner: fails has "NAME,Status" lines, flakes and skips have a regular
-// expression a line, and # starts a comment line. A name is a result's id.
+// expression a line, and # starts a comment line. A name is a result's lasting_id().
 
 #include <filesystem>
 #include <functional>
@@ -17,6 +17,8 @@ std::string_view to_string(DeqpStatus status);
 
 // What deqp-runner would call it. Never kFlake.
 DeqpStatus deqp_status(Outcome outcome);
+// The same, but a user's shader fails whoever is to blame.
+DeqpStatus deqp_status(const Result& result);
 
 // A failure that passed in another attempt.
 inline bool is_flaky(const Result& result) {

@@ -7,6 +7,7 @@
 #include "probe/supervision/notes.hpp"
 #include "quirks/compare/compiler_changes.hpp"
 #include "quirks/formats/run_json.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -22,7 +23,7 @@ struct Known {
 std::map<std::string, const Result*> by_id(std::span<const Result> results) {
   std::map<std::string, const Result*> index;
   for (const Result& result : results) {
-    index[result.id()] = &result;
+    index[lasting_id(result)] = &result;
   }
   return index;
 }
@@ -33,10 +34,10 @@ Standing standing_of(const Result& result, DeqpStatus expected) {
   if (result.outcome == Outcome::kUnsupported && (failure_expected || expected == kPass)) {
     return Standing::kLostSupport;
   }
-  if (deqp_status(result.outcome) == kSkip) {
+  if (deqp_status(result) == kSkip) {
     return Standing::kNotRun;
   }
-  if (!is_failure(result.outcome)) {
+  if (!fails(result)) {
     return failure_expected ? Standing::kUnexpectedPass : Standing::kPass;
   }
   if (expected == kFlake) {
@@ -45,7 +46,7 @@ Standing standing_of(const Result& result, DeqpStatus expected) {
   if (!failure_expected) {
     return Standing::kNewFailure;
   }
-  return expected == deqp_status(result.outcome) ? Standing::kKnownFailure : Standing::kChangedFailure;
+  return expected == deqp_status(result) ? Standing::kKnownFailure : Standing::kChangedFailure;
 }
 
 // Unlike `diff`, this holds a changed shader to its predecessor's results: a kernel change is gated too.
@@ -64,13 +65,13 @@ Judgement judge_measured(const Result& result, const Known& known, double noise)
     judgement.result.detail = formatted("{}, {:.2f}x the time", format_microseconds(now_us), now_us / expected_us);
     return judgement;
   }
-  if (!is_failure(result.outcome) && !is_failure(expected.outcome) && spills_more(expected, result)) {
+  if (!fails(result) && !fails(expected) && spills_more(expected, result)) {
     const Change change = *compare_spills(expected, result);
     Judgement judgement{result, Standing::kMoreSpills, change.before};
     judgement.result.detail = concat(change.after, ", ", change.detail);
     return judgement;
   }
-  const DeqpStatus status = is_flaky(expected) ? DeqpStatus::kFlake : deqp_status(expected.outcome);
+  const DeqpStatus status = is_flaky(expected) ? DeqpStatus::kFlake : deqp_status(expected);
   return {result, standing_of(result, status), describe_outcome(expected)};
 }
 
@@ -100,9 +101,10 @@ bool fails_gate(Standing standing, GateRules rules, bool compile_only) {
 
 // Whether a pass has given way to something that is no verdict, and may be the very change that the gate is for.
 bool hides_a_change(const Result& result, const Known& known, GateRules rules) {
-  const bool passed_before = known.expected != nullptr && deqp_status(known.expected->outcome) == DeqpStatus::kPass;
+  const bool passed_before = known.expected != nullptr && deqp_status(*known.expected) == DeqpStatus::kPass;
   const bool hides_its_time = rules.timing && result.skip == SkipReason::kTooSlow;
-  return passed_before && (result.outcome == Outcome::kOutOfMemory || hides_its_time);
+  const bool is_undecided = result.skip == SkipReason::kUndecided && !result.unblamed;
+  return passed_before && (result.outcome == Outcome::kOutOfMemory || hides_its_time || is_undecided);
 }
 
 Json judgements_json(const Gate& gate, Standing standing) {
@@ -137,7 +139,7 @@ Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, Gat
   const double noise = std::max(timing_noise(baseline.results), timing_noise(run.results));
   Gate gate{.run = run, .baseline = baseline.source};
   for (const Result& result : run.results) {
-    const std::string id = result.id();
+    const std::string id = lasting_id(result);
     const Known known{.listed = lists.expected_status(id),
                       .expected = expected[id],
                       .unfixed = unfixed[id],
@@ -152,7 +154,7 @@ Gate judge_run(const Run& run, const Baseline& baseline, const Lists& lists, Gat
       gate.incomplete = formatted("{} passed before, and did not run now: {}", id, result.detail);
     }
   }
-  const auto has_run = [](const Result& result) { return deqp_status(result.outcome) != DeqpStatus::kSkip; };
+  const auto has_run = [](const Result& result) { return deqp_status(result) != DeqpStatus::kSkip; };
   if (const auto note = run.notes.find(kIncompleteNote); note != run.notes.end()) {
     gate.incomplete = note->second;
   } else if (std::ranges::none_of(run.results, has_run)) {

@@ -9,6 +9,7 @@
 #include "probe/reports/summary.hpp"
 #include "quirks/compare/comparison.hpp"
 #include "quirks/formats/reproduction.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -124,7 +125,7 @@ void add_test_case(pugi::xml_node suite, const Gate& gate, const Judgement& judg
   const Result& result = judged.result;
   const pugi::xml_node test = add(suite, "testcase", "",
                                   {{"classname", title_of(gate)},
-                                   {"name", result.id()},
+                                   {"name", lasting_id(result)},
                                    {"time", formatted("{:.3f}", result.verdict_ms.value_or(0) / 1000)}});
   const std::string_view kind = name_of(judged.standing).key;
   const std::string message = concat(describe_outcome(result), judged.expected.empty() ? "" : ", expected ",
@@ -132,7 +133,7 @@ void add_test_case(pugi::xml_node suite, const Gate& gate, const Judgement& judg
   if (judged.fails_gate) {
     add(test, "failure", cause_of(gate, result) + evidence_of(gate.run, result),
         {{"type", std::string(kind)}, {"message", message}});
-  } else if (deqp_status(result.outcome) != DeqpStatus::kPass) {
+  } else if (deqp_status(result) != DeqpStatus::kPass) {
     add(test, "skipped", "", {{"message", message}});
   }
 }

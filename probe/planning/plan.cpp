@@ -5,6 +5,7 @@
 #include "base/core/error.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -20,6 +21,14 @@ std::string kernel_of(std::string_view case_id) { return std::string(text_before
                 printable(glob), join(kernels)));
 }
 
+// For what was meant as a folder of shader cases, and has none.
+void refuse_path(const std::string& text) {
+  std::error_code unreachable;
+  if (text.starts_with('.') || text.starts_with('/') || std::filesystem::exists(text, unreachable)) {
+    case_folders_in(text);
+  }
+}
+
 }  // namespace
 
 Suite ProbeRequest::suite_kind() const {
@@ -30,7 +39,7 @@ Suite ProbeRequest::suite_kind() const {
   return static_cast<Suite>(name - kSuiteNames.begin());
 }
 
-Selection::Selection(const ProbeRequest& request) : beyond_limits_(request.beyond_limits) {
+Selection::Selection(const ProbeRequest& request) : beyond_limits_(request.beyond_limits), folders_(request.folders) {
   std::vector<std::string> suite = suite_cases(request.suite_kind(), request.seed);
   // The quick cases give the first answers.
   const std::vector<std::string> quick = suite_cases(Suite::kQuick, request.seed);
@@ -41,21 +50,43 @@ Selection::Selection(const ProbeRequest& request) : beyond_limits_(request.beyon
     patterns_.push_back({suite, "*"});
   }
   for (const std::string& text : request.cases) {
-    const ResultId given = ResultId::parse(text);
-    const std::string cases(given.case_id);
-    Pattern& pattern = patterns_.emplace_back(Pattern{{}, std::string(given.variant.value_or("*"))});
-    const bool is_glob = cases.find('*') != std::string::npos;
-    std::ranges::copy_if(suite, std::back_inserter(pattern.cases), [&](const std::string& id) {
-      return is_glob ? matches_glob(cases, id) : kernel_of(id) == cases;
-    });
-    if (pattern.cases.empty() && is_glob) {
-      throw_no_case(cases, request, suite);
-    }
-    if (pattern.cases.empty()) {
-      pattern.cases = {describe_case(cases).id};
-      named_.insert(pattern.cases.front());
+    const std::optional<PickedCases> picked = request.folders->pick(text);
+    absolute_cases_.push_back(picked ? picked->argument : text);
+    if (picked) {
+      patterns_.push_back({picked->case_ids, picked->variants});
+      named_.insert(picked->case_ids.begin(), picked->case_ids.end());
+    } else {
+      add_own_cases(text, request, suite);
     }
   }
+}
+
+void Selection::add_own_cases(const std::string& text, const ProbeRequest& request,
+                              std::span<const std::string> suite) {
+  const ResultId given = ResultId::parse(text);
+  const std::string cases(given.case_id);
+  Pattern& pattern = patterns_.emplace_back(Pattern{{}, std::string(given.variant.value_or("*"))});
+  const bool is_glob = cases.find('*') != std::string::npos;
+  std::ranges::copy_if(suite, std::back_inserter(pattern.cases), [&](const std::string& id) {
+    return is_glob ? matches_glob(cases, id) : kernel_of(id) == cases;
+  });
+  if (pattern.cases.empty() && is_glob) {
+    throw_no_case(cases, request, suite);
+  }
+  if (pattern.cases.empty()) {
+    refuse_path(cases);
+    pattern.cases = {describe_case(cases).id};
+    named_.insert(pattern.cases.front());
+  }
+}
+
+std::vector<Result> Selection::variants_of(const std::string& case_id, const Capabilities& capabilities) const {
+  if (!is_shader_case(case_id)) {
+    return planned_results(case_id, capabilities, beyond_limits_);
+  }
+  std::vector<Result> variants;
+  std::ranges::transform(folders_->variants_of(case_id), std::back_inserter(variants), planned_result);
+  return variants;
 }
 
 std::vector<Result> Selection::plan(const Capabilities& capabilities) const {
@@ -71,10 +102,9 @@ std::vector<Result> Selection::plan(const Capabilities& capabilities) const {
   }
   std::vector<Result> results;
   for (const std::string& id : order) {
-    std::ranges::copy_if(
-        planned_results(id, capabilities, beyond_limits_), std::back_inserter(results), [&](const Result& result) {
-          return std::ranges::any_of(variant_globs[id], [&](auto glob) { return matches_glob(glob, result.variant); });
-        });
+    std::ranges::copy_if(variants_of(id, capabilities), std::back_inserter(results), [&](const Result& result) {
+      return std::ranges::any_of(variant_globs[id], [&](auto glob) { return matches_glob(glob, result.variant); });
+    });
   }
   return results;
 }
@@ -92,7 +122,7 @@ void Selection::check_variants(std::span<const LocalDevice> devices) const {
     std::set<std::string> variants;
     for (const LocalDevice& device : devices) {
       for (const std::string& id : pattern.cases) {
-        for (const Result& result : planned_results(id, device.capabilities, beyond_limits_)) {
+        for (const Result& result : variants_of(id, device.capabilities)) {
           variants.insert(result.variant);
         }
       }

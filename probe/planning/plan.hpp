@@ -3,6 +3,7 @@
 #include <span>
 
 #include "compute/kernels/catalog.hpp"
+#include "probe/cases/case_folders.hpp"
 #include "probe/discovery/machine.hpp"
 
 namespace vkvet {
@@ -11,7 +12,7 @@ namespace vkvet {
 struct ProbeRequest {
   std::vector<std::string> drivers;
   std::string suite = "standard";
-  std::vector<std::string> cases;  // CASE or CASE@VARIANT, with * for any characters; or a kernel's name.
+  std::vector<std::string> cases;  // CASE or CASE@VARIANT, with * for any characters; a kernel's name; or a folder.
   std::uint32_t seed = 1;
   bool beyond_limits = false;
   bool compile_only = false;
@@ -20,6 +21,8 @@ struct ProbeRequest {
   std::optional<double> budget_s;
   std::optional<double> tune_s;
   std::optional<std::uint32_t> rounds;
+  // The shader cases among `cases`, once a Selection has read them. Copies of the request share them.
+  std::shared_ptr<CaseFolders> folders = std::make_shared<CaseFolders>();
 
   Suite suite_kind() const;
 };
@@ -33,6 +36,12 @@ class Selection {
   // A result for each variant picked, a case's variants side by side.
   std::vector<Result> plan(const Capabilities& capabilities) const;
 
+  // The same for every variant of one case, picked or not. Throws InputError for a shader case that is not picked.
+  std::vector<Result> variants_of(const std::string& case_id, const Capabilities& capabilities) const;
+
+  // The request's `cases`, as they name the same from any working folder.
+  const std::vector<std::string>& absolute_cases() const { return absolute_cases_; }
+
   // Throws if a --case names a variant that none of the devices has.
   void check_variants(std::span<const LocalDevice> devices) const;
 
@@ -45,7 +54,11 @@ class Selection {
     std::string variants;  // A glob.
   };
 
+  void add_own_cases(const std::string& text, const ProbeRequest& request, std::span<const std::string> suite);
+
   bool beyond_limits_;
+  std::shared_ptr<const CaseFolders> folders_;
+  std::vector<std::string> absolute_cases_;
   std::vector<Pattern> patterns_;
   std::set<std::string> named_;
 };

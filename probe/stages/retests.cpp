@@ -4,6 +4,7 @@
 #include "base/text/text.hpp"
 #include "probe/stages/stages.hpp"
 #include "probe/supervision/attempts.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -16,14 +17,15 @@ constexpr std::uint32_t kTriesInOneProcess = 5;
 
 const Result* find_result(const DeviceProbe& probe, const Retest& retest) {
   const auto found = std::ranges::find_if(probe.results(), [&](const Result& result) {
-    return result.case_id == retest.case_id && result.variant == retest.variant;
+    return without_contents_hash(result.case_id) == without_contents_hash(retest.case_id) &&
+           result.variant == retest.variant;
   });
   return found == probe.results().end() ? nullptr : &*found;
 }
 
 // Empty for a case or a variant that this vkvet, or this driver, does not have.
 std::optional<Result> plan_retest(const DeviceProbe& probe, const Retest& retest) try {
-  auto planned = probe.planned_result(retest.case_id, retest.variant);
+  auto planned = probe.planned_result(std::string(without_contents_hash(retest.case_id)), retest.variant);
   return planned && planned->outcome != Outcome::kUnsupported ? planned : std::nullopt;
 } catch (const InputError&) {
   return std::nullopt;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "probe/stages/stages.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -54,7 +55,7 @@ void shrink_failures(DeviceProbe& probe) {
   std::set<std::pair<std::string, std::string>> shrunk;  // One failure of each variant of a family is enough.
   for (const Result& failed : std::vector(probe.results())) {
     const bool may_repeat = probe.settings().risky || !resets_gpu(failed.outcome);
-    const bool was_drawn = std::ranges::count(fixed_cases, failed.case_id) == 0;
+    const bool was_drawn = std::ranges::count(fixed_cases, failed.case_id) == 0 && !is_shader_case(failed.case_id);
     if (is_failure(failed.outcome) && may_repeat && was_drawn && !shrunk.contains({failed.family, failed.variant})) {
       shrunk.emplace(failed.family, failed.variant);
       shrink(probe, failed);

@@ -2,6 +2,7 @@
 
 #include "base/text/text.hpp"
 #include "probe/stages/stages.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 void judge_some(DeviceProbe& probe, std::span<const Result> planned, std::size_t first, std::size_t end) {
   std::vector<Result> to_compile;
   std::ranges::copy_if(planned.subspan(first, end - first), std::back_inserter(to_compile), [&](const Result& result) {
-    return probe.entry().is_pending(result) && !probe.as_skipped(result);
+    return probe.entry().is_pending(result) && !is_shader_case(result.case_id) && !probe.as_skipped(result);
   });
   if (!to_compile.empty()) {
     probe.compile_ahead(to_compile, probe.job_for(to_compile.front()));

@@ -1,6 +1,7 @@
 #include "probe/supervision/attempts.hpp"
 
 #include <algorithm>
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -20,6 +21,10 @@ void begin_rounds(Result& result) {
 }
 
 void add_attempt(Result& result, const Result& attempt) {
+  if (fails_unblamed(attempt) && (!is_failure(result.outcome) || attempt.skip == SkipReason::kShaderFault)) {
+    result = attempt;
+    return;
+  }
   if (!is_verdict(attempt.outcome) && attempt.outcome != Outcome::kCompiled) {
     return;
   }

@@ -10,7 +10,7 @@ namespace vkvet {
 void begin_rounds(Result& result);
 
 // A failure outlasts any number of passes, and a pass with samples adds a round. An attempt that neither has a verdict
-// nor compiled does not count.
+// nor compiled does not count, unless it shows a user's shader to be unfit.
 void add_attempt(Result& result, const Result& attempt);
 
 }  // namespace vkvet

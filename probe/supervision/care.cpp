@@ -7,6 +7,7 @@
 #include "base/text/text.hpp"
 #include "quirks/evidence/fault.hpp"
 #include "quirks/model/feature.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -66,11 +67,11 @@ LastLosses last_losses(const std::filesystem::path& file) {
 std::optional<std::string> risk_within_run(const Result& planned, std::span<const Result> so_far) {
   std::ptrdiff_t resets = 0;
   for (const Result& lost : so_far) {
-    if (resets_gpu(lost.outcome) && is_like(planned, lost, so_far)) {
+    if (resets_gpu(outcome_on_device(lost)) && is_like(planned, lost, so_far)) {
       return formatted("it is like {}, which {}", lost.id(),
-                       lost.outcome == Outcome::kTimeout ? "hung" : "lost the device");
+                       outcome_on_device(lost) == Outcome::kTimeout ? "hung" : "lost the device");
     }
-    resets += resets_gpu(lost.outcome) ? 1 : 0;
+    resets += resets_gpu(outcome_on_device(lost)) ? 1 : 0;
   }
   const bool any_passed = std::ranges::count(so_far, Outcome::kPass, &Result::outcome) > 0;
   if (resets >= (any_passed ? kMostResets : kMostResetsWithoutAPass)) {

@@ -8,6 +8,7 @@
 #include "probe/supervision/notes.hpp"
 #include "quirks/compare/comparison.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -26,6 +27,11 @@ Result skipped(Result planned, SkipReason reason, std::string detail) {
   return planned;
 }
 
+Seconds time_to_judge_a_case(const ProbeRequest& request) {
+  constexpr std::array<double, kSuiteNames.size()> kBySuite{0.5, 2, 20};
+  return Seconds(request.budget_s.value_or(kBySuite.at(static_cast<std::size_t>(request.suite_kind()))));
+}
+
 }  // namespace
 
 DeviceProbe::DeviceProbe(const LocalDevice& device, Journal& journal, std::size_t entry, const ProbeSettings& settings)
@@ -36,11 +42,12 @@ DeviceProbe::DeviceProbe(const LocalDevice& device, Journal& journal, std::size_
       selection_(request()),
       suite_budget_(budget_for(request(), device.is_software())),
       losses_(settings.home),
-      worker_(device, settings.deadlines) {}
+      worker_(device, settings.deadlines),
+      case_runner_({device.device, {}, device.capabilities}, time_to_judge_a_case(request())) {}
 
 std::vector<Result> DeviceProbe::variants_of(const std::string& case_id) const {
   if (last_planned_.empty() || last_planned_.front().case_id != case_id) {
-    last_planned_ = planned_results(case_id, device_->capabilities, request().beyond_limits);
+    last_planned_ = selection_.variants_of(case_id, device_->capabilities);
   }
   return last_planned_;
 }
@@ -82,6 +89,9 @@ std::optional<std::string> DeviceProbe::reset_risk(const Result& planned) const 
   }
   if (entry().run.is_compile_only()) {
     return std::nullopt;  // Nothing reaches the GPU.
+  }
+  if (is_shader_case(planned.case_id) && request().folders->dispatch_of(planned).variant().may_reset_gpu) {
+    return "its case says that it may reset the GPU";
   }
   if (auto risk = risk_within_run(planned, results())) {
     return risk;
@@ -150,6 +160,31 @@ void DeviceProbe::judge_variants(const std::string& case_id, const std::function
 
 Result DeviceProbe::attempt(const Job& job) {
   const Result planned = planned_result(job.case_id, job.variant).value();
+  if (is_shader_case(planned.case_id)) {
+    return attempt_shader_case(job, planned);
+  }
+  Result result = run_job(job, planned);
+  if (job.seed != request().seed) {
+    result.seed = job.seed;
+  }
+  second_opinions_.review(result, job.seed);
+  return result;
+}
+
+Result DeviceProbe::attempt_shader_case(const Job& job, const Result& planned) {
+  progress_.doing(concat(stage_, " ", planned.id()));
+  attempt_s_ = 0;
+  auto [result, full_detail] = case_runner_.attempt(request().folders->dispatch_of(planned), job,
+                                                    [&](const Job& staged) { return run_job(staged, planned); });
+  throw_if_interrupted();
+  if (!full_detail.empty() && said_in_full_.insert(result.id()).second) {
+    settings_->take_full_detail ? settings_->take_full_detail(result, full_detail)
+                                : progress_.say(concat(result.id(), ": ", full_detail));
+  }
+  return std::move(result);
+}
+
+Result DeviceProbe::run_job(const Job& job, const Result& planned) {
   wait_out_resets();
   progress_.doing(concat(stage_, " ", planned.id()));
   reopen();
@@ -157,13 +192,9 @@ Result DeviceProbe::attempt(const Job& job) {
   const auto start = Clock::now();
   Result result = worker_.run(job, planned);
   attempt_s_ = seconds_since(start);
-  if (job.seed != request().seed) {
-    result.seed = job.seed;
-  }
   if (resets_gpu(result.outcome) && !device_->is_software() && !job.compile_only) {
     losses_.note_loss();
   }
-  second_opinions_.review(result, job.seed);
   return result;
 }
 
@@ -176,7 +207,7 @@ void DeviceProbe::settle(Result result, Job job) {
   job.seed = result.seed.value_or(request().seed);
   job.tuning_s = 0;
   job.budget_s.reset();
-  for (std::uint32_t tried = result.attempts; tried < attempts_wanted(result); ++tried) {
+  for (std::uint32_t tried = result.attempts; is_failure(result.outcome) && tried < attempts_wanted(result); ++tried) {
     add_attempt(result, attempt(job));
     record(result);
   }

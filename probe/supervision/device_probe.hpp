@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "probe/cases/shader_case_runner.hpp"
 #include "probe/supervision/care.hpp"
 #include "probe/supervision/journal.hpp"
 #include "probe/supervision/progress.hpp"
@@ -31,6 +32,8 @@ struct ProbeSettings {
   ReasonToSkip excluded;    // What the user does not want run.
   std::vector<Retest> retests;
   std::set<std::string> cases_of_slowness_rules;  // Their times keep or lift a rule, so all their variants are tuned.
+  // Gets what the reference says of a shader case beyond its result, in place of the terminal. May be empty.
+  std::function<void(const Result&, const std::string& full_detail)> take_full_detail;
   // Without these two a probe gives no answer before its end, and does not calibrate picks.
   std::function<Policy()> policy_so_far;       // As it would be if the run ended now.
   std::function<std::string()> publish_early;  // Puts that policy to use, and returns what to tell the user of it.
@@ -88,6 +91,8 @@ class DeviceProbe {
  private:
   std::optional<std::string> reset_risk(const Result& planned) const;
   std::uint32_t attempts_wanted(const Result& failed) const;
+  Result attempt_shader_case(const Job& job, const Result& planned);
+  Result run_job(const Job& job, const Result& planned);
   void wait_out_resets();
   void reopen();
 
@@ -100,6 +105,8 @@ class DeviceProbe {
   LossLimit losses_;
   Worker worker_;
   SecondOpinions second_opinions_{device_->capabilities};
+  ShaderCaseRunner case_runner_;
+  std::set<std::string> said_in_full_;  // The ids of those results.
   Progress progress_;
   Clock::time_point began_ = Clock::now();
   std::string stage_;

@@ -43,7 +43,9 @@ void Worker::open() {
   if (process_) {
     return;
   }
-  Command command = worker_command(device_.manifest, {"run", std::to_string(device_.index)});
+  std::vector<std::string> arguments{case_features_ ? "run-cases" : "run", std::to_string(device_.index)};
+  std::ranges::copy(case_features_.value_or(std::vector<std::string>()), std::back_inserter(arguments));
+  Command command = worker_command(device_.manifest, arguments);
   if (has_layers(device_) && !loader_is_verbose()) {
     // The loader leaves out a layer that it cannot load, and says so only when asked. Silence would look like approval.
     command.environment["VK_LOADER_DEBUG"] = "error";
@@ -112,6 +114,11 @@ void Worker::compile_ahead(Job job, std::span<const Result> planned) {
 }
 
 Result Worker::run(const Job& job, const Result& planned) {
+  if (const auto needed = job.shader_case ? std::optional(job.shader_case->enable) : std::nullopt;
+      needed != case_features_) {
+    close();
+    case_features_ = needed;
+  }
   const Attempt attempt = undisturbed_attempt(job, planned);
   const bool has_several_suspects = is_failure(attempt.result.outcome) && attempt.tunings.size() > 1;
   return has_several_suspects ? find_fatal_tuning(job, planned, attempt) : attempt.result;

@@ -70,6 +70,7 @@ class Worker {
 
   LocalDevice device_;
   Deadlines deadlines_;
+  std::optional<std::vector<std::string>> case_features_;  // Set while it runs shader cases.
   std::optional<Process> process_;
   Seconds suspended_at_start_{0};  // time_suspended() when the process started.
   std::string last_result_;        // The id of the last result from this process.

@@ -54,3 +54,4 @@ install(EXPORT vkvet FILE vkvetConfig.cmake NAMESPACE vkvet:: DESTINATION lib/cm
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vkvetConfigVersion.cmake DESTINATION lib/cmake/vkvet COMPONENT lookup)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/vkvet.pc DESTINATION lib/pkgconfig COMPONENT lookup)
 install(FILES example.c DESTINATION share/vkvet COMPONENT lookup)
+install(DIRECTORY ../../examples/own_kernels DESTINATION share/vkvet COMPONENT lookup OPTIONAL)

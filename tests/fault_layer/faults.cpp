@@ -260,15 +260,26 @@ VkResult wait_for_queue(VkQueue queue) {
   return result != VK_SUCCESS ? result : next<PFN_vkQueueWaitIdle>(queue, "vkQueueWaitIdle")(queue);
 }
 
-void dispatch(VkCommandBuffer commands, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+bool reaches_driver(std::string_view function, VkCommandBuffer commands, double groups) {
   auto& recording = record_of<Recording>(commands);
-  const Json& fault = strike("vkCmdDispatch", recording);
-  recording.us += fault.value("us", 0.0) + fault.value("us_per_group", 0.0) * x * y * z;
+  const Json& fault = strike(function, recording);
+  recording.us += fault.value("us", 0.0) + fault.value("us_per_group", 0.0) * groups;
   if (fault.value("do", "") == "stall") {
     stall(commands);
   }
-  if (!recording.shader.dropped && fault.value("do", "") != "drop") {
+  return !recording.shader.dropped && fault.value("do", "") != "drop";
+}
+
+void dispatch(VkCommandBuffer commands, std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  if (reaches_driver("vkCmdDispatch", commands, 1.0 * x * y * z)) {
     next<PFN_vkCmdDispatch>(commands, "vkCmdDispatch")(commands, x, y, z);
+  }
+}
+
+void dispatch_base(VkCommandBuffer commands, std::uint32_t base_x, std::uint32_t base_y, std::uint32_t base_z,
+                   std::uint32_t x, std::uint32_t y, std::uint32_t z) {
+  if (reaches_driver("vkCmdDispatchBase", commands, 1.0 * x * y * z)) {
+    next<PFN_vkCmdDispatchBase>(commands, "vkCmdDispatchBase")(commands, base_x, base_y, base_z, x, y, z);
   }
 }
 
@@ -339,6 +350,7 @@ Hooks hooks() {
              {"vkCmdBindPipeline", bind_pipeline},
              {"vkCmdPushConstants", push_constants},
              {"vkCmdDispatch", dispatch},
+ {"vkCmdDispatchBase", dispatch_base},
              {"vkCmdWriteTimestamp", write_timestamp},
              {"vkQueueSubmit", submit},
              {"vkQueueWaitIdle", wait_for_queue},

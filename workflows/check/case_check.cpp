@@ -1,108 +1,86 @@
 #include "workflows/check/case_check.hpp"
 
-#include <algorithm>
-
-#include "base/core/error.hpp"
-#include "base/os/scratch_path.hpp"
-#include "base/text/text.hpp"
+#include "base/os/files.hpp"
 #include "compute/cases/case_judge.hpp"
-#include "workflows/check/replay.hpp"
-#include "workflows/check/replay_files.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
-namespace fs = std::filesystem;
 namespace {
 
 using reference::Finding;
 
-DispatchFinding finding_on(const ShaderCase& shader_case, const fs::path& folder, Finding finding, std::string detail) {
-  return {.shader_hash = capture::shader_hash(shader_case.spirv),
-          .name = as_plain_name(shader_case.name),
-          .pipeline = shader_case_id(shader_case),
+DispatchFinding finding_on(const CaseDispatch& dispatch, Finding finding, Outcome outcome, std::string detail) {
+  const CaseFolder& folder = *dispatch.folder;
+  const std::string id = lasting_id(planned_result(dispatch));
+  const bool is_alone = folder.variants.size() == 1 && folder.sizes.size() == 1;
+  return {.shader_hash = capture::shader_hash(dispatch.variant().spirv),
+          .name = is_alone ? folder.name : id.substr(kShaderCasePrefix.size()),
+          .pipeline = id,
           .finding = finding,
-          .outcome = finding == Finding::kAgrees ? Outcome::kPass : Outcome::kSkipped,
+          .outcome = outcome,
           .detail = std::move(detail),
-          .kept = folder};
+          .kept = folder.path};
 }
 
-// Empty if there is nothing to say without the driver. What is invalid must not reach one, which might reset its GPU.
-std::optional<DispatchFinding> finding_without_driver(const ShaderCase& shader_case, const fs::path& folder,
-                                                      const Capabilities& capabilities) {
-  const CaseJudgement judgement = judge_case(shader_case, capabilities, Seconds(0));
-  if (judgement.finding != Finding::kShaderFault) {
-    return std::nullopt;
+Finding finding_of(const Result& result) {
+  if (result.outcome == Outcome::kPass || result.outcome == Outcome::kCompiled) {
+    return Finding::kAgrees;
   }
-  return finding_on(shader_case, folder, judgement.finding, judgement.detail);
+  if (is_failure(result.outcome)) {
+    return Finding::kDriverFault;
+  }
+  return result.skip == SkipReason::kShaderFault ? Finding::kShaderFault : Finding::kUndecided;
 }
 
-DispatchFinding finding_without_dispatch(const ShaderCase& shader_case, const fs::path& folder, const ProgramRun& run) {
-  if (shader_case.is_only_compiled() && run.program.ending && run.program.ending->clean()) {
-    return finding_on(shader_case, folder, Finding::kAgrees, "it compiles");
+void check_case_as(const CaseFolder& folder, Seconds time_for_each, ProgramCheck& check) {
+  for (const CaseSize& size : folder.sizes) {
+    const std::vector<SharedBytes> contents = contents_of(size);
+    for (std::size_t variant = 0; variant < folder.variants.size(); ++variant) {
+      const CaseDispatch dispatch{&folder, &size, variant};
+      const CaseJudgement judgement =
+          judge_case(dispatch.with_contents(contents), check.devices.front().capabilities, time_for_each);
+      const Outcome outcome = judgement.finding == Finding::kAgrees ? Outcome::kPass : Outcome::kSkipped;
+      check.findings.push_back(finding_on(dispatch, judgement.finding, outcome, judgement.detail));
+    }
   }
-  return finding_on(shader_case, folder, Finding::kUndecided, concat("it did not run: ", trimmed(run.program.errors)));
 }
 
 }  // namespace
 
-std::vector<fs::path> case_folders_in(const fs::path& folder) {
-  if (fs::exists(folder / kCaseManifest)) {
-    return {folder};
-  }
-  std::vector<fs::path> folders;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (entry.is_directory() && fs::exists(entry.path() / kCaseManifest)) {
-      folders.push_back(entry.path());
-    }
-  }
-  if (folders.empty()) {
-    throw InputError(formatted("{} has no {}, and no folder that has one", printable(folder.string()), kCaseManifest));
-  }
-  std::ranges::sort(folders);
-  return folders;
-}
-
-ProgramCheck check_cases_as(std::span<const fs::path> folders, const Subject& device, Seconds time_for_each) {
+ProgramCheck check_cases_as(std::span<const std::string> folders, const Subject& device, Seconds time_for_each) {
   ProgramCheck check{.devices = {device}};
-  for (const fs::path& folder : folders) {
-    const ShaderCase shader_case = read_shader_case(folder);
-    const CaseJudgement judgement = judge_case(shader_case, device.capabilities, time_for_each);
-    check.findings.push_back(finding_on(shader_case, folder, judgement.finding, judgement.detail));
+  for (const std::string& given : folders) {
+    for (const std::filesystem::path& path : case_folders_in(given)) {
+      check_case_as(read_case_folder(path), time_for_each, check);
+    }
   }
   return check;
 }
 
-ProgramCheck check_cases_on(std::span<const fs::path> folders, const Subject& device, CheckRequest request) {
-  ProgramCheck check{.tool_version = request.tool_version, .devices = {device}};
-  request.budget /= static_cast<double>(folders.size());
-  request.keeps_faults = false;
-  for (const fs::path& folder : folders) {
-    const ShaderCase shader_case = read_shader_case(folder);
-    if (auto finding = finding_without_driver(shader_case, folder, device.capabilities)) {
-      check.findings.push_back(std::move(*finding));
-      continue;
+ProgramCheck check_cases_on(ProbeTask task, Seconds budget) {
+  Machine machine = find_devices_to_probe(task);
+  machine.devices.resize(1);
+  const std::size_t results = Selection(task.request).plan(machine.devices.front().capabilities).size();
+  task.request.budget_s = budget.count() / static_cast<double>(results);
+  task.request.rounds = 1;
+  std::map<std::string, std::string> full_details;
+  task.settings.take_full_detail = [&](const Result& result, const std::string& detail) {
+    full_details[result.id()] = detail;
+  };
+  History history(data_folder());
+  ProgramCheck check;
+  for (const Run& run : probe_machine(history, machine, task).runs) {
+    check.devices = {{run.device, run.setup, run.capabilities}};
+    for (const Result& result : run.results) {
+      const std::string detail = result.outcome == Outcome::kCompiled ? "it compiles" : result.detail;
+      check.findings.push_back(finding_on(task.request.folders->dispatch_of(result), finding_of(result),
+                                          outcome_on_device(result),
+                                          full_details.try_emplace(result.id(), detail).first->second));
     }
-    if (shader_case.may_reset_gpu && !request.risky) {
-      check.findings.push_back(
-          finding_on(shader_case, folder, Finding::kUndecided, "it may reset the GPU; --risky runs it"));
-      continue;
-    }
-    // The copy has every buffer as a file.
-    const ScratchPath copy(make_private_folder());
-    write_replay_files(copy.path(), shader_case, device.device);
-    request.command = replay_command(copy.path());
-    request.name = shader_case.name;
-    ProgramCheck one = check_program(request);
-    throw_if_interrupted();
-    if (one.findings.empty()) {
-      one.findings.push_back(finding_without_dispatch(shader_case, folder, one.run));
-    }
-    for (DispatchFinding& finding : one.findings) {
-      finding.device = 0;
-      finding.number.reset();
-      finding.pipeline = shader_case_id(shader_case);
-      finding.kept = finding.kept.empty() ? folder : finding.kept;
-      check.findings.push_back(std::move(finding));
-    }
+  }
+  if (check.devices.empty()) {
+    exit_if_interrupted();
+    throw std::runtime_error("the device could not be used");
   }
   return check;
 }

@@ -3,18 +3,16 @@
 // Checks shader cases that are on disk.
 
 #include "workflows/check/program_check.hpp"
+#include "workflows/probing/probing.hpp"
 
 namespace vkvet {
 
-// The folder itself if it is a case, or else the cases in it. Throws InputError if there are none.
-std::vector<std::filesystem::path> case_folders_in(const std::filesystem::path& folder);
+// Runs each variant at each size on the reference alone, as the device. `agrees` then means that the shader does
+// nothing undefined. Each of `folders` is a case, or has cases in it.
+ProgramCheck check_cases_as(std::span<const std::string> folders, const Subject& device, Seconds time_for_each);
 
-// Runs each on the reference alone, as the device. `agrees` then means that the shader does nothing undefined.
-ProgramCheck check_cases_as(std::span<const std::filesystem::path> folders, const Subject& device,
-                            Seconds time_for_each);
-
-// Runs each on a driver of this machine, and judges it as check_program() would. `request` has no command.
-ProgramCheck check_cases_on(std::span<const std::filesystem::path> folders, const Subject& device,
-                            CheckRequest request);
+// Probes the task's shader cases on the first device that it chooses, and gives the stored results as findings. The
+// cases share `budget`, which is the reference's time.
+ProgramCheck check_cases_on(ProbeTask task, Seconds budget);
 
 }  // namespace vkvet

@@ -8,6 +8,7 @@
 #include "base/text/text.hpp"
 #include "db/runs/policy_store.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/shader_cases.hpp"
 #include "workflows/probing/salvage.hpp"
 
 namespace vkvet {
@@ -45,7 +46,7 @@ Policy policy_of_resets(const Baseline& baseline, const Device& device) {
   std::set<std::string> lost_cases;
   for (const Result& failed : baseline.unfixed) {
     failing.insert(failed.id());
-    if (resets_gpu(failed.outcome)) {
+    if (resets_gpu(outcome_on_device(failed))) {
       lost_cases.insert(failed.case_id);
       run.results.push_back(failed);
     }
@@ -130,8 +131,8 @@ void probe_and_judge(const GateTask& task, GateOutcome& outcome) {
   probe.retests_history = task.baseline.follows_history;
   probe.extras = [&](const LocalDevice& local) { return extras_from(baseline_of(local.device), local.device, task); };
   probe.settings.excluded = [&](const Result& planned) {
-    return lists.is_skip(planned.id()) ? std::optional("listed in " + task.lists.skips.filename().string())
-                                       : std::nullopt;
+    return lists.is_skip(lasting_id(planned)) ? std::optional("listed in " + task.lists.skips.filename().string())
+                                              : std::nullopt;
   };
   const Probed probed = probe_machine(history, machine, probe);
 

@@ -197,6 +197,8 @@ Probed probe_machine(History& history, const Machine& machine, const ProbeTask& 
   salvage_dead_probes(history);
   ProbeRequest request = task.request;
   const Selection selection(request);
+  request.cases = selection.absolute_cases();
+  request.folders->remember();
   std::vector<JournalEntry> entries;
   for (const LocalDevice& device : machine.devices) {
     if (Run run = planned_run(device, task, selection); !run.results.empty()) {

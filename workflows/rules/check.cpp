@@ -4,8 +4,10 @@
 
 #include "base/core/error.hpp"
 #include "base/text/text.hpp"
+#include "compute/cases/case_folder.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "quirks/formats/rule_files.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -16,7 +18,13 @@ namespace fs = std::filesystem;
 void check_case(const RuleFile& file) {
   const std::string& id = file.rule.case_id;
   const auto [case_id, variant] = ResultId::parse(id);
+  if (is_shader_case(case_id)) {
+    return;  // Its folder need not be on this machine.
+  }
   try {
+    if (const auto folders = find_case_folders(fs::path(file.path).parent_path() / case_id); !folders.empty()) {
+      throw InputError("write the case as " + read_case_folder(folders.front()).sizes.front().case_id);
+    }
     const std::vector<Result> variants = planned_results(case_id, {});
     if (variants.front().case_id != case_id) {
       throw InputError("write the case as " + variants.front().case_id);

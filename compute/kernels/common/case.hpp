@@ -9,6 +9,8 @@ class Case {
  public:
   // Throws InputError for a malformed or overflowing id.
   explicit Case(std::string_view id);
+  // For a problem that no kernel of ours parses.
+  Case(std::string id, std::unique_ptr<Problem> problem) : id_(std::move(id)), problem_(std::move(problem)) {}
 
   const std::string& id() const { return id_; }
   const Problem& problem() const { return *problem_; }

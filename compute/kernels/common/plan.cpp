@@ -132,6 +132,9 @@ std::vector<Interval> runs_of(std::uint64_t total, std::uint64_t most) {
 }
 
 std::span<const std::uint32_t> spirv_of(const Program& program) {
+  if (program.foreign) {
+    return program.foreign->spirv;
+  }
   const std::string_view code = embedded_shaders().at(program.shader);
   return {reinterpret_cast<const std::uint32_t*>(code.data()), code.size() / sizeof(std::uint32_t)};
 }
@@ -139,7 +142,8 @@ std::span<const std::uint32_t> spirv_of(const Program& program) {
 std::string shader_hash(const Plan& plan) {
   std::set<std::string_view> shaders;
   for (const Dispatch& dispatch : plan.dispatches) {
-    shaders.insert(embedded_shaders().at(dispatch.program.shader));
+    const std::span<const std::uint32_t> code = spirv_of(dispatch.program);
+    shaders.emplace(reinterpret_cast<const char*>(code.data()), code.size_bytes());
   }
   return content_hash(join(shaders, ""));
 }

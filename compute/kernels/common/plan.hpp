@@ -5,12 +5,14 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "compute/kernels/common/foreign_shader.hpp"
 #include "quirks/model/capabilities.hpp"
 #include "quirks/model/shape.hpp"
 
@@ -65,6 +67,8 @@ struct Program {
   bool full_subgroups = false;
   std::uint32_t subgroup_size = 0;  // Required of the driver unless 0.
   bool by_address = false;          // Its buffers are not bound: their addresses follow the push constants.
+  // Set for a user's shader. Then `shader` is only its name, and `lanes` and `constants` are not used.
+  std::shared_ptr<const ForeignShader> foreign;
 
   // Constants that are never set keep the shader's defaults. Throws std::logic_error for a name that it lacks.
   void specialise(std::initializer_list<NamedConstant> values);
