@@ -12,6 +12,7 @@
 #include "quirks/layer/restrictions.hpp"
 #include "quirks/model/feature.hpp"
 #include "quirks/model/setup.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -36,7 +37,7 @@ std::string by_kernel(const Run& run) {
   for (const Result& result : run.results) {
     Counts& counts = kernels[text_before(result.case_id, '/')];
     counts.successes += result.outcome == Outcome::kPass || result.outcome == Outcome::kCompiled ? 1 : 0;
-    counts.failures += is_failure(result.outcome) ? 1 : 0;
+    counts.failures += fails(result) ? 1 : 0;
   }
   std::vector<std::string> succeeded;
   std::vector<std::string> failed;
@@ -101,7 +102,7 @@ std::string skips(const Run& run) {
   std::string text;
   for (const bool risky : {true, false}) {
     const auto picked = [&](const Result& result) {
-      return result.outcome == Outcome::kSkipped && is_risky(result) == risky;
+      return result.outcome == Outcome::kSkipped && !fails(result) && is_risky(result) == risky;
     };
     if (const auto first = std::ranges::find_if(run.results, picked); first != run.results.end()) {
       text += formatted("  {} {}, such as {}\n    {}\n", std::ranges::count_if(run.results, picked),
@@ -141,8 +142,9 @@ std::string next_steps(std::span<const FailureGroup> groups, const Policy& polic
   if (const auto hidden = layer::restrictions_for(policy).hidden; !hidden.empty() && !policy.health.is_broken()) {
     steps.push_back({"vkvet exec -- PROGRAM", "run any Vulkan program without " + join(std::views::keys(hidden))});
   }
-  if (!groups.empty()) {
-    steps.push_back({"vkvet repro " + groups.front().example.id(), "write a folder to attach to a driver bug"});
+  const auto is_drivers = [](const FailureGroup& group) { return is_failure(group.example.outcome); };
+  if (const auto group = std::ranges::find_if(groups, is_drivers); group != groups.end()) {
+    steps.push_back({"vkvet repro " + group->example.id(), "write a folder to attach to a driver bug"});
   }
   return "\n" + next_steps_text(steps);
 }
@@ -189,14 +191,14 @@ std::vector<std::string> features_with(const Policy& policy, Verdict verdict) {
 }
 
 std::string count_outcomes(std::span<const Result> results) {
-  std::map<Outcome, std::size_t> counts;
+  std::map<std::pair<Outcome, std::string_view>, std::size_t> counts;
   for (const Result& result : results) {
-    ++counts[result.outcome];
+    ++counts[{result.outcome, outcome_name(result)}];
   }
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [outcome, count] : counts) {
-    parts.push_back(formatted("{} {}", count, to_string(outcome)));
+    parts.push_back(formatted("{} {}", count, outcome.second));
   }
   return join(parts);
 }

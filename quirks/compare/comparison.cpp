@@ -207,11 +207,13 @@ std::string subject_of(const Result& result) {
   return result.engine.empty() ? lasting_id(result) : result.engine + ":" + result.id();
 }
 
+std::string_view outcome_name(const Result& result) {
+  const bool is_finding = result.skip == SkipReason::kShaderFault || result.skip == SkipReason::kUndecided;
+  return is_finding ? to_string(*result.skip) : to_string(result.outcome);
+}
+
 std::string describe_outcome(const Result& result) {
-  if (result.skip == SkipReason::kShaderFault || result.skip == SkipReason::kUndecided) {
-    return std::string(to_string(*result.skip));
-  }
-  const std::string_view name = to_string(result.outcome);
+  const std::string_view name = outcome_name(result);
   return is_failure(result.outcome) && result.attempts > 1
              ? formatted("{} ({} of {})", name, result.failures, result.attempts)
              : std::string(name);

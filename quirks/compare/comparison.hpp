@@ -23,6 +23,9 @@ Speed compare_speed(const Result& before, const Result& after, double noise = 1)
 // Whether the result says anything about the driver, or about a user's shader.
 bool was_measured(const Result& result);
 
+// Its outcome, or for a user's shader that was skipped for what the reference found, that.
+std::string_view outcome_name(const Result& result);
+
 // "pass", "wrong", or for a failure that was tried again, "wrong (3 of 5)".
 std::string describe_outcome(const Result& result);
 

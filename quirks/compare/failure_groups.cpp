@@ -6,6 +6,7 @@
 
 #include "base/text/text.hpp"
 #include "quirks/compare/comparison.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -23,6 +24,9 @@ struct Cause {
 
 // A wrong element's value differs from case to case, and so does whatever a dying driver says after the colon.
 std::string look_of(const Result& failure) {
+  if (is_shader_case(failure.family)) {
+    return concat(failure.family, "@", failure.variant);
+  }
   return std::string(failure.outcome == Outcome::kWrong ? text_before(failure.family, '/')
                                                         : text_before(failure.detail, ':'));
 }
@@ -36,6 +40,9 @@ std::string_view rule_kind_of(Outcome outcome) {
 }
 
 bool fits(const Rule& rule, const Result& failure) {
+  if (fails_unblamed(failure)) {
+    return false;
+  }
   if (!rule.engines.empty() && std::ranges::count(rule.engines, failure.engine) == 0) {
     return false;
   }
@@ -104,7 +111,7 @@ std::vector<std::string> FailureCauses::blame_for(const Result& failure) const {
 std::vector<FailureGroup> FailureCauses::group(std::span<const Result* const> results) const {
   std::map<Cause, std::vector<const Result*>> by_cause;
   for (const Result* result : results) {
-    if (is_failure(result->outcome)) {
+    if (fails(*result)) {
       Cause cause{.outcome = result->outcome, .blamed = blame_for(*result)};
       cause.look = cause.blamed.empty() ? look_of(*result) : "";
       by_cause[cause].push_back(result);

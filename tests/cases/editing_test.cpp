@@ -42,7 +42,8 @@ TEST_F(CaseEditing, TheGateFailsOnAnEditThatIsUndefinedUntilItIsMended) {
   EXPECT_EQ(ci().exit_code, 1);
   EXPECT_EQ(text_of(sandbox.path("known-fails.txt")), "shader/mine/n=100@default,Fail\n");
   EXPECT_EQ(ci({"--fails", "known-fails.txt"}).exit_code, 0);
-  EXPECT_THAT(sandbox.vkvet({"diff", "good.json", "bad.json"}).out, HasSubstr("after an edit: out_of_bounds"));
+  EXPECT_THAT(sandbox.vkvet({"diff", "good.json", "bad.json"}).out,
+              HasSubstr("Broken: 1\n  shader/mine/n=100@default\n    shader_fault: out_of_bounds"));
 
   compile_scale(kReordered);
   EXPECT_EQ(ci().exit_code, 0);

@@ -258,21 +258,27 @@ TEST_F(OnLavapipe, AMatVecLoadsPiecesOfEveryWidthThatDividesARow) {
 }
 
 TEST_F(OnLavapipe, ATileWhoseSubgroupsEndDifferentlyIsWhole) {
-  const Result result = executor().run({"matmul/a=f16/b=f16/m=300/n=299/k=40", "coopmat", 1, {}, 0});
+  const Result result = executor().run(
+      {.case_id = "matmul/a=f16/b=f16/m=300/n=299/k=40", .variant = "coopmat", .seed = 1, .timing_s = 0});
   EXPECT_EQ(to_string(result.outcome), "pass") << result.detail;
 }
 
 TEST_F(OnLavapipe, MoreWorkgroupsThanOneDispatchMayHaveAreSplit) {
   ASSERT_EQ(capabilities_.limit("maxComputeWorkGroupCount[0]"), 65535);
-  const Result result = executor().run({"matmul/a=f16/b=f16/m=1/n=1/k=1/batch=140000", "matvec", 1, {}, 0});
+  const Result result = executor().run(
+      {.case_id = "matmul/a=f16/b=f16/m=1/n=1/k=1/batch=140000", .variant = "matvec", .seed = 1, .timing_s = 0});
   EXPECT_EQ(to_string(result.outcome), "pass") << result.detail;
 }
 
 TEST_F(OnLavapipe, ACaseBeyondTheBudgetOrTheMemoryIsSkippedWithTheReason) {
-  const Result slow = executor().run({"matmul/a=f32/b=f32/m=2048/n=2048/k=1024", "portable", 1, 0.05});
+  const Result slow = executor().run(
+      {.case_id = "matmul/a=f32/b=f32/m=2048/n=2048/k=1024", .variant = "portable", .seed = 1, .budget_s = 0.05});
   EXPECT_EQ(to_string(slow.outcome), "skipped");
   EXPECT_THAT(slow.detail, HasSubstr("too slow"));
-  const Result large = executor().run({"im2col/dst=f32/in=4096x4096x1x1/k=64x64/s=1/p=0/d=1", "chunked", 1, 1});
+  const Result large = executor().run({.case_id = "im2col/dst=f32/in=4096x4096x1x1/k=64x64/s=1/p=0/d=1",
+                                       .variant = "chunked",
+                                       .seed = 1,
+                                       .budget_s = 1});
   EXPECT_EQ(to_string(large.outcome), "skipped");
   EXPECT_THAT(large.detail, HasSubstr("half of the free device memory"));
 }
@@ -291,7 +297,7 @@ TEST_F(OnLavapipe, TheSmallKernelsMeasureEveryLimitOfPolicy) {
   using testing::Pair;
   Executor runner = executor();
   const auto findings = [&](const char* id, const char* variant) {
-    return runner.run({id, variant, 1, {}, 0}).findings;
+    return runner.run({.case_id = id, .variant = variant, .seed = 1, .timing_s = 0}).findings;
   };
   EXPECT_THAT(findings("memory/bytes=1073807360", "portable"), Contains(Pair("buffer_bytes", 1073807360)));
   EXPECT_THAT(findings("memory/at=maxStorageBufferRange", "whole"),
@@ -305,7 +311,9 @@ TEST_F(OnLavapipe, TheSmallKernelsMeasureEveryLimitOfPolicy) {
 
 TEST_F(OnLavapipe, ABufferThatWasOnlyAllocatedOrBoundIsNotCalledVerified) {
   for (const auto& [variant, finding] : {std::pair{"allocate", "allocated_bytes"}, {"bind", "bound_bytes"}}) {
-    auto findings = executor().run({"memory_steps/bytes=134217728", variant, 1, {}, 0}).findings;
+    auto findings = executor()
+                        .run({.case_id = "memory_steps/bytes=134217728", .variant = variant, .seed = 1, .timing_s = 0})
+                        .findings;
     EXPECT_EQ(findings[finding], 134217728);
     EXPECT_LT(findings["buffer_bytes"], 1 << 20);
     EXPECT_LT(findings["binding_bytes"], 1 << 20);

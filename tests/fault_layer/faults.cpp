@@ -350,7 +350,7 @@ Hooks hooks() {
              {"vkCmdBindPipeline", bind_pipeline},
              {"vkCmdPushConstants", push_constants},
              {"vkCmdDispatch", dispatch},
- {"vkCmdDispatchBase", dispatch_base},
+             {"vkCmdDispatchBase", dispatch_base},
              {"vkCmdWriteTimestamp", write_timestamp},
              {"vkQueueSubmit", submit},
              {"vkQueueWaitIdle", wait_for_queue},

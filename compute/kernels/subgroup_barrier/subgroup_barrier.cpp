@@ -1,4 +1,5 @@
-// That a subgroup which waits at a barrier of its own goes on, even when other subgroups of its workgroup have returned.
+// That a subgroup which waits at a barrier of its own goes on, even when other subgroups of its workgroup have
+// returned.
 
 #include "compute/kernels/common/known_answers.hpp"
 
