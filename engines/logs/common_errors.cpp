@@ -22,7 +22,11 @@ std::vector<ErrorSign> make_signs() {
       {Pattern("ErrorExtensionNotPresent|ErrorFeatureNotPresent|ERROR_(?:EXTENSION|FEATURE)_NOT_PRESENT"),
        kUnsupportedDevice, "The program asks for an extension or a feature that this driver does not have.",
        "Update the driver and the program. If it stays, the full output of `vulkaninfo` shows what is missing."},
-      {Pattern("createComputePipelines?: Error|vkCreateComputePipelines.{0,20}(?:fail|VK_ERROR)|CS compile failed"),
+      {Pattern(R"(error while loading shared libraries|GLIBC(?:XX)?_[\d.]{1,9}' not found|0x[cC]0000135|)"
+               R"((?i:Faulting module name: MSVCP140|(?:MSVCP|VCRUNTIME)140\w{0,3}\.dll was not found))"),
+       kProgramError, "A library that the program needs is missing or too old. The GPU has no part in it.",
+       "Install that library (on Windows, the newest Visual C++ runtime), or take a build that is meant for this system."},
+      {Pattern("createComputePipelines?: Error|CreateComputePipelines.{0,20}(?:fail|VK_ERROR)|CS compile failed"),
        kCompileError},
       {Pattern("ErrorDeviceLost|ERROR_DEVICE_LOST"), kDeviceLost},
       {Pattern("DeviceLost"), kDeviceLost},
@@ -56,9 +60,12 @@ std::vector<ErrorSign> make_signs() {
       {Pattern("ErrorInitializationFailed|ERROR_INITIALIZATION_FAILED"), kCrash},
       {Pattern(R"((?i)Segmentation fault|SIGSEGV|segfault at |access.violation|0xc0000005|3221225477|-1073741819)"),
        kCrash},
+      {Pattern(R"(Assertion [`'].{1,200}' failed)"), kCrash},
       {Pattern(R"(what\(\):  ?\S)"), kCrash},
       {Pattern(R"(terminate called|terminating due to uncaught|\(core dumped\)|SIGABRT|0x[cC]0000409|0xe06d7363)"),
        kCrash},
+      // Windows' codes for a crash, printed as numbers of 32 or 64 bits.
+      {Pattern(R"((?i)exit (?:code|status):? (?:-107374\d{4}|322122\d{4}|1844674407\d{10})\b)"), kCrash},
   };
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 constexpr std::size_t kMostBytesBefore = 80;
 constexpr std::size_t kMostLineBytes = 300;
+constexpr std::size_t kMostProgramMentions = 100;
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U; }
 
@@ -21,6 +22,18 @@ bool continues_character(char byte) { return (static_cast<unsigned char>(byte) &
 std::span<const LogFormat* const> log_formats() {
   static const std::array kFormats{&ggml_log_format(), &ncnn_log_format(), &wgpu_log_format()};
   return kFormats;
+}
+
+const ProgramAdvice& advice_for(const LogFormat& format, std::string_view text) {
+  // A program that is said to work is only there to compare with.
+  static const Pattern kPraise(R"(\A[^.\n]{0,60}(?<!not |n't )\bworks\b)");
+  const auto is_praised = [&](const PatternMatch& match) { return kPraise.occurs_in(text.substr(match.end(), kMostLineBytes)); };
+  std::vector<std::ptrdiff_t> mentions;
+  mentions.reserve(format.programs.size());
+  for (const ProgramAdvice& program : format.programs) {
+    mentions.push_back(std::ranges::count_if(program.marker.find_all(text, kMostProgramMentions), std::not_fn(is_praised)));
+  }
+  return format.programs[static_cast<std::size_t>(std::ranges::max_element(mentions) - mentions.begin())];
 }
 
 std::string line_around(std::string_view text, const PatternMatch& match) {

@@ -22,7 +22,8 @@ constexpr SymptomRow kSymptoms[]{
     {Symptom::kBufferTooLarge, "a buffer is larger than the driver allows", Outcome::kOutOfMemory},
     {Symptom::kOverLimit, "the program exceeds a limit of the device", Outcome::kCrash},
     {Symptom::kUnsupportedDevice, "the device lacks something that the program needs", Outcome::kUnsupported},
-    {Symptom::kNoDevice, "the program found no usable Vulkan device", Outcome::kUnsupported},
+    {Symptom::kNoDevice, "the program does not find or use the GPU", Outcome::kUnsupported},
+    {Symptom::kProgramError, "the program stopped for a reason of its own", std::nullopt},
     {Symptom::kSlow, "the program is slow", std::nullopt},
     {Symptom::kUnclear, "something does not work", std::nullopt},
 };

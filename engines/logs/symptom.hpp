@@ -12,6 +12,7 @@ namespace vkvet {
 enum class Symptom {
   kNoDevice,
   kUnsupportedDevice,
+  kProgramError,
   kOverLimit,
   kBufferTooLarge,
   kCompileError,
@@ -27,7 +28,7 @@ enum class Symptom {
 // "the device was lost".
 std::string_view describe(Symptom symptom);
 
-// The outcome that a test with this symptom has. Empty for the last two.
+// The outcome that a test with this symptom has. Empty for one that no test can have.
 std::optional<Outcome> outcome_of(Symptom symptom);
 
 // The symptom of a test that did not pass.

@@ -36,13 +36,43 @@ std::vector<ErrorSign> error_signs() {
       {Pattern(R"(vkCreateInstance failed -(?:9|3)\b|vkEnumeratePhysicalDevices failed -3\b)"), kNoDevice,
        "The Vulkan loader found no driver that it can use. That is a fault of the installation, not of a GPU.",
        "Install the GPU's Vulkan driver, and check that `vulkaninfo --summary` lists the GPU where the program runs."},
+      {Pattern(R"(vkEnumeratePhysicalDevices failed 5\b)"), kNoDevice,
+       "Something between the program and the driver cuts the list of GPUs short, most often an old version of AMD's "
+       "switchable-graphics layer.",
+       "Set DISABLE_LAYER_AMD_SWITCHABLE_GRAPHICS_1=1, or update the driver of each GPU."},
+      {Pattern("invalid gpu device"), kNoDevice},
       {Pattern(R"(vkCreateComputePipelines failed -\d|compile spir-v module failed)"), kCompileError},
+      {Pattern(R"(layer \w{1,60} not exists or registered|param is too old|_wfopen \S{1,300} failed)"), kProgramError,
+       "The program cannot find or read its model. The GPU has no part in it.",
+       "Check the model's name and folder, and that it was converted for this version of ncnn."},
       {Pattern(R"(vk\w{1,40} failed -4\b|vk(?:QueueSubmit|WaitForFences) failed(?! -))"), kDeviceLost},
       {Pattern(R"(vk\w{1,40} failed -[12]\b|vkAllocateMemory failed)"), kOutOfMemory},
   };
 }
 
-constexpr std::string_view kSmallerTiles = "Use smaller tiles (-t 100, then -t 32) and one job at a time (-j 1:1:1).";
+ProgramAdvice own_network() {
+  using enum Symptom;
+  constexpr std::string_view kSmallerInput = "Give the GPU less at a time: a smaller input or tile, and one job.";
+  return {.marker = Pattern("ncnn::|use_vulkan_compute"),
+          .remedies = {{kDeviceLost, kSmallerInput}, {kOutOfMemory, kSmallerInput}},
+          .trials = {{"ncnn's use_fp16 options off"}}};
+}
+
+// They go on after a lost device or a failed allocation, and write a black image.
+ProgramAdvice upscalers() {
+  using enum Symptom;
+  constexpr std::string_view kSmallerTiles =
+      "Give the GPU less at a time: a smaller tile size (-t 100, then -t 32), and one job (-j 1:1:1).";
+  constexpr std::string_view kPickGpu =
+      "Set the GPU's id (-g) to the number that the log gives the strongest GPU, and the tile size (-t) to 32.";
+  return {.marker = Pattern(R"((?i)upscayl|video2x|waifu2x|real-?(?:esrgan|cugan|sr)|-ncnn-vulkan|failed -\d)"),
+          .remedies = {{kNoDevice, "Leave the GPU's id (-g) unset, or give one of the numbers in the program's log."},
+                       {kDeviceLost, kSmallerTiles},
+                       {kOutOfMemory, kSmallerTiles},
+                       {kWrong, kPickGpu},
+                       {kSlow, kPickGpu}},
+          .trials = {{"the newest driver from the GPU's vendor"}}};
+}
 
 }  // namespace
 
@@ -50,10 +80,11 @@ const LogFormat& ncnn_log_format() {
   static const LogFormat kFormat{
       .engine = "ncnn",
       .marker =
-          Pattern(R"((?i)ncnn|upscayl|video2x|waifu2x|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
+          Pattern(R"((?i)ncnn|upscayl|video2x|waifu2x|real-?(?:esrgan|cugan|sr)|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
       .read_devices = read_devices,
       .errors = error_signs(),
-      .remedies = {{Symptom::kDeviceLost, kSmallerTiles}, {Symptom::kOutOfMemory, kSmallerTiles}}};
+      .programs = {own_network(), upscalers()},
+ .device_choice = "-g"};
   return kFormat;
 }
 

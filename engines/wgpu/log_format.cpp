@@ -60,8 +60,8 @@ std::vector<LoggedDevice> read_devices(std::string_view text) {
 std::vector<ErrorSign> error_signs() {
   using enum Symptom;
   return {
-      {Pattern("Unable to find a GPU|No \\w{1,20} GPU device found|No suitable (?:graphics "
-               ")?adapter|NoSuitableAdapterFound"),
+      {Pattern(R"(Unable to find a GPU|No \w{1,20} GPU device found|No suitable (?:graphics )?adapter|)"
+               "NoSuitableAdapterFound"),
        kNoDevice, "wgpu found no adapter that it can use.",
        "Install the GPU's Vulkan driver, and check that `vulkaninfo --summary` lists the GPU where the program runs."},
       {Pattern(R"(Each current dispatch group size dimension .{1,60} must be less or equal to)"), kOverLimit,
@@ -83,6 +83,15 @@ std::vector<ErrorSign> error_signs() {
   };
 }
 
+ProgramAdvice any_program() {
+  using enum Symptom;
+  return {.marker = Pattern("wgpu"),
+          .remedies = {{kBufferTooLarge,
+                        "Make the input smaller. The program's author can ask for the adapter's own limits, which are "
+                        "often higher than wgpu's defaults, or split the buffer."}},
+          .trials = {{"another backend (WGPU_BACKEND=dx12 or gl)"}}};
+}
+
 }  // namespace
 
 const LogFormat& wgpu_log_format() {
@@ -91,9 +100,7 @@ const LogFormat& wgpu_log_format() {
       .marker = Pattern("wgpu|AdapterInfo"),
       .read_devices = read_devices,
       .errors = error_signs(),
-      .remedies = {{Symptom::kBufferTooLarge,
-                    "Make the input smaller. The program's author can ask for the adapter's own limits, which are "
-                    "often higher than wgpu's defaults, or split the buffer."}}};
+      .programs = {any_program()}};
   return kFormat;
 }
 

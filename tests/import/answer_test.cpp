@@ -187,6 +187,86 @@ TEST(Answer, AComplaintIsNeverAnsweredAsIfNothingWereWrong) {
 
 TEST(Answer, AHangIsNotPutDownToAWatchdog) { EXPECT_EQ(answer("It hangs.\n" + banner(kRadv)).cause->rule, ""); }
 
+TEST(Answer, AnUnexplainedFaultOnLinuxGoesToTheVerbThatCanSeeIt) {
+  EXPECT_EQ(answer("It prints gibberish.\n" + banner(kRadv)).next.command, "vkvet check -- PROGRAM");
+  EXPECT_EQ(answer(banner(kRadv) + "Segmentation fault\n").next.command, "vkvet doctor -- PROGRAM");
+  EXPECT_EQ(answer("It is slow.\n" + banner(kRadv)).next.command, "vkvet tune -- PROGRAM");
+  EXPECT_EQ(answer(banner(kRadv) + kLost).next.command, "");
+}
+
+TEST(Answer, ElsewhereItListsThePathsThatHaveNotBeenTried) {
+  const NextStep next =
+      answer("Gibberish on Windows, even with GGML_VK_DISABLE_F16=1.\n" + banner(kNvidia, "KHR_coopmat")).next;
+  EXPECT_THAT(next.text, AllOf(HasSubstr("-fa off"), HasSubstr("GGML_VK_DISABLE_COOPMAT=1"), Not(HasSubstr("F16")),
+                               Not(HasSubstr("COOPMAT2"))));
+  EXPECT_EQ(next.command, "");
+}
+
+TEST(Answer, AdviceIsInTheTermsOfTheProgram) {
+  EXPECT_THAT(answer("ollama\n" + banner(kNvidia) + kLost).next.text, AllOf(HasSubstr("num_batch"), Not(HasSubstr("-ub"))));
+  EXPECT_THAT(answer("sd-cli makes a black image on an RTX 3070").next.text, HasSubstr("--vae-on-cpu"));
+  const Answer unused = answer("ollama does not use my GPU\n" + banner(kRadv));
+  EXPECT_THAT(unused.cause->text, HasSubstr("Vulkan lists the GPU"));
+  EXPECT_THAT(unused.next.text, AllOf(HasSubstr("OLLAMA_VULKAN=1"), Not(HasSubstr("install"))));
+}
+
+TEST(Answer, TheTitleOrTheCommandLinePicksAmongGpus) {
+  const std::string two = banner(kNvidia) + banner("Intel(R) Arc(TM) 140T GPU (Intel Corporation)", "none", 1, 1);
+  const Answer titled = answer("Gibberish on the Intel iGPU but not on NVIDIA\n" + two);
+  EXPECT_EQ(titled.device, 1);
+  EXPECT_THAT(titled.next.text, HasSubstr("on this GPU alone"));
+  EXPECT_EQ(answer("llama-cli -dev Vulkan1\n" + two + kLost).device, 1);
+  EXPECT_THAT(answer("Garbage on an Intel iGPU\nMy RTX 3060 is right.").description, HasSubstr("Intel"));
+}
+
+TEST(Answer, WhatUsedToWorkIsNotPutDownToAStandingQuirk) {
+  const Answer program = answer("Gibberish since b8184.\n" + banner(kAmdWindows));
+  EXPECT_EQ(program.cause->rule, "");
+  EXPECT_THAT(program.next.text, HasSubstr("Go back to the version that worked"));
+  EXPECT_THAT(answer("It crashes after updating the driver.\n" + banner(kNvidia)).next.text,
+              HasSubstr("Go back to the driver"));
+  EXPECT_THAT(answer("After updating the driver it still crashes.\n" + banner(kNvidia)).next.text,
+              Not(HasSubstr("Go back")));
+}
+
+TEST(Answer, ALackOfMemoryOrALostDeviceThatIsNewIsPutDownToTheChange) {
+  for (const std::string& error : {kLost, std::string("allocateMemory: ErrorOutOfDeviceMemory\n")}) {
+    const Answer found = answer("No problems in b7667.\n" + banner(kRadv) + error);
+    EXPECT_THAT(found.cause->text, HasSubstr("A change in the program"));
+    EXPECT_THAT(found.next.text, AllOf(HasSubstr("Go back"), HasSubstr("-ub")));
+  }
+}
+
+TEST(Answer, AComplaintCountsUnlessItIsAGuessOrAboutTheCpu) {
+  EXPECT_THAT(answer("RX 580 is probably not using gpu: it is slow").problem, HasSubstr("slow"));
+  EXPECT_THAT(answer("RX 580\nThe CPU backend hangs. Vulkan gives inaccurate results").problem, HasSubstr("wrong"));
+  EXPECT_THAT(answer("ncnn 在 Mali-G77 上结果不正确").problem, HasSubstr("wrong"));
+}
+
+TEST(Answer, AFaultOfOldDriversIsNotGuessedAtWithoutAVersion) {
+  EXPECT_EQ(answer("ncnn gives wrong results on a Mali-G715").cause->rule, "");
+}
+
+TEST(Answer, AnAssertionIsACrashUnlessItShowsBadValuesOrABadModel) {
+  EXPECT_THAT(answer(banner(kRadv) + "x.cpp:1: f(): Assertion `count > 0' failed.\n").problem, HasSubstr("crashed"));
+  EXPECT_THAT(answer(banner(kRadv) + "x.cpp:1: f(): Assertion `found' failed.\n").problem, HasSubstr("wrong"));
+  EXPECT_THAT(answer(banner(kRadv) + "GGML_ASSERT(ggml_can_mul_mat(a, b)) failed\n").cause->text,
+              HasSubstr("The GPU has no part in it"));
+}
+
+TEST(Answer, WithSeveralGpusInALogOneAloneIsTriedFirst) {
+  EXPECT_THAT(answer("It is slow.\n" + banner(kNvidia) + banner(kRadv, "none", 1)).next.text,
+              testing::StartsWith("Give the program only one GPU"));
+}
+
+TEST(Answer, AFaultThatIsNotVulkansBlamesNoDriver) {
+  const Answer model = answer(banner(kAmdWindows) + "error loading model: unknown model architecture: 'x'\nSIGSEGV\n");
+  EXPECT_THAT(model.cause->text, HasSubstr("The GPU has no part in it"));
+  const Answer cuda = answer("llama.cpp with CUDA gives gibberish on an RTX 4070");
+  EXPECT_THAT(cuda.cause->text, HasSubstr("another API"));
+  EXPECT_THAT(cuda.next.text, Not(HasSubstr("GGML_VK")));
+}
+
 TEST(Answer, ADeviceCanBeNamedByHand) {
   const Answer found = answer("", {.device = "rx6700xt", .os = "windows"});
   EXPECT_THAT(found.description, HasSubstr("AMD Radeon RX 6700 XT, rdna2, driver amd"));

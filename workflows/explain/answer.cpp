@@ -41,6 +41,19 @@ std::size_t device_in_question(std::span<const ExplainedDevice> devices, Clues& 
   return *std::ranges::max_element(indices, {}, [&](std::size_t index) { return urgency(devices[index], clues); });
 }
 
+// The other GPUs that the program may be using. A log that picks none leaves all of them.
+std::vector<const ExplainedDevice*> gpus_beside(const ExplainedDevice& device, std::span<const ExplainedDevice> devices) {
+  const bool some_are_in_use = std::ranges::any_of(devices, is_in_use);
+  std::vector<const ExplainedDevice*> others;
+  for (const ExplainedDevice& other : devices) {
+    const bool is_gpu = !other.lacks("device") && other.device().type != "cpu";
+    if (&other != &device && is_gpu && (is_in_use(other) || !some_are_in_use)) {
+      others.push_back(&other);
+    }
+  }
+  return others;
+}
+
 // A failed test that a rule explains says more than the first one, and so does one that vkvet can run.
 const ShownFailure* most_telling(const std::vector<ShownFailure>& failures) {
   if (failures.empty()) {
@@ -144,6 +157,9 @@ std::string request_text(const Situation& situation, const Answer& answer, const
   if (error.symptom == Symptom::kUnclear) {
     return "The program's whole log, with its error.";
   }
+  if (error.symptom == Symptom::kNoDevice) {
+    return "The program's whole log, and the output of `vulkaninfo --summary` where it runs.";
+  }
   const bool version_decides = std::ranges::any_of(situation.failure->suspects, [&](const Suspect& suspect) {
     return device.policy.rules[suspect.rule].rule.match.versions != VersionRange{};
   });
@@ -184,16 +200,18 @@ Answer answer_from(const Explanation& explanation, const Input& input, const Kno
   const std::vector<ExplainedDevice>& devices = explanation.devices;
   Answer answer{.device = device_in_question(devices, clues)};
   const ExplainedDevice& device = devices[answer.device];
-  Situation situation{.device = &device, .failure = most_telling(device.failures), .engine = input.log.format};
-  const ShownFailure* failure = situation.failure;
-  bool others_share_it = false;
-  for (const std::size_t index : devices_at_work(devices, std::nullopt)) {
-    const std::vector<ShownFailure>& theirs = devices[index].failures;
-    if (index != answer.device) {
-      situation.other_gpus.push_back(&devices[index]);
-      others_share_it |= failure != nullptr && failure->test.empty() && !theirs.empty() && theirs.front().test.empty();
-    }
-  }
+  const ShownFailure* failure = most_telling(device.failures);
+  Situation situation{.device = &device,
+                      .failure = failure,
+                      .engine = input.log.format,
+                      .program = input.log.format != nullptr ? &advice_for(*input.log.format, input.text) : nullptr,
+                      .other_gpus = gpus_beside(device, devices),
+                      .clues = &clues};
+  const auto has_logged_error = [](const ExplainedDevice* other) {
+    return !other->failures.empty() && other->failures.front().test.empty();
+  };
+  const bool others_share_it =
+      failure != nullptr && failure->test.empty() && std::ranges::any_of(situation.other_gpus, has_logged_error);
 
   answer.description = description_of(device);
   answer.alert = device.policy.health.is_broken() ? "This device is broken: " + device.policy.health.reason : "";

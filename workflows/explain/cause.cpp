@@ -80,8 +80,6 @@ std::string_view usual_cause(Symptom symptom) {
   switch (symptom) {
     case Symptom::kDeviceLost:
       return " Most often one submission outlasted the GPU's watchdog; or else a shader went out of bounds.";
-    case Symptom::kNoDevice:
-      return " Usually the Vulkan driver is missing there, or this build of the program does not use it.";
     case Symptom::kCompileError:
       return " The driver's compiler refused a shader.";
     case Symptom::kWrong:
@@ -91,6 +89,14 @@ std::string_view usual_cause(Symptom symptom) {
     default:
       return "";
   }
+}
+
+Cause unused_gpu(const ExplainedDevice& device) {
+  if (device.format == kDescribedFormat) {
+    return {Confidence::kUnknown,
+            "Either Vulkan does not list the GPU where the program runs, or the program passes it over."};
+  }
+  return {Confidence::kLikely, "Vulkan lists the GPU, so it is the program that passes it over."};
 }
 
 // Wrong results are the worst, since nothing announces them.
@@ -117,8 +123,21 @@ Cause cause_of(const ShownFailure& failure, const ExplainedDevice& device, std::
   }
   if (!failure.suspects.empty()) {
     const Suspect& first = failure.suspects.front();
-    return cause_from_rule(device.policy.rules[first.rule].rule,
-                           first.is_likely ? Confidence::kLikely : Confidence::kPossible);
+    const Rule& rule = device.policy.rules[first.rule].rule;
+    Cause cause = cause_from_rule(rule, first.is_likely ? Confidence::kLikely : Confidence::kPossible);
+    const bool is_watchdog = rule.effect.cap.contains("submission_ms") || rule.effect.cap.contains("submission_flops");
+    if (!first.is_likely && failure.error.symptom == Symptom::kDeviceLost && !is_watchdog) {
+      cause.text += " Or else a submission outlasted the GPU's watchdog.";
+    }
+    return cause;
+  }
+  if (failure.error.symptom == Symptom::kNoDevice) {
+    return unused_gpu(device);
+  }
+  if (clues.regression() != Regression::kNone && failure.witness != ShownFailure::Witness::kProbe) {
+    const std::string_view changed = clues.regression() == Regression::kDriver ? "driver" : "program";
+    return {Confidence::kPossible,
+            formatted("A change in the {}, since the report says that an earlier version worked.", changed)};
   }
   if (failure.error.symptom == Symptom::kOutOfMemory) {
     return out_of_memory(failure, device.policy);

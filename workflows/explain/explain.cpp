@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/core/error.hpp"
+#include "base/text/lines.hpp"
 #include "base/text/pattern.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/runs.hpp"
 #include "quirks/model/feature.hpp"
+#include "quirks/model/vendor.hpp"
 #include "workflows/explain/answer.hpp"
 #include "workflows/explain/failures.hpp"
 #include "workflows/explain/suspects.hpp"
@@ -97,6 +99,19 @@ std::vector<ExplainedDevice> probed_devices(std::span<const Run> runs, const Kno
   return devices;
 }
 
+// Marks those that are most like the GPU which the title names: by the vendor, then by the name or else the type.
+void mark_accused(std::span<ExplainedDevice> devices, const Device& accused) {
+  const auto likeness = [&](const ExplainedDevice& explained) {
+    const Device& device = explained.device();
+    const bool has_name = contains(plain_name(device.name), plain_name(accused.name));
+    return std::tuple(vendor_of(device) == vendor_of(accused), has_name, accused.type && device.type == accused.type);
+  };
+  const auto most = likeness(*std::ranges::max_element(devices, {}, likeness));
+  for (ExplainedDevice& device : devices) {
+    device.is_accused = std::get<0>(most) && likeness(device) == most;
+  }
+}
+
 // Only the GPUs in use count, and no setting is needed against a feature that the program leaves alone anyway.
 EngineEnv settings_for(std::span<const ExplainedDevice> devices) {
   const bool some_are_in_use = std::ranges::any_of(devices, is_in_use);
@@ -126,6 +141,9 @@ Explanation explain(const Input& input, const Question& question, const Knowledg
   }
   for (ExplainedDevice& device : explanation.devices) {
     finish_device(device, question, knowledge);
+  }
+  if (input.accused) {
+    mark_accused(explanation.devices, *input.accused);
   }
   Clues clues(input);
   add_failures(explanation.devices, input, knowledge.plan, clues);

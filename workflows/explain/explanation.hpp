@@ -41,6 +41,7 @@ struct ExplainedDevice {
   Policy policy;
   std::string format;  // Of the report that named the device; "run" for a run.
   Involvement involvement = Involvement::kListed;
+  bool is_accused = false;  // The report's title complains of it.
   std::set<std::string, std::less<>> features_off;
   std::vector<std::string_view> missing;  // Of "device", "driver", "driver_version", "os" and "limits".
   TestTally tally;

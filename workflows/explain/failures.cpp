@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "base/core/error.hpp"
-#include "workflows/explain/reading/prose.hpp"
+#include "workflows/explain/reading/complaints.hpp"
 
 namespace vkvet {
 namespace {
@@ -44,17 +44,21 @@ void add_measured_faults(ExplainedDevice& device) {
 // The error that the others follow from. It takes from them the size and the vendor, if it names none itself.
 std::optional<ShownFailure> leading_failure(const Input& input) {
   std::vector<LoggedError> errors = input.log.errors;
-  // One driver that cannot load does no harm if the program goes on to use another.
+  // One driver that cannot load does no harm if the program goes on to find another, nor does one part that runs on
+  // the CPU if the rest uses a GPU.
   const auto is_logged = [](const LoggedDevice& device) { return !device.report.device.api_version; };
-  if (std::ranges::any_of(input.log.devices, is_logged)) {
-    std::erase_if(errors, [](const LoggedError& error) { return error.symptom == Symptom::kNoDevice; });
-  }
+  const auto is_used = [](const LoggedDevice& device) { return device.involvement != Involvement::kListed; };
+  const bool finds_gpu = std::ranges::any_of(input.log.devices, is_logged);
+  const bool uses_gpu = std::ranges::any_of(input.log.devices, is_used);
+  std::erase_if(errors, [&](const LoggedError& error) {
+    return error.symptom == Symptom::kNoDevice && (error.cause.empty() ? uses_gpu : finds_gpu);
+  });
   // A bare crash says less than its author can.
   const bool is_bare_crash =
       errors.empty() || (errors.front().symptom == Symptom::kCrash && errors.front().cause.empty());
   const std::optional<LoggedError> complaint = is_bare_crash ? complaint_in(input.text) : std::nullopt;
   if (complaint &&
-      (errors.empty() || complaint->symptom == Symptom::kDeviceLost || complaint->symptom == Symptom::kNoDevice)) {
+      (errors.empty() || complaint->symptom == Symptom::kDeviceLost)) {
     return ShownFailure{Witness::kAuthor, *complaint};
   }
   if (errors.empty()) {
@@ -66,6 +70,11 @@ std::optional<ShownFailure> leading_failure(const Input& input) {
     leading.vendor = leading.vendor ? leading.vendor : error.vendor;
   }
   return ShownFailure{Witness::kLog, leading};
+}
+
+void set_aside_as_not_vulkan(LoggedError& error) {
+  error.cause = "The report is about another API, such as CUDA, ROCm or Direct3D. vkvet knows only of Vulkan.";
+  error.step = "If the program can use Vulkan instead, try that: it shows whether the fault is that backend's alone.";
 }
 
 // A test's line holds the error that ended it, and counts once.
@@ -88,13 +97,12 @@ std::vector<std::size_t> devices_at_work(std::span<const ExplainedDevice> device
   std::iota(indices.begin(), indices.end(), std::size_t{0});
   prefer(indices, [&](std::size_t i) { return vendor && vendor_of(devices[i].device()) == vendor; });
   prefer(indices, [&](std::size_t i) { return devices[i].involvement == Involvement::kFailing; });
+  prefer(indices, [&](std::size_t i) { return devices[i].is_accused; });
   prefer(indices, [&](std::size_t i) { return is_in_use(devices[i]); });
   prefer(indices, [&](std::size_t i) { return !devices[i].lacks("device"); });
   prefer(indices, [&](std::size_t i) { return devices[i].device().type != "cpu"; });
-  // Programs take a discrete GPU if there is one. A person names first the GPU that the report is about.
-  std::ranges::stable_partition(indices, [&](std::size_t i) {
-    return devices[i].device().type != "integrated" || devices[i].format == kDescribedFormat;
-  });
+  // Programs take a discrete GPU if there is one.
+  std::ranges::stable_partition(indices, [&](std::size_t i) { return devices[i].device().type != "integrated"; });
   return indices;
 }
 
@@ -102,7 +110,10 @@ void add_failures(std::span<ExplainedDevice> devices, const Input& input, const 
   for (ExplainedDevice& device : devices) {
     add_failed_tests(device, plan);
   }
-  const std::optional<ShownFailure> leading = leading_failure(input);
+  std::optional<ShownFailure> leading = leading_failure(input);
+  if (leading && leading->error.cause.empty() && input.log.devices.empty() && is_about_another_api(input.text)) {
+    set_aside_as_not_vulkan(leading->error);
+  }
   if (leading && !is_shown_by_a_test(*leading, devices)) {
     for (const std::size_t index : devices_at_work(devices, leading->error.vendor)) {
       devices[index].failures.insert(devices[index].failures.begin(), *leading);

@@ -5,18 +5,11 @@
 #include "base/text/shell.hpp"
 #include "base/text/text.hpp"
 #include "quirks/formats/reproduction.hpp"
-#include "quirks/matching/architecture.hpp"
-#include "quirks/model/feature.hpp"
 #include "quirks/model/vendor.hpp"
+#include "workflows/explain/general_step.hpp"
 
 namespace vkvet {
 namespace {
-
-// A probe needs Linux, for which these drivers are seldom or never meant.
-bool can_run_vkvet(const Device& device) {
-  return device.os ? device.os == "linux"
-                   : !matches_any_glob("amd|moltenvk|qualcomm|mali", driver_name(device).value_or("none"));
-}
 
 // `--device` takes ids or a part of the name. A name that a person wrote may be no part of the driver's.
 std::string device_option(const ExplainedDevice& explained) {
@@ -50,29 +43,6 @@ NextStep retest_step(const Situation& situation, const CasePlanner& plan) {
       concat(probe_command(device), is_risky ? " --risky" : "", " --case ", shell_quoted(case_id))};
 }
 
-// The engine's switches for those of the features that are on.
-std::vector<std::string> switches_for(const Situation& situation, std::span<const std::string> features) {
-  std::vector<std::string> settings;
-  if (situation.engine == nullptr) {
-    return settings;
-  }
-  for (const FeatureSwitch& candidate : situation.engine->switches) {
-    const auto is_it = [&](const std::string& name) { return find_feature_or_wider(name)->name == candidate.feature; };
-    if (!situation.device->is_off(candidate.feature) && std::ranges::any_of(features, is_it)) {
-      settings.emplace_back(candidate.setting);
-    }
-  }
-  return settings;
-}
-
-// A variable holds for every GPU of a process, and must not cost one that is free of the fault.
-std::string_view on_which_gpu(const Situation& situation) {
-  const auto has_fault = [&](const ExplainedDevice* other) {
-    return situation.rule != nullptr && applicability(*situation.rule, other->policy.subject).applies != Applies::kNo;
-  };
-  return std::ranges::all_of(situation.other_gpus, has_fault) ? "" : ", in a run on this GPU alone";
-}
-
 // What avoids the rule's fault without another driver.
 NextStep workaround_step(const Situation& situation) {
   const Rule& rule = *situation.rule;
@@ -104,50 +74,6 @@ NextStep rule_step(const Situation& situation) {
                                  : formatted("Update the driver to {} or later.", good->text);
   step.text = step.text.empty() ? update : concat(update, " Until then: ", step.text);
   return step;
-}
-
-std::string remedy_for(const Situation& situation) {
-  if (situation.engine != nullptr) {
-    const std::vector<Remedy>& remedies = situation.engine->remedies;
-    const auto remedy = std::ranges::find(remedies, situation.failure->error.symptom, &Remedy::symptom);
-    if (remedy != remedies.end()) {
-      return std::string(remedy->step);
-    }
-  }
-  switch (situation.failure->error.symptom) {
-    case Symptom::kBufferTooLarge:
-    case Symptom::kOutOfMemory:
-      return "Make the model or the input smaller, and close other programs that use the GPU.";
-    case Symptom::kNoDevice:
-      return "Check that `vulkaninfo --summary` lists the GPU where the program runs. If it does not, install its "
-             "Vulkan "
-             "driver; if it does, try another version or build of the program.";
-    case Symptom::kDeviceLost:
-      return "Give the GPU less work at a time, with a smaller batch, tile or input, and update its driver.";
-    default:
-      return "";
-  }
-}
-
-// Nothing is known, so the step is one that finds out more.
-NextStep search_step(const Situation& situation) {
-  const Subject& subject = situation.device->policy.subject;
-  std::vector<std::string> features{"int_dot", "fp16"};
-  if (may_have_matrix_cores(subject.device, subject.capabilities) || subject.capabilities.has("cooperativeMatrix")) {
-    features.insert(features.end(), {"coopmat", "coopmat2"});
-  }
-  const std::vector<std::string> switches = switches_for(situation, features);
-  if (!switches.empty()) {
-    return {formatted("Update the program and the driver. If that does not help, find the faulty path with {}{}.",
-                      join(switches, ", or else "), on_which_gpu(situation))};
-  }
-  if (can_run_vkvet(situation.device->device())) {
-    return {"Update the program and the driver. If that does not help, let vkvet search for what must change:",
-            "vkvet doctor -- PROGRAM"};
-  }
-  return {
-      "Update the program and the driver, and try the same input on the CPU, which shows whether the GPU has a part in "
-      "it."};
 }
 
 NextStep measured_step(const Situation& situation) {
@@ -202,11 +128,13 @@ NextStep next_step(const Situation& situation, const EngineEnv& ggml_env, const 
   const Rule* rule = situation.rule;
   const bool only_advises =
       rule != nullptr && rule->settings.empty() && rule->effect.deny.empty() && !rule->match.versions.first_good();
-  if (const std::string remedy = remedy_for(situation); only_advises && !remedy.empty()) {
+  if (only_advises && is_about_resources(failure->error.symptom)) {
+    const std::string remedy = remedy_for(situation);
     return {rule->workaround.empty() ? remedy : concat(remedy, " ", rule->workaround)};
   }
   if (NextStep step = rule != nullptr ? rule_step(situation) : NextStep(); !step.text.empty()) {
-    return step;
+    const bool is_guess = failure->test.empty() && !failure->suspects.front().is_likely;
+    return is_guess && !only_advises && step.command.empty() ? then_search(step.text, situation) : step;
   }
   if (failure->witness == ShownFailure::Witness::kProbe) {
     return measured_step(situation);
@@ -214,18 +142,7 @@ NextStep next_step(const Situation& situation, const EngineEnv& ggml_env, const 
   if (failure->case_id && can_run_vkvet(situation.device->device())) {
     return retest_step(situation, plan);
   }
-  if (std::string remedy = remedy_for(situation); !remedy.empty()) {
-    return {std::move(remedy)};
-  }
-  if (failure->error.symptom == Symptom::kUnclear) {
-    return {
-        "Update the program and the driver, and try the same on the CPU, which shows whether the GPU has a part in "
-        "it."};
-  }
-  if (failure->error.symptom == Symptom::kSlow && can_run_vkvet(situation.device->device())) {
-    return {"Update the program and the driver. Then let vkvet search for faster settings:", "vkvet tune -- PROGRAM"};
-  }
-  return situation.device->lacks("device") ? NextStep() : search_step(situation);
+  return general_step(situation);
 }
 
 }  // namespace vkvet

@@ -53,6 +53,20 @@ std::optional<int> test_score(const Rule& rule, const ShownFailure& failure) {
   return kOperationScore + (is_its_case ? kSameCaseScore : 0);
 }
 
+// Whether the report speaks against a rule that no telling error line ties to it.
+bool is_ruled_out(const Rule& rule, bool is_mentioned, Clues& clues) {
+  switch (clues.regression()) {
+    case Regression::kProgram:
+      return true;
+    case Regression::kDriver:
+      return !is_mentioned && !rule.match.versions.from;
+    case Regression::kNone:
+      break;
+  }
+  const auto was_tried = [&](const std::string& setting) { return clues.has_word(setting); };
+  return !is_mentioned && std::ranges::any_of(rule.settings, was_tried);
+}
+
 // Empty if the rule does not fit, and zero if only its kind does.
 std::optional<int> failure_score(const Rule& rule, const ShownFailure& failure, Clues& clues) {
   const bool is_test = !failure.test.empty();
@@ -67,7 +81,9 @@ std::optional<int> failure_score(const Rule& rule, const ShownFailure& failure, 
   const bool lacks_mention = !rule.mentions.empty() && !is_mentioned;
   // A fault that only a shader's author could meet or avoid explains nothing by its kind alone.
   const bool fits = shows_error || (is_of_kind(failure.error.symptom, rule.kind) && rule.is_for_users());
-  if (!fits || lacks_error || lacks_mention) {
+  // Every lost device has the same line.
+  const bool has_telling_error = shows_error && (failure.error.symptom != Symptom::kDeviceLost || rule.match.versions.from);
+  if (!fits || lacks_error || lacks_mention || (!has_telling_error && is_ruled_out(rule, is_mentioned, clues))) {
     return std::nullopt;
   }
   return (shows_error ? kErrorLineScore : 0) + (is_mentioned ? kMentionScore : 0);
@@ -75,7 +91,7 @@ std::optional<int> failure_score(const Rule& rule, const ShownFailure& failure, 
 
 }  // namespace
 
-Clues::Clues(const Input& input) : input_(&input), lower_text_(lower_case(input.text)) {}
+Clues::Clues(const Input& input) : input_(&input), lower_text_(lower_case(input.text)), regression_(regression_in(input.text)) {}
 
 bool Clues::shows_error_of(const Rule& rule, Symptom symptom) const {
   return std::ranges::any_of(rule.errors, [&](const std::string& part) {
@@ -86,14 +102,16 @@ bool Clues::shows_error_of(const Rule& rule, Symptom symptom) const {
   });
 }
 
+bool Clues::has_word(const std::string& word) {
+  const auto [entry, is_new] = mentioned_.try_emplace(word);
+  if (is_new) {
+    entry->second = contains(lower_text_, lower_case(word));
+  }
+  return entry->second;
+}
+
 bool Clues::mentions(const Rule& rule) {
-  return std::ranges::any_of(rule.mentions, [&](const std::string& word) {
-    const auto [entry, is_new] = mentioned_.try_emplace(word);
-    if (is_new) {
-      entry->second = contains(lower_text_, lower_case(word));
-    }
-    return entry->second;
-  });
+  return std::ranges::any_of(rule.mentions, [&](const std::string& word) { return has_word(word); });
 }
 
 bool Clues::lacks_engine_of(const Rule& rule) const {
@@ -122,7 +140,10 @@ std::vector<Suspect> rank_suspects(const Policy& policy, const ShownFailure& fai
       continue;
     }
     const std::optional<int> score = failure_score(status.rule, failure, clues);
-    if (score && is_for_this_gpu(status.rule, policy.subject)) {
+    // Most drivers in use have a fault's fix, so its kind alone is no reason to suppose one that has not.
+    const bool is_fixed = status.rule.match.versions.first_good() || status.rule.match.api.first_good();
+    const bool is_far_fetched = score == 0 && !applies && is_fixed;
+    if (score && !is_far_fetched && is_for_this_gpu(status.rule, policy.subject)) {
       suspects.push_back({index, *score + device_score(status), applies && *score > 0 && is_shown});
     }
   }

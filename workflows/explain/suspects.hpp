@@ -6,6 +6,7 @@
 
 #include "workflows/explain/explanation.hpp"
 #include "workflows/explain/reading/input.hpp"
+#include "workflows/explain/reading/complaints.hpp"
 
 namespace vkvet {
 
@@ -17,15 +18,21 @@ class Clues {
   // Whether one of the rule's `errors` fits a line that tells of this symptom.
   bool shows_error_of(const Rule& rule, Symptom symptom) const;
 
+  // In any case.
+  bool has_word(const std::string& word);
+
   // Whether the text has one of the rule's `mentions`.
   bool mentions(const Rule& rule);
 
   // Whether the rule is known only from some engines, and the input shows none of them.
   bool lacks_engine_of(const Rule& rule) const;
 
+  Regression regression() const { return regression_; }
+
  private:
   const Input* input_;
   std::string lower_text_;
+  Regression regression_;
   std::map<std::string, bool> mentioned_;  // By the word.
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "base/text/lines.hpp"
 #include "base/text/pattern.hpp"
@@ -37,6 +38,7 @@ std::vector<MentionKind> make_mention_kinds() {
       {.pattern =
            Pattern(R"(^(\d{1,3}) = (?=[^|\n]{1,200}(?:\| uma: |(?:driver|radv|NVIDIA|Corporation)\))))" + banner),
        .is_banner = true},
+      {.pattern = Pattern(R"(ggml_vulkan: Using ()(?=[^|\n]{1,200}\| ))" + banner), .is_banner = true},
       kind(R"(Vulkan(\d{1,3}) {0,8}: ([^|\n]{1,200}?) \(\d+ MiB, \d+ MiB free)"),
       kind(R"(registered device Vulkan(\d{1,3}) )" + in_brackets),
       kind(R"(name=Vulkan(\d{1,3}) description="([^"\n]{1,200})\")"),
@@ -44,6 +46,9 @@ std::vector<MentionKind> make_mention_kinds() {
       kind(R"(using device Vulkan(\d{1,3}) )" + in_brackets, Involvement::kInUse),
       kind(R"(Vulkan(\d{1,3}) (?:model|compute|KV) buffer size)", Involvement::kInUse),
       kind(R"(using Vulkan(\d{1,3}) backend)", Involvement::kInUse),
+      kind(R"((?:Vulkan: Using device |runtime backend \(Vulkan|"model weights" device=Vulkan)(\d{1,3})\b)",
+           Involvement::kInUse),
+      kind(R"( (?:-dev|--device)[ =]Vulkan(\d{1,3})\b(?!,))", Involvement::kInUse),
       kind(R"((?:device lost on|(?:failed|unable) to allocate) Vulkan(\d{1,3})\b)", Involvement::kFailing),
   };
 }
@@ -103,9 +108,12 @@ class DeviceReader {
     if (const std::string_view description = trimmed(mention.match[2]); !description.empty()) {
       backends_[backend] = add_device(devices_, read_ggml_banner(description, mention.match[3]));
     }
+    // A command line picks a backend before the log says what it is.
+    Involvement& pending = pending_[backend];
+    pending = std::max(pending, mention.kind->involvement);
     if (const auto known = backends_.find(backend); known != backends_.end()) {
       Involvement& involvement = devices_[known->second].involvement;
-      involvement = std::max(involvement, mention.kind->involvement);
+      involvement = std::max(involvement, std::exchange(pending, Involvement::kListed));
     }
   }
 
@@ -129,6 +137,7 @@ class DeviceReader {
 
   std::vector<LoggedDevice> devices_;
   std::map<std::string, std::size_t> backends_;  // The index in `devices_` of each, by a name such as "Vulkan0".
+  std::map<std::string, Involvement> pending_;   // Of each backend that has no device yet.
   std::size_t test_count_ = 0;
 };
 

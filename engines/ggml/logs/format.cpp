@@ -5,6 +5,7 @@
 #include "base/core/strings.hpp"
 #include "engines/ggml/device_settings.hpp"
 #include "engines/ggml/logs/devices.hpp"
+#include "engines/ggml/logs/programs.hpp"
 
 namespace vkvet {
 namespace {
@@ -17,6 +18,27 @@ std::vector<ErrorSign> error_signs() {
        "Check that `vulkaninfo --summary` lists the GPU there. If it does not, install its Vulkan driver; a container "
        "needs the driver too, and /dev/dri or NVIDIA's `graphics` capability."},
       {Pattern("whisper_backend_init_gpu: no GPU found|no usable GPU found"), kNoDevice},
+      {Pattern(R"(msg="inference compute" id=\w{1,3} library=cpu|no compatible GPUs were discovered)"), kNoDevice},
+      {Pattern(R"(Invalid device index \d{1,9} in GGML_VK_VISIBLE_DEVICES|Device with index \d{1,9} does not exist)"),
+       kProgramError, "A setting names a device that Vulkan does not list.",
+       "Unset GGML_VK_VISIBLE_DEVICES, or give it a number from `vulkaninfo --summary`."},
+      {Pattern(R"(unknown (?:model architecture|pre-tokenizer type|projector type)|wrong number of tensors|missing tensor ')"),
+       kProgramError, "This version of the program cannot read the model. The GPU has no part in it.",
+       "Update the program, or take a file of the model that was made for it."},
+      {Pattern("failed to open GGUF file|data is not within the file bounds|invalid magic (?:characters|number)"),
+       kProgramError, "The model's file is missing, cut short or of another format. The GPU has no part in it.",
+       "Check the file's path, and download it again."},
+      {Pattern(R"(\berror: invalid argument: |error while handling argument ")"), kProgramError,
+       "This version of the program does not take one of its arguments. The GPU has no part in it.",
+       "Correct the argument by the program's --help. If a launcher passes it, update the launcher and its backend."},
+      {Pattern(R"(ggml_vulkan: Error: Missing op|pre-allocated tensor .{0,120}cannot run the operation|unsupported op ')"),
+       kProgramError, "ggml's Vulkan backend lacks an operation, or a type for it. The fault is not the driver's.",
+       "Update the program. Until then, take the default cache type and a common quantisation, or run that part on "
+       "the CPU."},
+      {Pattern(R"(cannot compile \w{1,80}\s{1,4}\S{0,200}glslc|\.(?:comp|glsl):\d{1,5}: error|Could NOT find Vulkan|)"
+               R"(glslc not found|vulkan-shaders-gen(?:\.exe)?: (?:command )?not found)"),
+       kProgramError, "The program's build failed for want of a recent Vulkan SDK. The GPU has no part in it.",
+       "Install the current Vulkan SDK, with glslc and the SPIR-V headers, and build in an empty folder."},
       {Pattern("does not support 16-bit storage"), kUnsupportedDevice,
        "ggml needs 16-bit storage, which this driver does not offer.",
        "Try the newest driver for this GPU. Without the feature, use another GPU or the CPU (--device none)."},
@@ -25,36 +47,31 @@ std::vector<ErrorSign> error_signs() {
       {Pattern("Shared memory size too small for matrix multiplication"), kUnsupportedDevice,
        "The device has less shared memory than ggml's smallest matrix tile needs.",
        "Run on the CPU (--device none) or on another GPU. No setting makes the tile smaller."},
+      {Pattern(R"(GGML_ASSERT\(ggml_(?:can_|are_same_|nelements))"), kProgramError,
+       "The model's tensors do not have the shapes that the program expects. The GPU has no part in it.",
+       "Update the program, or take another file of the model. A run on the CPU should fail in the same way."},
+      {Pattern("error loading model: (?:read error|mmap failed|unexpectedly reached end of file)"), kProgramError,
+       "The program could not read the model's file.",
+       "Update the program, or change how it reads files (--mmap, --no-mmap or --no-direct-io). If that does not help, "
+       "download the file again."},
       {Pattern(R"(GGML_ASSERT\(wg0 <= [\w>.-]{1,60}maxComputeWorkGroupCount)"), kOverLimit,
        "ggml asked for more workgroups in one dispatch than the device allows (maxComputeWorkGroupCount). The fault is "
        "ggml's, not the driver's.",
        "Update llama.cpp, or the program's ggml, which splits more such dispatches with each version. Until then, "
-       "lower "
-       "-ub or the size of the input."},
+       "lower -ub or the size of the input."},
       {Pattern(R"((?:allocation of size (\d{1,19}) failed\.?\s{1,40}.{0,100}?)?Requested buffer size exceeds)"),
        kBufferTooLarge},
+      {Pattern("Requested preallocation size is too large"), kBufferTooLarge},
       {Pattern("Compute pipeline creation failed"), kCompileError},
       {Pattern("device lost on Vulkan"), kDeviceLost},
       // Without pinned memory ggml only warns, and goes on.
-      {Pattern(R"(Device memory allocation of size (\d{1,19}) failed(?![\s\S]{0,300}?pinned memory))"), kOutOfMemory},
+      {Pattern(R"((?:Device m|M)emory allocation of size (\d{1,19}) failed(?![\s\S]{0,300}?pinned memory))"), kOutOfMemory},
       {Pattern(R"((?:failed|unable) to allocate Vulkan\d{1,3} buffer(?: of size (\d{1,19}))?)"), kOutOfMemory},
-      {Pattern(R"(Assertion.{0,40}(?:isnan|isinf|probs)|invalid probability vector|Unexpected empty grammar stack)"),
+      {Pattern(R"(Assertion.{0,40}(?:isnan|isinf|probs|`found'|__sum > 0)|invalid probability vector|Unexpected empty grammar stack)"),
        kWrong},
+      {Pattern(R"(ERROR: avg_err=[\d.]{1,12} in \w)"), kWrong},
       {Pattern(R"(GGML_ASSERT|ggml-vulkan\.cpp:\d{1,6}: (?:fatal error|\w{1,20} ))"), kCrash},
-  };
-}
-
-std::vector<Remedy> remedies() {
-  using enum Symptom;
-  return {
-      {kDeviceLost,
-       "Submit less work at a time: lower -ub to 128 (in ollama, num_batch), or set GGML_VK_MAX_NODES_PER_SUBMIT=1."},
-      {kBufferTooLarge,
-       "Make the largest tensor smaller: lower -ub or -c, or turn flash attention on. For an image, lower its size or "
-       "use --vae-tiling."},
-      {kOutOfMemory,
-       "Put less on the GPU: lower -ngl, -c or -ub, or take a smaller model. For an image, lower its size or use "
-       "--vae-tiling."},
+      {Pattern("runner process (?:has terminated|no longer running)|model runner has unexpectedly stopped"), kCrash},
   };
 }
 
@@ -74,10 +91,11 @@ const LogFormat& ggml_log_format() {
   static const LogFormat kFormat{
       .engine = "ggml",
       .marker = Pattern(
-          R"((?i)ggml|llama|gguf|kobold|whisper|stable-diffusion\.cpp|sd-cli|sd\.cpp|lm ?studio|vk::(?:Queue|Device)::)"),
+          R"((?i)ggml|llama(?![ -]?\d)|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::)"),
       .read_devices = read_ggml_devices,
       .errors = error_signs(),
-      .remedies = remedies(),
+      .programs = ggml_programs(),
+      .device_choice = "GGML_VK_VISIBLE_DEVICES",
       .switches = feature_switches()};
   return kFormat;
 }

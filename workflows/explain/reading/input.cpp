@@ -10,7 +10,7 @@
 #include "quirks/model/vendor.hpp"
 #include "workflows/explain/reading/gpu_names.hpp"
 #include "workflows/explain/reading/identity.hpp"
-#include "workflows/explain/reading/prose.hpp"
+#include "workflows/explain/reading/complaints.hpp"
 #include "workflows/explain/reading/system_reports.hpp"
 
 namespace vkvet {
@@ -26,6 +26,11 @@ bool add_text(Input& input, std::string_view text) {
   std::vector<Device> described = read_system_reports(text);
   if (described.empty()) {
     described = gpus_named_in(text);
+  }
+  input.accused = input.accused ? input.accused : gpu_in_title(text);
+  const auto has_its_vendor = [&](const Device& device) { return vendor_of(device) == vendor_of(*input.accused); };
+  if (input.accused && std::ranges::none_of(described, has_its_vendor)) {
+    described.insert(described.begin(), *input.accused);
   }
   const bool says_something = !log.empty() || !described.empty() || complaint_in(text);
   input.log.format = input.log.format != nullptr ? input.log.format : log.format;

@@ -17,6 +17,7 @@ struct Input {
   // Its devices are those of capability reports too. Only `devices_in` says which devices the answer is about.
   Log log;
   std::vector<Device> described;  // By a tool such as inxi, or else in prose.
+  std::optional<Device> accused;  // The GPU that a report's title complains of, perhaps only by its vendor.
   std::string text;               // Of all files that are no JSON report, without its decoration.
 };
 
