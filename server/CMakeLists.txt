@@ -14,5 +14,5 @@ add_subdirectory(client)
 
 vkvet_library(vkvet_server vkvet_db vkvet_explain vkvet_client)
 target_link_libraries(vkvet_server PRIVATE httplib::httplib spdlog::spdlog vkvet_web pantor::inja)
-set_source_files_properties(http/listener.cpp PROPERTIES ${httplib_settings})
+set_source_files_properties(http/listener.cpp http/messages.cpp PROPERTIES ${httplib_settings})
 vkvet_embed(vkvet_server api_description ${CMAKE_CURRENT_SOURCE_DIR}/api ${CMAKE_CURRENT_SOURCE_DIR}/api/openapi.json)

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/os/this_process.hpp"
+#include "base/text/decode.hpp"
 #include "base/text/text.hpp"
 #include "db/store/errors.hpp"
 #include "quirks/formats/rule_files.hpp"
@@ -92,6 +93,9 @@ std::size_t parsing_bytes(std::string_view text) {
   return kParsingBytesPerByte * text.size() + kParsingBytesPerValue * count_values(text);
 }
 
+// With this much room after a text, the parser of runs does not copy it.
+constexpr std::size_t kParserPaddingBytes = 64;
+
 // How much of the memory for parsing the request reserves. An upload that needs more takes all of it, and so is read
 // alone: it has a token, and its parser takes far less than the estimate.
 std::size_t parsing_share(const Route& route, const Request& request) {
@@ -148,7 +152,7 @@ const Route& Service::admit(Request& request) {
   return route;
 }
 
-Response Service::handle(const Route& route, const Request& request) {
+Response Service::handle(const Route& route, Request& request) {
   try {
     if (route.instant) {
       return route.handler(*this, request);
@@ -160,6 +164,11 @@ Response Service::handle(const Route& route, const Request& request) {
     const std::size_t bytes = parsing_share(route, request);
     const Budget::Reservation memory(parsing_, bytes);
     const MemoryRelease release{.is_needed = bytes > kParsingBytes / kMostParsers};
+    if (route.takes_runs) {
+      // In place of the bytes that came, so that a long upload is not held twice while it is parsed.
+      request.body = decode_text(request.body);
+      request.body.reserve(request.body.size() + kParserPaddingBytes);
+    }
     return route.handler(*this, request);
   } catch (const std::exception&) {
     return refusal_response(request, std::current_exception());

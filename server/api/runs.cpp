@@ -1,6 +1,5 @@
 #include <nlohmann/json.hpp>
 
-#include "base/text/decode.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/purge.hpp"
 #include "db/runs/runs.hpp"
@@ -18,7 +17,7 @@ std::vector<std::string> purged_among(Connection& db, std::vector<std::string> i
 }
 
 Response upload(Service& service, const Request& request) {
-  std::vector<Run> runs = parse_runs_document(decode_text(request.body));
+  std::vector<Run> runs = parse_runs_document(request.body);
   if (runs.empty()) {
     throw InputError("the document holds no run");
   }

@@ -63,7 +63,7 @@ struct Route {
   Handler handler;
   std::vector<std::string_view> query;  // Under /api/, any other parameter in the query is refused.
   bool needs_token = false;
-  bool takes_runs = false;  // The body may have kMostUploadBytes.
+  bool takes_runs = false;  // The body may have kMostUploadBytes, and reaches the handler as decoded text.
   bool takes_form = false;  // The body is an HTML form, whose fields become parameters.
   bool instant = false;     // It never waits for a turn, so it must cost next to nothing.
 };

@@ -8,32 +8,21 @@
 #include <future>
 
 #include "base/text/text.hpp"
+#include "server/http/bodies.hpp"
 #include "server/http/connection_threads.hpp"
-#include "server/http/deadlines.hpp"
 #include "server/http/log.hpp"
+#include "server/http/messages.hpp"
 #include "server/refusal.hpp"
 
 namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostRequestsPerConnection = 1'000'000;
-constexpr int kMostFormFields = 100;
-constexpr std::size_t kFileBlockBytes = 1 << 16;
 constexpr std::chrono::seconds kKeepAlive{4};
 // Closing on a client that is still sending could destroy the reply.
 constexpr std::chrono::seconds kTimeAfterRefusal{1};
 // A browser shows the reply only once it has sent all of its form.
 constexpr std::chrono::seconds kTimeAfterRefusedForm{30};
-
-// One request, from its head to its reply.
-struct Exchange {
-  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-  Request request;
-  const Route* route = nullptr;
-  std::size_t body_bytes = 0;   // At most.
-  std::size_t reply_bytes = 0;  // Of its body.
-  std::string failure;          // Of the server's own.
-};
 
 // The library's callbacks have no argument for it. Each connection has its own thread.
 thread_local Exchange exchange;
@@ -52,75 +41,10 @@ std::unique_ptr<httplib::Server> make_server(const ListenOptions& options) {
   return server;
 }
 
-Endpoint peer_of(const httplib::Request& given) { return {given.remote_addr, given.remote_port}; }
-
-Request plain_request(const httplib::Request& given) {
-  Request request{.method = given.method, .path = given.path, .query = {given.params.begin(), given.params.end()}};
-  for (const auto& [name, value] : given.headers) {
-    request.headers.emplace(lower_case(name), value);
-  }
-  return request;
-}
-
-HttpError too_large(std::size_t limit) {
-  return {kContentTooLarge, "the body is over the limit of " + format_bytes(limit)};
-}
-
-// Memory is set aside for the whole body before it is read, so one of unknown length gets the lower limit.
-std::size_t announced_body_bytes(const httplib::Request& given, const Route& route) {
-  if (given.has_header("Content-Encoding") || given.is_multipart_form_data()) {
-    throw HttpError(kUnsupportedMediaType,
-                    "send the body as it is, neither compressed nor as multipart: curl --data-binary @FILE");
-  }
-  if (given.has_header("Transfer-Encoding")) {
-    return kMostBodyBytes;
-  }
-  const std::size_t limit = route.takes_runs ? kMostUploadBytes : kMostBodyBytes;
-  const std::size_t announced = given.get_header_value_u64("Content-Length");
-  if (announced > limit) {
-    throw too_large(limit);
-  }
-  return announced;
-}
-
-void read_form(Request& request) {
-  if (std::ranges::count(request.body, '&') >= kMostFormFields) {
-    throw InputError(formatted("the form has more than the limit of {} fields", kMostFormFields));
-  }
-  const auto decoded = [](std::string_view text) { return httplib::decode_query_component(std::string(text)); };
-  const std::string body = std::exchange(request.body, {});
-  for (const std::string_view field : split(body, '&')) {
-    const std::string_view name = text_before(field, '=');
-    const std::string_view value = field.substr(std::min(field.size(), name.size() + 1));
-    request.parameters.emplace(decoded(name), decoded(value));
-  }
-}
-
-httplib::ContentProvider file_provider(std::shared_ptr<File> file) {
-  return [file = std::move(file)](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
-    std::array<char, kFileBlockBytes> block;
-    try {
-      const std::size_t count = file->read_at(offset, std::span(block).first(std::min(length, block.size())));
-      return count > 0 && sink.write(block.data(), count);
-    } catch (const std::system_error& error) {
-      log_error(error.what());
-      return false;
-    }
-  };
-}
-
 void reply(Response response, httplib::Response& out) {
   exchange.failure = std::move(response.failure);
   exchange.reply_bytes = response.body.size() + response.file_bytes;
-  out.status = response.status;
-  for (const auto& [name, value] : response.headers) {
-    out.set_header(name, value);
-  }
-  if (response.file) {
-    out.set_content_provider(response.file_bytes, response.type, file_provider(response.file));
-  } else if (!response.type.empty()) {
-    out.set_content(std::move(response.body), response.type);
-  }
+  write_response(std::move(response), out);
 }
 
 // For the next request's head, or for the client to read why there is none.
@@ -158,9 +82,7 @@ class Listener::Server {
 
   ~Server() {
     deadlines_.wind_down();
-    for (Budget* bodies : {&public_bodies_, &trusted_bodies_, &large_uploads_}) {
-      bodies->close();
-    }
+    bodies_.close();
     service_.close();
     http_->stop();
     accepting_.wait();
@@ -247,38 +169,11 @@ class Listener::Server {
     return Handling::Handled;
   }
 
-  // Apart, so that strangers cannot crowd out uploads, nor one long upload the others.
-  Budget& budget_for_body() {
-    if (exchange.body_bytes > kMostBodyBytes) {
-      return large_uploads_;
-    }
-    return exchange.request.token ? trusted_bodies_ : public_bodies_;
-  }
-
-  void read_body(const Endpoint& peer, const httplib::ContentReader& reader) {
-    std::string& body = exchange.request.body;
-    body.reserve(exchange.body_bytes);
-    bool fits = true;
-    deadlines_.allow(peer, ConnectionDeadlines::kPatience);
-    const bool is_whole = reader([&](const char* bytes, std::size_t size) {
-      deadlines_.credit(peer, size);
-      fits = body.size() + size <= exchange.body_bytes;
-      body.append(bytes, fits ? size : 0);
-      return fits;
-    });
-    deadlines_.suspend(peer);
-    if (!fits) {
-      throw too_large(exchange.body_bytes);
-    }
-    if (!is_whole) {
-      throw HttpError(kRequestTimeout, "the body was cut short, or came too slowly");
-    }
-  }
-
   Response on_body(const Endpoint& peer, const httplib::ContentReader& reader) {
     try {
-      const Budget::Reservation memory(budget_for_body(), exchange.body_bytes);
-      read_body(peer, reader);
+      const Budget::Reservation memory(bodies_.of(exchange), exchange.body_bytes);
+      const auto source = [&](const BodySink& sink) { return reader(sink); };
+      exchange.request.body = read_body(source, exchange.body_bytes, deadlines_, peer);
       if (exchange.route->takes_form) {
         read_form(exchange.request);
       }
@@ -326,9 +221,7 @@ class Listener::Server {
   std::unique_ptr<httplib::Server> http_;
   Endpoint local_;
   ConnectionDeadlines deadlines_;
-  Budget public_bodies_{kMostBodyBytes};
-  Budget trusted_bodies_{2 * kMostBodyBytes};
-  Budget large_uploads_{kMostUploadBytes};
+  BodyBudgets bodies_;
   std::future<void> accepting_;
 };
 
