@@ -3,6 +3,7 @@
 
 #include "base/os/files.hpp"
 #include "base/os/interrupt.hpp"
+#include "base/os/sockets.hpp"
 #include "base/os/this_process.hpp"
 #include "base/text/shell.hpp"
 #include "base/text/text.hpp"
@@ -12,6 +13,7 @@
 #include "engines/ggml/settings.hpp"
 #include "server/http/listener.hpp"
 #include "server/http/log.hpp"
+#include "workflows/exec/inventory.hpp"
 
 namespace vkvet {
 namespace {
@@ -48,6 +50,22 @@ std::vector<SettingsAdvice> advise_ggml(const Policy& policy) {
   return advice.lines.empty() ? std::vector<SettingsAdvice>() : std::vector{advice};
 }
 
+std::vector<LocalSettings> local_settings(const Device& device) {
+  std::vector<LocalSettings> listed;
+  for (const SavedSettings& saved : load_settings(data_folder())) {
+    if (model_key(saved.device) == model_key(device)) {
+      listed.push_back({.id = saved.id,
+                        .purpose = std::string(to_string(saved.purpose)),
+                        .programs = is_for_whole_engine(saved) ? concat("all ", saved.engine, " programs") : "one program",
+                        .settings = describe(saved.settings),
+                        .state = std::string(describe(validity_on(saved, device))),
+                        .saved = saved.saved,
+                        .speedup = saved.speedup});
+    }
+  }
+  return listed;
+}
+
 Exit serve(const ListenOptions& options) {
   limit_allocator_caches();
   const StopRequests stop_requests;
@@ -56,6 +74,10 @@ Exit serve(const ListenOptions& options) {
     return planned_results(id, capabilities);
   };
   service.advise = advise_ggml;
+  // An allowed host is a proxy's, through which others come.
+  if (is_loopback(options.host) && options.allowed_hosts.empty()) {
+    service.local_settings = local_settings;
+  }
   std::string last_failure;
   {
     const Listener listener(service, options);

@@ -23,7 +23,7 @@ class Service {
   // The two halves of answer(), so that a request can be refused before its body is read. admit() adds the path's
   // parameters and the token to the request, and throws if it is refused.
   const Route& admit(Request& request);
-  Response handle(const Route& route, const Request& request);
+  Response handle(const Route& route, Request& request);
 
   // Turns away the requests that are waiting for their turn.
   void close();
@@ -36,6 +36,8 @@ class Service {
     throw InputError("no case is known here");
   };
   SettingsAdviser advise = [](const Policy&) { return std::vector<SettingsAdvice>(); };
+  // Only for a server that no other machine can reach.
+  LocalSettingsReader local_settings = [](const Device&) { return std::vector<LocalSettings>(); };
   Memos memos;
   Metrics metrics;
   std::mutex publishing;  // Held while the served policy file is brought up to date and opened.

@@ -13,7 +13,8 @@
 #include "quirks/formats/reproduction.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/policy/pick.hpp"
-#include "server/pages/pages.hpp"
+#include "server/pages/compiler.hpp"
+#include "server/pages/programs.hpp"
 #include "server/pages/timing.hpp"
 
 namespace vkvet {
@@ -71,15 +72,16 @@ Json kernels_json(const Policy& policy) {
   return kernels;
 }
 
-// What other programs' tests and shaders showed on the build.
-Json engines_json(const PageContext& context, const Build& build) {
-  return *context.memos.engines.get(build.key, lineage_stamp(context.db, build.lineage), [&] {
-    Json engines = Json::array();
-    for (const auto& [name, counts] : count_engine_results(context.db, build)) {
-      engines.push_back({{"name", name}, {"passed", counts.passed}, {"failed", counts.failed}});
+// The first that is not all of another program's results, or else the last.
+Run latest_probe(Connection& db, std::span<const RunSummary> runs) {
+  Run run;
+  for (const RunSummary& summary : runs) {
+    run = load_run_row(db, summary.row);
+    if (std::ranges::any_of(run.results, [](const Result& result) { return result.engine.empty(); })) {
+      break;
     }
-    return engines;
-  });
+  }
+  return run;
 }
 
 void add_measurements(Json& page, const PageContext& context, const Build& build) {
@@ -94,8 +96,12 @@ void add_measurements(Json& page, const PageContext& context, const Build& build
   page["timing"] = timing_json(context, versions);
   page["transitions"] = *context.memos.transitions.get(build.lineage, lineage_stamp(db, build.lineage),
                                                        [&] { return transitions_json(db, build); });
+  page["checks"] = list_runs(db, {.build = build.key, .suite = "check", .limit = kLatestRuns});
   page["engines"] = engines_json(context, build);
-  page["capabilities"] = load_run_row(db, runs.at(0).row).capabilities;
+  const Run probe = latest_probe(db, runs);
+  page["capabilities"] = probe.capabilities;
+  page["compiler"] = compiler_json(probe);
+  page["local_settings"] = local_settings_json(context, build.device);
   page["sources"] = {kProbeSource};
 }
 

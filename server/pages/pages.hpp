@@ -17,6 +17,7 @@ struct PageContext {
   std::span<const Rule> rules;
   const CasePlanner& plan;
   const SettingsAdviser& advise;
+  const LocalSettingsReader& local_settings;
   Memos& memos;
 };
 

@@ -9,7 +9,7 @@
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/feature.hpp"
-#include "server/pages/pages.hpp"
+#include "server/pages/compiler.hpp"
 #include "server/routes.hpp"
 
 namespace vkvet {
@@ -24,6 +24,12 @@ std::string family_title(const Result& result) {
   return result.engine.empty() ? result.family : concat(result.engine, ":", result.family);
 }
 
+// What `check` found of a program's dispatch, such as "shader_fault". Empty for any other result.
+std::string finding_of(const Result& result) {
+  const auto trait = result.traits.find("finding");
+  return trait != result.traits.end() ? trait->second : "";
+}
+
 // The cases in which some result fits the filters, by family and size. The others of its case are there to compare
 // with.
 std::vector<Case> chosen_cases(const Request& request, const Run& run) {
@@ -33,8 +39,11 @@ std::vector<Case> chosen_cases(const Request& request, const Run& run) {
   const std::string build =
       concat(driver_name(run.device).value_or(""), " ", driver_version(run.device).value_or(Version()).text);
   const auto fits_words = [&](const Result& result) {
-    return words.empty() || words.matches_text(subject_of(result), concat(build, " ", to_string(result.outcome), " ",
-                                                                          join(result.features, " ")));
+    if (words.empty()) {
+      return true;
+    }
+    const std::string traits = concat(to_string(result.outcome), " ", finding_of(result), spills_of(result) > 0U ? " spills " : " ");
+    return words.matches_text(subject_of(result), concat(build, " ", traits, join(result.features, " ")));
   };
   const bool only_failures = request.flag("failures");
   const auto fits = [&](const Result* result) {
@@ -72,6 +81,8 @@ Json case_json(const Case& results, std::span<const std::string> variants, std::
     cells.push_back(
         {{"outcome", to_string(result.outcome)},
          {"detail", result.detail},
+         {"finding", finding_of(result)},
+         {"spills", spills_of(result).value_or(0)},
          {"median_us", result.median_us()},
          {"fastest", results.size() > 1 && fastest && !result.reduced_precision && result.median_us() == fastest},
          {"page", concat("/result?", source, "&id=", url_encoded(subject_of(result)))}});

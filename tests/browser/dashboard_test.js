@@ -3,7 +3,7 @@ const fs = require("node:fs");
 const path = require("node:path");
 const { after, afterEach, before, describe, test } = require("node:test");
 const { chromium } = require("playwright-core");
-const { CASE, MARKUP, OTHER_CASE, REPORTS, Site } = require("./site.js");
+const { CASE, MARKUP, OTHER_CASE, REPORTS, SECRET, Site, VARIANTS } = require("./site.js");
 
 const PAGES = ["/", "/compare", "/device", "/explain", "/matrix", "/result", "/results", "/rules", "/runs", "/search"];
 const EXAMPLES_OF_A_KIND = 3;
@@ -77,10 +77,12 @@ async function checkHistory(address, ...changes) {
   }
 }
 
-async function keyOfSimulated(minor) {
-  const { summary } = await (await fetch(`${site.url}/api/v1/runs/simulated-${minor}`)).json();
+async function keyOfRun(id) {
+  const { summary } = await (await fetch(`${site.url}/api/v1/runs/${id}`)).json();
   return summary.build;
 }
+
+const keyOfSimulated = (minor) => keyOfRun(`simulated-${minor}`);
 
 // Follows links from the overview, a few of each path and set of parameters. Returns the paths that it saw.
 async function walk(check) {
@@ -228,6 +230,50 @@ describe("with a history", () => {
     assert.match(await mainText(), /Broken.*Slower/s);
   });
 
+  test("a comparison offers every version, finds the driver before a run, and marks what is odd", async () => {
+    await page.goto("/compare");
+    assert.match(await page.locator("select[name=after]").innerText(), /30\.2\.0.*30\.1\.0/s);
+    await page.goto("/compare?after=simulated-2");
+    assert.match(await page.locator(".sides").innerText(), /30\.1\.0.*30\.2\.0/s);
+    site.vkvet(["retract", "simulated-2-rerun"]);
+    await page.goto(`/compare?before=${site.document.runs[0].id}&after=simulated-2-rerun`);
+    assert.match(await mainText(), /set-ups differ.*retracted run/s);
+  });
+
+  test("rules are filtered by a vendor's name and lead on, and limits have plain names and units", async () => {
+    await page.goto("/rules");
+    await page.locator("main [name=q]").fill("intel coopmat");
+    await follow(page.getByRole("button", { name: "Show" }));
+    assert.doesNotMatch(await mainText(), /amd-buffers|0x8086/);
+    await follow(page.getByRole("link", { name: "intel-coopmat-before-xe2" }));
+    assert.ok(await page.locator("main a[href^='https://']").first().isVisible());
+    await page.goto("/search?q=radv");
+    await follow(page.locator("main table a").first());
+    assert.match(await page.getByRole("region", { name: "Limits" }).innerText(), /[a-z] buffer\s+maxBufferSize\s+2 GiB/);
+  });
+
+  test("a device lists every timed case and variant, what its compiler said, and what a check found", async () => {
+    await page.goto(`/device?key=${await keyOfSimulated(2)}`);
+    const cases = await page.locator("select[name=case] option").allInnerTexts();
+    assert.ok(cases.includes(CASE) && cases.includes(OTHER_CASE));
+
+    site.addCompiledAndChecked();
+    const device = `/device?key=${await keyOfRun("compiled")}`;
+    await page.goto(device);
+    assert.equal(await page.getByRole("region", { name: "Times" }).locator("tbody tr").count(), VARIANTS);
+    await follow(page.getByRole("link", { name: `1 of ${VARIANTS} results spill registers` }));
+    assert.match(await mainText(), /1,286 spills/);
+    await page.goto(device);
+    await follow(page.getByRole("region", { name: "Compiler statistics" }).getByRole("link").first());
+    assert.match(await mainText(), /@v3.*What the compiler reported.*1,286/s);
+    await page.goto(device);
+    await follow(page.getByRole("link", { name: "1 failed" }).first());
+    assert.match(await mainText(), /driver fault: wrong/);
+    await page.goto(device);
+    await follow(page.getByRole("link", { name: "All findings" }));
+    assert.match(await mainText(), /agrees.*driver fault: wrong.*shader fault/s);
+  });
+
   test("the commands that the pages offer run", async () => {
     const commands = async (address) => {
       await page.goto(address);
@@ -305,5 +351,17 @@ describe("with a history", () => {
     });
     assert.equal(unread.status, 400);
     assert.match(await unread.text(), />kept<\/textarea>.*no device found/s);
+  });
+
+  test("a cure is shown without its command, and only where no other machine can reach the server", async () => {
+    site.addCure();
+    const device = `/device?key=${await keyOfRun(site.document.runs[0].id)}`;
+    await page.goto(device);
+    assert.match(await mainText(), /Saved on this machine.*cure.*MESA_SHADER_CACHE_DISABLE=true.*in force/s);
+    assert.ok(!(await (await fetch(`${site.url}${device}&format=json`)).text()).includes(SECRET));
+    await page.goto("about:blank");
+    await site.stopServer();
+    await site.start("--allow-host", "proxy.example");
+    assert.doesNotMatch(await (await fetch(site.url + device)).text(), /MESA_SHADER_CACHE_DISABLE/);
   });
 });

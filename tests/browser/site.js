@@ -14,6 +14,8 @@ const REPORTS = path.join(__dirname, "../import/reports");
 const MARKUP = `<img src=x onerror="window.injected=1">'"</textarea></title><script>window.injected=1</script>{{ 1 }}`;
 const CASE = "matmul/a=f16/b=f32/m=16/n=16/k=32";
 const OTHER_CASE = "matmul/a=f16/b=f32/m=16/n=8/k=32";
+const SECRET = "a-private-prompt";
+const VARIANTS = 14;
 
 class Site {
   folder = fs.mkdtempSync(path.join(os.tmpdir(), "vkvet-browser-"));
@@ -22,17 +24,21 @@ class Site {
     encoding: "utf8",
   };
 
-  async start() {
-    this.server = spawn(PROGRAM, ["serve", "--port", "0", "--quiet"], {
+  async start(...words) {
+    this.server = spawn(PROGRAM, ["serve", "--port", "0", "--quiet", ...words], {
       ...this.options,
       stdio: ["ignore", "pipe", "inherit"],
     });
     [this.url] = await once(readline.createInterface({ input: this.server.stdout }), "line");
   }
 
-  async stop() {
+  async stopServer() {
     this.server.kill();
     await once(this.server, "exit");
+  }
+
+  async stop() {
+    await this.stopServer();
     fs.rmSync(this.folder, { recursive: true });
   }
 
@@ -65,6 +71,34 @@ class Site {
   addSimulated(minor, regressed) {
     const runs = [simulated(this.document.runs[0], minor, regressed)];
     this.vkvet(["import", "-"], JSON.stringify({ ...this.document, runs }));
+  }
+
+  // Another simulated GPU: a probe with many variants and the figures of a compiler, and then a check of a program.
+  addCompiledAndChecked() {
+    const probe = simulated(this.document.runs[0], 1, false);
+    const passed = probe.results.find((result) => result.case === CASE && result.outcome === "pass");
+    Object.assign(probe, { id: "compiled", setup: {} });
+    Object.assign(probe.device, { name: "Simulated compiler", device_id: 7 });
+    probe.results = Array.from({ length: VARIANTS }, (_, index) => ({
+      ...passed,
+      variant: `v${index}`,
+      statistics: [{ shader: "product", compile_ms: 1, spills: index === 3 ? 1286 : 0, registers: 128 }],
+    }));
+    const untimed = { ...passed, engine: "program", variant: "recorded", samples_us: [], rounds_us: [], features: [] };
+    const finding = (name, outcome, failures) => ({ ...untimed, case: name, outcome, failures, traits: { finding: name } });
+    const check = {
+      ...probe,
+      id: "checked",
+      suite: "check",
+      results: [finding("agrees", "pass", 0), finding("driver_fault", "wrong", 1), finding("shader_fault", "skipped", 0)],
+    };
+    this.vkvet(["import", "-"], JSON.stringify({ ...this.document, runs: [probe, check] }));
+  }
+
+  // Has `doctor` cure a real program on lavapipe, which fails unless a variable of the driver's is set.
+  addCure() {
+    const script = `${path.join(BUILD, "bin/device_opener")} game && test "$MESA_SHADER_CACHE_DISABLE" = true # ${SECRET}`;
+    this.vkvet(["doctor", "--driver", LAVAPIPE, "--", "sh", "-c", script]);
   }
 
   // A later run on a simulated driver, with one result that passes.
@@ -100,4 +134,4 @@ function simulated(real, minor, regressed) {
   return run;
 }
 
-module.exports = { CASE, MARKUP, OTHER_CASE, REPORTS, Site };
+module.exports = { CASE, MARKUP, OTHER_CASE, REPORTS, SECRET, Site, VARIANTS };

@@ -85,6 +85,8 @@ std::string paragraph(const ListedSettings& listed) {
 
 }  // namespace
 
+std::string_view describe(Validity validity) { return words_for(validity).explanation; }
+
 std::vector<ListedSettings> list_settings(std::span<const LocalDevice> devices) {
   std::vector<SavedSettings> all = load_settings(data_folder());
   std::ranges::move(test_cures_on(devices), std::back_inserter(all));

@@ -19,6 +19,9 @@ std::vector<ListedSettings> list_settings(std::span<const LocalDevice> devices);
 // Throws InputError if there is none with that id.
 void drop_listed_settings(const std::string& id);
 
+// "in force", or why not and what to do.
+std::string_view describe(Validity validity);
+
 // A paragraph for each.
 std::string settings_text(std::span<const ListedSettings> listed);
 
