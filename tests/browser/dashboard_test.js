@@ -274,6 +274,15 @@ describe("with a history", () => {
     assert.match(await mainText(), /agrees.*driver fault: wrong.*shader fault/s);
   });
 
+  test("a driver that executes nothing is labelled, and the overview leads to its new spills", async () => {
+    site.addStubs();
+    await page.goto("/");
+    const card = page.locator("article", { hasText: "Simulated stub" });
+    assert.match(await card.innerText(), /executes nothing/);
+    await follow(card.getByRole("link", { name: "1 with changed spills" }));
+    assert.match(await mainText(), /0 spills.*500 spills/s);
+  });
+
   test("the commands that the pages offer run", async () => {
     const commands = async (address) => {
       await page.goto(address);

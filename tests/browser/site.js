@@ -95,6 +95,18 @@ class Site {
     this.vkvet(["import", "-"], JSON.stringify({ ...this.document, runs: [probe, check] }));
   }
 
+  // Two versions of a driver that executes nothing, of which the newer spills.
+  addStubs() {
+    const runs = [1, 2].map((minor) => {
+      const run = { ...simulated(this.document.runs[0], minor, false), id: `stub-${minor}` };
+      Object.assign(run.device, { name: "Simulated stub", device_id: 8, stub: "drm-shim" });
+      const statistics = [{ shader: "product", compile_ms: 1, spills: minor === 2 ? 500 : 0 }];
+      const passed = run.results.find(({ outcome }) => outcome === "pass");
+      return { ...run, results: [{ ...passed, outcome: "compiled", samples_us: [], rounds_us: [], statistics }] };
+    });
+    this.vkvet(["import", "-"], JSON.stringify({ ...this.document, runs }));
+  }
+
   // Has `doctor` cure a real program on lavapipe, which fails unless a variable of the driver's is set.
   addCure() {
     const script = `${path.join(BUILD, "bin/device_opener")} game && test "$MESA_SHADER_CACHE_DISABLE" = true # ${SECRET}`;

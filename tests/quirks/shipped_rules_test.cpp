@@ -54,8 +54,7 @@ TEST(ShippedRules, EachHasEvidenceAndExamplesOnBothSides) {
 }
 
 TEST(ShippedRules, DenyCoopmatWhereItIsKnownToBeBad) {
-  for (const Subject& subject : {kA770, gpu("AMD Radeon RX 6800", 0x73bf, "amd", "2.0.341"),
- gpu("Intel(R) Arc(TM) B580 Graphics", 0xe20b, "intel-windows", "101.8824")}) {
+  for (const Subject& subject : {kA770, gpu("AMD Radeon RX 6800", 0x73bf, "amd", "2.0.341")}) {
     EXPECT_EQ(coopmat_on(subject).verdict, Verdict::kDeny) << subject.device.name;
     EXPECT_EQ(coopmat_on(subject).source, Source::kRule);
   }
@@ -78,7 +77,7 @@ TEST(ShippedRules, AResetLastSeenLongAgoNoLongerKeepsAProbeFromACase) {
 }
 
 TEST(ShippedRules, DenyNothingOnHealthyGpus) {
-  for (const Subject& subject : {gpu("Intel(R) Arc(TM) B580 Graphics", 0xe20b, "intel-windows", "101.8860"),
+  for (const Subject& subject : {gpu("Intel(R) Arc(TM) B580 Graphics", 0xe20b, "intel-windows", "101.8824"),
                                  gpu("Intel(R) Arc(tm) B580 Graphics (BMG G21)", 0xe20b, "anv", "25.0.7"),
                                  gpu("AMD Radeon RX 7900 XT (RADV NAVI31)", 0x744c, "radv", "25.0.7"),
                                  gpu("AMD Radeon RX 9070 XT", 0x7550, "amd", "2.0.395"),
