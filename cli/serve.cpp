@@ -54,13 +54,14 @@ std::vector<LocalSettings> local_settings(const Device& device) {
   std::vector<LocalSettings> listed;
   for (const SavedSettings& saved : load_settings(data_folder())) {
     if (model_key(saved.device) == model_key(device)) {
-      listed.push_back({.id = saved.id,
-                        .purpose = std::string(to_string(saved.purpose)),
-                        .programs = is_for_whole_engine(saved) ? concat("all ", saved.engine, " programs") : "one program",
-                        .settings = describe(saved.settings),
-                        .state = std::string(describe(validity_on(saved, device))),
-                        .saved = saved.saved,
-                        .speedup = saved.speedup});
+      listed.push_back(
+          {.id = saved.id,
+           .purpose = std::string(to_string(saved.purpose)),
+           .programs = is_for_whole_engine(saved) ? concat("all ", saved.engine, " programs") : "one program",
+           .settings = describe(saved.settings),
+           .state = std::string(describe(validity_on(saved, device))),
+           .saved = saved.saved,
+           .speedup = saved.speedup});
     }
   }
   return listed;

@@ -25,7 +25,8 @@ std::vector<ErrorSign> make_signs() {
       {Pattern(R"(error while loading shared libraries|GLIBC(?:XX)?_[\d.]{1,9}' not found|0x[cC]0000135|)"
                R"((?i:Faulting module name: MSVCP140|(?:MSVCP|VCRUNTIME)140\w{0,3}\.dll was not found))"),
        kProgramError, "A library that the program needs is missing or too old. The GPU has no part in it.",
-       "Install that library (on Windows, the newest Visual C++ runtime), or take a build that is meant for this system."},
+       "Install that library (on Windows, the newest Visual C++ runtime), or take a build that is meant for this "
+       "system."},
       {Pattern("createComputePipelines?: Error|CreateComputePipelines.{0,20}(?:fail|VK_ERROR)|CS compile failed"),
        kCompileError},
       {Pattern("ErrorDeviceLost|ERROR_DEVICE_LOST"), kDeviceLost},

@@ -14,8 +14,22 @@ namespace {
 constexpr std::size_t kMostBytesBefore = 80;
 constexpr std::size_t kMostLineBytes = 300;
 constexpr std::size_t kMostProgramMentions = 100;
+constexpr std::size_t kMostDenials = 8;
+constexpr std::size_t kMostDenialBytes = 24;
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80U; }
+
+// An author also names the errors that did not occur.
+std::optional<PatternMatch> find_undenied(std::string_view text, const Pattern& pattern) {
+  static const Pattern kDenial(R"((?i)\b(?:no|not an?|without(?: any?)?) [`'"]?(?:VK_|vk::)?\z)");
+  for (const PatternMatch& match : pattern.find_all(text, kMostDenials)) {
+    const std::size_t lead = std::min(match.start, kMostDenialBytes);
+    if (!kDenial.occurs_in(text.substr(match.start - lead, lead))) {
+      return match;
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -27,11 +41,14 @@ std::span<const LogFormat* const> log_formats() {
 const ProgramAdvice& advice_for(const LogFormat& format, std::string_view text) {
   // A program that is said to work is only there to compare with.
   static const Pattern kPraise(R"(\A[^.\n]{0,60}(?<!not |n't )\bworks\b)");
-  const auto is_praised = [&](const PatternMatch& match) { return kPraise.occurs_in(text.substr(match.end(), kMostLineBytes)); };
+  const auto is_praised = [&](const PatternMatch& match) {
+    return kPraise.occurs_in(text.substr(match.end(), kMostLineBytes));
+  };
   std::vector<std::ptrdiff_t> mentions;
   mentions.reserve(format.programs.size());
   for (const ProgramAdvice& program : format.programs) {
-    mentions.push_back(std::ranges::count_if(program.marker.find_all(text, kMostProgramMentions), std::not_fn(is_praised)));
+    mentions.push_back(
+        std::ranges::count_if(program.marker.find_all(text, kMostProgramMentions), std::not_fn(is_praised)));
   }
   return format.programs[static_cast<std::size_t>(std::ranges::max_element(mentions) - mentions.begin())];
 }
@@ -52,7 +69,7 @@ std::string line_around(std::string_view text, const PatternMatch& match) {
 
 void find_errors(std::string_view text, std::span<const ErrorSign> signs, std::vector<LoggedError>& errors) {
   for (const ErrorSign& sign : signs) {
-    const std::optional<PatternMatch> match = sign.pattern.find(text);
+    const std::optional<PatternMatch> match = find_undenied(text, sign.pattern);
     if (!match) {
       continue;
     }

@@ -48,9 +48,9 @@ struct LogFormat {
   std::string_view engine;
   Pattern marker;  // Shows that a text is about this engine, even one that names no device.
   std::vector<LoggedDevice> (*read_devices)(std::string_view text) = nullptr;
-  std::vector<ErrorSign> errors;  // The more telling first.
+  std::vector<ErrorSign> errors;        // The more telling first.
   std::vector<ProgramAdvice> programs;  // The first also stands for those that are not listed.
-  std::string_view device_choice;  // The variable or option that picks a GPU, if there is one.
+  std::string_view device_choice;       // The variable or option that picks a GPU, if there is one.
   std::vector<FeatureSwitch> switches;  // In the order to try them.
 };
 

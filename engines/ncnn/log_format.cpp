@@ -52,7 +52,8 @@ std::vector<ErrorSign> error_signs() {
 
 ProgramAdvice own_network() {
   using enum Symptom;
-  constexpr std::string_view kSmallerInput = "Give the GPU less at a time: a smaller input or tile, and one job.";
+  constexpr std::string_view kSmallerInput =
+      "Give the GPU less at a time: a smaller image or input, smaller tiles if the program has them, and one job.";
   return {.marker = Pattern("ncnn::|use_vulkan_compute"),
           .remedies = {{kDeviceLost, kSmallerInput}, {kOutOfMemory, kSmallerInput}},
           .trials = {{"ncnn's use_fp16 options off"}}};
@@ -64,14 +65,14 @@ ProgramAdvice upscalers() {
   constexpr std::string_view kSmallerTiles =
       "Give the GPU less at a time: a smaller tile size (-t 100, then -t 32), and one job (-j 1:1:1).";
   constexpr std::string_view kPickGpu =
-      "Set the GPU's id (-g) to the number that the log gives the strongest GPU, and the tile size (-t) to 32.";
-  return {.marker = Pattern(R"((?i)upscayl|video2x|waifu2x|real-?(?:esrgan|cugan|sr)|-ncnn-vulkan|failed -\d)"),
+      "Set the GPU's id (-g) to the number that the log gives the strongest GPU, and take smaller tiles (-t 32).";
+  return {.marker = Pattern(R"((?i)upscayl|video2x|waifu2x|real-?(?:esrgan|cugan|sr)|srmd)"),
           .remedies = {{kNoDevice, "Leave the GPU's id (-g) unset, or give one of the numbers in the program's log."},
                        {kDeviceLost, kSmallerTiles},
                        {kOutOfMemory, kSmallerTiles},
                        {kWrong, kPickGpu},
                        {kSlow, kPickGpu}},
-          .trials = {{"the newest driver from the GPU's vendor"}}};
+          .trials = {{"smaller tiles (-t 32)"}}};
 }
 
 }  // namespace
@@ -79,12 +80,12 @@ ProgramAdvice upscalers() {
 const LogFormat& ncnn_log_format() {
   static const LogFormat kFormat{
       .engine = "ncnn",
-      .marker =
-          Pattern(R"((?i)ncnn|upscayl|video2x|waifu2x|real-?(?:esrgan|cugan|sr)|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
+      .marker = Pattern(
+          R"((?i)ncnn|upscayl|video2x|waifu2x|real-?(?:esrgan|cugan|sr)|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
       .read_devices = read_devices,
       .errors = error_signs(),
       .programs = {own_network(), upscalers()},
- .device_choice = "-g"};
+      .device_choice = "-g"};
   return kFormat;
 }
 

@@ -95,12 +95,11 @@ ProgramAdvice any_program() {
 }  // namespace
 
 const LogFormat& wgpu_log_format() {
-  static const LogFormat kFormat{
-      .engine = "wgpu",
-      .marker = Pattern("wgpu|AdapterInfo"),
-      .read_devices = read_devices,
-      .errors = error_signs(),
-      .programs = {any_program()}};
+  static const LogFormat kFormat{.engine = "wgpu",
+                                 .marker = Pattern("wgpu|AdapterInfo"),
+                                 .read_devices = read_devices,
+                                 .errors = error_signs(),
+                                 .programs = {any_program()}};
   return kFormat;
 }
 

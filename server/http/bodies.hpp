@@ -12,7 +12,8 @@ namespace vkvet {
 
 HttpError body_too_large(std::size_t limit);
 
-// The memory for bodies. Its parts are apart, so that strangers cannot crowd out uploads, nor one long upload the others.
+// The memory for bodies. Its parts are apart, so that strangers cannot crowd out uploads, nor one long upload the
+// others.
 class BodyBudgets {
  public:
   Budget& of(const Exchange& exchange);

@@ -34,8 +34,8 @@ constexpr Page kPages[] = {{"overview", overview_page}, {"matrix", matrix_page},
 Response answer(const Page& page, Service& service, const Request& request) {
   const bool as_json = request.text("format") == "json";
   try {
-    Json data =
-        page.make({request, service.history.read(), service.rules, service.plan, service.advise, service.local_settings, service.memos});
+    Json data = page.make({request, service.history.read(), service.rules, service.plan, service.advise,
+                           service.local_settings, service.memos});
     return as_json ? json_response(data) : html_response(request, page.name, std::move(data));
   } catch (const InputError& error) {
     if (as_json) {

@@ -42,7 +42,8 @@ std::vector<Case> chosen_cases(const Request& request, const Run& run) {
     if (words.empty()) {
       return true;
     }
-    const std::string traits = concat(to_string(result.outcome), " ", finding_of(result), spills_of(result) > 0U ? " spills " : " ");
+    const std::string traits =
+        concat(to_string(result.outcome), " ", finding_of(result), spills_of(result) > 0U ? " spills " : " ");
     return words.matches_text(subject_of(result), concat(build, " ", traits, join(result.features, " ")));
   };
   const bool only_failures = request.flag("failures");

@@ -249,7 +249,8 @@ describe("with a history", () => {
     assert.ok(await page.locator("main a[href^='https://']").first().isVisible());
     await page.goto("/search?q=radv");
     await follow(page.locator("main table a").first());
-    assert.match(await page.getByRole("region", { name: "Limits" }).innerText(), /[a-z] buffer\s+maxBufferSize\s+2 GiB/);
+    const limits = await page.getByRole("region", { name: "Limits" }).innerText();
+    assert.match(limits, /[a-z] buffer\s+maxBufferSize\s+2 GiB/);
   });
 
   test("a device lists every timed case and variant, what its compiler said, and what a check found", async () => {

@@ -85,12 +85,22 @@ class Site {
       statistics: [{ shader: "product", compile_ms: 1, spills: index === 3 ? 1286 : 0, registers: 128 }],
     }));
     const untimed = { ...passed, engine: "program", variant: "recorded", samples_us: [], rounds_us: [], features: [] };
-    const finding = (name, outcome, failures) => ({ ...untimed, case: name, outcome, failures, traits: { finding: name } });
+    const finding = (name, outcome, failures) => ({
+      ...untimed,
+      case: name,
+      outcome,
+      failures,
+      traits: { finding: name },
+    });
     const check = {
       ...probe,
       id: "checked",
       suite: "check",
-      results: [finding("agrees", "pass", 0), finding("driver_fault", "wrong", 1), finding("shader_fault", "skipped", 0)],
+      results: [
+        finding("agrees", "pass", 0),
+        finding("driver_fault", "wrong", 1),
+        finding("shader_fault", "skipped", 0),
+      ],
     };
     this.vkvet(["import", "-"], JSON.stringify({ ...this.document, runs: [probe, check] }));
   }

@@ -203,7 +203,8 @@ TEST(Answer, ElsewhereItListsThePathsThatHaveNotBeenTried) {
 }
 
 TEST(Answer, AdviceIsInTheTermsOfTheProgram) {
-  EXPECT_THAT(answer("ollama\n" + banner(kNvidia) + kLost).next.text, AllOf(HasSubstr("num_batch"), Not(HasSubstr("-ub"))));
+  EXPECT_THAT(answer("ollama\n" + banner(kNvidia) + kLost).next.text,
+              AllOf(HasSubstr("num_batch"), Not(HasSubstr("-ub"))));
   EXPECT_THAT(answer("sd-cli makes a black image on an RTX 3070").next.text, HasSubstr("--vae-on-cpu"));
   const Answer unused = answer("ollama does not use my GPU\n" + banner(kRadv));
   EXPECT_THAT(unused.cause->text, HasSubstr("Vulkan lists the GPU"));
@@ -241,6 +242,27 @@ TEST(Answer, AComplaintCountsUnlessItIsAGuessOrAboutTheCpu) {
   EXPECT_THAT(answer("RX 580 is probably not using gpu: it is slow").problem, HasSubstr("slow"));
   EXPECT_THAT(answer("RX 580\nThe CPU backend hangs. Vulkan gives inaccurate results").problem, HasSubstr("wrong"));
   EXPECT_THAT(answer("ncnn 在 Mali-G77 上结果不正确").problem, HasSubstr("wrong"));
+}
+
+TEST(Answer, AnErrorThatIsSaidNotToOccurIsNotTheProblem) {
+  const std::string denial = "It hangs, with no `VK_ERROR_DEVICE_LOST` in the log.\n" + banner(kRadv);
+  EXPECT_THAT(answer(denial).problem, HasSubstr("hangs"));
+  EXPECT_THAT(answer(denial + "Later: VK_ERROR_DEVICE_LOST\n").problem, HasSubstr("lost"));
+}
+
+TEST(Answer, ALackOfMemoryWithoutASizeMayBeALimit) {
+  EXPECT_THAT(answer("sd-cli runs out of memory on Strix Halo").cause->text, HasSubstr("or one buffer is larger"));
+}
+
+TEST(Answer, TheFirstGpuOfAStoryIsTheOneInQuestion) {
+  EXPECT_THAT(answer("It crashes.\nMine is a 9070XT, and a friend has an RTX 3070.").description, HasSubstr("9070 XT"));
+  EXPECT_THAT(answer("It crashes.\nI have a Radeon Pro VII and an RTX 3090.").description, HasSubstr("VII"));
+}
+
+TEST(Answer, OnlyAnUpscalerIsToldOfItsOptions) {
+  const std::string error = "-ncnn-vulkan on an RTX 3060: vkAllocateMemory failed -2";
+  EXPECT_THAT(answer("waifu2x" + error).next.text, HasSubstr("-t 100"));
+  EXPECT_THAT(answer("painter" + error).next.text, AllOf(HasSubstr("smaller image"), Not(HasSubstr("-t 100"))));
 }
 
 TEST(Answer, AFaultOfOldDriversIsNotGuessedAtWithoutAVersion) {

@@ -42,7 +42,8 @@ std::size_t device_in_question(std::span<const ExplainedDevice> devices, Clues& 
 }
 
 // The other GPUs that the program may be using. A log that picks none leaves all of them.
-std::vector<const ExplainedDevice*> gpus_beside(const ExplainedDevice& device, std::span<const ExplainedDevice> devices) {
+std::vector<const ExplainedDevice*> gpus_beside(const ExplainedDevice& device,
+                                                std::span<const ExplainedDevice> devices) {
   const bool some_are_in_use = std::ranges::any_of(devices, is_in_use);
   std::vector<const ExplainedDevice*> others;
   for (const ExplainedDevice& other : devices) {

@@ -47,9 +47,13 @@ Cause buffer_too_large(const ShownFailure& failure, const Policy& policy) {
 Cause out_of_memory(const ShownFailure& failure, const Policy& policy) {
   const std::optional<std::uint64_t> asked = failure.error.asked_bytes;
   const std::optional<std::uint64_t> limit = largest_buffer(policy);
-  std::string text = "The memory that the GPU can use is full";
-  text += asked ? formatted(": another {} did not fit.", format_bytes(*asked)) : ".";
-  if (asked && limit && *asked > *limit) {
+  if (!asked) {
+    return {Confidence::kLikely,
+            "Either the memory that the GPU can use is full, or one buffer is larger than the driver allows."};
+  }
+  std::string text =
+      formatted("The memory that the GPU can use is full: another {} did not fit.", format_bytes(*asked));
+  if (limit && *asked > *limit) {
     text += formatted(" That is also over the {} that this driver allows in one buffer.", format_bytes(*limit));
   }
   return {Confidence::kLikely, text};

@@ -57,8 +57,7 @@ std::optional<ShownFailure> leading_failure(const Input& input) {
   const bool is_bare_crash =
       errors.empty() || (errors.front().symptom == Symptom::kCrash && errors.front().cause.empty());
   const std::optional<LoggedError> complaint = is_bare_crash ? complaint_in(input.text) : std::nullopt;
-  if (complaint &&
-      (errors.empty() || complaint->symptom == Symptom::kDeviceLost)) {
+  if (complaint && (errors.empty() || complaint->symptom == Symptom::kDeviceLost)) {
     return ShownFailure{Witness::kAuthor, *complaint};
   }
   if (errors.empty()) {

@@ -53,7 +53,8 @@ NextStep search_with_vkvet(Symptom symptom) {
     case Symptom::kSlow:
       return {"let vkvet search for faster settings:", "vkvet tune -- PROGRAM"};
     default:
-      return {"let vkvet search for the least that must change (a server also needs --test):", "vkvet doctor -- PROGRAM"};
+      return {"let vkvet search for the least that must change (a server also needs --test):",
+              "vkvet doctor -- PROGRAM"};
   }
 }
 
@@ -66,8 +67,8 @@ NextStep search_step(const Situation& situation, std::string_view first) {
   if (!uses_vkvet) {
     changes.insert(changes.end(), variables.begin(), variables.end());
   }
-  std::erase_if(changes,
-                [&](const std::string& change) { return situation.clues->has_word(change) || contains(first, change); });
+  std::erase_if(
+      changes, [&](const std::string& change) { return situation.clues->has_word(change) || contains(first, change); });
   if (uses_vkvet) {
     NextStep step = search_with_vkvet(situation.failure->error.symptom);
     step.text = changes.empty() ? step.text : concat("try ", join(changes, " or "), ", and then ", step.text);
@@ -76,7 +77,8 @@ NextStep search_step(const Situation& situation, std::string_view first) {
   if (changes.empty()) {
     return {"try another GPU or driver, which shows whether this one is at fault."};
   }
-  return {formatted("try one at a time{}: {}.", on_which_gpu(situation), join(changes, "; "))};
+  return {formatted("try {}{}: {}.", std::string_view(changes.size() == 1 ? "this" : "one at a time"),
+                    on_which_gpu(situation), join(changes, "; "))};
 }
 
 std::string going_back(Regression regression) {
@@ -99,8 +101,9 @@ NextStep unused_gpu_step(const Situation& situation) {
   if (situation.device->format != kDescribedFormat) {
     return {remedy};
   }
-  return {concat("If `vulkaninfo --summary` lacks the GPU where the program runs, install its Vulkan driver. Otherwise: ",
-                 remedy)};
+  return {
+      concat("If `vulkaninfo --summary` lacks the GPU where the program runs, install its Vulkan driver. Otherwise: ",
+             remedy)};
 }
 
 }  // namespace
@@ -144,7 +147,8 @@ NextStep general_step(const Situation& situation) {
   const std::string remedy = remedy_for(situation);
   if (regression != Regression::kNone) {
     NextStep step = is_about_resources(symptom) ? NextStep{remedy} : search_step(situation, "");
-    step.text = concat(going_back(regression), is_about_resources(symptom) ? " Or: " : " To narrow it down, ", step.text);
+    step.text =
+        concat(going_back(regression), is_about_resources(symptom) ? " Or: " : " To narrow it down, ", step.text);
     return step;
   }
   if (is_about_resources(symptom)) {

@@ -82,7 +82,8 @@ std::optional<int> failure_score(const Rule& rule, const ShownFailure& failure, 
   // A fault that only a shader's author could meet or avoid explains nothing by its kind alone.
   const bool fits = shows_error || (is_of_kind(failure.error.symptom, rule.kind) && rule.is_for_users());
   // Every lost device has the same line.
-  const bool has_telling_error = shows_error && (failure.error.symptom != Symptom::kDeviceLost || rule.match.versions.from);
+  const bool has_telling_error =
+      shows_error && (failure.error.symptom != Symptom::kDeviceLost || rule.match.versions.from);
   if (!fits || lacks_error || lacks_mention || (!has_telling_error && is_ruled_out(rule, is_mentioned, clues))) {
     return std::nullopt;
   }
@@ -91,7 +92,8 @@ std::optional<int> failure_score(const Rule& rule, const ShownFailure& failure, 
 
 }  // namespace
 
-Clues::Clues(const Input& input) : input_(&input), lower_text_(lower_case(input.text)), regression_(regression_in(input.text)) {}
+Clues::Clues(const Input& input)
+    : input_(&input), lower_text_(lower_case(input.text)), regression_(regression_in(input.text)) {}
 
 bool Clues::shows_error_of(const Rule& rule, Symptom symptom) const {
   return std::ranges::any_of(rule.errors, [&](const std::string& part) {

@@ -5,8 +5,8 @@
 #include <map>
 
 #include "workflows/explain/explanation.hpp"
-#include "workflows/explain/reading/input.hpp"
 #include "workflows/explain/reading/complaints.hpp"
+#include "workflows/explain/reading/input.hpp"
 
 namespace vkvet {
 

@@ -22,7 +22,8 @@ std::vector<ErrorSign> error_signs() {
       {Pattern(R"(Invalid device index \d{1,9} in GGML_VK_VISIBLE_DEVICES|Device with index \d{1,9} does not exist)"),
        kProgramError, "A setting names a device that Vulkan does not list.",
        "Unset GGML_VK_VISIBLE_DEVICES, or give it a number from `vulkaninfo --summary`."},
-      {Pattern(R"(unknown (?:model architecture|pre-tokenizer type|projector type)|wrong number of tensors|missing tensor ')"),
+      {Pattern(
+           R"(unknown (?:model architecture|pre-tokenizer type|projector type)|wrong number of tensors|missing tensor ')"),
        kProgramError, "This version of the program cannot read the model. The GPU has no part in it.",
        "Update the program, or take a file of the model that was made for it."},
       {Pattern("failed to open GGUF file|data is not within the file bounds|invalid magic (?:characters|number)"),
@@ -31,7 +32,8 @@ std::vector<ErrorSign> error_signs() {
       {Pattern(R"(\berror: invalid argument: |error while handling argument ")"), kProgramError,
        "This version of the program does not take one of its arguments. The GPU has no part in it.",
        "Correct the argument by the program's --help. If a launcher passes it, update the launcher and its backend."},
-      {Pattern(R"(ggml_vulkan: Error: Missing op|pre-allocated tensor .{0,120}cannot run the operation|unsupported op ')"),
+      {Pattern(
+           R"(ggml_vulkan: Error: Missing op|pre-allocated tensor .{0,120}cannot run the operation|unsupported op ')"),
        kProgramError, "ggml's Vulkan backend lacks an operation, or a type for it. The fault is not the driver's.",
        "Update the program. Until then, take the default cache type and a common quantisation, or run that part on "
        "the CPU."},
@@ -65,9 +67,11 @@ std::vector<ErrorSign> error_signs() {
       {Pattern("Compute pipeline creation failed"), kCompileError},
       {Pattern("device lost on Vulkan"), kDeviceLost},
       // Without pinned memory ggml only warns, and goes on.
-      {Pattern(R"((?:Device m|M)emory allocation of size (\d{1,19}) failed(?![\s\S]{0,300}?pinned memory))"), kOutOfMemory},
+      {Pattern(R"((?:Device m|M)emory allocation of size (\d{1,19}) failed(?![\s\S]{0,300}?pinned memory))"),
+       kOutOfMemory},
       {Pattern(R"((?:failed|unable) to allocate Vulkan\d{1,3} buffer(?: of size (\d{1,19}))?)"), kOutOfMemory},
-      {Pattern(R"(Assertion.{0,40}(?:isnan|isinf|probs|`found'|__sum > 0)|invalid probability vector|Unexpected empty grammar stack)"),
+      {Pattern(
+           R"(Assertion.{0,40}(?:isnan|isinf|probs|`found'|__sum > 0)|invalid probability vector|Unexpected empty grammar stack)"),
        kWrong},
       {Pattern(R"(ERROR: avg_err=[\d.]{1,12} in \w)"), kWrong},
       {Pattern(R"(GGML_ASSERT|ggml-vulkan\.cpp:\d{1,6}: (?:fatal error|\w{1,20} ))"), kCrash},

@@ -9,19 +9,23 @@ namespace {
 // Any of the phrases, unless it is denied, only guessed at, or said of the CPU.
 Pattern phrases(const std::vector<std::string>& expressions) {
   return Pattern(concat(R"((?i)(?:^|\. )(?:the )?cpu (?:backend|mode|only|version)[^.\n]{0,100}(*SKIP)(*FAIL)|)",
-                        R"((?<!no |not |n't |never |without |probably |maybe )\b(?:)", join(expressions, "|"), R"()\b)"));
+                        R"((?<!no |not |n't |never |without |probably |maybe )\b(?:)", join(expressions, "|"),
+                        R"()\b)"));
 }
 
 Pattern unused_gpu_phrases() {
-  const std::string fails_to = R"((?:cannot|can'?t|does ?n[o']?t|won'?t|unable to|fail(?:s|ed)? to|not|no longer|stopped|never))";
-  const std::string use = R"((?:load or )?(?:find|detect|see|show|us|utili[sz]|recogni[sz]|(?:off)?load\w{0,3} (?:\w{1,9} )?(?:in|on)?to))";
+  const std::string fails_to =
+      R"((?:cannot|can'?t|does ?n[o']?t|won'?t|unable to|fail(?:s|ed)? to|not|no longer|stopped|never))";
+  const std::string use =
+      R"((?:load or )?(?:find|detect|see|show|us|utili[sz]|recogni[sz]|(?:off)?load\w{0,3} (?:\w{1,9} )?(?:in|on)?to))";
   return phrases({
       R"(no (?:vulkan |usable |compatible )?(?:i?gpus?|devices?|adapters?) (?:\w{2,4} )?(?:found|detected|available))",
-      concat(fails_to, " ", use, R"((?:e|s|es|ing)? (?:[\w-]{1,10} ){0,4}(?:[id]?gpus?|vram|adapters?|graphics|vulkan devices?))"),
-      R"((?:gpus?|graphics|devices?|vulkan|backend)(?: [\w()]{1,9}){0,2} not? (?:being )?(?:used|found|detected|recogni[sz]ed))",
+      concat(fails_to, " ", use,
+             R"((?:e|s|es|ing)? (?:[\w-]{1,10} ){0,4}(?:[id]?gpus?|vram|adapters?|graphics|cards?|vulkan devices?))"),
+      R"((?:gpus?|graphics|devices?|vulkan|backend)(?: [\w()]{1,9}){0,2} no(?:t| longer)? (?:being )?(?:used|found|detected|recogni[sz]ed))",
       "(?:falls?|falling|fell|defaults?) (?:back )?to (?:using )?(?:the )?cpu",
       "only (?:uses?|using|runs on) (?:the )?cpu|using (?:the )?cpu,? (?:not|instead)|missing gpu",
- "computed by (?:the )?cpu|uses? (?:the )?cpu incorrectly|gpu (?:is )?not supported|show(?:s|ing)? gpu error",
+      "computed by (?:the )?cpu|uses? (?:the )?cpu incorrectly|gpu (?:is )?not supported|show(?:s|ing)? gpu error",
   });
 }
 
@@ -30,16 +34,18 @@ Pattern wrong_output_phrases() {
       "(?:wrong|incorrect|inaccurate|corrupt(?:ed)?|broken|distorted|invalid|unrelated|inconsistent|different|strange|"
       "weird|bad|empty|meaningless|black|blank|white|gr[ae]y|green|noisy|worse)";
   const std::string output =
-      "(?:results?|outputs?|values?|images?|pictures?|frames?|video|logits|responses?|repl(?:y|ies)|answers?|text|tokens|"
+      "(?:results?|outputs?|values?|images?|pictures?|frames?|video|logits|responses?|repl(?:y|ies)|answers?|text|"
+      "tokens|"
       "data|transcriptions?|embeddings?|detections?)";
   return phrases({
       R"(gibb?er\w{1,4}|art[ie]facts|scrambled|garbage(?! collect)|garbled|non-?sens(?:e|ical)|incoheren(?:t|ce)|NaNs?)",
       concat(wrong, R"( (?:screen |[A-Z]\w{1,12} (?=detection))?)", output),
-      concat(output, R"((?: with \w{1,9})? (?:is|are|was|were|becomes?) (?:\w{1,10} ){0,2}(?:)", wrong, "|not correct|all zeros?)"),
+      concat(output, R"((?: with \w{1,9})? (?:is|are|was|were|becomes?) (?:\w{1,10} ){0,2}(?:)", wrong,
+             "|not correct|all zeros?)"),
       concat(output, " (?:mismatch|corruption|differs?)"),
       "(?:just|only|pure|colou?rful|random) (?:noise|characters|symbols|tokens)",
       R"(repeat(?:s|ing|ed)? (?:the same |a single |\w{1,9} )?(?:tokens?|words?|characters?)|cpu results are correct)",
- "degraded output",
+      "degraded output|repeats itself|behaves (?:weird|strange)(?:ly)?|(?:completely|totally|entirely) (?:black|blank)",
   });
 }
 
@@ -49,9 +55,11 @@ std::vector<ErrorSign> make_complaints() {
       {unused_gpu_phrases(), kNoDevice},
       {phrases({"device (?:is |was )?lost|device.loss(?:es)?|gpu (?:hangs?|resets?)|driver (?:timeouts?|resets?)|TDR"}),
        kDeviceLost},
+      {phrases({R"(fail(?:s|ed)? to compile (?:\w{1,9} ){0,4}(?:shaders?|pipelines?))"}), kCompileError},
       {wrong_output_phrases(), kWrong},
       {Pattern(R"(\?{7}|@{8}|!{7}|G{8})"), kWrong},
-      {phrases({"out of (?:device |video )?memory|OOM", "(?:cannot|can'?t|unable to|fails? to) allocated? memory"}),
+      {phrases({"out of (?:device |video )?memory|OOM", "(?:cannot|can'?t|unable to|fails? to) allocated? memory",
+                "(?:high|higher|excessive|huge) (?:v?ram|memory) (?:use|usage|consumption)"}),
        kOutOfMemory},
       {phrases({"crash(?:es|ed|ing)?(?! diagnostic)|asserts|assertion failure|segfaults?|core dump(?:ed)?|BSOD",
                 "(?:exit|quit|close|terminate|stop|die)s? (?:silently|immediately|suddenly)",
@@ -65,7 +73,7 @@ std::vector<ErrorSign> make_complaints() {
                 R"((?:poor|low|lower|bad|worse|degraded|reduced) (?:\w{1,10} )?(?:performance|speed|throughput))"}),
        kSlow},
       // Many of ncnn's reports are in Chinese.
-      {Pattern("(?:结果|输出).{0,24}(?:不正确|不对|错误|出错|不一致|不一样|异常|全为0)|乱码|黑图|全黑"), kWrong},
+      {Pattern("(?:结果|输出).{0,24}(?:不正确|不对|错误|出错|不一致|不一样|不同|异常|全为0)|乱码|黑图|全黑"), kWrong},
       {Pattern("崩溃|闪退"), kCrash},
       {Pattern("卡死|卡住"), kHang},
       {Pattern("很慢|太慢|更慢|变慢"), kSlow},
@@ -102,7 +110,8 @@ std::optional<LoggedError> complaint_in(std::string_view text) {
 
 Regression regression_in(std::string_view text) {
   const std::string driver = "(?:drivers?|adrenaline?|mesa)";
-  const std::string works = R"((?<!not |n't )\b(?:work(?:s|ed|ing)?|fine|fast|fix(?:es|ed)|(?:re)?solve[sd]|no problems?)\b)";
+  const std::string works =
+      R"((?<!not |n't )\b(?:work(?:s|ed|ing)?|fine|fast|fix(?:es|ed)|(?:re)?solve[sd]|no problems?)\b)";
   const std::string going_back = R"((?:downgrad|roll\w{0,3} ?back|revert|switch\w{0,3} back|go\w{0,3} back))";
   const std::string version =
       R"((?:(?:version|build|release|commit) v?[\da-f]{0,6}\d|v\d{1,3}\.\d|b\d{4}|\d{1,2}\.\d{1,3}\.\d|[\da-f]{40}))";
@@ -118,6 +127,7 @@ Regression regression_in(std::string_view text) {
       concat(going_back, ".{0,30}(?:", version, "|older version).{0,40}(?:", works, "|again)"),
       concat(works, "(?: fine| well| correctly)? (?:on|in|with|until|before|up to) ", version),
       concat(R"(\b(?:since|after|past|(?:start\w{2,3}|appeared|broken?|introduced) (?:with|from|at|in|by)) )", version),
+      concat(R"(\b(?:between|compared (?:to|with)|(?:slower|worse) than) (?:the )?)", version),
       concat(R"(\b(?:after|since) (?:updat|upgrad)\w{1,3} to )", version)};
   static const Pattern kOfDriver("(?i)" + join(of_driver, "|"));
   static const Pattern kOfProgram("(?i)" + join(of_program, "|"));
@@ -129,7 +139,8 @@ Regression regression_in(std::string_view text) {
 
 bool is_about_another_api(std::string_view text) {
   static const Pattern kVulkan(R"((?i)vul[kc]an|\bvk[_:a-z]|_vk_|radv|spir-?v|ncnn)");
-  static const Pattern kOther(R"(\b(?:CUDA|ROCm|HIP|SYCL|OpenCL|Metal|D[xX]1[12]|D3D12)\b|ggml[_-](?:cuda|sycl|metal|opencl))");
+  static const Pattern kOther(
+      R"(\b(?:CUDA|ROCm|HIP|SYCL|OpenCL|Metal|D[xX]1[12]|D3D12)\b|ggml[_-](?:cuda|sycl|metal|opencl))");
   return !kVulkan.occurs_in(text) && kOther.occurs_in(text);
 }
 

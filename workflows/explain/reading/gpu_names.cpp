@@ -27,15 +27,18 @@ Pattern words(std::string_view expression) { return Pattern(concat(R"((?i)\b(?:)
 std::vector<GpuSpelling> product_spellings() {
   const std::string mark = R"((?:\((?:tm|r)\)|®|™)? ?)";
   return {
-      {words(R"((?:rx[ -]?(?!80[456]0s|\d000)|radeon)" + mark + R"((?=\d{4} ?(?:xt|gre)))(\d{3,4}[ms]?) ?(xtx|xt|gre)?\b)"),
+      {words(R"((?:rx[ -]?(?!80[456]0s|\d000)|radeon)" + mark +
+             R"((?=\d{4} ?(?:xt|gre)))(\d{3,4}[ms]?) ?(xtx|xt|gre)?\b)"),
        "AMD Radeon RX"},
       {words(R"((?:amd|radeon) ([5679]\d[05]0)(?= gpu| graphics| card))"), "AMD Radeon RX"},
-      {words(R"(([5679]\d[05]0) ?(xtx|xt|gre)\b)"), "AMD Radeon RX"},
-      {words("(?|(?:radeon|amd|i?gpu:?)" + mark + R"(([678]\d0m)|(7[468]0m|8[89]0m|80[456]0s)(?<!gtx ....|gt ....))\b)"),
+      {words(R"(amd (6[4-9][05]0)\b(?! ?xt))"), "AMD Radeon RX"},  // No CPU has these numbers without a letter.
+      {words(R"(([5679]\d[05-7]0) ?(xtx|xt|gre)\b)"), "AMD Radeon RX"},
+      {words("(?|(?:radeon|amd|i?gpu:?)" + mark +
+             R"(([678]\d0m)|(7[468]0m|8[89]0m|80[456]0s)(?<!gtx ....|gt ....))\b)"),
        "AMD Radeon", kIntegrated},
       {words(R"((?:ai pro )?(r9700)\b)"), "AMD Radeon AI PRO"},
       {words(R"(pro ([wv]\d{3,4}x?|5\d00m|wx ?\d{4})\b)"), "AMD Radeon Pro"},
-      {words("radeon" + mark + R"((vii|r[579] m?\d{3}x?)\b)"), "AMD Radeon"},
+      {words("radeon" + mark + R"((?:pro )?(vii|r[579] m?\d{3}x?)\b)"), "AMD Radeon"},
       {words(R"(vega ?(56|64)\b)"), "AMD Radeon RX Vega"},
       {words(R"(vega ?([3678]|1[01])\b)"), "AMD Radeon Vega", kIntegrated},
       {words(R"((mi(?:25|50|60|100|2[15]0))\b)"), "AMD Instinct"},
@@ -68,7 +71,8 @@ std::vector<GpuSpelling> product_spellings() {
       {words(R"(powervr ((?:[bcd]x[a-z]|ge|gm)[\w-]{1,12}))"), "PowerVR", kIntegrated},
       {words(R"(raspberry pi [45]|v3d)"), "V3D (Raspberry Pi)", kIntegrated},
       {words(R"(xclipse (\d{3})\b)"), "Samsung Xclipse", kIntegrated},
-      {words(R"((?:apple|mac(?:book)?(?: air| pro| mini| studio)?) (m\d)(?: (pro|max|ultra))?\b)"), "Apple", kIntegrated},
+      {words(R"((?:apple|mac(?:book)?(?: air| pro| mini| studio)?) (m\d)(?: (pro|max|ultra))?\b)"), "Apple",
+       kIntegrated},
   };
 }
 
@@ -77,8 +81,8 @@ std::vector<GpuSpelling> chip_spellings() {
       {words("(renoir|cezanne|raven|rembrandt|phoenix|raphael|vangogh|krackan|gfx90c|gfx103[3-6]|gfx1103|gfx115\\d)"),
        "AMD Radeon Graphics", kIntegrated},
       {words(R"((navi ?\d\d|polaris ?\d{0,2}|gfx\d{3,4}))"), "AMD Radeon"},
-      {words(R"(((?:ryzen|amd) (?:\d (?:pro )?)?\d{4}(?:g|ge|u|h|hs)|ryzen ai \d (?:hx )?\d{3}))"), "AMD Radeon Graphics of a",
-       kIntegrated},
+      {words(R"(((?:ryzen|amd) (?:\d (?:pro )?)?\d{4}(?:g|ge|u|h|hs)|ryzen ai \d (?:hx )?\d{3}))"),
+       "AMD Radeon Graphics of a", kIntegrated},
       {words(R"(meteor ?lake|ultra \d 1\d5[hu])"), "Intel Graphics (MTL)", kIntegrated},
       {words(R"(arrow ?lake|ultra \d 2\d5h)"), "Intel Graphics (ARL)", kIntegrated},
       {words(R"(lunar ?lake|ultra \d 2\d\dv)"), "Intel Graphics (LNL)", kIntegrated},
@@ -88,6 +92,7 @@ std::vector<GpuSpelling> chip_spellings() {
       {words("raptor ?lake|rpl-[psu]"), "Intel Graphics (RPL)", kIntegrated},
       {words(R"(ice ?lake(?!\.)|icl gt\d|i[357]-10\d\dg\d)"), "Intel Graphics (ICL)", kIntegrated},
       {words(R"((broadwell|skylake|kaby ?lake|coffee ?lake)(?!\.))"), "Intel HD Graphics of a", kIntegrated},
+      {words("(jetson|tegra)"), "NVIDIA", kIntegrated},
       {words("rk3588s?"), "Mali-G610", kIntegrated},
       {words("pixel 10"), "PowerVR of a Pixel 10", kIntegrated},
       {words("(pixel [6-9])a?"), "Mali-GPU of a", kIntegrated},
@@ -98,7 +103,8 @@ std::vector<GpuSpelling> chip_spellings() {
 
 std::vector<GpuSpelling> vendor_spellings() {
   return {
-      {words("amd (?:igpus?|apus?|integrated)|integrated amd|ryzen (?:ai )?(?:apus?|igpus?)"), "AMD GPU of unknown model", kIntegrated},
+      {words("amd (?:igpus?|apus?|integrated)|integrated amd|ryzen (?:ai )?(?:apus?|igpus?)"),
+       "AMD GPU of unknown model", kIntegrated},
       {words(R"(amd (?:d?gpus?|cards?|graphics)|radeon|radv|amdgpu|gpu:?\s{1,3}amd)"), "AMD GPU of unknown model", ""},
       {words("intel (?:igpus?|integrated)|integrated intel"), "Intel GPU of unknown model", kIntegrated},
       {words(R"(intel(?:\(r\))? (?:d?gpus?|arc|(?:u?hd )?graphics)|i915|mesa-intel|intel xe|gpu:?\s{1,3}intel)"),
@@ -113,7 +119,10 @@ std::vector<GpuSpelling> vendor_spellings() {
 Device device_spelled(const GpuSpelling& spelling, const PatternMatch& match) {
   Device device{.name = std::string(spelling.prefix)};
   for (const std::string_view word : std::span(match.groups).subspan(1)) {
-    device.name += word.empty() || device.name.ends_with('-') || device.name.ends_with("Arc A") || device.name.ends_with(" MX") ? "" : " ";
+    device.name +=
+        word.empty() || device.name.ends_with('-') || device.name.ends_with("Arc A") || device.name.ends_with(" MX")
+            ? ""
+            : " ";
     std::ranges::transform(word, std::back_inserter(device.name), [](unsigned char c) { return std::toupper(c); });
   }
   if (!spelling.type.empty()) {

@@ -8,9 +8,9 @@
 #include "db/import/report.hpp"
 #include "quirks/formats/rule_files.hpp"
 #include "quirks/model/vendor.hpp"
+#include "workflows/explain/reading/complaints.hpp"
 #include "workflows/explain/reading/gpu_names.hpp"
 #include "workflows/explain/reading/identity.hpp"
-#include "workflows/explain/reading/complaints.hpp"
 #include "workflows/explain/reading/system_reports.hpp"
 
 namespace vkvet {
