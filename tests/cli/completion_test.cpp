@@ -34,10 +34,9 @@ class Completion : public testing::Test {
   Words in_bash(const std::string& line, const std::string& last_word) const {
     constexpr const char* kScript = R"(source "$0"; COMP_LINE=$2 COMP_POINT=${#2}; _vkvet "$1" "$3"
                                        printf '%s\n' "${COMPREPLY[@]}")";
-    return first_columns(sandbox
-                             .run({"bash", "-c", kScript, VKVET_SOURCE "/cli/completions/vkvet.bash",
-                                   install_folder() / "bin/vkvet", line, last_word})
-                             .out);
+    const std::string completion = VKVET_SOURCE "/cli/completions/vkvet.bash";
+    return first_columns(
+        sandbox.run({"bash", "-c", kScript, completion, install_folder() / "bin/vkvet", line, last_word}).out);
   }
 
   Sandbox sandbox;
