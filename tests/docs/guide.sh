@@ -72,11 +72,13 @@ stand_in() {
   chmod +x "$scratch/bin/$1"
 }
 
-# A whole suite takes minutes on lavapipe, so a probe that names no case gets two small ones.
+# A whole suite takes minutes on lavapipe, so a probe that names no case gets those of $SMALL_SUITE. None is
+# timed twice.
+export SMALL_SUITE='--case canary'
 stand_in vkvet <<END
 case "\$*" in
-  *--case*) ;;
-  probe* | ci*) set -- "\$@" --rounds 1 --case canary --case matmul/a=f16/b=f32/m=16/n=16/k=256 ;;
+  probe*--case* | ci*--case*) set -- "\$@" --rounds 1 ;;
+  probe* | ci*) set -- "\$@" --rounds 1 \$SMALL_SUITE ;;
 esac
 exec "$build/bin/vkvet" "\$@"
 END

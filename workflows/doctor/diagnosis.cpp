@@ -164,7 +164,7 @@ class Diagnostician {
     }
     progress_.say("It ends well, so the next run checks its dispatches against the reference.");
     runner_.set_judging_time(kDefaultJudgingTime);
-    const RunVerdict verdict = run(settings);
+    RunVerdict verdict = run(settings);
     stop_after_reset(verdict);
     if (verdict.symptom == RunSymptom::kWrongDispatch) {
       diagnosis_.own_check = OwnCheck::kFoundFault;
