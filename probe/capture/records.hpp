@@ -92,6 +92,7 @@ struct DispatchRecord {
   std::string push_constants;
   std::vector<RegionRecord> regions;
   std::vector<BindingRecord> bindings;
+  bool is_extra = false;         // It was recorded only because that is cheap, and is judged only if there is time.
   bool may_lack_memory = false;  // The shader has a binding whose buffer is not known.
 };
 
@@ -154,6 +155,7 @@ struct Fields<capture::DispatchRecord> {
     field("push_constants", dispatch.push_constants);
     field("regions", dispatch.regions);
     field("bindings", dispatch.bindings);
+    field("is_extra", dispatch.is_extra);
     field("may_lack_memory", dispatch.may_lack_memory);
   }
 };

@@ -41,6 +41,10 @@ void excuse_missing_memory(CaseJudgement& judgement) {
   }
 }
 
+std::size_t extras_of(const capture::RecordedDevice& device) {
+  return std::ranges::count(device.dispatches, true, &capture::DispatchRecord::is_extra);
+}
+
 class DeviceJudge {
  public:
   DeviceJudge(const CheckRequest& request, const capture::RecordedDevice& device, JudgingTime& time,
@@ -53,15 +57,11 @@ class DeviceJudge {
         index_(place_of_device()) {}
 
   void judge() {
-    for (const capture::DispatchRecord& record : device_.dispatches) {
-      if (should_stop()) {
-        break;
-      }
-      const Seconds share = time_.take_share();
-      if (std::optional<ShaderCase> recorded = recorded_case(device_, record)) {
-        judge_dispatch(record, std::move(*recorded), share);
-      }
-    }
+    const auto first_finding = std::ssize(check_.findings);
+    judge_dispatches(/*extra_ones=*/false, time_);
+    JudgingTime for_extras{.deadline = after(time_.take_share()), .dispatches_left = extras_of(device_)};
+    judge_dispatches(/*extra_ones=*/true, for_extras);
+    std::ranges::sort(check_.findings.begin() + first_finding, check_.findings.end(), {}, &DispatchFinding::number);
     for (const auto& [index, pipeline] : device_.pipelines) {
       judge_pipeline(index, pipeline);
       check_.pipelines_without_finding += pipeline.status.dispatches > 0 && !with_finding_.contains(index) ? 1 : 0;
@@ -69,6 +69,20 @@ class DeviceJudge {
   }
 
  private:
+  void judge_dispatches(bool extra_ones, JudgingTime& time) {
+    for (const capture::DispatchRecord& record : device_.dispatches) {
+      if (record.is_extra != extra_ones || should_stop()) {
+        continue;
+      }
+      const Seconds share = time.take_share();
+      std::optional<ShaderCase> recorded = recorded_case(device_, record);
+      // One that never ended may be why the program broke down.
+      if (recorded && (!record.is_extra || share > Seconds(0) || !recorded->recorded_output)) {
+        judge_dispatch(record, std::move(*recorded), share);
+      }
+    }
+  }
+
   // An interrupt that ended the program does not end the judging too.
   bool should_stop() {
     try {
@@ -238,6 +252,10 @@ class DeviceJudge {
 Seconds JudgingTime::take_share() {
   const Seconds left = std::max<Seconds>(deadline - Clock::now(), Seconds(0));
   return left / static_cast<double>(dispatches_left--);
+}
+
+std::size_t shares_of(const capture::RecordedDevice& device) {
+  return device.dispatches.size() - extras_of(device) + 1;
 }
 
 void judge_device(const CheckRequest& request, const capture::RecordedDevice& device, JudgingTime& time,

@@ -68,7 +68,7 @@ void judge_recording(const fs::path& folder, const CheckRequest& request, std::s
   JudgingTime time{.deadline = after(request.budget)};
   for (capture::RecordedDevice& device : devices) {
     complete_capabilities(device.subject, local_devices);
-    time.dispatches_left += device.dispatches.size();
+    time.dispatches_left += shares_of(device);
   }
   for (const capture::RecordedDevice& device : devices) {
     count_dispatches(device, check);

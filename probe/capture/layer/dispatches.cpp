@@ -10,6 +10,11 @@ namespace {
 
 using Stage = SnapshotHeader::Stage;
 
+// A fault may depend on the data. So the first dispatches of a pipeline are recorded whatever their shape, while small.
+constexpr std::uint32_t kMostExtraDispatches = 32;
+constexpr std::uint64_t kMostBytesOfExtra = 16 << 20;
+constexpr std::uint64_t kMostBytesOfAllExtras = 192 << 20;
+
 // How many workgroups a dispatch has, or where the device will find that.
 struct Grid {
   std::array<std::uint32_t, 3> size{};
@@ -73,6 +78,33 @@ std::nullopt_t leave_out(PipelineStatus& status, LeftOut reason) {
   return std::nullopt;
 }
 
+// Empty if it does not fit.
+std::optional<Capture> take_snapshot(DeviceState& state, CommandBuffer& commands, SnapshotPlan plan, bool is_repeat) {
+  const std::string number = std::to_string(state.dispatches);
+  auto snapshot = std::make_shared<Snapshot>();
+  if (plan.bytes <= kMostSnapshotBytes && fits_caps(state, *commands.pipeline, is_repeat, plan.bytes)) {
+    snapshot->buffer = HostBuffer::create(state.host, state.folder / ("snapshot-" + number), plan.bytes);
+  }
+  if (!snapshot->buffer) {
+    return std::nullopt;
+  }
+  plan.record.number = state.dispatches;
+  write_record(state.folder / ("dispatch-" + number), encode(plan.record));
+  state.disk_bytes += plan.bytes;
+  state.snapshots.push_back(snapshot);
+  commands.snapshots.push_back(snapshot);
+  return Capture{.plan = std::move(plan), .snapshot = snapshot->buffer->handle()};
+}
+
+std::optional<Capture> capture_extra(DeviceState& state, CommandBuffer& commands, SnapshotPlan plan) {
+  if (plan.bytes > kMostBytesOfExtra || state.extra_bytes + plan.bytes > kMostBytesOfAllExtras) {
+    return std::nullopt;
+  }
+  state.extra_bytes += plan.bytes;
+  plan.record.is_extra = true;
+  return take_snapshot(state, commands, std::move(plan), /*is_repeat=*/true);
+}
+
 std::optional<Capture> start_capture(DeviceState& state, CommandBuffer& commands, const Grid& grid) {
   PipelineStatus& status = state.status_of(commands.pipeline != nullptr ? commands.pipeline->index : kUnknownPipeline);
   ++status.dispatches;
@@ -84,8 +116,10 @@ std::optional<Capture> start_capture(DeviceState& state, CommandBuffer& commands
   }
   Pipeline& pipeline = *commands.pipeline;
   const bool is_due = is_milestone(status.dispatches);
+  const bool is_early = status.dispatches <= kMostExtraDispatches;
+  const bool has_room = has_room_for_shape(state, pipeline, grid);
   const bool is_empty = grid.indirect == VK_NULL_HANDLE && grid.workgroups() == 0;
-  if (is_empty || (!is_due && !has_room_for_shape(state, pipeline, grid))) {
+  if (is_empty || (!is_due && !is_early && !has_room)) {
     return std::nullopt;
   }
   std::optional<SnapshotPlan> plan = plan_snapshot(state, commands);
@@ -94,32 +128,18 @@ std::optional<Capture> start_capture(DeviceState& state, CommandBuffer& commands
   }
   const std::vector<std::uint64_t> shape = shape_of(grid, *plan);
   const bool is_repeat = pipeline.recorded_shapes.contains(shape);
-  if (is_repeat && !is_due) {
-    return std::nullopt;
+  if (!is_due && (is_repeat || !has_room)) {
+    return is_early ? capture_extra(state, commands, std::move(*plan)) : std::nullopt;
   }
-  // A shape may get its turn later, and counts only once if it does not.
-  const auto leave_shape_out = [&](LeftOut reason) {
-    return pipeline.left_out_shapes.insert(shape).second ? leave_out(status, reason) : std::nullopt;
-  };
-  if (plan->bytes > kMostSnapshotBytes) {
-    return leave_shape_out(LeftOut::kTooLarge);
+  const LeftOut obstacle = plan->bytes > kMostSnapshotBytes ? LeftOut::kTooLarge : LeftOut::kOverCap;
+  std::optional<Capture> capture = take_snapshot(state, commands, std::move(*plan), is_repeat);
+  if (!capture) {
+    // A shape may get its turn later, and counts only once if it does not.
+    return pipeline.left_out_shapes.insert(shape).second ? leave_out(status, obstacle) : std::nullopt;
   }
-  const std::string number = std::to_string(state.dispatches);
-  auto snapshot = std::make_shared<Snapshot>();
-  if (fits_caps(state, pipeline, is_repeat, plan->bytes)) {
-    snapshot->buffer = HostBuffer::create(state.host, state.folder / ("snapshot-" + number), plan->bytes);
-  }
-  if (!snapshot->buffer) {
-    return leave_shape_out(LeftOut::kOverCap);
-  }
-  plan->record.number = state.dispatches;
-  write_record(state.folder / ("dispatch-" + number), encode(plan->record));
   pipeline.recorded_shapes.insert(shape);
   pipeline.most_recorded_workgroups = std::max(pipeline.most_recorded_workgroups, grid.workgroups());
-  state.disk_bytes += plan->bytes;
-  state.snapshots.push_back(snapshot);
-  commands.snapshots.push_back(snapshot);
-  return Capture{.plan = std::move(*plan), .snapshot = snapshot->buffer->handle()};
+  return capture;
 }
 
 // Adds the layer's own commands to a command buffer. None of them changes what is bound.

@@ -117,6 +117,7 @@ struct DeviceState {
   std::vector<std::weak_ptr<Snapshot>> snapshots;
   std::uint64_t dispatches = 0;
   std::uint64_t disk_bytes = 0;
+  std::uint64_t extra_bytes = 0;  // The part of those that extra dispatches take.
   bool is_closed = false;
 
   PipelineStatus& status_of(std::uint32_t pipeline) const {
