@@ -27,6 +27,7 @@ struct Options {
   std::optional<Seconds> budget;
   std::optional<Seconds> timeout;
   std::vector<std::filesystem::path> drivers;
+  bool risky = false;
   bool verbose = false;
   bool json = false;
 };
@@ -167,8 +168,8 @@ Exit check(Options& options, const std::vector<std::string>& command) {
   }
   if (std::ranges::all_of(options.cases, is_folder)) {
     return options.as.empty()
-               ? check_folders_on_driver(options.cases, {.drivers = options.drivers, .device = options.device}, request,
-                                         display)
+               ? check_folders_on_driver(options.cases, {.drivers = options.drivers, .device = options.device},
+                                         request.budget, options.risky, display)
                : check_folders_as(options.cases, chosen_device(options), Seconds(options.reference.seconds), display);
   }
   if (std::ranges::any_of(options.cases, is_folder)) {
@@ -189,7 +190,7 @@ void add_program_options(CLI::App& command, Options& options) {
   command.add_option("--per-shader", options.program.per_pipeline, "How many shapes to record of each pipeline")
       ->capture_default_str()
       ->check(CLI::Range(1U, kMostPerShader));
-  command.add_flag("--risky", options.program.risky, "Also run shader cases that hung or lost a device");
+  command.add_flag("--risky", options.risky, "Also run shader cases that hung or lost a device");
   add_seconds_option(command, "--budget", options.budget, "The reference's time for all dispatches; 30 by default");
   add_seconds_option(command, "--timeout", options.timeout, "When the program counts as hung");
 }

@@ -60,11 +60,11 @@ Exit check_command(const CheckRequest& request, const CheckDisplay& display) {
   return show(check, display, "\n" + check_text(check, display.verbose));
 }
 
-Exit check_folders_on_driver(const std::vector<std::string>& folders, const DeviceChoice& choice,
-                             const CheckRequest& request, const CheckDisplay& display) {
+Exit check_folders_on_driver(const std::vector<std::string>& folders, const DeviceChoice& choice, Seconds budget,
+                             bool risky, const CheckDisplay& display) {
   ProbeTask task{.choice = choice, .request = {.cases = folders}, .tool_version = std::string(tool_version())};
-  task.settings.risky = request.risky;
-  const ProgramCheck check = check_cases_on(task, request.budget);
+  task.settings.risky = risky;
+  const ProgramCheck check = check_cases_on(task, budget);
   return show(check, display, cases_text(check));
 }
 

@@ -17,8 +17,8 @@ struct CheckDisplay {
 Exit check_command(const CheckRequest& request, const CheckDisplay& display);
 
 // Each of `folders` is a shader case, or holds some.
-Exit check_folders_on_driver(const std::vector<std::string>& folders, const DeviceChoice& choice,
-                             const CheckRequest& request, const CheckDisplay& display);
+Exit check_folders_on_driver(const std::vector<std::string>& folders, const DeviceChoice& choice, Seconds budget,
+                             bool risky, const CheckDisplay& display);
 Exit check_folders_as(const std::vector<std::string>& folders, const Run& run, Seconds time_for_each,
                       const CheckDisplay& display);
 

@@ -53,9 +53,9 @@ class Reader {
       read_markdown(line);
     } else if (line.starts_with("build_commit,")) {
       csv_heading_ = line;
-    } else if (contains(line, "\": ")) {
+    } else if (contains(line, "\":")) {
       read_json_members(line);
-    } else if (line.starts_with('"')) {
+    } else {
       read_record(Row(csv_heading_, line, ','));
     }
   }
@@ -75,6 +75,13 @@ class Reader {
   struct Sum {
     double logarithms = 0;
     unsigned rows = 0;
+  };
+
+  // As much of one as has been read.
+  struct JsonTest {
+    std::optional<double> prompt;
+    std::optional<double> generation;
+    std::optional<double> speed;
   };
 
   void add(bool has_prompt, bool has_generation, double speed) {
@@ -103,27 +110,28 @@ class Reader {
     add(test.starts_with("pp"), contains(test, "tg"), leading_number(row.cell("t/s")));
   }
 
-  // `json` has a member a line, and `jsonl` a test a line. In both, the speed follows the sizes.
+  // `json` has a member a line, and `jsonl` a test a line. A filter may have sorted the members, or joined the lines.
   void read_json_members(std::string_view line) {
-    const auto member = [&](std::string_view key) -> std::optional<double> {
-      const std::size_t found = line.find(key);
-      if (found == std::string_view::npos) {
-        return std::nullopt;
+    for (const std::string_view part : split(line, '}')) {
+      const auto take = [&](std::string_view key, std::optional<double>& value) {
+        if (const std::size_t found = part.find(key); found != std::string_view::npos) {
+          value = leading_number(part.substr(found + key.size()));
+        }
+      };
+      take("\"n_prompt\":", json_.prompt);
+      take("\"n_gen\":", json_.generation);
+      take("\"avg_ts\":", json_.speed);
+      if (json_.prompt && json_.generation && json_.speed) {
+        add(*json_.prompt > 0, *json_.generation > 0, *json_.speed);
+        json_ = {};
       }
-      return leading_number(line.substr(found + key.size()));
-    };
-    json_prompt_ = member("\"n_prompt\":").value_or(json_prompt_);
-    json_generation_ = member("\"n_gen\":").value_or(json_generation_);
-    if (const std::optional<double> speed = member("\"avg_ts\":")) {
-      add(json_prompt_ > 0, json_generation_ > 0, *speed);
     }
   }
 
   std::array<Sum, kTestNames.size()> sums_;
   std::string_view markdown_heading_;
   std::string_view csv_heading_;
-  double json_prompt_ = 0;
-  double json_generation_ = 0;
+  JsonTest json_;
 };
 
 }  // namespace

@@ -84,6 +84,14 @@ TEST_F(Reproduction, DoesNotGiveAnUndefinedShaderToTheDriver) {
   EXPECT_THAT(repro(write_case(kLargeCase, "racy")), HasSubstr("not run, since the shader is at fault"));
 }
 
+TEST_F(Reproduction, OfAProbedShaderCaseDoesNotRepeatALostDevice) {
+  const std::string folder = write_case(kLargeCase);
+  use_driver(R"({"faults": [{"at": "vkCmdDispatch", "do": "lose"}]})");
+  const Json run = sandbox.vkvet({"probe", "--case", folder, "--rounds", "1", "--json"}).json().at("runs").at(0);
+  EXPECT_THAT(repro(folder), HasSubstr("not run, since it may reset the GPU"));
+  EXPECT_THAT(repro(run.at("id")), AllOf(HasSubstr("device_lost"), HasSubstr("not run, since it may reset the GPU")));
+}
+
 TEST_F(Reproduction, OfAPassingResultIsOneOfOurKernelsToTake) {
   const std::string id = "matmul/a=f16/b=f32/m=70/n=37/k=96@portable";
   ASSERT_EQ(sandbox.vkvet({"probe", "--case", id, "--rounds", "1"}).exit_code, 0);

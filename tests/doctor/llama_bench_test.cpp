@@ -47,6 +47,14 @@ TEST(LlamaBench, EveryFormatGivesTheSameSpeeds) {
   }
 }
 
+TEST(LlamaBench, SortedJsonOnOneLineAndCsvWithoutQuotesGiveThemToo) {
+  for (const std::string_view output :
+       {R"([{"avg_ts":20,"n_gen":0,"n_prompt":64},{"avg_ts":3,"n_gen":8,"n_prompt":0}])",
+        "build_commit,n_prompt,n_gen,avg_ts\nDebian,64,0,20\nDebian,0,8,3\n"}) {
+    EXPECT_THAT(read_llama_bench(output), ElementsAre(speed("prompts", 20), speed("generation", 3))) << output;
+  }
+}
+
 TEST(LlamaBench, RowsOfOneKindGiveTheirGeometricMean) {
   EXPECT_THAT(read_llama_bench("| test | t/s |\n| pp8 | 100 ± 1 |\n| pp8 @ d4 | 400 ± 1 |\n| pp4+tg2 | 7 ± 1 |\n"),
               ElementsAre(speed("prompts", 200), speed("prompts and generation", 7)));

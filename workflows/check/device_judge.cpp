@@ -111,10 +111,8 @@ class DeviceJudge {
   DispatchFinding finding_on(std::uint32_t pipeline) {
     const capture::PipelineRecord& record = device_.pipelines.at(pipeline).record;
     with_finding_.insert(pipeline);
-    return {.device = index_,
-            .shader_hash = record.shader_hash,
-            .name = request_.name.empty() ? name_of(record) : as_plain_name(request_.name),
-            .pipeline = pipeline_id(record)};
+    return {
+        .device = index_, .shader_hash = record.shader_hash, .name = name_of(record), .pipeline = pipeline_id(record)};
   }
 
   void judge_dispatch(const capture::DispatchRecord& record, ShaderCase recorded, Seconds time) {

@@ -24,11 +24,13 @@ void write_case_run(const fs::path& folder, const Run& run) {
   write_file(folder / kCaseRunFile, dump_json(runs_document({&run, 1}), 2) + '\n');
 }
 
-std::optional<Run> read_case_run(const fs::path& folder) {
+bool is_kept_case(const fs::path& folder) {
+  std::error_code no_such_name;
+  return fs::exists(folder / kCaseManifest, no_such_name) && fs::exists(folder / kCaseRunFile, no_such_name);
+}
+
+Run read_case_run(const fs::path& folder) {
   const fs::path file = folder / kCaseRunFile;
-  if (!fs::exists(file)) {
-    return std::nullopt;
-  }
   std::vector<Run> runs = runs_named(file);
   if (runs.size() != 1 || runs.front().results.size() != 1) {
     throw InputError(formatted("{} must have one run with one result, as `check` writes it", printable(file.string())));
@@ -42,10 +44,12 @@ std::optional<fs::path> find_kept_fault(std::string_view pipeline, const std::op
   std::map<std::string, fs::path> by_time;
   std::error_code none_kept;
   for (const fs::directory_entry& entry : fs::directory_iterator(faults_folder(), none_kept)) {
-    const bool has_name = entry.path().filename().string().starts_with(name);
-    const std::optional<Run> run = has_name ? read_case_run(entry.path()) : std::nullopt;
-    if (run && run->results.front().case_id == pipeline && device.value_or(run->device) == run->device) {
-      by_time[run->started] = entry.path();
+    if (!entry.path().filename().string().starts_with(name) || !is_kept_case(entry.path())) {
+      continue;
+    }
+    const Run run = read_case_run(entry.path());
+    if (run.results.front().case_id == pipeline && device.value_or(run.device) == run.device) {
+      by_time[run.started] = entry.path();
     }
   }
   return by_time.empty() ? std::nullopt : std::optional(by_time.rbegin()->second);

@@ -17,8 +17,10 @@ std::filesystem::path keep_case(const std::filesystem::path& parent, const Shade
 
 void write_case_run(const std::filesystem::path& folder, const Run& run);
 
-// Empty for a case that has none, as one written by hand. Throws InputError.
-std::optional<Run> read_case_run(const std::filesystem::path& folder);
+bool is_kept_case(const std::filesystem::path& folder);
+
+// Throws InputError.
+Run read_case_run(const std::filesystem::path& folder);
 
 // The newest kept fault of a pipeline, on that device if one is given.
 std::optional<std::filesystem::path> find_kept_fault(std::string_view pipeline, const std::optional<Device>& device);

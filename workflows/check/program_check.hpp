@@ -24,8 +24,6 @@ struct CheckRequest {
   Seconds budget{30};            // For the reference, over all dispatches.
   std::filesystem::path output;  // Where to keep every dispatch as a case.
   bool keeps_faults = true;      // Without `output`, in the data folder.
-  bool risky = false;            // Run shader cases that may reset the GPU.
-  std::string name;              // For its pipelines, in place of their own.
 };
 
 struct DispatchFinding {

@@ -49,8 +49,10 @@ Outcome outcome_of(const Completed& process, const Device& device) {
   return code < kOutcomeOfExitCode.size() ? kOutcomeOfExitCode.at(code) : Outcome::kSkipped;
 }
 
-Replayed run(std::vector<std::string> command, const ReplayDriver& driver) {
-  Completed process = run_to_end({.arguments = std::move(command), .environment = environment_of(driver)}, kTimeLimit);
+Replayed run(std::vector<std::string> arguments, const ReplayDriver& driver) {
+  arguments.insert(arguments.begin(), install_folder() / "bin/vkvet-replay");
+  Completed process =
+      run_to_end({.arguments = std::move(arguments), .environment = environment_of(driver)}, kTimeLimit);
   const Outcome outcome = outcome_of(process, driver.subject.device);
   return {.outcome = outcome, .process = std::move(process)};
 }
@@ -66,20 +68,14 @@ void take_output(const fs::path& folder, ShaderCase& shader_case) {
 
 }  // namespace
 
-std::vector<std::string> replay_command(const fs::path& folder) {
-  return {install_folder() / "bin/vkvet-replay", fs::absolute(folder)};
-}
-
-Replayed replay(const fs::path& folder, const ReplayDriver& driver) { return run(replay_command(folder), driver); }
+Replayed replay(const fs::path& folder, const ReplayDriver& driver) { return run({fs::absolute(folder)}, driver); }
 
 LoneRun run_alone(ShaderCase shader_case, const ReplayDriver& driver, Seconds time,
                   const std::optional<reference::WorkgroupId>& focus) {
   const ScratchPath folder(make_private_folder());
   shader_case.recorded_output.reset();
   write_replay_files(folder.path(), shader_case, driver.subject.device);
-  std::vector<std::string> command = replay_command(folder.path());
-  command.emplace_back("--save");
-  LoneRun lone{.shader_case = std::move(shader_case), .outcome = run(command, driver).outcome};
+  LoneRun lone{.shader_case = std::move(shader_case), .outcome = run({"--save", folder.path()}, driver).outcome};
   if (lone.outcome == Outcome::kPass && !lone.shader_case.is_only_compiled()) {
     take_output(folder.path(), lone.shader_case);
     lone.judgement = judge_case(lone.shader_case, driver.subject.capabilities, time, focus);

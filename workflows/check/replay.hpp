@@ -20,7 +20,6 @@ struct Replayed {
 };
 
 // For a folder that write_replay_files() wrote. It passes if its checks hold.
-std::vector<std::string> replay_command(const std::filesystem::path& folder);
 Replayed replay(const std::filesystem::path& folder, const ReplayDriver& driver);
 
 struct LoneRun {

@@ -6,6 +6,7 @@
 #include "base/text/text.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/privacy.hpp"
+#include "quirks/model/setup.hpp"
 
 namespace vkvet {
 namespace {
@@ -34,6 +35,8 @@ std::string anonymized(std::string_view text) {
 }
 
 Run excerpt(Run run, Result result) {
+  // The run may be somebody else's, and its set-up becomes the environment of a program.
+  run.setup = documented_setup(run.device, run.setup);
   result.detail = anonymized(result.detail);
   result.log = anonymized(result.log);
   for (auto* texts : {&run.setup, &run.notes}) {

@@ -4,6 +4,7 @@
 
 #include "base/core/strings.hpp"
 #include "compute/cases/derived/edited_cases.hpp"
+#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -29,7 +30,7 @@ std::optional<std::string> reason_not_to_run(const ReproSource& source, const Ex
 
 Exhibit as_found(const ReproSource& source, std::size_t index) {
   Exhibit exhibit{.shader_case = source.dispatches[index]};
-  exhibit.shader_case.may_reset_gpu |= resets_gpu(source.result().outcome);
+  exhibit.shader_case.may_reset_gpu |= resets_gpu(outcome_on_device(source.result()));
   // The reference has been over our own already, to compute their inputs.
   const Seconds time = source.is_own_kernel ? Seconds(0) : kTimeToJudge;
   exhibit.judgement = judge_case(exhibit.shader_case, source.run.capabilities, time);

@@ -131,7 +131,7 @@ std::string_view privacy_statement(const ReproSource& source) {
            "seed.";
   }
   if (source.dispatches.front().dispatch.buffers.empty()) {
-    return "It holds the program's own shader, and no buffer.";
+    return "It holds your shader, and no buffer.";
   }
   return "THIS HOLDS YOUR DATA: the shader and its buffers, which may be a model's weights or come from a prompt.\n"
          "The finding quotes values from them. Share it only with those who may see that.";

@@ -70,7 +70,8 @@ std::vector<WrittenExhibit> write_exhibits(const ReproSource& source, const fs::
   std::vector<Exhibit> exhibits = choose_exhibits(source);
   std::vector<WrittenExhibit> written;
   for (Exhibit& exhibit : exhibits) {
-    std::string subfolder = exhibits.size() > 1 ? formatted("{}-{}", written.size() + 1, exhibit.shader_case.name) : "";
+    std::string subfolder =
+        exhibits.size() > 1 ? formatted("{}-{}", written.size() + 1, as_plain_name(exhibit.shader_case.name)) : "";
     written.push_back(write_exhibit(source, std::move(exhibit), folder, std::move(subfolder)));
   }
   return written;

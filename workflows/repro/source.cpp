@@ -6,10 +6,10 @@
 #include "base/text/text.hpp"
 #include "compute/cases/derived/plan_cases.hpp"
 #include "compute/kernels/catalog.hpp"
-#include "quirks/model/setup.hpp"
+#include "quirks/model/shader_cases.hpp"
 #include "workflows/check/check_runs.hpp"
 #include "workflows/check/kept_cases.hpp"
-#include "workflows/check/recorded_case.hpp"
+#include "workflows/repro/case_source.hpp"
 #include "workflows/repro/excerpt.hpp"
 #include "workflows/stored/named_result.hpp"
 
@@ -38,25 +38,23 @@ std::optional<LocalDevice> find_same_build(const Device& wanted, const DeviceCho
   return std::nullopt;
 }
 
-// It only names the case and the device.
-Run run_of_case(const ShaderCase& shader_case, const LocalDevice& local, const std::string& tool_version) {
-  const ProgramCheck check{.tool_version = tool_version,
-                           .devices = {{local.device, current_setup(local.device), local.capabilities}}};
-  return run_of_finding(check, {.shader_hash = capture::shader_hash(shader_case.spirv),
-                                .name = as_plain_name(shader_case.name),
-                                .pipeline = shader_case_id(shader_case),
-                                .features = features_of(shader_case)});
+ReproSource source_of(const Run& run, const Result& result, const DeviceChoice& choice) {
+  return {.run = excerpt(run, result), .found_in = run.id, .local = find_same_build(run.device, choice)};
 }
 
-ReproSource source_of_folder(const fs::path& folder, const ReproRequest& request) {
-  ReproSource source{.dispatches = {read_shader_case(folder)}, .short_dispatches = 1};
-  std::optional<Run> run = read_case_run(folder);
-  source.local = run ? find_same_build(run->device, request.choice) : find_devices(request.choice).devices.front();
-  if (!run) {
-    run = run_of_case(source.dispatches.front(), *source.local, request.tool_version);
-  }
-  source.run = excerpt(*run, run->results.front());
-  source.found_in = run->id;
+ReproSource source_of_kept_case(const fs::path& folder, const DeviceChoice& choice) {
+  const Run run = read_case_run(folder);
+  ReproSource source = source_of(run, run.results.front(), choice);
+  source.dispatches = {read_shader_case(folder)};
+  source.short_dispatches = 1;
+  return source;
+}
+
+ReproSource source_of_probed_case(const Run& run, const Result& result, const DeviceChoice& choice) {
+  ReproSource source = source_of(run, result, choice);
+  CaseFolders folders;
+  folders.pick(result.id());
+  add_case_dispatch(folders.dispatch_of(result), source);
   return source;
 }
 
@@ -67,11 +65,9 @@ ReproSource source_of_own_result(const Run& run, const Result& result, const Dev
     throw InputError(
         formatted("the shader of {} has changed since run {}: probe it again", printable(result.id()), run.id));
   }
-  ReproSource source{.is_own_kernel = true,
-                     .run = excerpt(run, result),
-                     .found_in = run.id,
-                     .plan_files = reproduction_files(result, run.capabilities),
-                     .local = find_same_build(run.device, choice)};
+  ReproSource source = source_of(run, result, choice);
+  source.is_own_kernel = true;
+  source.plan_files = reproduction_files(result, run.capabilities);
   PlanCases cases = plan_cases(result, run.capabilities, result.seed.value_or(run.seed), kTimeForPlan);
   source.dispatches = std::move(cases.dispatches);
   source.short_dispatches = cases.small_ones;
@@ -91,15 +87,21 @@ fs::path kept_fault_of(std::string_view pipeline, const std::optional<Device>& d
 }  // namespace
 
 ReproSource find_repro_source(const ReproRequest& request) {
-  if (std::error_code no_such_name; fs::exists(fs::path(request.name) / kCaseManifest, no_such_name)) {
-    return source_of_folder(request.name, request);
+  if (is_kept_case(request.name)) {
+    return source_of_kept_case(request.name, request.choice);
   }
   if (const ResultId id = ResultId::parse(request.name); id.variant == kRecordedVariant) {
-    return source_of_folder(kept_fault_of(id.case_id, std::nullopt), request);
+    return source_of_kept_case(kept_fault_of(id.case_id, std::nullopt), request.choice);
+  }
+  if (std::optional<ReproSource> cases = request.run.empty() ? source_of_cases(request) : std::nullopt) {
+    return std::move(*cases);
   }
   const auto [run, result] = result_named(request.name, request.run);
-  if (result.variant == kRecordedVariant) {
-    return source_of_folder(kept_fault_of(result.case_id, run.device), request);
+  if (result.variant == kRecordedVariant && !result.engine.empty()) {
+    return source_of_kept_case(kept_fault_of(result.case_id, run.device), request.choice);
+  }
+  if (is_shader_case(result.family)) {
+    return source_of_probed_case(run, result, request.choice);
   }
   if (!result.engine.empty()) {
     throw InputError(formatted("{} is a test of {}, whose shaders vkvet does not have: `vkvet check` records them",

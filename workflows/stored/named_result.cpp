@@ -5,6 +5,7 @@
 #include "base/text/text.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "db/runs/runs.hpp"
+#include "quirks/model/shader_cases.hpp"
 #include "workflows/stored/named_runs.hpp"
 
 namespace vkvet {
@@ -47,12 +48,17 @@ bool is_bare_word(const std::string& word) {
   return word.find('/') == std::string::npos && std::ranges::count(suite_cases(Suite::kQuick, 0), word) == 0;
 }
 
+std::string canonical_id(std::string_view case_id, std::optional<std::string_view> variant) {
+  const std::string canonical = is_shader_case(case_id) ? std::string(case_id) : describe_case(case_id).id;
+  return ResultId{canonical, variant}.text();
+}
+
 }  // namespace
 
 ResultInRun result_named(const std::string& word, const std::string& run_name) {
   const auto [case_id, variant] = ResultId::parse(word);
   const bool names_run = !variant && run_name.empty() && (is_bare_word(word) || std::filesystem::exists(word));
-  const std::string id = names_run ? "" : ResultId{describe_case(std::string(case_id)).id, variant}.text();
+  const std::string id = names_run ? "" : canonical_id(case_id, variant);
   const std::string& where = names_run ? word : run_name;
   for (const Run& run : names_run || !where.empty() ? runs_named(where) : newest_runs_until_failure(id)) {
     if (const Result* result = find_result(run, id, false)) {
