@@ -134,6 +134,17 @@ TEST_F(Check, LetsDoctorCureAWrongResultWithNoExpectedOutput) {
               HasSubstr("was dropped"));
 }
 
+TEST_F(Check, LetsDoctorSayThatTheCureOfACrashLeavesAWrongResult) {
+  sandbox.environment["LP_NATIVE_VECTOR_WIDTH"] = "256";
+  use_driver(formatted(R"({{"faults": [{{"at": "vkCreateComputePipelines", "capability": {}, "do": "segfault"}},
+                                      {{"at": "vkCmdDispatch", "do": "drop"}}]}})",
+                       kSpirvCoopmat));
+  const std::string runtime = install_folder() / "bin/trusting_runtime";
+  const Json found = sandbox.vkvet({"doctor", "--json", "--", "sh", "-c", runtime + "; [ $? -le 1 ]"}).json();
+  EXPECT_EQ(found.at("cure").at("hide"), Json::array({"coopmat"}));
+  EXPECT_THAT(found.at("remaining_fault"), HasSubstr("computed a dispatch"));
+}
+
 TEST_F(Check, AProgramWithoutADispatchIsAnError) {
   const Finished finished = sandbox.vkvet({"check", "--", "true"});
   EXPECT_EQ(finished.exit_code, 3);

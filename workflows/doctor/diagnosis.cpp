@@ -106,10 +106,19 @@ class Diagnostician {
     progress_.say(formatted("Run {} failed: {}. There are {} to try.", runner_.runs(), first.detail,
                             count_of(diagnosis_.candidates.size(), "change")));
     const Conclusion conclusion = search(first);
-    // What ends a crash may leave the results wrong.
-    const bool needs_more = conclusion == Conclusion::kCured &&
-                            find_wrong_dispatch(settings_with(diagnosis_.candidates, *search_->passing()));
-    return needs_more ? search(first) : conclusion;
+    return conclusion == Conclusion::kCured ? complete_cure(first) : conclusion;
+  }
+
+  // What ends a crash may leave the results wrong. If nothing mends both, it is still better than the crash.
+  Conclusion complete_cure(const RunVerdict& first) {
+    const CureSearch first_search = *search_;
+    const std::optional<RunVerdict> wrong =
+        find_wrong_dispatch(settings_with(diagnosis_.candidates, *search_->passing()));
+    if (wrong && search(first) != Conclusion::kCured) {
+      search_ = first_search;
+      diagnosis_.remaining_fault = wrong->detail;
+    }
+    return Conclusion::kCured;
   }
 
   Conclusion search(const RunVerdict& first) {

@@ -41,6 +41,7 @@ struct Diagnosis {
   std::vector<SettingChange> candidates;
   // For kCured the cure. Otherwise the fewest changes with which a run passed, which nothing has confirmed.
   std::optional<Settings> passing;
+  std::string remaining_fault;  // A clause on a wrong dispatch that the cure does not mend, if there is one.
   bool changes_precision = false;
   std::vector<std::string> notes;  // What became of the cures that were saved before.
 

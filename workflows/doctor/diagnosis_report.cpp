@@ -114,7 +114,7 @@ class Report {
     return formatted("\nCure: {}\nIt passed every time with that; the search took {}.{}\n{}{}",
                      printable(describe(*diagnosis_.passing)), runs_made(),
                      diagnosis_.changes_precision ? " The cure changes the precision of its arithmetic." : "",
-                     unchecked_results(), how_to_apply(request_, *diagnosis_.passing));
+                     caveat_on_results(), how_to_apply(request_, *diagnosis_.passing));
   }
 
   std::string no_cure() const {
@@ -182,7 +182,11 @@ class Report {
                      command_with(request_, *diagnosis_.passing));
   }
 
-  std::string_view unchecked_results() const {
+  std::string caveat_on_results() const {
+    if (!diagnosis_.remaining_fault.empty()) {
+      return formatted("But its results are still wrong, and no setting mends that: {}.\n`vkvet check` says more.\n",
+                       diagnosis_.remaining_fault);
+    }
     return request_.checks_results() || diagnosis_.own_check == OwnCheck::kFoundFault ||
                    diagnosis_.own_check == OwnCheck::kAgreed
                ? ""
@@ -222,6 +226,7 @@ Json diagnosis_json(const Diagnosis& diagnosis) {
                    {"cure", is_cured ? passing : Json()},
                    {"unconfirmed", is_cured ? Json() : passing},
                    {"changes_precision", diagnosis.changes_precision},
+                   {"remaining_fault", diagnosis.remaining_fault.empty() ? Json() : Json(diagnosis.remaining_fault)},
                    {"failure", failure != nullptr ? verdict_json(failure->verdict) : Json()},
                    {"withheld", diagnosis.withheld},
                    {"runs", diagnosis.attempts.size()},

@@ -90,7 +90,6 @@ void add_case_dispatch(const CaseDispatch& dispatch, ReproSource& source) {
   added.name = as_plain_name(lasting_id(planned).substr(kShaderCasePrefix.size()));
   added.dispatch.requires_full_subgroups = needs_on(subject, dispatch).full_subgroups;
   added.may_reset_gpu |= reset_risk(policy_from(refreshed_policy_file(), subject), planned).has_value();
-  ++source.short_dispatches;
 }
 
 }  // namespace vkvet

@@ -15,17 +15,21 @@ std::optional<reference::WorkgroupId> wrong_workgroup(const CaseJudgement& judge
   return judgement.difference ? judgement.difference->workgroup : std::nullopt;
 }
 
-std::optional<std::string> reason_not_to_run(const ReproSource& source, const Exhibit& exhibit, bool is_short) {
+// Whatever its size.
+std::optional<std::string> reason_not_to_run(const ReproSource& source, const Exhibit& exhibit) {
   if (exhibit.shader_case.may_reset_gpu) {
     return "it may reset the GPU";
   }
   if (exhibit.judgement.finding == reference::Finding::kShaderFault) {
     return "the shader is at fault";
   }
+  if (!exhibit.is_sound()) {
+    return "the reference cannot tell what it would do";
+  }
   if (!source.local) {
     return "this machine lacks that device or driver build; --driver names a driver";
   }
-  return is_short ? std::nullopt : std::optional<std::string>("it is too large to try in one submission");
+  return std::nullopt;
 }
 
 Exhibit as_found(const ReproSource& source, std::size_t index) {
@@ -34,7 +38,7 @@ Exhibit as_found(const ReproSource& source, std::size_t index) {
   // The reference has been over our own already, to compute their inputs.
   const Seconds time = source.is_own_kernel ? Seconds(0) : kTimeToJudge;
   exhibit.judgement = judge_case(exhibit.shader_case, source.run.capabilities, time);
-  exhibit.why_not_run = reason_not_to_run(source, exhibit, index < source.short_dispatches);
+  exhibit.why_not_run = reason_not_to_run(source, exhibit);
   return exhibit;
 }
 
@@ -49,20 +53,23 @@ void take_failure(LoneRun failure, Exhibit& exhibit) {
   }
 }
 
-// A crash names no workgroup, and a fault that is in one is mostly in the first too.
-void cut_down(Outcome failure, const ReplayDriver& driver, Exhibit& exhibit) {
+// A crash names no workgroup, and a fault that is in one is mostly in the first too. A cut must end as the whole did,
+// if that was tried. Returns whether one does.
+bool cut_down(std::optional<Outcome> failure_of_whole, const ReplayDriver& driver, Exhibit& exhibit) {
   const ShaderCase whole = exhibit.shader_case;
   const reference::WorkgroupId first{};
   for (const reference::WorkgroupId& workgroup : std::set{first, wrong_workgroup(exhibit.judgement).value_or(first)}) {
     for (ShaderCase& cut : cut_down_cases(whole, workgroup, driver.subject.capabilities, kTimeToJudge)) {
       LoneRun lone = run_alone(std::move(cut), driver, kTimeToJudge, workgroup);
-      if (lone.outcome == failure || resets_gpu(lone.outcome)) {
+      const bool fails_alike = is_failure(lone.outcome) && lone.outcome == failure_of_whole.value_or(lone.outcome);
+      if (fails_alike || resets_gpu(lone.outcome)) {
         take_failure(std::move(lone), exhibit);
         exhibit.cut_from = whole.dispatch.grid;
-        return;
+        return true;
       }
     }
   }
+  return false;
 }
 
 // Returns whether it does fail.
@@ -79,15 +86,33 @@ bool try_to_fail(const ReplayDriver& driver, Exhibit& exhibit) {
   return true;
 }
 
+// The replay makes one submission of it, which must stay far under a GPU's watchdog.
+bool is_short(const ReproSource& source, std::size_t index, const Exhibit& exhibit) {
+  return index < source.short_dispatches || exhibit.judgement.is_whole || exhibit.shader_case.recorded_output;
+}
+
 }  // namespace
+
+bool Exhibit::is_sound() const {
+  const bool has_run = judgement.finding != reference::Finding::kUndecided || judgement.values.total() > 0;
+  return has_run && judgement.finding != reference::Finding::kShaderFault;
+}
 
 std::vector<Exhibit> choose_exhibits(const ReproSource& source) {
   const bool may_fail = source.result().outcome != Outcome::kPass;
   std::vector<Exhibit> exhibits;
   for (std::size_t index = 0; index < source.dispatches.size(); ++index) {
     Exhibit& exhibit = exhibits.emplace_back(as_found(source, index));
-    if (may_fail && !exhibit.why_not_run && try_to_fail(driver_of(source), exhibit)) {
+    if (exhibit.why_not_run) {
+      continue;
+    }
+    const ReplayDriver driver = driver_of(source);
+    const bool may_run_whole = is_short(source, index, exhibit);
+    if (may_fail && (may_run_whole ? try_to_fail(driver, exhibit) : cut_down(std::nullopt, driver, exhibit))) {
       return {exhibit};
+    }
+    if (!may_run_whole) {
+      exhibit.why_not_run = "it is too large to try in one submission";
     }
   }
   return exhibits;

@@ -13,6 +13,9 @@ struct Exhibit {
   CaseJudgement judgement;                    // Of what a driver wrote, or else only of the shader.
   std::optional<std::string> why_not_run;     // A clause. Empty if it may run on this machine.
   std::optional<reference::Extent> cut_from;  // The grid that it had, if it was cut down.
+
+  // Whether the reference ran the shader, and found nothing undefined in it.
+  bool is_sound() const;
 };
 
 // The first dispatch that fails alone, or else all of them.

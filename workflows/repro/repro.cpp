@@ -26,10 +26,7 @@ fs::path free_folder(const fs::path& named) {
 }
 
 ExpectedValues expected_values_of(const Exhibit& exhibit, const Capabilities& capabilities) {
-  const reference::Finding finding = exhibit.judgement.finding;
-  // Without a value or a hazard, an undecided shader is one that the reference could not run.
-  const bool has_run = finding != reference::Finding::kUndecided || exhibit.judgement.values.total() > 0;
-  if (exhibit.shader_case.is_only_compiled() || finding == reference::Finding::kShaderFault || !has_run) {
+  if (exhibit.shader_case.is_only_compiled() || !exhibit.is_sound()) {
     return {};
   }
   return expected_values(exhibit.shader_case, capabilities, exhibit.judgement.difference, kTimeToExpect);

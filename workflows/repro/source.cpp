@@ -46,7 +46,6 @@ ReproSource source_of_kept_case(const fs::path& folder, const DeviceChoice& choi
   const Run run = read_case_run(folder);
   ReproSource source = source_of(run, run.results.front(), choice);
   source.dispatches = {read_shader_case(folder)};
-  source.short_dispatches = 1;
   return source;
 }
 

@@ -20,7 +20,7 @@ struct ReproSource {
   Run run;                     // With the one result, which for a case that never ran is only a name.
   std::string found_in;        // The id of the run that this is an excerpt of.
   std::vector<ShaderCase> dispatches;
-  // So many of the first are known not to be too long for one submission.
+  // Of our own kernel: so many of the first are small enough that the reference ran them whole.
   std::size_t short_dispatches = 0;
   std::string omission;                           // What of our plan is in no dispatch here.
   std::map<std::string, std::string> plan_files;  // Of our own kernel: plan.json and the shaders.
