@@ -46,7 +46,8 @@ std::vector<SharedBytes> contents_of(const CaseSize& size) {
 ShaderCase read_shader_case(const fs::path& folder) {
   const CaseFolder read = read_case_folder(folder);
   if (read.variants.size() > 1 || read.sizes.size() > 1) {
-    throw InputError(concat(printable(folder.string()), " has several variants or sizes, and this needs just one"));
+    throw InputError(
+        concat(printable(folder.string()), " has several variants or sizes: probe it, and name one result by its id"));
   }
   const CaseSize& size = read.sizes.front();
   ShaderCase shader_case = CaseDispatch{&read, &size}.with_contents(contents_of(size));

@@ -84,7 +84,7 @@ class Template {
     }
     const Reflection reflection = reflect_with_usual_workgroup(shader, entry_points.front());
     if (reflection.uses_other_descriptors) {
-      throw InputError("uses an image or a sampler, and a case can bind only buffers");
+      throw InputError("uses a descriptor, such as an image, that a case cannot bind");
     }
     Ordered variant{{"shader", file.filename().string()}};
     if (entry_points.front() != "main") {

@@ -101,14 +101,18 @@ void need_full_subgroups(Requirements& needs, const reference::Dispatch& dispatc
 
 void need_layout(Requirements& needs, const Reflection& reflection) {
   if (reflection.uses_other_descriptors) {
-    needs.lack("the shader uses an image or a sampler, and a case can bind only buffers");
+    needs.lack("the shader uses a descriptor, such as an image, that a case cannot bind");
   }
   needs.need_limit("maxPushConstantsSize", reflection.push_bytes, "bytes of push constants");
   std::uint64_t uniform = 0;
   std::uint64_t storage = 0;
   for (const ReflectedBinding& binding : reflection.bindings) {
     needs.need_limit("maxBoundDescriptorSets", std::uint64_t{binding.set} + 1, "descriptor sets");
-    (binding.is_uniform ? uniform : storage) += std::max<std::uint64_t>(binding.descriptors, 1);
+    (binding.is_uniform ? uniform : storage) += std::clamp<std::uint64_t>(binding.descriptors, 1, UINT32_MAX);
+  }
+  if (uniform + storage > kMostCaseBindings) {
+    needs.lack(
+        formatted("the shader has {} descriptors, and a case can bind {}", uniform + storage, kMostCaseBindings));
   }
   needs.need_limit("maxPerStageDescriptorUniformBuffers", uniform, "uniform buffers");
   needs.need_limit("maxPerStageDescriptorStorageBuffers", storage, "storage buffers");

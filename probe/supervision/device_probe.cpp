@@ -187,6 +187,7 @@ Result DeviceProbe::attempt_shader_case(const Job& job, const Result& planned) {
 Result DeviceProbe::run_job(const Job& job, const Result& planned) {
   wait_out_resets();
   progress_.doing(concat(stage_, " ", planned.id()));
+  worker_.prepare_for(job);
   reopen();
   journal_->start(entry_, planned.id());
   const auto start = Clock::now();

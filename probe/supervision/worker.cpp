@@ -113,12 +113,16 @@ void Worker::compile_ahead(Job job, std::span<const Result> planned) {
   }
 }
 
-Result Worker::run(const Job& job, const Result& planned) {
+void Worker::prepare_for(const Job& job) {
   if (const auto needed = job.shader_case ? std::optional(job.shader_case->enable) : std::nullopt;
       needed != case_features_) {
     close();
     case_features_ = needed;
   }
+}
+
+Result Worker::run(const Job& job, const Result& planned) {
+  prepare_for(job);
   const Attempt attempt = undisturbed_attempt(job, planned);
   const bool has_several_suspects = is_failure(attempt.result.outcome) && attempt.tunings.size() > 1;
   return has_several_suspects ? find_fatal_tuning(job, planned, attempt) : attempt.result;

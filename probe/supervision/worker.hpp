@@ -35,6 +35,9 @@ class Worker {
   // of them, since each meets it again in its own job, but it is noted.
   void compile_ahead(Job job, std::span<const Result> planned);
 
+  // Ends the process unless it has the features enabled that the job needs, and no others. The next one will.
+  void prepare_for(const Job& job);
+
   // Starts a process if there is none. Throws DeviceUnavailable and Interrupted.
   void open();
 

@@ -136,12 +136,20 @@ std::string caveats(const Policy& policy, std::string_view name) {
 }
 
 // One program's shader denies no feature, but whoever reads the verdict should hear of it.
-std::string faults_in_programs(const Evidence& evidence, std::string_view name) {
+std::string faults_in_programs(const Policy& policy, const Evidence& evidence, std::string_view name) {
   std::size_t shaders = 0;
   std::string_view first;
   for (const auto& [engine_and_shader, note] : evidence.engines) {
     if (lists(note.features, name) && shaders++ == 0) {
       first = std::string_view(engine_and_shader).substr(note.engine.size() + 1);
+    }
+  }
+  std::set<const VariantEvidence*> counted;
+  for (const Fault& fault : policy.faults) {
+    const VariantEvidence* variant =
+        is_shader_case(fault.family) ? evidence.find_variant(fault.family, fault.variant) : nullptr;
+    if (variant != nullptr && variant->uses(name) && counted.insert(variant).second && shaders++ == 0) {
+      first = fault.family;
     }
   }
   if (shaders == 0) {
@@ -159,7 +167,7 @@ Decision decide_by_record(const Policy& policy, const Evidence& evidence, std::s
     return *doubt;
   }
   Decision decision = decide_by_passes(policy, evidence, name, passes);
-  decision.reason += caveats(policy, name) + faults_in_programs(evidence, name);
+  decision.reason += caveats(policy, name) + faults_in_programs(policy, evidence, name);
   return decision;
 }
 

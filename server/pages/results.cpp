@@ -9,6 +9,7 @@
 #include "quirks/formats/run_json.hpp"
 #include "quirks/model/driver.hpp"
 #include "quirks/model/feature.hpp"
+#include "quirks/model/shader_cases.hpp"
 #include "server/pages/compiler.hpp"
 #include "server/routes.hpp"
 
@@ -48,7 +49,7 @@ std::vector<Case> chosen_cases(const Request& request, const Run& run) {
   };
   const bool only_failures = request.flag("failures");
   const auto fits = [&](const Result* result) {
-    return (family.empty() || result->family == family) && (!only_failures || is_failure(result->outcome)) &&
+    return (family.empty() || result->family == family) && (!only_failures || fails(*result)) &&
            (feature.empty() || std::ranges::count(result->features, feature) > 0) && fits_words(*result);
   };
   std::map<std::tuple<std::string, Size, std::string_view>, Case> all;
@@ -80,7 +81,7 @@ Json case_json(const Case& results, std::span<const std::string> variants, std::
     }
     const Result& result = **found;
     cells.push_back(
-        {{"outcome", to_string(result.outcome)},
+        {{"outcome", outcome_name(result)},
          {"detail", result.detail},
          {"finding", finding_of(result)},
          {"spills", spills_of(result).value_or(0)},

@@ -1,6 +1,6 @@
 find_package(Vulkan REQUIRED)
 
-vkvet_tests(cases vkvet_cases)
+vkvet_tests(cases vkvet_probe)
 add_dependencies(cases_test vkvet vkvet-worker vkvet_lookup VkLayer_vkvet_fault)
 target_compile_definitions(
   cases_test PRIVATE GLSLC="${GLSLC}" CMAKE_COMMAND="${CMAKE_COMMAND}" VULKAN_INCLUDE="${Vulkan_INCLUDE_DIR}"

@@ -1,8 +1,10 @@
 // What `ci`, `diff`, the policy and rules make of a shader case that changes.
 
+#include "probe/cases/case_verdict.hpp"
 #include "quirks/evidence/fault.hpp"
 #include "quirks/evidence/inheritance.hpp"
 #include "quirks/evidence/records.hpp"
+#include "quirks/policy/pick.hpp"
 #include "tests/cases/case_fixture.hpp"
 
 namespace vkvet {
@@ -145,6 +147,19 @@ TEST(Editions, MergeInEitherOrderAndEndWhatANewerDriverInherits) {
   const std::vector<Fault> inherited = find_faults(summarize(kOld));
   EXPECT_THAT(still_inherited(inherited, Evidence()), SizeIs(3));
   EXPECT_THAT(still_inherited(inherited, newer), IsEmpty());
+}
+
+TEST(Editions, ALossThatTheShaderMayHaveCausedBlamesNobodyAndIsNotRepeated) {
+  vkvet::Run run = run_of("2027", {{"only", {"a", Outcome::kDeviceLost}}});
+  Result& lost = run.results.front();
+  apply_verdict(blame_for_failure({{.finding = reference::Finding::kAgrees}, /*is_whole=*/false}), lost);
+  EXPECT_EQ(lost.skip, SkipReason::kUndecided);
+  EXPECT_EQ(lost.unblamed, Outcome::kDeviceLost);
+
+  const Policy policy = derive_policy({}, {}, summarize(run));
+  EXPECT_THAT(policy.faults, IsEmpty());
+  EXPECT_TRUE(reset_risk(policy, lost));
+  EXPECT_EQ(pick_variant(policy, "shader/mine", {}).verdict, Verdict::kDeny);
 }
 
 TEST(Editions, NoNumberOfFailingCasesBreaksADevice) {

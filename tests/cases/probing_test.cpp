@@ -125,7 +125,9 @@ TEST_F(CaseProbing, ADriversFaultDeniesTheVariantAloneAndTheRunQuotesNoValue) {
   EXPECT_THAT(finished.out, Not(HasSubstr("765.4")));
   EXPECT_EQ(variant("portable").at("verdict"), "deny");
   EXPECT_EQ(verdict("fp16"), "allow");
+  EXPECT_THAT(policy().at("features").at("fp16").at("reason").get<std::string>(), HasSubstr("uses it, shader/mine"));
   EXPECT_EQ(policy().at("health"), "working");
+  EXPECT_EQ(sandbox.vkvet({"repro", result.id(), "--json"}).json().at("replayed"), "wrong");
 }
 
 TEST_F(CaseProbing, APassAllowsNoFeature) {

@@ -116,6 +116,7 @@ TEST_F(CaseReading, NamesTheFieldThatIsWrong) {
       {R"({"grid": ["(n "]})", "lacks ')' at its end"},
       {R"({"shader": null})", "/shader must be a string"},
       {R"({"shader": "scale.comp"})", "/shader must be a binary SPIR-V file"},
+      {R"({"entry_point": "main "})", "/entry_point must be ASCII"},
       {R"({"entry_point": "other"})", "/entry_point must be a compute entry point of the shader, which has main"},
       {R"({"constants": {"FACTR": 1}})",
        "/constants/FACTR is no constant_id, and no name of one; the shader has FACTOR"},

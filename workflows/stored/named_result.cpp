@@ -16,11 +16,12 @@ constexpr std::int64_t kMostRunsSearched = 200;
 // The first failure that the id fits; a result named with its variant need not have failed.
 const Result* find_result(const Run& run, const std::string& id, bool must_have_failed) {
   const auto found = std::ranges::find_if(run.results, [&](const Result& result) {
+    const bool is_named = id == result.id() || id == lasting_id(result);
     if (is_failure(result.outcome)) {
-      return id.empty() || id == result.case_id || id == result.id();
+      return id.empty() || names_case(id, result.case_id) || is_named;
     }
     const bool succeeded = result.outcome == Outcome::kPass || result.outcome == Outcome::kCompiled;
-    return succeeded && !must_have_failed && id == result.id();
+    return succeeded && !must_have_failed && is_named;
   });
   return found == run.results.end() ? nullptr : &*found;
 }

@@ -112,6 +112,9 @@ class CaseReader {
 
   static std::optional<Reflection> reflect_variant(const CaseVariant& variant, const ManifestField& entry_point) {
     const std::string name = entry_point.text("main");
+    // Any other might not reach the driver as the module spells it.
+    entry_point.require(std::ranges::all_of(name, [](unsigned char c) { return std::isgraph(c) != 0; }),
+                        "must be ASCII, with no spaces");
     if (!variant.shader) {
       return std::nullopt;
     }

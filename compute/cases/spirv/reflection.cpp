@@ -68,6 +68,8 @@ class Reflector {
     }
     for (const Instruction& declaration : module_->declarations()) {
       add_constant(declaration);
+      reflection_.uses_other_descriptors |= declaration.opcode == Op::OpUntypedVariableKHR &&
+                                            module_->decoration(declaration.result, Decoration::Binding);
     }
     return std::move(reflection_);
   }

@@ -51,7 +51,7 @@ struct ReflectedConstant {
 
 struct Reflection {
   std::vector<ReflectedBinding> bindings;  // The buffers that it uses, in order.
-  bool uses_other_descriptors = false;     // Such as images.
+  bool uses_other_descriptors = false;     // Such as images, or buffers without a type.
   MemoryAccess by_address;
   std::vector<ReflectedConstant> constants;
   std::vector<BlockValue> pushed;
