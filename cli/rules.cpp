@@ -54,6 +54,17 @@ std::string effect_text(const Effect& effect) {
   return parts.empty() ? "advice" : join(parts, "; ");
 }
 
+std::string details_text(const Rule& rule) {
+  std::string text;
+  const auto add = [&](std::string_view title, const std::string& value) {
+    text += value.empty() ? "" : formatted("    {}: {}\n", title, printable(value));
+  };
+  add("Workaround", describe_workaround(rule));
+  add("Versions", describe_fix(rule.match.versions));
+  add("Evidence", join(rule.evidence, " "));
+  return text;
+}
+
 Exit list(const Options& options) {
   Json rules = Json::array();
   std::string text;
@@ -63,6 +74,7 @@ Exit list(const Options& options) {
       rules.push_back(rule_json(rule));
       text += formatted("{} ({})\n", printable(rule.name), printable(effect_text(rule.effect)));
       text += formatted("    {}\n", printable(rule.symptom));
+      text += options.arguments.empty() ? "" : details_text(rule);
     }
   }
   if (rules.empty()) {

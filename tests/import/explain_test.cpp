@@ -105,6 +105,13 @@ TEST_F(Explain, ATensorBeyondTheBufferLimitGetsBothSizesAndTheChunkedVariant) {
   EXPECT_THAT(text, HasSubstr("One buffer cannot hold it: maxBufferSize is 2 GiB"));
 }
 
+TEST_F(Explain, TheRuleThatItNamesCanBeLookedUp) {
+  const std::string text = sandbox.vkvet({"rules", "list", "intel-windows-xe2-device-lost"}).out;
+  for (const char* part : {"Workaround: Set GGML_VK_DISABLE_COOPMAT=1", "Fixed in driver 101.8860", "Evidence: https://"}) {
+    EXPECT_THAT(text, HasSubstr(part));
+  }
+}
+
 TEST_F(Explain, AReportWithoutLimitsDoesNotSayWhetherACaseFits) {
   const Json fit = answer(fixture("summary.txt"), {"--case", kLargeCase}).at("devices").at(0).at("cases").at(0);
   EXPECT_EQ(fit.at("fits_one_buffer"), nullptr);
