@@ -107,7 +107,8 @@ TEST_F(Explain, ATensorBeyondTheBufferLimitGetsBothSizesAndTheChunkedVariant) {
 
 TEST_F(Explain, TheRuleThatItNamesCanBeLookedUp) {
   const std::string text = sandbox.vkvet({"rules", "list", "intel-windows-xe2-device-lost"}).out;
-  for (const char* part : {"Workaround: Set GGML_VK_DISABLE_COOPMAT=1", "Fixed in driver 101.8860", "Evidence: https://"}) {
+  for (const char* part :
+       {"Workaround: Set GGML_VK_DISABLE_COOPMAT=1", "Fixed in driver 101.8860", "Evidence: https://"}) {
     EXPECT_THAT(text, HasSubstr(part));
   }
 }
