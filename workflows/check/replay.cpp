@@ -62,7 +62,7 @@ void take_output(const fs::path& folder, ShaderCase& shader_case) {
   for (std::size_t index = 0; index < shader_case.dispatch.buffers.size(); ++index) {
     const auto file = std::make_shared<MappedFile>(MappedFile::open(folder / formatted("buffer-{}.actual.bin", index)));
     shader_case.storage.push_back(file);
-    shader_case.recorded_output->push_back(file->bytes());
+    shader_case.recorded_output->emplace_back(file->bytes());
   }
 }
 

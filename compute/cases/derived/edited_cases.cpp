@@ -139,6 +139,7 @@ std::optional<ShaderCase> sharpened_case(const ShaderCase& whole, const Workgrou
     return std::nullopt;
   }
   std::vector<Bytes> buffers;
+  buffers.reserve(whole.dispatch.buffers.size());
   for (const reference::Buffer& buffer : whole.dispatch.buffers) {
     buffers.emplace_back(buffer.bytes.begin(), buffer.bytes.end());
   }
