@@ -30,7 +30,7 @@ std::string spell(GgmlTensor tensor, bool with_strides) {
   const GgmlType& type = type_of(tensor);
   auto& shape = tensor.shape;
   shape.resize(4, 1);
-  const std::uint64_t row = shape[0] / type.block_elements * type.block_bytes;
+  const std::uint64_t row = tensor.row_pitch.value_or(shape[0]) / type.block_elements * type.block_bytes;
   return formatted("{} {} {} {} {} ", type.id, shape[0], shape[1], shape[2], shape[3]) +
          (with_strides ? formatted("{} {} {} {} ", type.block_bytes, row, row * shape[1], row * shape[1] * shape[2])
                        : "");
@@ -51,6 +51,7 @@ Ggml::Ggml(const std::filesystem::path& folder, const LocalDevice& device)
     : program_(absolute(folder) / (exists(folder / "bin") ? "bin" : "") / "test-backend-ops"),
       environment_(driver_environment(device.manifest)) {
   environment_["GGML_VK_VISIBLE_DEVICES"] = std::to_string(device.index);
+  environment_["LD_PRELOAD"] = (install_folder() / "bin/vkvet-bench-routing.so").string();
   const std::string header = read_file(folder / "include/ggml.h", 1 << 22);
   std::istringstream words(header.substr(std::min(header.find("enum ggml_op {"), header.size())));
   for (std::string word; words >> word && word != "};";) {
@@ -79,11 +80,6 @@ std::string Ggml::line_for(const std::string& case_id, std::size_t number) const
   return line + name_of(number) + '\n';
 }
 
-Completed Ggml::run_with(std::vector<std::string> arguments) const {
-  arguments.insert(arguments.begin(), {program_, "-b", "Vulkan0"});
-  return run_to_end({std::move(arguments), environment_}, std::chrono::hours(2));
-}
-
 Completed Ggml::run(const char* mode, const std::vector<std::string>& cases) const {
   std::string lines;
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -91,30 +87,23 @@ Completed Ggml::run(const char* mode, const std::vector<std::string>& cases) con
   }
   const auto file = temporary_beside(std::filesystem::temp_directory_path() / "vkvet-bench");
   write_file(file, lines);
-  Completed completed = run_with({mode, "--test-file", file});
+  Completed completed = run_to_end({{program_, "-b", "Vulkan0", mode, "--test-file", file}, environment_}, std::chrono::hours(2));
   std::filesystem::remove(file);
   return completed;
 }
 
 std::map<std::string, double> Ggml::time(std::vector<std::string> cases) const {
   std::map<std::string, double> times;
-  std::erase_if(cases, [&](const std::string& id) {
-    const auto operation = ggml_operation(id);
-    if (!operation || operation->own_case.empty()) {
-      return !operation;
-    }
-    const Completed own = run_with({"perf", "-o", operation->name, "-p", operation->own_case});
-    if (const auto time = microseconds_in(own.output)) {
-      times[id] = *time;
-    }
-    return true;
-  });
+  std::erase_if(cases, [](const std::string& id) { return !ggml_operation(id); });
   while (!cases.empty()) {
     const Completed completed = run("perf", cases);
     std::size_t reached = 0;
     for (const std::string_view line : split(completed.output, '\n')) {
       if (reached < cases.size() && line.find(name_of(reached)) != std::string_view::npos) {
-        if (const auto time = microseconds_in(line)) {
+        // The routing library cannot reach a ggml that is linked statically.
+        const bool is_same_work = line.find(VKVET_SPREAD_MESSAGE) != std::string_view::npos ||
+                                  !ggml_operation(cases[reached]).value().needs_spreading;
+        if (const auto time = microseconds_in(line); time && is_same_work) {
           times[cases[reached]] = *time;
         }
         ++reached;

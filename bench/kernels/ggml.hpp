@@ -18,7 +18,6 @@ class Ggml {
 
  private:
   std::string line_for(const std::string& case_id, std::size_t number) const;
-  Completed run_with(std::vector<std::string> arguments) const;
   Completed run(const char* mode, const std::vector<std::string>& cases) const;
 
   std::filesystem::path program_;

@@ -3,7 +3,6 @@
 #include <bit>
 #include <cmath>
 
-#include "base/text/text.hpp"
 #include "compute/kernels/attention/attention.hpp"
 #include "compute/kernels/common/case.hpp"
 #include "compute/kernels/conv2d/conv2d.hpp"
@@ -23,19 +22,13 @@ GgmlOperation translate(const Elementwise& problem) {
 
 GgmlOperation translate_expert_indexed(const Matmul& problem) {
   const auto [used, repeats] = *problem.routing;
-  GgmlOperation operation{"MUL_MAT_ID",
-                          {"f32", {problem.m, used, problem.n}},
-                          {},
-                          {{problem.types[0], {problem.k, problem.m, problem.batches}},
-                           {"f32", {problem.k, used / repeats, problem.n}},
-                           {"i32", {used, problem.n}}}};
-  // From a test file, ggml sends every token to the first `used` experts.
-  if (problem.matrices_used() > used) {
-    operation.own_case =
-        formatted("^type_a={},type_b=f32,n_mats={},n_used={},b={:d},m={},n={},k={}(,|$)", problem.types[0],
-                  problem.batches, used, repeats > 1, problem.m, problem.n, problem.k);
-  }
-  return operation;
+  return {"MUL_MAT_ID",
+          {"f32", {problem.m, used, problem.n}},
+          {},
+          {{problem.types[0], {problem.k, problem.m, problem.batches}},
+           {"f32", {problem.k, used / repeats, problem.n}},
+           {.type = "i32", .shape = {used, problem.n}, .row_pitch = problem.batches}},
+          problem.matrices_used() > used};
 }
 
 GgmlOperation translate(const Matmul& problem) {

@@ -7,10 +7,10 @@
 
 namespace vkvet {
 
-// A contiguous tensor.
 struct GgmlTensor {
   std::string type;                  // "f16", "q4_0".
   std::vector<std::uint64_t> shape;  // Up to four axes.
+  std::optional<std::uint64_t> row_pitch;  // In elements. Empty if the tensor is contiguous.
 };
 
 struct GgmlOperation {
@@ -18,8 +18,7 @@ struct GgmlOperation {
   GgmlTensor result;
   std::vector<std::uint32_t> parameters;
   std::vector<GgmlTensor> sources;
-  // Set where a test file would give ggml less work than we have: matches the parameters of its own case instead.
-  std::string own_case;
+  bool needs_spreading = false;  // Without routing/spread_experts.c, ggml would have less work than we have.
 };
 
 // The same computation in ggml's terms, where it has one.
