@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -22,6 +23,11 @@ void replace_process(const Command& command) {
 }
 
 void end_with_parent() { prctl(PR_SET_PDEATHSIG, SIGKILL); }
+
+void lower_thread_priority() {
+  constexpr int kSteps = 10;
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + kSteps);  // On Linux each thread has its own.
+}
 
 void limit_allocator_caches() {
   constexpr int kMostArenas = 4;

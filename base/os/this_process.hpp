@@ -16,6 +16,9 @@ bool stderr_is_terminal();
 // Has the kernel kill this process when the thread that started it ends.
 void end_with_parent();
 
+// Lets other threads go before this one when the cores are busy.
+void lower_thread_priority();
+
 // For a long-lived program with many threads, each of which would otherwise keep the most memory that it ever held.
 void limit_allocator_caches();
 // Hands the memory that is free back to the operating system.

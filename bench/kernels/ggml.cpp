@@ -87,7 +87,8 @@ Completed Ggml::run(const char* mode, const std::vector<std::string>& cases) con
   }
   const auto file = temporary_beside(std::filesystem::temp_directory_path() / "vkvet-bench");
   write_file(file, lines);
-  Completed completed = run_to_end({{program_, "-b", "Vulkan0", mode, "--test-file", file}, environment_}, std::chrono::hours(2));
+  Completed completed =
+      run_to_end({{program_, "-b", "Vulkan0", mode, "--test-file", file}, environment_}, std::chrono::hours(2));
   std::filesystem::remove(file);
   return completed;
 }

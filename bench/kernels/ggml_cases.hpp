@@ -8,8 +8,8 @@
 namespace vkvet {
 
 struct GgmlTensor {
-  std::string type;                  // "f16", "q4_0".
-  std::vector<std::uint64_t> shape;  // Up to four axes.
+  std::string type;                        // "f16", "q4_0".
+  std::vector<std::uint64_t> shape;        // Up to four axes.
   std::optional<std::uint64_t> row_pitch;  // In elements. Empty if the tensor is contiguous.
 };
 

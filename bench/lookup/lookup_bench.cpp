@@ -72,8 +72,8 @@ std::vector<Query> drawn_queries(std::size_t count) {
   std::vector<Query> queries;
   for (const std::string& id : drawn_cases(1, count, false)) {
     const CaseInfo info = describe_case(id);
-    const auto [m, n, k, batch] = info.shape.value();
-    queries.push_back({info.family, {info.size.bytes, info.size.columns, m, n, k, batch}});
+    const auto [m, n, k, batch, window] = info.shape.value();
+    queries.push_back({info.family, {info.size.bytes, info.size.columns, m, n, k, batch, window}});
   }
   std::ranges::shuffle(queries, std::minstd_rand(2));
   return queries;

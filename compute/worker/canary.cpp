@@ -1,5 +1,7 @@
 #include "compute/worker/canary.hpp"
 
+#include <cmath>
+
 namespace vkvet {
 
 Canary::Canary(const Gpu& gpu, Pipelines& pipelines)
@@ -32,19 +34,30 @@ bool Canary::lives(std::uint32_t seed, JobMonitor& monitor) try {
 }
 
 void Canary::raise_clocks(const Schedule& load, JobMonitor& monitor) {
-  constexpr double kSampleSeconds = 0.001;
+  constexpr double kTooShortToDropSeconds = 0.03;
+  const bool are_raised = timed_dispatch_ && since_raised_.seconds() < kTooShortToDropSeconds;
+  if (gpu_->found().device.type != "cpu" && !are_raised) {
+    wait_for_clocks(load, monitor);
+    since_raised_ = {};
+  }
+}
+
+void Canary::wait_for_clocks(const Schedule& load, JobMonitor& monitor) {
+  constexpr double kSampleSeconds = 0.0005;
   constexpr double kBurstSeconds = 0.025;
+  constexpr int kFirstBursts = 2;
   constexpr double kPatienceSeconds = 0.5;
   // At full clocks the canary's time moves by a fifth with what ran before it, so only more than that starts a wait.
   constexpr double kLowered = 1.25;
   constexpr double kRaised = 1.1;
-  if (gpu_->found().device.type == "cpu") {
-    return;
-  }
   if (!timed_dispatch_) {
     timed_dispatch_.emplace(prepare(tensors_.provide(plan_, {}, monitor), monitor));
   }
   const auto time_canary = [&] { return std::ranges::min(timed_dispatch_->time(kSampleSeconds, monitor)); };
+  // A fresh process does not know how fast the canary can be, and may have begun with a long wait for the compiler.
+  for (int burst = 0; std::isinf(best_seconds_) && burst < kFirstBursts; ++burst) {
+    load.time(kBurstSeconds, monitor);
+  }
   double seconds = time_canary();
   const Stopwatch warming;
   const bool lowered = seconds > kLowered * best_seconds_;

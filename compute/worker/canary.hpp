@@ -18,9 +18,11 @@ class Canary {
 
   // A GPU lowers its clocks while the host compiles and checks, and would then time one variant at half the speed of
   // the next. This keeps it busy with `load` until the canary is as fast again as it has been, or gives up on that.
+  // It does nothing if it did so a moment ago.
   void raise_clocks(const Schedule& load, JobMonitor& monitor);
 
  private:
+  void wait_for_clocks(const Schedule& load, JobMonitor& monitor);
   Schedule prepare(std::span<const BufferView> views, JobMonitor& monitor);
 
   const Gpu* gpu_;
@@ -30,6 +32,7 @@ class Canary {
   Plan plan_;
   Tensors tensors_;
   std::optional<Schedule> timed_dispatch_;
+  Stopwatch since_raised_;
   double best_seconds_ = std::numeric_limits<double>::infinity();
 };
 

@@ -1,6 +1,7 @@
 #include "compute/worker/executor.hpp"
 
 #include "compute/kernels/common/host.hpp"
+#include "compute/kernels/common/subgroups.hpp"
 #include "compute/kernels/common/tunings.hpp"
 #include "compute/worker/staged_problem.hpp"
 #include "compute/worker/step_down.hpp"
@@ -188,7 +189,11 @@ void Executor::compile_ahead(const Job& job, JobMonitor& monitor) {
   for (std::vector<Plan>& some : of_result) {
     std::ranges::move(some, std::back_inserter(plans));
   }
-  pipelines_.compile(plans, monitor);
+  if (job.in_background) {
+    pipelines_.compile_in_background(plans);
+  } else {
+    pipelines_.compile(plans, monitor);
+  }
 }
 
 void Executor::check_and_tune(const JobContext& context) {
@@ -201,7 +206,8 @@ void Executor::check_and_tune(const JobContext& context) {
   check_and_time(context, search.find_fastest());
   result.tuned = search.was_thorough();
   if (result.shape) {
-    result.trials = search.checked_trials();
+    const DeviceCosts guessed{.processors = static_cast<float>(processors_of(capabilities_))};
+    result.trials = search.checked_trials(context.job->costs.value_or(guessed));
   }
 }
 

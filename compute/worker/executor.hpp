@@ -17,6 +17,8 @@ class Executor {
   // A failure of the driver is in the result. Throws InputError for a job that names no case or variant.
   Result run(const Job& job);
 
+  bool compiles_ahead() const { return pipelines_.compiles_in_background(); }
+
  private:
   class SurveyInstruments;
 

@@ -45,12 +45,17 @@ class JobMonitor {
   // For a first dispatch, which some drivers spend compiling.
   void excuse(double seconds) { excused_s_ += seconds; }
 
+  // What the fastest tuning so far takes on the job's case. Empty unless the job is a search.
+  std::optional<double> fastest_run_s() const { return fastest_run_s_; }
+  void set_fastest_run(double seconds) { fastest_run_s_ = seconds; }
+
   double seconds() const { return clock_.seconds(); }
   double compile_seconds() const { return compile_s_; }
 
  private:
   Announce announce_;
   std::optional<double> budget_s_;
+  std::optional<double> fastest_run_s_;
   Stopwatch clock_;
   double compile_s_ = 0;
   double excused_s_ = 0;

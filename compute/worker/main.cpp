@@ -33,7 +33,7 @@ void serve_jobs(const Channel& channel, const std::string& index, const std::opt
   channel.send(Event{.kind = Event::Kind::kReady, .device = gpu.found(), .notes = gpu.notes()});
   for (std::string line; std::getline(std::cin, line);) {
     const Result result = executor.run(parse_json(line).get<Job>());
-    channel.send(Event{.kind = Event::Kind::kResult, .result = result});
+    channel.send(Event{.kind = Event::Kind::kResult, .result = result, .compiles_ahead = executor.compiles_ahead()});
     if (result.outcome == Outcome::kDeviceLost) {
       std::_Exit(0);  // Destroying a lost device's objects may hang.
     }

@@ -31,21 +31,29 @@ std::vector<Schedule::Step> transfer_steps(const Plan& plan, std::span<const Buf
 
 }  // namespace
 
-void Pipelines::compile(std::span<const Plan> plans, JobMonitor& monitor) {
-  std::set<Program> missing;
+std::vector<Program> Pipelines::missing_from(std::span<const Plan> plans) const {
+  std::set<Program> seen;
+  std::vector<Program> missing;
   for (const Plan& plan : plans) {
     for (const Dispatch& dispatch : plan.dispatches) {
-      if (!compiled_.contains(dispatch.program)) {
-        missing.insert(dispatch.program);
+      if (!compiled_.contains(dispatch.program) && seen.insert(dispatch.program).second) {
+        missing.push_back(dispatch.program);
       }
     }
   }
-  if (missing.empty()) {
+  return missing;
+}
+
+void Pipelines::compile(std::span<const Plan> plans, JobMonitor& monitor) {
+  const std::vector<Program> programs = missing_from(plans);
+  if (programs.empty()) {
     return;
   }
-  const std::vector<Program> programs(missing.begin(), missing.end());
   std::vector<std::shared_ptr<Pipeline>> fresh(programs.size());
-  monitor.compile(programs.size(), [&](std::size_t i) { fresh[i] = gpu_->compile(programs[i]); });
+  monitor.compile(programs.size(), [&](std::size_t i) {
+    const std::shared_ptr<Pipeline> ready = background_.take(programs[i]);
+    fresh[i] = ready ? ready : gpu_->compile(programs[i]);
+  });
   for (std::size_t i = 0; i < programs.size(); ++i) {
     compiled_[programs[i]] = fresh[i];
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compute/worker/background_compiler.hpp"
 #include "compute/worker/schedule.hpp"
 
 namespace vkvet {
@@ -7,10 +8,15 @@ namespace vkvet {
 // The pipelines that a worker has compiled, which it keeps for later jobs.
 class Pipelines {
  public:
-  Pipelines(const Gpu& gpu, std::uint64_t most_bound_bytes) : gpu_(&gpu), most_bound_bytes_(most_bound_bytes) {}
+  Pipelines(const Gpu& gpu, std::uint64_t most_bound_bytes)
+      : gpu_(&gpu), most_bound_bytes_(most_bound_bytes), background_(gpu) {}
 
   // Compiles what the plans need and is missing, on all cores.
   void compile(std::span<const Plan> plans, JobMonitor& monitor);
+
+  // Begins that on the spare cores, and returns. compile() must still be called for each plan.
+  void compile_in_background(std::span<const Plan> plans) { background_.add(missing_from(plans)); }
+  bool compiles_in_background() const { return background_.is_busy(); }
 
   // One for each of a compiled plan's pipelines.
   std::vector<ShaderStatistics> statistics(const Plan& plan) const;
@@ -22,9 +28,13 @@ class Pipelines {
   Schedule schedule(const Plan& plan, std::span<const BufferView> views) const;
 
  private:
+  // In the order in which the plans need them.
+  std::vector<Program> missing_from(std::span<const Plan> plans) const;
+
   const Gpu* gpu_;
   std::uint64_t most_bound_bytes_;
   std::map<Program, std::shared_ptr<Pipeline>> compiled_;
+  BackgroundCompiler background_;
 };
 
 }  // namespace vkvet

@@ -83,6 +83,15 @@ struct Fields<StagedCase> {
 };
 
 template <>
+struct Fields<DeviceCosts> {
+  static void list(auto& costs, auto field) {
+    field("processors", costs.processors);
+    field("dispatch_us", costs.dispatch_us);
+    field("element_us", costs.element_us);
+  }
+};
+
+template <>
 struct Fields<Job> {
   static void list(auto& job, auto field) {
     field("case", job.case_id, kRequired);
@@ -93,12 +102,15 @@ struct Fields<Job> {
     field("timing_s", job.timing_s);
     field("tuning_s", job.tuning_s);
     field("most_tunings", job.most_tunings);
+    field("most_trials", job.most_trials);
+    field("costs", job.costs);
     field("tuning", job.tuning);
     field("uses", job.uses);
     field("beyond_limits", job.beyond_limits);
     field("host_clock", job.host_clock);
     field("compile_only", job.compile_only);
     field("compile_ahead", job.compile_ahead);
+    field("in_background", job.in_background);
   }
 };
 
@@ -111,6 +123,7 @@ struct Fields<Event> {
     field("tunings", event.tunings);
     field("result", event.result);
     field("message", event.message);
+    field("compiles_ahead", event.compiles_ahead);
   }
 };
 

@@ -13,6 +13,7 @@
 #include "compute/vulkan/found_device.hpp"
 #include "compute/worker/staged_case.hpp"
 #include "quirks/model/result.hpp"
+#include "quirks/policy/cost_model.hpp"
 
 namespace vkvet {
 
@@ -25,6 +26,8 @@ struct Job {
   double timing_s = 0.02;          // How long to spend on timing samples; 0 for a verdict alone.
   double tuning_s = 0;             // How long to search tile and workgroup sizes; 0 for the variant's defaults.
   std::uint32_t most_tunings = 0;  // How many the search may try; 0 for all, and for other splits of the best.
+  std::uint32_t most_trials = 6;   // How many it may keep for picks. With 1 that is the fastest, with no other splits.
+  std::optional<DeviceCosts> costs;             // For choosing those. Without them the worker guesses.
   std::map<std::string, std::uint32_t> tuning;  // Sizes to use instead, from an earlier result or from policy.
   std::uint32_t uses = 1;                       // Run and check this often on the same buffers and pipelines.
   bool beyond_limits = false;
@@ -32,6 +35,7 @@ struct Job {
   bool compile_only = false;  // Make its pipelines, and run nothing.
   // With ids here (CASE@VARIANT) nothing runs: their shaders are compiled on all cores, for later jobs to find.
   std::vector<std::string> compile_ahead;
+  bool in_background = false;  // The answer comes at once, and that compiling goes on beside the later jobs.
 };
 
 struct Event {
@@ -49,6 +53,7 @@ struct Event {
   std::vector<Tuning> tunings;  // Unless empty, the tunings that the job compiles or runs from now on.
   std::optional<Result> result;
   std::string message;
+  bool compiles_ahead = false;  // With kResult: shaders are still being compiled in the background.
 
   bool is_progress() const { return kind == Kind::kCompiling || kind == Kind::kRunning; }
 };

@@ -21,10 +21,23 @@ Schedule::Schedule(const Gpu& gpu, std::vector<Step> steps)
 }
 
 void Schedule::run_carefully(JobMonitor& monitor) {
+  // No tuning is so much slower than another that, on a case this short, it could come near a watchdog.
+  constexpr double kShortCaseSeconds = kSubmissionSeconds / 200;
+  group_seconds_.clear();
+  if (const std::optional<double> seconds = monitor.fastest_run_s(); seconds && *seconds < kShortCaseSeconds) {
+    for (const Step& step : steps_) {
+      group_seconds_.push_back(*seconds / static_cast<double>(step.groups));
+    }
+    run(submissions(), 1, monitor);
+  } else {
+    run_in_growing_pieces(monitor);
+  }
+}
+
+void Schedule::run_in_growing_pieces(JobMonitor& monitor) {
   constexpr std::uint64_t kGrowth = 16;
   // A shorter piece may have left most of the device idle, and says little about the rest.
   constexpr double kTellingSeconds = kSubmissionSeconds / 2;
-  group_seconds_.clear();
   for (auto step = steps_.begin(); step != steps_.end(); ++step) {
     std::uint64_t stage_groups = 0;
     for (auto later = step; later != steps_.end() && later->stage == step->stage; ++later) {

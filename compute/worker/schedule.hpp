@@ -18,7 +18,8 @@ class Schedule {
 
   Schedule(const Gpu& gpu, std::vector<Step> steps);
 
-  // Runs every workgroup once, in pieces that start at one workgroup and grow as their times allow.
+  // Runs every workgroup once, in pieces that start at one workgroup and grow as their times allow. If the monitor
+  // knows the case to be very short, one piece is as safe.
   void run_carefully(JobMonitor& monitor);
 
   // For the same plan on other buffers: takes over the times that run_carefully() found.
@@ -38,6 +39,7 @@ class Schedule {
   };
   using Submission = std::vector<Piece>;
 
+  void run_in_growing_pieces(JobMonitor& monitor);
   std::vector<Submission> submissions() const;
   void record(const Commands& commands, const Submission& pieces, std::uint32_t repeats) const;
   double run(const std::vector<Submission>& all, std::uint32_t repeats, JobMonitor& monitor,

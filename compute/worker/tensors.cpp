@@ -11,6 +11,7 @@ namespace {
 
 // Small enough to stay in a core's cache between the copy and the check.
 constexpr std::uint64_t kBlockBytes = 4 << 20;
+constexpr std::uint64_t kLeastBlockBytes = kBlockBytes / 8;  // Less is not worth a thread and a submission.
 constexpr std::uint64_t kFillBytes = 64 << 20;
 
 // Like staging buffers, the small tensors beside a buffer of just the allowed size do not count against it.
@@ -40,9 +41,10 @@ Tensors::Block Tensors::block_of(const Slice& slice, const BufferView& view, Int
           slice.tensor};
 }
 
-void Tensors::add_blocks(std::vector<Block>& blocks, const Slice& slice, const BufferView& view, std::uint64_t grain) {
+void Tensors::add_blocks(std::vector<Block>& blocks, const Slice& slice, const BufferView& view, std::uint64_t grain,
+                         std::uint64_t least_bytes) {
   // A small tensor is cut finer, so that several threads share it.
-  const std::uint64_t bytes = std::clamp(slice.bytes() / host_threads(), kBlockBytes / 8, kBlockBytes);
+  const std::uint64_t bytes = std::clamp(slice.bytes() / host_threads(), least_bytes, kBlockBytes);
   const std::uint64_t grains = std::max<std::uint64_t>(bytes / slice.element_bytes / grain, 1);
   for (const Interval elements : runs_of(slice.count, grains * grain)) {
     blocks.push_back(block_of(slice, view, elements));
@@ -113,7 +115,7 @@ std::vector<BufferView> Tensors::provide(const Plan& plan, Data data, JobMonitor
       const std::uint64_t last_word = (kGuardBytes + slice.bytes()) / 4 * 4;
       guards.push_back({buffer.get(), 0, kGuardBytes});
       guards.push_back({buffer.get(), last_word, slice.buffer_bytes() - last_word});
-      add_blocks(blocks, slice, views.back(), problem_->inputs[slice.tensor].grain);
+      add_blocks(blocks, slice, views.back(), problem_->inputs[slice.tensor].grain, kLeastBlockBytes);
     }
   }
   if (!guards.empty()) {
@@ -197,7 +199,7 @@ std::optional<Mismatch> Tensors::inspect(const Plan& plan, std::span<const Buffe
   std::uint64_t covered = 0;
   for (std::size_t i = 0; i < views.size(); ++i) {
     if (plan.slices[i].of == Slice::Of::kOutput) {
-      add_blocks(blocks, plan.slices[i], views[i], problem_->output.grain);
+      add_blocks(blocks, plan.slices[i], views[i], problem_->output.grain, check.is_costly() ? 1 : kLeastBlockBytes);
       covered += plan.slices[i].count;
     }
   }

@@ -49,7 +49,8 @@ class Tensors {
   std::optional<Mismatch> inspect_guards(const Slice& slice, const BufferView& view) const;
 
   static Block block_of(const Slice& slice, const BufferView& view, Interval elements);
-  static void add_blocks(std::vector<Block>& blocks, const Slice& slice, const BufferView& view, std::uint64_t grain);
+  static void add_blocks(std::vector<Block>& blocks, const Slice& slice, const BufferView& view, std::uint64_t grain,
+                         std::uint64_t least_bytes);
 
   const Gpu* gpu_;
   const Problem* problem_;

@@ -2,13 +2,13 @@
 
 #include "compute/kernels/common/host.hpp"
 #include "compute/kernels/common/tunings.hpp"
+#include "compute/worker/shortlist.hpp"
 
 namespace vkvet {
 namespace {
 
-// A tuning that took this many times as long as the best is not worth keeping, nor trying with other splits.
+// A tuning that took this many times as long as the best is not worth trying with other splits.
 constexpr double kCloseRatio = 1.5;
-constexpr std::size_t kMostTrials = 4;
 constexpr std::size_t kMostResplit = 8;
 
 // If the compiler fails on one of them, they are compiled in turn, so that the failure names it.
@@ -40,18 +40,26 @@ bool PassedTunings::contains(const Result& result, const Tuning& tuning, const P
   return passed_.contains(key_of(result, tuning, plan));
 }
 
+// A search of a few tunings is bounded by their number, and must not come to less for a slow compiler.
+double TuningSearch::seconds_spent() const {
+  const JobMonitor& monitor = *context_.monitor;
+  return monitor.seconds() - (context_.job->most_tunings != 0 ? monitor.compile_seconds() : 0);
+}
+
 void TuningSearch::time_one(const Tuning& tuning, const Plan& plan) try {
   JobMonitor& monitor = *context_.monitor;
   context_.use_tuning(tuning);
   Schedule steps = context_.pipelines->schedule(plan, context_.tensors->provide(plan, {context_.job->seed}, monitor));
   steps.run_carefully(monitor);
+  monitor.lift_budget();
+  context_.canary->raise_clocks(steps, monitor);
   if (timed_.empty()) {
-    monitor.lift_budget();
-    context_.canary->raise_clocks(steps, monitor);
+    ends_at_s_ = seconds_spent() + context_.job->tuning_s;
   }
-  // Half as long as the winner's timing is enough to rank them.
-  const double seconds = median(steps.time(context_.job->timing_s / 2, monitor));
+  // A third of the winner's timing is enough to rank them.
+  const double seconds = median(steps.time(context_.job->timing_s / 3, monitor));
   timed_.insert(std::ranges::upper_bound(timed_, seconds, {}, &Timed::seconds), {tuning, seconds});
+  monitor.set_fastest_run(timed_.front().seconds);
 } catch (const JobEnded& end) {
   // One that does not fit in memory is passed over, unless it is the default.
   if (is_failure(end.outcome) || timed_.empty()) {
@@ -121,26 +129,50 @@ bool TuningSearch::has_passed(const Tuning& tuning) try {
   return false;
 }
 
-std::vector<TuningTrial> TuningSearch::checked_trials() {
-  const Tuning fastest = timed_.front().tuning;
-  clock_ = {};  // Checking has as long again as timing had.
+// Those that are not hopeless, each tile once, with the other splits that it would be checked with.
+std::vector<TuningTrial> TuningSearch::unchecked_trials() const {
   std::vector<TuningTrial> trials;
   for (const auto& [tuning, seconds] : timed_) {
-    const bool is_close = seconds <= kCloseRatio * timed_.front().seconds;
     const auto is_same_tile = [&](const TuningTrial& trial) { return differ_only_in_splits(trial.tuning, tuning); };
-    if (is_close && trials.size() < kMostTrials && std::ranges::none_of(trials, is_same_tile) && has_passed(tuning)) {
-      trials.push_back({.tuning = tuning, .tiling = context_.variant->plan(tuning).tiling, .median_us = seconds * 1e6});
+    if (seconds > CostModel::kHopelessRatio * timed_.front().seconds || std::ranges::any_of(trials, is_same_tile)) {
+      continue;
+    }
+    TuningTrial& trial = trials.emplace_back(
+        TuningTrial{.tuning = tuning, .tiling = context_.variant->plan(tuning).tiling, .median_us = seconds * 1e6});
+    if (context_.job->most_trials == 1) {
+      break;
+    }
+    for (const Tuning& other : with_other_splits(*context_.variant, tuning)) {
+      trial.other_splits.push_back(other.at(kSplits));
     }
   }
-  // A job that tries only the default is a race of variants, and must be quick.
-  for (TuningTrial& trial : context_.job->most_tunings != 1 ? std::span(trials) : std::span<TuningTrial>()) {
-    for (const Tuning& other : with_other_splits(*context_.variant, trial.tuning)) {
-      if (has_passed(other)) {
-        trial.other_splits.push_back(other.at(kSplits));
+  return trials;
+}
+
+// The time may run out, so every trial's most useful splits are checked before the next of any.
+void TuningSearch::keep_splits_that_pass(std::span<TuningTrial> trials) {
+  constexpr std::uint32_t kLeftOut = 0;
+  for (std::size_t rank = 0; rank < TuningTrial::kMostSplits; ++rank) {
+    for (TuningTrial& trial : trials) {
+      if (rank < trial.other_splits.size()) {
+        Tuning other = trial.tuning;
+        other[kSplits] = trial.other_splits[rank];
+        trial.other_splits[rank] = has_passed(other) ? other[kSplits] : kLeftOut;
       }
     }
   }
-  context_.use_tuning(fastest);
+  for (TuningTrial& trial : trials) {
+    std::erase(trial.other_splits, kLeftOut);
+  }
+}
+
+std::vector<TuningTrial> TuningSearch::checked_trials(const DeviceCosts& device) {
+  ends_at_s_ = seconds_spent() + context_.job->tuning_s;  // Checking has as long again as timing had.
+  std::vector<TuningTrial> trials =
+      shortlist_of(unchecked_trials(), *context_.result->shape, device, context_.job->most_trials);
+  std::erase_if(trials, [&](const TuningTrial& trial) { return !has_passed(trial.tuning); });
+  keep_splits_that_pass(trials);
+  context_.use_tuning(timed_.front().tuning);
   return trials;
 }
 

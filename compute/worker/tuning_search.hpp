@@ -41,9 +41,9 @@ class TuningSearch {
   // Whether it has timed enough tunings to tell a poor default from a slow variant.
   bool was_thorough() const;
 
-  // The fastest few, for picks by shape. What has not passed yet is checked now or, if the time is up, left out. The
-  // caller must have checked the fastest.
-  std::vector<TuningTrial> checked_trials();
+  // The few that picks by shape should choose from, the fastest first. What has not passed yet is checked now or, if
+  // the time is up, left out. The caller must have checked the fastest.
+  std::vector<TuningTrial> checked_trials(const DeviceCosts& device);
 
  private:
   struct Timed {
@@ -51,16 +51,19 @@ class TuningSearch {
     double seconds = 0;
   };
 
-  bool has_time() const { return clock_.seconds() < context_.job->tuning_s; }
+  double seconds_spent() const;
+  bool has_time() const { return seconds_spent() < ends_at_s_; }
   void time_all(std::span<const Tuning> tunings);
   void time_one(const Tuning& tuning, const Plan& plan);
   std::vector<Tuning> other_splits_of_the_best() const;
+  std::vector<TuningTrial> unchecked_trials() const;
   bool has_passed(const Tuning& tuning);
+  void keep_splits_that_pass(std::span<TuningTrial> trials);
 
   JobContext context_;
   PassedTunings* passed_;
   std::function<void(const Plan&)> check_;
-  Stopwatch clock_;
+  double ends_at_s_ = 0;
   std::vector<Timed> timed_;  // The fastest first.
 };
 

@@ -1,6 +1,7 @@
 #include "probe/planning/contenders.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/core/strings.hpp"
@@ -9,8 +10,8 @@ namespace vkvet {
 namespace {
 
 // Each of these is a time over that of the fastest.
-constexpr double kClearlyLost = 3;
-constexpr double kAsGood = 1.1;
+constexpr double kClearlyLost = 2;
+constexpr double kAsGood = 1.07;
 constexpr double kMightWinIfTuned = 1.35;
 
 constexpr std::size_t kMostInAContest = 2;
@@ -19,10 +20,43 @@ constexpr std::size_t kMostInAContest = 2;
 constexpr std::uint64_t kLeastBytes = 128 << 10;
 constexpr std::uint64_t kSimilarColumnsRatio = 4;
 
+bool is_of_one_kernel(const Result& first, const Result& second) {
+  return text_before(first.family, '/') == text_before(second.family, '/');
+}
+
+// The words of the name, less those that stand for a part of a feature: "f16acc", "sg32" or "16x8x16".
+std::vector<std::string_view> method_of(const Result& result) {
+  std::vector<std::string_view> words = split(result.variant, '_');
+  std::erase_if(words, [](std::string_view word) {
+    return word == "f16acc" || word.starts_with("sg") || word.find_first_of("0123456789") == 0;
+  });
+  return words;
+}
+
+// By case.
+std::map<std::string_view, double> times_of(const Result& planned, std::span<const Result> results) {
+  std::map<std::string_view, double> times;
+  for (const Result& result : results) {
+    if (result.variant == planned.variant && is_of_one_kernel(result, planned) && result.median_us()) {
+      times[result.case_id] = *result.median_us();
+    }
+  }
+  return times;
+}
+
+// On all the cases together that both were timed on, and so mostly on the large ones.
+bool took_less_time(const Result& planned, const Result& rival, std::span<const Result> results) {
+  const std::map<std::string_view, double> rivals_times = times_of(rival, results);
+  double saved_us = 0;
+  for (const auto& [case_id, time_us] : times_of(planned, results)) {
+    saved_us += rivals_times.contains(case_id) ? rivals_times.at(case_id) - time_us : 0;
+  }
+  return saved_us > 0;
+}
+
 bool tells_about(const Result& result, const Result& planned) {
   const auto [fewer, more] = std::minmax(result.size.columns, planned.size.columns);
-  return result.size.bytes >= kLeastBytes && more <= kSimilarColumnsRatio * fewer &&
-         text_before(result.family, '/') == text_before(planned.family, '/');
+  return result.size.bytes >= kLeastBytes && more <= kSimilarColumnsRatio * fewer && is_of_one_kernel(result, planned);
 }
 
 bool lost_clearly_on_its_case(const Result& result, std::span<const Result> results) {
@@ -79,6 +113,21 @@ std::set<std::string> fewest_good_variants(std::span<const Race> races, std::vec
 }
 
 }  // namespace
+
+std::vector<Result> without_slower_twins(std::span<const Result> variants, std::span<const Result> results) {
+  std::vector<Result> kept;
+  for (const Result& variant : variants) {
+    const auto twin = std::ranges::find_if(kept, [&](const Result& other) {
+      return other.reduced_precision == variant.reduced_precision && method_of(other) == method_of(variant);
+    });
+    if (twin == kept.end()) {
+      kept.push_back(variant);
+    } else if (took_less_time(variant, *twin, results)) {
+      *twin = variant;
+    }
+  }
+  return kept;
+}
 
 bool has_clearly_lost(const Result& planned, std::span<const Result> results) {
   bool was_timed = false;

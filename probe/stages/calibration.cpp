@@ -1,252 +1,140 @@
 // Times the likeliest tunings of the variants that might win, at the sizes of real models. The library scales those
 // times to a runtime's shapes.
 //
-// Much of the cost is compiling, which keeps all cores busy only in large batches. So families go in waves, and each
-// wave has two steps. First the variants race with their default tunings. Then the contenders are tuned.
+// Grids go in waves. First the variants of a wave race, and then its contenders are tuned. The worker is told of each
+// job as early as it is known, so that it can compile for later jobs while it times the present one.
 
 #include <algorithm>
-#include <set>
-#include <thread>
 
 #include "base/text/text.hpp"
-#include "probe/planning/contenders.hpp"
+#include "probe/stages/races.hpp"
 #include "probe/stages/stages.hpp"
 
 namespace vkvet {
 namespace {
 
-constexpr std::uint32_t kTuningsTried = 4;
-// A family that takes this many times as long as the one whose race it shared must have a race of its own.
-constexpr double kUnlikeItsSibling = 2.5;
+using Grids = std::span<const CalibrationGrid>;
 
-// Families of one kernel that offer the same variants on a shape, as the block types do, share a race on it.
-struct RaceKey {
-  std::string scope;  // The kernel, or for a family that shares no race the family.
-  std::optional<Shape> shape;
-  std::vector<std::pair<std::string, bool>> variants;  // Each with whether its precision is reduced.
+// For each grid of a wave, the results to run.
+using WaveResults = std::vector<std::vector<Result>>;
 
-  auto operator<=>(const RaceKey&) const = default;
-};
+// The largest cases are there to verify a size. A search on them would take seconds, and change few picks.
+constexpr SearchWidth kDefaultTuningAlone{.tunings = 1, .trials = 0};
 
-// A case of a grid, with the variants that may run on it.
-struct Entrants {
-  std::vector<Result> variants;
-
-  const std::string& case_id() const { return variants.front().case_id; }
-  const std::string& family() const { return variants.front().family; }
-};
-
-// One variant's name in all families of a kernel, at one precision.
-using Kind = std::tuple<std::string, std::string, bool>;
-
-Kind kind_of(const Result& planned) {
-  return {std::string(text_before(planned.family, '/')), planned.variant, planned.reduced_precision};
-}
+// Compiling would take power and memory bandwidth from any other device, and so spoil its times.
+bool compiles_in_background(const DeviceProbe& probe) { return probe.device().device.type == "discrete"; }
 
 class Calibration {
  public:
-  Calibration(DeviceProbe& probe, const Policy& policy) : probe_(&probe), policy_(&policy) {}
+  Calibration(DeviceProbe& probe, const Policy& policy)
+      : probe_(&probe),
+        races_(probe, policy),
+        costs_(measured_costs(policy, summarize(probe.entry().run))),
+        grids_(calibration_grids(probe.device().is_software())) {}
 
-  // Returns false if it was not done by `end`.
-  bool run(std::span<const CalibrationGrid> grids, Clock::time_point end) {
-    end_ = end;
-    if (const std::vector<CalibrationGrid> unlike = run_wave(grids); !unlike.empty()) {
-      run_wave(unlike);
+  void run() {
+    Grids wave = first_wave(grids_);
+    WaveResults racing = enter(wave);
+    while (!wave.empty() && !ran_out_) {
+      const WaveResults contenders = race(wave, racing);
+      const Grids next = first_wave(Grids(grids_).subspan(finished_ + wave.size()));
+      racing = enter(next);
+      for (std::size_t index = 0; index < wave.size(); ++index) {
+        tune(wave[index], contenders[index]);
+      }
+      wave = next;
     }
-    return !ran_out_;
+    if (finished_ < grids_.size()) {
+      const bool has_all_common = grids_[finished_].priority > CalibrationGrid::Priority::kCommon;
+      probe_->say(formatted("Picks are calibrated on {} of {} grids of cases{}; `--tune SECONDS` gives longer",
+                            finished_, grids_.size(), has_all_common ? ", those of all common families" : ""));
+    }
   }
 
  private:
-  bool has_time() {
-    ran_out_ = ran_out_ || Clock::now() >= end_;
-    return !ran_out_;
-  }
-
-  // Returns the grids of the families that turned out to need their own races.
-  std::vector<CalibrationGrid> run_wave(std::span<const CalibrationGrid> grids) {
-    std::vector<std::vector<Entrants>> families;
-    std::vector<Result> racing;
-    for (const CalibrationGrid& grid : has_time() ? grids : std::span<const CalibrationGrid>()) {
-      families.push_back(entrants_of(grid.cases));
-      enter_new_races(families.back(), racing);
+  // Compiling that is waited for cannot be cut short, so it is done for one grid at a time.
+  Grids first_wave(Grids left) const {
+    if (left.empty()) {
+      return left;
     }
-    run_all(racing, 1);
-
-    std::vector<Result> tuning;
-    for (std::size_t index = 0; index < families.size(); ++index) {
-      const std::vector<Result> contenders = contenders_among(families[index]);
-      std::ranges::copy(contenders, std::back_inserter(tuning));
-      std::ranges::move(covering_results(grids[index].largest, contenders), std::back_inserter(tuning));
-    }
-    run_all(tuning, kTuningsTried);
-    std::ranges::transform(racing, std::inserter(raced_, raced_.end()), kind_of);
-    std::ranges::transform(tuning, std::inserter(contended_, contended_.end()), kind_of);
-
-    std::vector<CalibrationGrid> unlike;
-    for (std::size_t index = 0; index < families.size(); ++index) {
-      const auto is_unlike = [&](const Entrants& entrants) { return is_unlike_its_sibling(entrants); };
-      if (std::ranges::any_of(families[index], is_unlike)) {
-        racing_alone_.insert(families[index].front().family());
-        unlike.push_back(grids[index]);
-      }
-    }
-    return unlike;
+    const auto equals = std::ranges::count(left, left.front().priority, &CalibrationGrid::priority);
+    return left.first(compiles_in_background(*probe_) ? static_cast<std::size_t>(equals) : 1);
   }
 
-  RaceKey key_of(const Entrants& entrants) const {
-    const std::string& family = entrants.family();
-    RaceKey key{racing_alone_.contains(family) ? family : std::string(text_before(family, '/')),
-                entrants.variants.front().shape};
-    for (const Result& variant : entrants.variants) {
-      key.variants.emplace_back(variant.variant, variant.reduced_precision);
-    }
-    return key;
+  bool has_time(const CalibrationGrid& grid) const {
+    const double allowed_s = calibration_seconds(probe_->suite_budget(), began_s_, grid.priority);
+    return probe_->seconds_spent() - began_s_ < probe_->request().tune_s.value_or(allowed_s);
   }
 
-  std::optional<double> least_us(const std::string& case_id) const {
-    std::optional<double> least;
-    for (const Result& result : probe_->results()) {
-      const auto time = result.case_id == case_id ? result.median_us() : std::nullopt;
-      least = time && (!least || *time < *least) ? time : least;
-    }
-    return least;
-  }
-
-  bool is_unlike_its_sibling(const Entrants& entrants) const {
-    const std::optional<double> own = least_us(entrants.case_id());
-    const std::optional<double> siblings = least_us(raced_on_.at(key_of(entrants)));
-    return own && siblings && *own > kUnlikeItsSibling * *siblings;
-  }
-
-  const Result* find_result(const std::string& case_id, const std::string& variant) const {
-    const auto found = std::ranges::find_if(probe_->results(), [&](const Result& result) {
-      return result.variant == variant && result.case_id == case_id;
-    });
-    return found != probe_->results().end() ? &*found : nullptr;
-  }
-
-  // Nothing is gained by timing a variant that will not be picked.
-  bool is_ruled_out(const Result& planned) const {
-    const auto is_its_failure = [&](const Result& result) {
-      return is_failure(result.outcome) && result.variant == planned.variant && result.family == planned.family;
-    };
-    return planned.outcome == Outcome::kUnsupported ||
-           decide_variant(*policy_, planned.family, planned.variant, planned.features).verdict >= Verdict::kDeny ||
-           std::ranges::any_of(probe_->results(), is_its_failure) || probe_->as_skipped(planned);
-  }
-
-  std::vector<Entrants> entrants_of(std::span<const std::string> cases) const {
-    std::vector<Entrants> all;
-    for (const std::string& case_id : cases) {
-      Entrants entrants{probe_->variants_of(case_id)};
-      std::erase_if(entrants.variants, [&](const Result& planned) { return is_ruled_out(planned); });
-      if (!entrants.variants.empty()) {
-        all.push_back(std::move(entrants));
-      }
-    }
-    return all;
-  }
-
-  // It has raced in an earlier wave, and got nowhere. The portable variant is what a caller of full precision may need.
-  bool is_outranked(const Result& planned) const {
-    return planned.variant != kPortable && raced_.contains(kind_of(planned)) && !contended_.contains(kind_of(planned));
-  }
-
-  void enter_new_races(std::span<const Entrants> cases, std::vector<Result>& racing) {
-    const std::span<const Result> verdicts = std::span(probe_->results()).first(results_before_);
-    for (const Entrants& entrants : cases) {
-      if (!raced_on_.try_emplace(key_of(entrants), entrants.case_id()).second) {
-        continue;
-      }
-      std::vector<Result> starters = entrants.variants;
-      std::erase_if(starters,
-                    [&](const Result& each) { return is_outranked(each) || has_clearly_lost(each, verdicts); });
-      // With one variant for each precision there is nothing to decide.
-      if (starters.size() == 2 && starters[0].reduced_precision != starters[1].reduced_precision) {
-        unopposed_[entrants.case_id()] = {starters[0].variant, starters[1].variant};
-      } else {
-        std::ranges::move(starters, std::back_inserter(racing));
-      }
-    }
-  }
-
-  Race race_of(const Entrants& entrants) const {
-    const std::string& case_id = raced_on_.at(key_of(entrants));
-    Race race;
-    for (const Result& planned : entrants.variants) {
-      const auto time = default_us_.find(ResultId{case_id, planned.variant}.text());
-      if (time != default_us_.end() && !is_ruled_out(planned)) {
-        race.finishers.push_back({planned.variant, planned.reduced_precision, time->second});
-      }
-    }
-    return race;
-  }
-
-  std::vector<Result> contenders_among(std::span<const Entrants> cases) const {
-    std::vector<Race> races;
-    std::ranges::transform(cases, std::back_inserter(races), [&](const Entrants& each) { return race_of(each); });
-    std::vector<std::vector<std::string>> names = choose_contenders(races);
-    std::vector<Result> contenders;
-    for (std::size_t index = 0; index < cases.size(); ++index) {
-      if (const auto unopposed = unopposed_.find(raced_on_.at(key_of(cases[index]))); unopposed != unopposed_.end()) {
-        names[index] = unopposed->second;
-      }
-      std::ranges::copy_if(cases[index].variants, std::back_inserter(contenders), [&](const Result& planned) {
-        return std::ranges::count(names[index], planned.variant) > 0;
-      });
-    }
-    return contenders;
-  }
-
-  // A pick is "allow" only up to its variant's largest pass. Each of these cases, which come by rising columns, is for
-  // the contenders with more columns than the one before it has.
-  std::vector<Result> covering_results(std::span<const std::string> largest, std::span<const Result> contenders) const {
-    std::vector<Result> covering;
-    std::uint64_t covered_columns = 0;
-    for (const Entrants& entrants : entrants_of(largest)) {
-      const std::uint64_t columns = entrants.variants.front().size.columns;
-      std::ranges::copy_if(entrants.variants, std::back_inserter(covering), [&](const Result& planned) {
-        return std::ranges::any_of(contenders, [&](const Result& contender) {
-          return contender.variant == planned.variant && contender.size.columns > covered_columns &&
-                 contender.size.columns <= columns;
-        });
-      });
-      covered_columns = columns;
-    }
-    return covering;
-  }
-
-  Job job_for(const Result& planned, std::uint32_t most_tunings) const {
+  Job job_for(const Result& planned, const SearchWidth& width) const {
     const CalibrationBudget& budget = probe_->suite_budget().calibration;
     Job job = probe_->job_for(planned);
     job.budget_s = budget.result_s;
     job.timing_s = budget.timing_s;
-    job.tuning_s = budget.search_s;
-    job.most_tunings = most_tunings;
+    job.tuning_s = width.trials > 0 ? budget.search_s : 0;
+    job.most_tunings = width.tunings;
+    job.most_trials = width.trials;
+    job.costs = costs_;
     job.uses = 1;
     return job;
   }
 
-  void run_all(std::span<const Result> planned, std::uint32_t most_tunings) {
-    if (planned.empty() || !has_time()) {
-      return;
+  const SearchWidth& of_a_race() const { return probe_->suite_budget().calibration.race; }
+  const SearchWidth& of_a_contender() const { return probe_->suite_budget().calibration.contender; }
+
+  void compile_ahead(const CalibrationGrid& grid, std::span<const Result> planned, const SearchWidth& width) {
+    if (!planned.empty() && has_time(grid)) {
+      Job job = job_for(planned.front(), width);
+      job.in_background = compiles_in_background(*probe_);
+      probe_->compile_ahead(planned, job);
     }
-    probe_->compile_ahead(planned, job_for(planned.front(), most_tunings));
+  }
+
+  WaveResults enter(Grids wave) {
+    WaveResults racing;
+    for (const CalibrationGrid& grid : wave) {
+      compile_ahead(grid, racing.emplace_back(races_.enter(grid)), of_a_race());
+    }
+    return racing;
+  }
+
+  // Returns the contenders.
+  WaveResults race(Grids wave, const WaveResults& racing) {
+    WaveResults contenders;
+    for (std::size_t index = 0; index < wave.size(); ++index) {
+      run_all(wave[index], racing[index], of_a_race());
+      compile_ahead(wave[index], contenders.emplace_back(races_.contenders(wave[index])), of_a_contender());
+      compile_ahead(wave[index], races_.covering_results(wave[index], contenders.back()), kDefaultTuningAlone);
+    }
+    return contenders;
+  }
+
+  void tune(const CalibrationGrid& grid, std::vector<Result> contenders) {
+    run_all(grid, contenders, of_a_contender());
+    if (!ran_out_ && races_.part_from_sibling(grid)) {
+      const Grids alone(&grid, 1);
+      contenders = race(alone, enter(alone)).front();
+      run_all(grid, contenders, of_a_contender());
+    }
+    run_all(grid, races_.covering_results(grid, contenders), kDefaultTuningAlone);
+    finished_ += ran_out_ ? 0 : 1;
+  }
+
+  void run_all(const CalibrationGrid& grid, std::span<const Result> planned, const SearchWidth& width) {
+    probe_->set_stage(formatted("calibrating picks [{}/{}]", finished_ + 1, grids_.size()));
     std::string_view case_id;
     for (const Result& each : planned) {
       // A case with only its first variants would make them look the fastest.
-      if (each.case_id != case_id && !has_time()) {
-        return;
-      }
+      ran_out_ = ran_out_ || (each.case_id != case_id && !has_time(grid));
       case_id = each.case_id;
-      if (!is_ruled_out(each)) {
-        run_one(each, job_for(each, most_tunings));
+      if (!ran_out_ && !races_.is_ruled_out(each)) {
+        run_one(each, job_for(each, width));
       }
     }
   }
 
   void run_one(const Result& planned, const Job& job) {
-    const Result* known = find_result(planned.case_id, planned.variant);
+    const Result* known = probe_->find_result(planned);
     if (known == nullptr || known->skip == SkipReason::kHost) {
       // If the machine goes down, the next probe must find what was in flight among the results.
       Result in_flight = planned;
@@ -254,26 +142,18 @@ class Calibration {
       in_flight.detail = "in flight when the probe was interrupted";
       probe_->record(in_flight);
       probe_->judge(planned, job);
-    } else if (known->outcome == Outcome::kPass) {
+    } else if (known->outcome == Outcome::kPass && job.tuning_s > 0) {
       tune_result(*probe_, *known, job);
-    }
-    const Result* result = find_result(planned.case_id, planned.variant);
-    if (job.most_tunings == 1 && result->median_us()) {
-      default_us_[planned.id()] = *result->median_us();
     }
   }
 
   DeviceProbe* probe_;
-  const Policy* policy_;
-  Clock::time_point end_;
+  Races races_;
+  DeviceCosts costs_;
+  std::vector<CalibrationGrid> grids_;
+  double began_s_ = probe_->seconds_spent();
+  std::size_t finished_ = 0;  // Grids.
   bool ran_out_ = false;
-  std::size_t results_before_ = probe_->results().size();
-  std::map<RaceKey, std::string> raced_on_;                    // The case of each race.
-  std::map<std::string, double> default_us_;                   // Of each result that raced, by its id.
-  std::map<std::string, std::vector<std::string>> unopposed_;  // The contenders of the cases that needed no race.
-  std::set<std::string> racing_alone_;                         // Families.
-  std::set<Kind> raced_;
-  std::set<Kind> contended_;
 };
 
 }  // namespace
@@ -289,32 +169,9 @@ void calibrate_picks(DeviceProbe& probe) {
     return;
   }
   const Policy policy = probe.settings().policy_so_far();
-  if (policy.health.is_broken()) {
-    return;
-  }
-  const std::vector<CalibrationGrid> grids = calibration_grids(probe.device().is_software());
-  // A software driver compiles as it runs, so nothing is gained by a batch.
-  const std::ptrdiff_t most_in_a_wave =
-      probe.device().is_software() ? 1 : std::max(std::thread::hardware_concurrency(), 1U);
-  const auto start = Clock::now();
-  const double spent_s = probe.seconds_spent();
-  Calibration calibration(probe, policy);
-  for (auto first = grids.begin(); first != grids.end();) {
-    const CalibrationGrid::Priority priority = first->priority;
-    const auto end_of_priority = std::ranges::upper_bound(grids, priority, {}, &CalibrationGrid::priority);
-    const bool is_optional = priority > CalibrationGrid::Priority::kCommon;
-    // The compiling of a wave cannot be cut short, so those that only fill spare time are small.
-    const std::ptrdiff_t count =
-        std::min(end_of_priority - first, is_optional ? (most_in_a_wave + 3) / 4 : most_in_a_wave);
-    const Seconds allowed(
-        probe.request().tune_s.value_or(calibration_seconds(probe.suite_budget(), spent_s, priority)));
-    probe.set_stage(formatted("calibrating picks [{}/{}]", first - grids.begin() + 1, grids.size()));
-    if (!calibration.run({first, first + count}, start + std::chrono::duration_cast<Clock::duration>(allowed))) {
-      probe.say(formatted("Picks are calibrated on {} of {} grids of cases{}; `--tune SECONDS` gives longer",
-                          first - grids.begin(), grids.size(), is_optional ? ", those of all common families" : ""));
-      return;
-    }
-    first += count;
+  if (!policy.health.is_broken()) {
+    Calibration(probe, policy).run();
+    probe.discard_worker();  // It may still be compiling, and would take seconds to destroy its pipelines one by one.
   }
 }
 

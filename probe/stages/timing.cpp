@@ -27,9 +27,14 @@ RoundsPlan plan_next_rounds(const DeviceProbe& probe) {
 
 void time_rounds(DeviceProbe& probe) {
   const RoundsPlan plan = plan_next_rounds(probe);
-  for (std::uint32_t round = 2; round <= plan.rounds && !plan.results.empty(); ++round) {
+  std::vector<Result> timed;
+  for (const std::size_t index : plan.results) {
+    timed.push_back(probe.results()[index]);
+  }
+  for (std::uint32_t round = 2; round <= plan.rounds && !timed.empty(); ++round) {
     probe.set_stage(formatted("timing round {} of {}", round, plan.rounds));
     probe.close_worker();
+    probe.compile_ahead(timed);  // The driver may have no cache to find them in.
     for (const std::size_t index : plan.results) {
       const Result& result = probe.results()[index];
       if (result.outcome == Outcome::kPass && result.rounds_us.size() < round && !probe.as_skipped(result)) {

@@ -2,7 +2,6 @@
 
 #include "base/text/text.hpp"
 #include "probe/stages/stages.hpp"
-#include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
@@ -10,12 +9,9 @@ namespace {
 // Judges those from `first` up to `end` that are pending.
 void judge_some(DeviceProbe& probe, std::span<const Result> planned, std::size_t first, std::size_t end) {
   std::vector<Result> to_compile;
-  std::ranges::copy_if(planned.subspan(first, end - first), std::back_inserter(to_compile), [&](const Result& result) {
-    return probe.entry().is_pending(result) && !is_shader_case(result.case_id) && !probe.as_skipped(result);
-  });
-  if (!to_compile.empty()) {
-    probe.compile_ahead(to_compile, probe.job_for(to_compile.front()));
-  }
+  std::ranges::copy_if(planned.subspan(first, end - first), std::back_inserter(to_compile),
+                       [&](const Result& result) { return probe.entry().is_pending(result); });
+  probe.compile_ahead(std::move(to_compile));
   for (std::size_t index = first; index < end; ++index) {
     if (probe.entry().is_pending(planned[index])) {
       probe.set_stage(formatted("[{}/{}]", index + 1, planned.size()));

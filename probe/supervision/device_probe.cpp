@@ -67,6 +67,13 @@ std::set<std::string> DeviceProbe::cases_besides_calibration() const {
   return cases;
 }
 
+const Result* DeviceProbe::find_result(const Result& planned) const {
+  const auto found = std::ranges::find_if(results(), [&](const Result& result) {
+    return result.variant == planned.variant && result.case_id == planned.case_id;
+  });
+  return found != results().end() ? &*found : nullptr;
+}
+
 std::optional<Result> DeviceProbe::planned_result(const std::string& case_id, const std::string& variant) const {
   const std::vector<Result> variants = variants_of(case_id);
   const auto found = std::ranges::find(variants, variant, &Result::variant);
@@ -125,11 +132,19 @@ void DeviceProbe::open() {
   journal_->note(entry_, worker_.notes());
 }
 
+void DeviceProbe::compile_ahead(std::vector<Result> planned) {
+  std::erase_if(planned, [&](const Result& each) { return is_shader_case(each.case_id) || as_skipped(each); });
+  if (!planned.empty()) {
+    compile_ahead(planned, job_for(planned.front()));
+  }
+}
+
 void DeviceProbe::compile_ahead(std::span<const Result> planned, const Job& job) {
   progress_.doing("compiling shaders");
   reopen();
   worker_.compile_ahead(job, planned);
-  if (const auto failure = worker_.notes().find(kCompileAheadNote); failure != worker_.notes().end()) {
+  const auto failure = worker_.notes().find(kCompileAheadNote);
+  if (failure != worker_.notes().end() && !entry().run.notes.contains(kCompileAheadNote)) {
     progress_.say(failure->second);
     journal_->note(entry_, worker_.notes());
   }

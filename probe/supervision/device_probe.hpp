@@ -61,6 +61,8 @@ class DeviceProbe {
 
   // The case's results before they run.
   std::vector<Result> variants_of(const std::string& case_id) const;
+  // What has been recorded of a planned result; null if nothing has.
+  const Result* find_result(const Result& planned) const;
   // Empty if the case has no such variant on this device.
   std::optional<Result> planned_result(const std::string& case_id, const std::string& variant) const;
   // The result as skipped, with the reason, if it must not run.
@@ -69,6 +71,8 @@ class DeviceProbe {
 
   void open();
   void say(std::string_view line) { progress_.say(line); }
+  // The default tunings of those that are of our kernels and may run.
+  void compile_ahead(std::vector<Result> planned);
   // `job` says which tunings.
   void compile_ahead(std::span<const Result> planned, const Job& job);
   // Gets a planned result its verdict, or skips it, and records it.
@@ -84,6 +88,8 @@ class DeviceProbe {
   void record(const Result& result);
   // The next job gets a fresh process.
   void close_worker();
+  // The same, without waiting for the old one to close the device.
+  void discard_worker() { worker_.discard(); }
 
   // Ends the run. With a reason, it is incomplete, and what is pending stays skipped.
   void finish(const std::optional<std::string>& why_cut_short);

@@ -8,22 +8,40 @@
 namespace vkvet {
 namespace {
 
+// On a GPU a further tuning costs a millisecond. A software device takes a thousand times as long to compile it.
+constexpr SearchWidth kRaceOnGpu{.tunings = 2, .trials = 1};
+constexpr SearchWidth kContenderOnGpu{.tunings = 10, .trials = 6};
+constexpr SearchWidth kRaceOnSoftware{.tunings = 1, .trials = 1};
+constexpr SearchWidth kContenderOnSoftware{.tunings = 4, .trials = 4};
+
 // In the order of Suite.
 constexpr std::array<SuiteBudget, 3> kGpuBudgets{{
     {.total_s = 3, .result_s = 3, .timing_s = 0.002, .least_rounds_s = 0.3, .round_cost_s = 0.1},
     {.total_s = 34,
      .result_s = 10,
      .timing_s = 0.002,
-     .least_rounds_s = 2,
+     .least_rounds_s = 1.5,
      .round_cost_s = 0.5,
-     .calibration = {.ends_by_s = 54, .least_s = 45, .result_s = 2, .timing_s = 0.001, .search_s = 0.03}},
+     .calibration = {.ends_by_s = 58,
+                     .least_s = 36,
+                     .result_s = 2,
+                     .timing_s = 0.001,
+                     .search_s = 0.05,
+                     .race = kRaceOnGpu,
+                     .contender = kContenderOnGpu}},
     {.total_s = 600,
      .result_s = 60,
      .timing_s = 0.03,
      .least_rounds_s = 60,
      .round_cost_s = 10,
      .uses = 3,
-     .calibration = {.ends_by_s = 500, .least_s = 200, .result_s = 10, .timing_s = 0.005, .search_s = 0.5}},
+     .calibration = {.ends_by_s = 500,
+                     .least_s = 200,
+                     .result_s = 10,
+                     .timing_s = 0.005,
+                     .search_s = 0.5,
+                     .race = kRaceOnGpu,
+                     .contender = kContenderOnGpu}},
 }};
 constexpr std::array<SuiteBudget, 3> kSoftwareBudgets{{
     {.total_s = 22, .result_s = 3, .timing_s = 0.01, .least_rounds_s = 2, .round_cost_s = 1},
@@ -32,14 +50,26 @@ constexpr std::array<SuiteBudget, 3> kSoftwareBudgets{{
      .timing_s = 0.01,
      .least_rounds_s = 15,
      .round_cost_s = 2,
-     .calibration = {.ends_by_s = 200, .least_s = 60, .result_s = 1, .timing_s = 0.01, .search_s = 0.5}},
+     .calibration = {.ends_by_s = 200,
+                     .least_s = 60,
+                     .result_s = 1,
+                     .timing_s = 0.045,
+                     .search_s = 0.5,
+                     .race = kRaceOnSoftware,
+                     .contender = kContenderOnSoftware}},
     {.total_s = 1200,
      .result_s = 10,
      .timing_s = 0.03,
      .least_rounds_s = 120,
      .round_cost_s = 10,
      .uses = 3,
-     .calibration = {.ends_by_s = 1000, .least_s = 200, .result_s = 5, .timing_s = 0.03, .search_s = 3}},
+     .calibration = {.ends_by_s = 1000,
+                     .least_s = 200,
+                     .result_s = 5,
+                     .timing_s = 0.03,
+                     .search_s = 3,
+                     .race = kRaceOnSoftware,
+                     .contender = kContenderOnSoftware}},
 }};
 
 // Whoever names cases can afford more samples of the few.

@@ -8,12 +8,20 @@
 
 namespace vkvet {
 
+// How many tunings a calibration job may time, and how many of those it may keep for picks.
+struct SearchWidth {
+  std::uint32_t tunings = 1;
+  std::uint32_t trials = 1;
+};
+
 struct CalibrationBudget {
   double ends_by_s = 0;  // Counted from the start of the probe.
   double least_s = 0;    // What the common families may take, however late the verdicts end.
   double result_s = 0;   // A result that is projected to take longer is skipped.
   double timing_s = 0;   // Spent on the samples of each result.
   double search_s = 0;   // Spent on timing each result's tunings, and as much again on checking them.
+  SearchWidth race;
+  SearchWidth contender;
 };
 
 struct SuiteBudget {

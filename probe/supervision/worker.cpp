@@ -57,6 +57,7 @@ void Worker::open() {
     throw DeviceUnavailable(error.what());
   }
   last_result_.clear();
+  compiles_ahead_ = false;
   const auto deadline = after(deadlines_.compile);
   const std::optional<Event> event = next_event(deadline);
   std::string reason;
@@ -101,6 +102,7 @@ void Worker::compile_ahead(Job job, std::span<const Result> planned) {
   job.case_id = planned.front().case_id;
   job.variant = planned.front().variant;
   std::ranges::transform(planned, std::back_inserter(job.compile_ahead), &Result::id);
+  prepare_for(job);
   open();
   const Attempt attempt = attempt_job(job, planned.front());
   const Result& result = attempt.result;
@@ -175,7 +177,7 @@ Worker::Attempt Worker::attempt_job(const Job& job, const Result& planned) {
   Seconds allowed = allowance(attempt.compiling);
   auto deadline = after(allowed);
   std::optional<Event> event = next_event(deadline);
-  const bool died_between_jobs = !event && !last_result_.empty() && !process_->is_past(deadline);
+  const bool died_between_jobs = !event && !last_result_.empty() && !compiles_ahead_ && !process_->is_past(deadline);
   while (event && event->is_progress()) {
     attempt.compiling = event->kind == Event::Kind::kCompiling;
     if (!event->tunings.empty()) {
@@ -195,6 +197,7 @@ Worker::Attempt Worker::attempt_job(const Job& job, const Result& planned) {
     take_answer(attempt, *event);
   } else {
     take_death(attempt, process_->finish(deadline), allowed);
+    void_if_compiling_ahead(attempt);
   }
   void_if_paused(attempt, pauses_before);
   if (!event || !event->result) {
@@ -207,6 +210,7 @@ void Worker::take_answer(Attempt& attempt, const Event& event) {
   Result& result = attempt.result;
   const std::string log = take_log();
   attempt.tunings.clear();
+  compiles_ahead_ = event.compiles_ahead;
   if (event.result) {
     result = *event.result;
     last_result_ = result.id();
@@ -239,6 +243,18 @@ void Worker::take_death(Attempt& attempt, const Ending& ending, Seconds allowed)
   }
   // Earlier jobs may have used up its CPU time or its files. A lack of memory is not provoked twice.
   attempt.is_void = result.skip == SkipReason::kHost && !last_result_.empty();
+}
+
+// A GPU that hangs is not waiting for the compiler, and must not be made to hang again.
+void Worker::void_if_compiling_ahead(Attempt& attempt) {
+  const Result& result = attempt.result;
+  const bool may_be_the_compiler =
+      result.outcome == Outcome::kCrash || (result.outcome == Outcome::kTimeout && attempt.compiling);
+  if (compiles_ahead_ && may_be_the_compiler) {
+    notes_[kCompileAheadNote] =
+        formatted("{} while shaders were compiled in the background: {}", to_string(result.outcome), result.detail);
+    attempt.is_void = true;
+  }
 }
 
 void Worker::void_if_paused(Attempt& attempt, std::uint32_t pauses_before) const {

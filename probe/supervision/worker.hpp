@@ -32,7 +32,8 @@ class Worker {
   Result run(const Job& job, const Result& planned);
 
   // Compiles the shaders of these results on all cores, as `job` would have them. A failure here counts against none
-  // of them, since each meets it again in its own job, but it is noted.
+  // of them, since each meets it again in its own job, but it is noted. The same goes for a crash in a later job while
+  // they are still being compiled in the background.
   void compile_ahead(Job job, std::span<const Result> planned);
 
   // Ends the process unless it has the features enabled that the job needs, and no others. The next one will.
@@ -41,8 +42,10 @@ class Worker {
   // Starts a process if there is none. Throws DeviceUnavailable and Interrupted.
   void open();
 
-  // Ends the process in good order, so that the next job gets a fresh one. The destructor just kills it.
+  // Ends the process in good order, so that the next job gets a fresh one.
   void close();
+  // Just kills it, as the destructor does.
+  void discard() { process_.reset(); }
 
   // What the worker said of the device, and those of notes.hpp that are about its processes.
   const std::map<std::string, std::string>& notes() const { return notes_; }
@@ -64,6 +67,7 @@ class Worker {
   Attempt attempt_job(const Job& job, const Result& planned);
   void take_answer(Attempt& attempt, const Event& event);
   void take_death(Attempt& attempt, const Ending& ending, Seconds allowed);
+  void void_if_compiling_ahead(Attempt& attempt);
   void void_if_paused(Attempt& attempt, std::uint32_t pauses_before) const;
   Result find_fatal_tuning(Job job, const Result& planned, const Attempt& death);
 
@@ -77,6 +81,7 @@ class Worker {
   std::optional<Process> process_;
   Seconds suspended_at_start_{0};  // time_suspended() when the process started.
   std::string last_result_;        // The id of the last result from this process.
+  bool compiles_ahead_ = false;    // The process was compiling in the background when it last answered.
   std::map<std::string, std::string> notes_;
 };
 

@@ -136,10 +136,12 @@ vkvet_choice vkvet_pick_shape(const vkvet_policy* policy, const char* family, co
     }
     return choice;
   }
-  return pick(policy, or_empty(family),
-              {.size = {shape->bytes, shape->columns},
-               .shape = vkvet::Shape{.m = shape->m, .n = shape->n, .k = shape->k, .batch = shape->batch},
-               .allow_reduced_precision = allows_reduced_precision(flags)});
+  return pick(
+      policy, or_empty(family),
+      {.size = {shape->bytes, shape->columns},
+       .shape =
+           vkvet::Shape{.m = shape->m, .n = shape->n, .k = shape->k, .batch = shape->batch, .window = shape->window},
+       .allow_reduced_precision = allows_reduced_precision(flags)});
 }
 
 uint32_t vkvet_tuning(const vkvet_choice* choice, const char* name, uint32_t otherwise) {

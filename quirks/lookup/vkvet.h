@@ -123,7 +123,7 @@ typedef struct vkvet_choice {
   const char* tuning;
 } vkvet_choice;
 
-/* A case for vkvet_pick_shape. No field may be zero. It computes `batch` results of m x n elements, with k terms each:
+/* A case for vkvet_pick_shape. Only `window` may be zero. It has `batch` results of m x n elements, of k terms each:
  *
  *   kernel             m                 n                            k                  batch
  *   matmul             m                 n                            k                  batch
@@ -141,6 +141,7 @@ typedef struct vkvet_shape {
   uint64_t n;
   uint64_t k;
   uint64_t batch;
+  uint64_t window; /* The taps of conv2d, im2col and im2col3d, such as 9 for 3 x 3. Otherwise 0 or 1. */
 } vkvet_shape;
 
 /* For both picks: the caller accepts an f16 accumulator or narrowed operands. */

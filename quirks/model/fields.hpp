@@ -97,6 +97,7 @@ struct Fields<Shape> {
     field("n", shape.n);
     field("k", shape.k);
     field("batch", shape.batch);
+    field("window", shape.window);
   }
 };
 

@@ -22,6 +22,7 @@ struct Shape {
   std::uint64_t n = 1;
   std::uint64_t k = 1;
   std::uint64_t batch = 1;
+  std::uint64_t window = 1;  // The taps of a convolution, which decide how its operands are best gathered.
 
   auto operator<=>(const Shape&) const = default;
 };

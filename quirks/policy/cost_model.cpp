@@ -6,12 +6,12 @@
 namespace vkvet {
 namespace {
 
-// These were fitted to the times of every tuning of 200 products and attentions on one GPU. The picks change little
-// when any of them is halved or doubled.
+// These were fitted to the times of every tuning of 582 products, convolutions and attentions on one GPU.
 constexpr float kLanesOfABusyProcessor = 128;  // With fewer, it takes no less time.
-constexpr float kIdleWaves = 0.5F;             // Of that many lanes: the first wave fills slowly, and the last drains.
-constexpr float kStepsToStart = 1;             // Loading the first tile overlaps with nothing.
+constexpr float kIdleWaves = 0.25F;            // Of that many lanes: the first wave fills slowly, and the last drains.
+constexpr float kHiddenWaste = 0.3F;           // Of a partly filled wave, by workgroups that share a processor.
 constexpr float kTermsToFinish = 64;           // Storing an element costs as much as this many of its terms.
+constexpr float kPassesOverASplit = 2;         // Its partial result is written, and read again.
 constexpr float kLeastWorkShare = 0.3F;        // Of a trial's time.
 
 float as_float(std::uint64_t count) {
@@ -50,7 +50,7 @@ inline CostModel::Unsplit CostModel::unsplit(const Shape& shape, const DeviceCos
   const float copying_us = n * k * batch * device.element_us;
   Unsplit work;
   work.dispatch_us = device.dispatch_us;
-  work.adding_a_split_us = m * n * batch * device.element_us;
+  work.adding_a_split_us = kPassesOverASplit * m * n * batch * device.element_us;
   for (std::size_t tuning = 0; tuning < kMostTunings; ++tuning) {
     const float along_m = whole_units(m, tiles_per_m_[tuning]);
     const float along_n = whole_units(n + spare_n_[tuning], tiles_per_n_[tuning]);
@@ -70,7 +70,7 @@ inline float CostModel::busiest_steps(const Unsplit& work, std::size_t tuning, f
   constexpr float kJustUnderOne = 0.9999F;
   const float even_waves = work.waves[tuning] * splits;
   const float whole_waves = whole_part(even_waves + kJustUnderOne);
-  const float waves = (even_waves + whole_waves) / 2;  // Workgroups that share a processor hide some of the waste.
+  const float waves = kHiddenWaste * even_waves + (1 - kHiddenWaste) * whole_waves;
   const float least_waves = least_waves_[tuning];
   const float paid_waves = (waves > least_waves ? waves : least_waves) + kIdleWaves * least_waves;
   const float steps = whole_part(work.steps[tuning] / splits) + extra_steps_[tuning];
@@ -85,7 +85,7 @@ void CostModel::add(const Tiling& tiling, const Splits& splits, float microsecon
   steps_per_k_[tuning] = 1 / as_float(tiling.k);
   spare_n_[tuning] = static_cast<float>(tiling.spare_n);
   least_waves_[tuning] = kLanesOfABusyProcessor / as_float(tiling.lanes);
-  extra_steps_[tuning] = 1 + kStepsToStart + kTermsToFinish * steps_per_k_[tuning];
+  extra_steps_[tuning] = 1 + kTermsToFinish * steps_per_k_[tuning];
   overhead_share_[tuning] = 1;
   dispatches_[tuning] = as_float(tiling.dispatches);
   copies_[tuning] = static_cast<float>(tiling.copies);

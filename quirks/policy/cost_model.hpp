@@ -17,13 +17,16 @@ namespace vkvet {
 struct DeviceCosts {
   float processors = 32;
   float dispatch_us = 3;     // With the barrier after it.
-  float element_us = 1e-5F;  // To write an element of a partial result and read it again, or to convert one.
+  float element_us = 1e-5F;  // For each f32 element of a pass over memory.
 };
 
 // A few tunings that were timed on one shape. Each array has an element for each, so that all are evaluated at once.
 class CostModel {
  public:
   static constexpr std::size_t kMostTunings = 8;
+
+  // A tuning that took this many times as long as the best would need a poor estimate to win on a shape nearby.
+  static constexpr double kHopelessRatio = 1.8;
 
   // The first is the one that was timed. Zeros fill the end.
   using Splits = std::array<std::uint16_t, TuningTrial::kMostSplits>;

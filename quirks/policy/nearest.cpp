@@ -52,18 +52,22 @@ void NearestShape::add(const Shape& shape) {
   rows_.push_back(logarithm(shape.m) + logarithm(shape.batch));
   n_.push_back(logarithm(shape.n));
   k_.push_back(logarithm(shape.k));
+  windows_.push_back(logarithm(shape.window));
 }
 
 std::size_t NearestShape::find(const Shape& shape) const {
-  constexpr std::int32_t kRowsWeight = 2;
+  constexpr std::int32_t kWeight = 2;  // Of the other axes.
   constexpr std::int32_t kLargerNWeight = 4;
-  constexpr std::int32_t kSmallerNWeight = 10;
+  constexpr std::int32_t kSmallerNWeight = 6;
   const std::int32_t rows = logarithm(shape.m) + logarithm(shape.batch);
   const std::int32_t n = logarithm(shape.n);
   const std::int32_t k = logarithm(shape.k);
+  const std::int32_t window = logarithm(shape.window);
   return least(rows_.size(), [&](std::int32_t index) {
     const std::int32_t along_n = std::max(kLargerNWeight * (n_[index] - n), kSmallerNWeight * (n - n_[index]));
-    return kRowsWeight * std::abs(rows - rows_[index]) + along_n + std::abs(k - k_[index]);
+    const std::int32_t along_others =
+        std::abs(rows - rows_[index]) + std::abs(k - k_[index]) + std::abs(window - windows_[index]);
+    return along_n + kWeight * along_others;
   });
 }
 

@@ -19,7 +19,8 @@ class NearestSize {
   std::vector<std::int32_t> columns_;
 };
 
-// A case with a smaller n is further off than one with a larger: its tiles are narrow, and would read a many times.
+// n counts most, since it decides the variant and the width of its tiles. A case with a smaller n is further off than
+// one with a larger: its tiles are narrow, and would read a many times.
 class NearestShape {
  public:
   void add(const Shape& shape);
@@ -31,6 +32,7 @@ class NearestShape {
   std::vector<std::int32_t> rows_;  // m times the batch.
   std::vector<std::int32_t> n_;
   std::vector<std::int32_t> k_;
+  std::vector<std::int32_t> windows_;
 };
 
 }  // namespace vkvet

@@ -23,8 +23,6 @@ std::map<std::string, Finding> standing_findings(const Policy& policy, const Evi
 
 std::map<std::string, Limit, std::less<>> derive_limits(const Policy& policy, const Evidence& evidence);
 
-DeviceCosts measured_costs(const Policy& policy, const Evidence& evidence);
-
 // Fills in the verified sizes and the rankings of a family whose variants are decided.
 void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy,
                    const DeviceCosts& device);

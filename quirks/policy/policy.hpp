@@ -113,6 +113,9 @@ Policy derive_policy_among(const Subject& subject, std::span<const Rule> rules, 
 // The health of such a policy, by the build's own evidence alone.
 Health own_health(const Evidence& evidence);
 
+// What the cost model of picks takes this device's dispatches and passes over memory to cost.
+DeviceCosts measured_costs(const Policy& policy, const Evidence& evidence);
+
 // The verdict on a feature or on a part of one, listed in the policy or not. Does not allocate.
 const Decision& decide_feature(const Policy& policy, std::string_view name);
 

@@ -1,6 +1,7 @@
 // Gives each case that has trials a cost model of its fastest tunings.
 
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 #include <unordered_map>
 
@@ -9,9 +10,6 @@
 
 namespace vkvet {
 namespace {
-
-// A tuning that took this many times as long as the best would need a poor estimate to win on a shape nearby.
-constexpr double kHopelessRatio = 1.8;
 
 // The shortest time of the canary or of a case with trials. Zero if there is none.
 std::uint64_t shortest_dispatch_ns(const Evidence& evidence) {
@@ -72,17 +70,26 @@ struct Contender {
   std::uint32_t variant;
 };
 
+// The model tells one variant's tunings apart better than it does variants. So one that lost on the case is taken to be
+// slower than it was, and must be expected to win clearly.
+double handicap_of(std::uint32_t variant, std::span<const Contender> contenders) {
+  const TimedTuning& its_fastest = *std::ranges::find(contenders, variant, &Contender::variant)->trial;
+  return std::sqrt(static_cast<double>(its_fastest.median_ns) /
+                   static_cast<double>(contenders.front().trial->median_ns));
+}
+
 // `contenders` are of one case, the fastest first.
 void fill(Shortlist& shortlist, std::span<const Contender> contenders, const Shape& shape, const DeviceCosts& device,
           TuningTexts& texts) {
   for (const auto [trial, variant] : contenders.first(std::min(contenders.size(), CostModel::kMostTunings))) {
     const auto nanoseconds = static_cast<double>(trial->median_ns);
-    if (nanoseconds > kHopelessRatio * static_cast<double>(contenders.front().trial->median_ns)) {
+    if (nanoseconds > CostModel::kHopelessRatio * static_cast<double>(contenders.front().trial->median_ns)) {
       return;
     }
     shortlist.entries[shortlist.model.size()] = {
         .variant = variant, .k_multiple = std::max(trial->tiling.k_multiple, 1U), .tunings = texts.offsets_of(*trial)};
-    shortlist.model.add(trial->tiling, trial->splits, static_cast<float>(nanoseconds / 1e3), shape, device);
+    const auto microseconds = static_cast<float>(handicap_of(variant, contenders) * nanoseconds / 1e3);
+    shortlist.model.add(trial->tiling, trial->splits, microseconds, shape, device);
   }
 }
 
@@ -134,7 +141,6 @@ DeviceCosts measured_costs(const Policy& policy, const Evidence& evidence) {
   if (const float processors = finding(kProcessorsFinding); processors > 0) {
     costs.processors = processors;
   }
-  // Such elements mostly stay in the cache, which makes up for their being written and read.
   if (const float bytes_per_us = finding(kCopyFinding); bytes_per_us > 0) {
     costs.element_us = sizeof(float) / bytes_per_us;
   }

@@ -178,6 +178,18 @@ TEST(PickingByShape, PassesOverATuningThatDoesNotSuitK) {
   EXPECT_THAT(picked_for(policy, {4096, 128, 4090, 1}), HasSubstr("tile_n=64"));
 }
 
+TEST(PickingByShape, AConvolutionGoesByTheCaseWithItsWindow) {
+  Result pointwise = tried(kMatrix, {trial_of(64, 1, 100, {})});
+  Result three_by_three = tried(kMatrix, {trial_of(128, 1, 100, {})});
+  three_by_three.case_id += "/k=3x3";
+  three_by_three.shape = {.m = 2048, .n = 128, .k = 4096, .window = 9};
+  const Policy policy = policy_after({simulated_run({pointwise, three_by_three})});
+  Shape shape = kTimedShape;
+  EXPECT_THAT(picked_for(policy, shape), HasSubstr("tile_n=64"));
+  shape.window = 9;
+  EXPECT_THAT(picked_for(policy, shape), HasSubstr("tile_n=128"));
+}
+
 TEST(PickingByShape, TrialsOfASlowerVariantDoNotOutrankALaterPassWithoutAny) {
   const auto later = simulated_run({kMatrix.takes(100, kTimedSize)}, 2);
   EXPECT_EQ(picked_for(policy_after({simulated_run(calibrated_results()), later}), kTimedShape),

@@ -31,13 +31,34 @@ Result timed(std::string variant, double microseconds, Size size, std::vector<st
 
 TEST(Contenders, AreTheFewestVariantsThatAreNearTheFrontOfEveryRace) {
   const std::vector<Race> races{
-      {{{"portable", false, 50}, {"matvec", false, 10}, {"coopmat", true, 30}, {"twin", true, 29}}},
-      {{{"portable", false, 90}, {"matvec", false, 200}, {"coopmat", true, 20}, {"twin", true, 19}}},
-      {{{"portable", false, 400}, {"coopmat", true, 40}, {"twin", true, 48}}}};
-  // The twin wins one race, but by too little to be worth its compiling.
+      {{{"portable", false, 50}, {"matvec", false, 10}, {"coopmat", true, 30}, {"rival", true, 29}}},
+      {{{"portable", false, 90}, {"matvec", false, 200}, {"coopmat", true, 20}, {"rival", true, 19}}},
+      {{{"portable", false, 400}, {"coopmat", true, 40}, {"rival", true, 48}}}};
+  // The rival wins one race, but by too little to be worth its compiling.
   EXPECT_THAT(choose_contenders(races), ElementsAre(ElementsAre("matvec"), UnorderedElementsAre("coopmat", "portable"),
                                                     UnorderedElementsAre("coopmat", "portable")));
   EXPECT_THAT(choose_contenders(std::vector<Race>(1)), ElementsAre(IsEmpty()));
+}
+
+TEST(Contenders, TheTwinThatWasFastestOnTheSuiteStandsForAll) {
+  const Size small{1 << 10, 2};
+  const Size large{64 << 20, 512};
+  const std::vector suite{timed("coopmat", 3, small),         timed("coopmat", 100, large),
+                          timed("coopmat_sg32", 4, small),    timed("coopmat_sg32", 80, large),
+                          timed("coopmat_16x8x8", 2, small),  timed("coopmat_16x8x8", 150, large),
+                          timed("coopmat_direct", 500, large)};
+  std::vector<Result> variants;
+  for (const char* name : {"coopmat", "coopmat_sg32", "coopmat_16x8x8", "coopmat_direct", "coopmat_f16acc"}) {
+    variants.push_back(timed(name, 0, large));
+  }
+  variants.back().reduced_precision = true;
+  const auto names_kept = [&](std::span<const Result> results) {
+    std::vector<std::string> names;
+    std::ranges::transform(without_slower_twins(variants, results), std::back_inserter(names), &Result::variant);
+    return names;
+  };
+  EXPECT_THAT(names_kept(suite), ElementsAre("coopmat_sg32", "coopmat_direct", "coopmat_f16acc"));
+  EXPECT_THAT(names_kept({}), ElementsAre("coopmat", "coopmat_direct", "coopmat_f16acc"));
 }
 
 TEST(Contenders, ALossCountsOnlyForAboutAsManyColumns) {

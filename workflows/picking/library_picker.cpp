@@ -22,8 +22,8 @@ vkvet_choice ask(const vkvet_policy* policy, const Result& planned, std::uint32_
   if (!planned.shape) {
     return vkvet_pick(policy, planned.family.c_str(), bytes, columns, flags);
   }
-  const auto [m, n, k, batch] = *planned.shape;
-  const vkvet_shape shape{.bytes = bytes, .columns = columns, .m = m, .n = n, .k = k, .batch = batch};
+  const auto [m, n, k, batch, window] = *planned.shape;
+  const vkvet_shape shape{.bytes = bytes, .columns = columns, .m = m, .n = n, .k = k, .batch = batch, .window = window};
   return vkvet_pick_shape(policy, planned.family.c_str(), &shape, flags);
 }
 

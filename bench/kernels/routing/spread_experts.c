@@ -1,8 +1,8 @@
 /* Preloaded into ggml's test-backend-ops, which sends every token of a test file's expert product to the same few
  * experts, and so would read a fraction of the weights. This gives each token a random choice instead.
  *
- * The benchmark describes the choices as llama.cpp has them: as the start of rows that are as long as there are experts.
- * They are the only tensor that the program writes in parts. */
+ * The benchmark describes the choices as llama.cpp has them: as the start of rows that are as long as there are
+ * experts. They are the only tensor that the program writes in parts. */
 
 #include <dlfcn.h>
 #include <stdint.h>

@@ -22,25 +22,26 @@ std::vector<std::string> cases_of(std::string_view head, std::initializer_list<E
 }
 
 // The host checks every score, so the cases with many queries have few heads.
-constexpr Extents kLongContext{32, 32, 8, 16384};
-constexpr Extents kLongPrompt{1, 1, 4608, 8192};
+constexpr Extents kLongContext{32, 32, 4, 16384};
+constexpr Extents kLongPrompt{1, 1, 4608, 6144};
+constexpr Extents kLargeImage{1, 1, 4608, 2560};  // Its mask is as large as the queries of all heads would be.
 
 CalibrationGrid language_grid(std::string_view head, Priority priority) {
   return {.cases = cases_of(
-              head, {{32, 8, 1, 1024}, {16, 16, 1, 4096}, {32, 8, 4, 4096}, {16, 16, 256, 256}, {32, 8, 256, 1024}}),
+              head, {{32, 8, 1, 1024}, {32, 8, 4, 4096}, {32, 16, 1, 8192}, {16, 16, 256, 256}, {32, 8, 256, 1024}}),
           .largest = cases_of(head, {kLongContext, kLongPrompt}),
           .priority = priority};
 }
 
 CalibrationGrid detailed_grid(std::string_view head) {
-  return {.cases = cases_of(head, {{16, 2, 1, 4096}, {32, 8, 1, 16384}, {16, 4, 64, 2048}}),
+  return {.cases = cases_of(head, {{16, 2, 1, 4096}, {32, 8, 1, 16384}, {16, 4, 64, 2048}, {8, 2, 512, 4096}}),
           .priority = Priority::kDetail};
 }
 
 // For a head size that only encoders have.
 CalibrationGrid encoder_grid(std::string_view head) {
   return {.cases = cases_of(head, {{16, 16, 512, 512}}),
-          .largest = cases_of(head, {kLongPrompt}),
+          .largest = cases_of(head, {kLargeImage}),
           .priority = Priority::kCommon};
 }
 

@@ -120,6 +120,8 @@ class AttentionCheck : public Check {
     return earliest;
   }
 
+  bool is_costly() const override { return true; }
+
   void annotate(Result& result) const override {
     if (data_.kind == Data::Kind::kReal) {
       result.error = largest_error_;

@@ -68,6 +68,9 @@ class Check {
   // The first bad element of a run that starts at element `first`.
   virtual std::optional<Mismatch> inspect(std::uint64_t first, std::span<const std::byte> elements) = 0;
 
+  // Whether an element costs so much that even a small output should be shared among the threads.
+  virtual bool is_costly() const { return false; }
+
   // Adds what the inspection saw besides: the error, traits, findings.
   virtual void annotate(Result& /*result*/) const {}
 };

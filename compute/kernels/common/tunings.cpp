@@ -7,7 +7,7 @@ namespace vkvet {
 namespace {
 
 // Kernels order such a list by little more than a guess, and trying all of it costs little.
-constexpr std::size_t kShortList = 8;
+constexpr std::size_t kShortList = 9;
 
 constexpr std::uint32_t kMostSplitsOfASum = 1024;
 
@@ -49,7 +49,9 @@ std::vector<Tuning> likeliest_tunings(const Variant& variant, std::size_t most) 
 }
 
 std::vector<Tuning> with_other_splits(const Variant& variant, const Tuning& tuning) {
-  constexpr std::array kFactors{0.5, 2.0, 0.25, 0.75, 0.125, 3.0, 4.0, 1.5, 8.0};  // The most useful first.
+  // The most useful first. Any large shape wants no splits at all.
+  constexpr double kToOne = 1.0 / kMostSplitsOfASum;
+  constexpr std::array kFactors{kToOne, 2.0, 0.5, 4.0, 1.5, 0.25, 0.75, 8.0, 3.0, 6.0};
   if (!tuning.contains(kSplits)) {
     return {};
   }

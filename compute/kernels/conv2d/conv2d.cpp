@@ -54,19 +54,26 @@ std::vector<CalibrationGrid> grids(bool software_device) {
   if (software_device) {
     return {{.cases = {"w=f16/filters=40/in=64x8x40x1/k=3x3/s=1/p=1/d=1"}, .priority = Priority::kCommon}};
   }
-  // Stems, patch embeddings and late layers of vision models, and the UNets and VAEs of diffusion models.
-  return {{.cases = {"w=f16/filters=64/in=224x224x3x1/k=7x7/s=2/p=3/d=1",
-                     "w=f16/filters=768/in=640x640x3x1/k=16x16/s=16/p=0/d=1",
-                     "w=f16/filters=256/in=56x56x64x1/k=1x1/s=1/p=0/d=1",
+  // Stems, patch embeddings, bottlenecks and late layers of vision models, and the UNets and VAEs of diffusion models.
+  return {{.cases = {"w=f16/filters=128/in=256x256x3x1/k=4x4/s=4/p=0/d=1",
+                     "w=f16/filters=64/in=224x224x3x1/k=7x7/s=2/p=3/d=1",
+                     "w=f16/filters=896/in=576x576x3x1/k=16x16/s=16/p=0/d=1",
+                     "w=f16/filters=160/in=32x32x640x1/k=1x1/s=1/p=0/d=1",
                      "w=f16/filters=192/in=20x20x192x1/k=3x3/s=1/p=1/d=1",
+                     "w=f16/filters=512/in=40x40x512x1/k=3x3/s=2/p=1/d=1",
+                     "w=f16/filters=160/in=64x64x80x1/k=3x3/s=1/p=1/d=1",
                      "w=f16/filters=32/in=192x192x96x1/k=3x3/s=1/p=1/d=1",
-                     "w=f16/filters=1280/in=24x24x1280x1/k=3x3/s=1/p=1/d=1",
+                     "w=f16/filters=1024/in=32x32x1536x1/k=3x3/s=1/p=1/d=1",
                      "w=f16/filters=384/in=64x64x384x1/k=3x3/s=1/p=1/d=1",
                      "w=f16/filters=128/in=256x256x128x1/k=3x3/s=1/p=1/d=1"},
            .priority = Priority::kLeading},
           {.cases = {"w=f32/filters=64/in=224x224x3x1/k=7x7/s=2/p=3/d=1",
                      "w=f32/filters=256/in=128x128x256x1/k=3x3/s=1/p=1/d=1"},
-           .priority = Priority::kRare}};
+           .priority = Priority::kRare},
+          {.cases = {"w=f16/filters=768/in=896x896x3x1/k=16x16/s=16/p=0/d=1",
+                     "w=f16/filters=384/in=128x128x8x1/k=3x3/s=1/p=1/d=1",
+                     "w=f16/filters=256/in=56x56x64x1/k=1x1/s=1/p=0/d=1"},
+           .priority = Priority::kDetail}};
 }
 
 }  // namespace
@@ -97,6 +104,7 @@ Conv2d::Conv2d(Parameters& parameters)
   output = product_->output;
   operations = product_->operations;
   pick_shape = product_->pick_shape;
+  pick_shape->window = shape.taps;
   features = product_->features;
 }
 

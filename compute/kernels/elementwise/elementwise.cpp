@@ -90,7 +90,7 @@ std::vector<CalibrationGrid> grids(bool software_device) {
                            .largest = {case_of(20480, 2048)},
                            .priority = type == "f32" && !broadcasts ? Priority::kLeading : Priority::kCommon};
       if (software_device) {
-        grid = {.cases = {case_of(1024, 128)}, .priority = Priority::kRare};
+        grid = {.cases = {case_of(1024, 128)}, .priority = grid.priority};
       }
       all.push_back(std::move(grid));
     }

@@ -86,7 +86,10 @@ std::string draw(Dice& dice, std::size_t dimensions) {
 std::vector<CalibrationGrid> grids(std::size_t dimensions, bool software_device) {
   using Priority = CalibrationGrid::Priority;
   if (software_device) {
-    return {};
+    if (dimensions == 3) {
+      return {{.cases = {"dst=f16/in=8x32x4x24/k=3x3x3/s=1/p=1/d=1"}}};
+    }
+    return {{.cases = {"dst=f16/in=224x32x3x1/k=7x7/s=2/p=3/d=1", "dst=f16/in=64x8x40x1/k=3x3/s=1/p=1/d=1"}}};
   }
   if (dimensions == 3) {
     return {{.cases = {"dst=f16/in=48x32x4x16/k=3x3x3/s=1/p=1/d=1", "dst=f16/in=48x32x6x192/k=3x3x3/s=1/p=1/d=1"},
@@ -122,7 +125,7 @@ Im2col::Im2col(Parameters& parameters, std::size_t dimensions)
   const std::uint64_t elements = parameters.product("the elements of the output",
                                                     {shape.images, shape.image_positions, row_length()}, kMostElements);
   output = {elements, bytes_of(type), row_length()};
-  pick_shape = {.m = shape.image_positions, .k = row_length(), .batch = shape.images};
+  pick_shape = {.m = shape.image_positions, .k = row_length(), .batch = shape.images, .window = shape.taps};
   if (type == "f16") {
     features = {"storage16"};
   }

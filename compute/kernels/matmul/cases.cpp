@@ -20,11 +20,14 @@ void add_products(std::vector<std::string>& cases, std::string_view types, Weigh
 }
 
 // Few values of k, since a mat-vec is compiled for each.
+constexpr Weights kSmallEncoder{768, 768};
+constexpr Weights kKeyProjection{768, 2048};
 constexpr Weights kSmallModel{1024, 2048};
-constexpr Weights kKeyProjection{1024, 4096};
 constexpr Weights kProjection{4096, 4096};
-constexpr Weights kFeedForwardUp{14336, 4096};
-constexpr Weights kFeedForwardDown{4096, 14336};
+constexpr Weights kFeedForwardUp{12288, 2048};
+constexpr Weights kFeedForwardDown{4096, 13312};
+constexpr Weights kWithinTheCache{8192, 4096};
+constexpr Weights kBeyondTheCache{24576, 4096};
 constexpr Weights kWideLayer{16384, 4096};
 constexpr Weights kLargestLayer{57344, 4096};  // As many weights as in a layer of a model with 70 billion.
 constexpr Weights kVocabulary{262144, 2560};
@@ -32,29 +35,32 @@ constexpr Weights kVocabulary{262144, 2560};
 // One token, small batches and prompts.
 CalibrationGrid weights_grid(std::string_view types, Weights largest, Priority priority) {
   CalibrationGrid grid{.priority = priority};
-  add_products(grid.cases, types, kKeyProjection, {1});
-  add_products(grid.cases, types, kSmallModel, {32, 256, 2048});
-  add_products(grid.cases, types, kProjection, {1, 4, 16, 64, 128, 512});
-  add_products(grid.cases, types, kFeedForwardUp, {1});
-  add_products(grid.largest, types, largest, {16});
+  add_products(grid.cases, types, kSmallEncoder, {16, 1024});
+  add_products(grid.cases, types, kKeyProjection, {1, 4});
+  add_products(grid.cases, types, kSmallModel, {128});
+  add_products(grid.cases, types, kProjection, {4, 16, 64, 256, 1024});
+  add_products(grid.cases, types, kWithinTheCache, {1});
+  add_products(grid.cases, types, kFeedForwardDown, {1});
+  add_products(grid.cases, types, kBeyondTheCache, {1});
+  add_products(grid.largest, types, largest, {8});
   add_products(grid.largest, types, kWideLayer, {4096});
   return grid;
 }
 
 CalibrationGrid detailed_grid(std::string_view types) {
   CalibrationGrid grid{.priority = Priority::kDetail};
-  add_products(grid.cases, types, kSmallModel, {1, 4, 16, 64, 1024});
-  add_products(grid.cases, types, kProjection, {8, 32, 256, 1536});
-  add_products(grid.cases, types, kFeedForwardDown, {1});
+  add_products(grid.cases, types, kSmallModel, {32, 512, 2048});
+  add_products(grid.cases, types, kProjection, {1, 8, 128});
+  add_products(grid.cases, types, kFeedForwardUp, {1, 4});
   return grid;
 }
 
 // For types that few models have their weights in.
 CalibrationGrid coarse_grid(std::string_view types) {
   CalibrationGrid grid{.priority = Priority::kRare};
-  add_products(grid.cases, types, kSmallModel, {256});
-  add_products(grid.cases, types, kProjection, {1, 4, 32, 128, 512});
-  add_products(grid.largest, types, kWideLayer, {16, 4096});
+  add_products(grid.cases, types, kSmallModel, {128});
+  add_products(grid.cases, types, kProjection, {1, 4, 16, 64, 1024});
+  add_products(grid.largest, types, kWideLayer, {8, 4096});
   return grid;
 }
 
@@ -102,11 +108,15 @@ CalibrationGrid expert_grid(std::string_view type, Priority priority, bool softw
   }
   CalibrationGrid grid{.priority = priority};
   // An expert's share of the tokens varies, so its mean is kept off the widths of tiles, where it would straddle one.
-  for (const std::uint64_t n : {1, 8, 24, 96, 208}) {
+  for (const std::uint64_t n : {1, 24, 96, 320}) {
     grid.cases.push_back(product(kSmallModel, n, 16, 8));
   }
+  // Large experts, with one row and with two or so: about where a mat-vec stops paying.
+  for (const std::uint64_t n : {1, 4}) {
+    grid.cases.push_back(product(kProjection, n, 8, 4));
+  }
   // Many tokens, and yet so few rows an expert that the mat-vecs are offered too.
-  grid.largest = {product(kSmallModel, 2048, 128, 1)};
+  grid.largest = {product({1792, 2048}, 2048, 128, 1)};
   return grid;
 }
 

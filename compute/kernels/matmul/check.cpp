@@ -128,24 +128,49 @@ std::uint32_t as_word(float whole_number) {
   return static_cast<std::uint32_t>(static_cast<std::int32_t>(whole_number));
 }
 
+std::uint32_t whole_weight(std::uint32_t key, std::uint64_t i) { return mix(key + static_cast<std::uint32_t>(i)) | 1; }
+
+// a'w for each matrix of a, with the weights of ExactCheck.
+std::vector<std::uint32_t> project(const Matmul& problem, Data data) {
+  constexpr std::uint64_t kFewestElementsForAThread = 1 << 18;
+  const std::uint32_t key = stream_key(data.seed, kWholeWeightsStream);
+  const std::uint64_t rows = problem.batches * problem.m;
+  const std::uint64_t share = ceil_div(rows, host_threads());
+  const auto runs = runs_of(rows, std::max(share, ceil_div(kFewestElementsForAThread, problem.k)));
+  std::vector<std::uint32_t> projected(problem.batches * problem.k);
+  std::mutex mutex;
+  parallel_for(runs.size(), [&](std::size_t run) {
+    std::vector<float> a(problem.k);
+    for_each_row(runs[run].first, runs[run].count, problem.m, [&](auto batch, auto first, auto, auto count) {
+      std::vector<std::uint32_t> sums(a.size());
+      for (std::uint64_t i = first; i < first + count; ++i) {
+        problem.values(0, data, batch * problem.m + i, a);
+        vectorised([in = a.data(), out = sums.data(), k = a.size(), w = whole_weight(key, i)] {
+          for (std::size_t j = 0; j < k; ++j) {
+            out[j] += w * as_word(in[j]);
+          }
+        });
+      }
+      const std::scoped_lock lock(mutex);
+      const auto total = std::span(projected).subspan(batch * a.size(), a.size());
+      std::ranges::transform(sums, total, total.begin(), std::plus());
+    });
+  });
+  return projected;
+}
+
 // Freivalds' check, in integers modulo 2^32: with random weights w, each row of c must satisfy c.w = b.(a'w). Odd
 // weights make one wrong element certain to show, and several cancel only by a chance of the order of 2^-30. A row
 // that fails is recomputed to find the element.
 class ExactCheck : public Check {
  public:
-  ExactCheck(const Matmul& problem, Data data, bool may_round)
+  ExactCheck(const Matmul& problem, Data data, std::span<const std::uint32_t> projected, bool may_round)
       : problem_(&problem),
         data_(data),
         weight_key_(stream_key(data.seed, kWholeWeightsStream)),
-        projected_(problem.batches * problem.k),
+        projected_(projected),
         may_round_(may_round),
-        allowance_(problem, data) {
-    const std::uint64_t rows = problem.batches * problem.m;
-    constexpr std::uint64_t kFewestElementsForAThread = 1 << 18;
-    const std::uint64_t share = ceil_div(rows, host_threads());
-    const auto runs = runs_of(rows, std::max(share, ceil_div(kFewestElementsForAThread, problem.k)));
-    parallel_for(runs.size(), [&](std::size_t i) { project(runs[i]); });
-  }
+        allowance_(problem, data) {}
 
   std::optional<Mismatch> inspect(std::uint64_t first, std::span<const std::byte> elements) override {
     const auto all = elements_of<float>(elements);
@@ -171,28 +196,6 @@ class ExactCheck : public Check {
   }
 
  private:
-  static std::uint32_t weight(std::uint32_t key, std::uint64_t i) {
-    return mix(key + static_cast<std::uint32_t>(i)) | 1;
-  }
-
-  void project(Interval rows) {
-    std::vector<float> a(problem_->k);
-    for_each_row(rows.first, rows.count, problem_->m, [&](auto batch, auto first, auto, auto count) {
-      std::vector<std::uint32_t> sums(a.size());
-      for (std::uint64_t i = first; i < first + count; ++i) {
-        problem_->values(0, data_, batch * problem_->m + i, a);
-        vectorised([in = a.data(), out = sums.data(), k = a.size(), w = weight(weight_key_, i)] {
-          for (std::size_t j = 0; j < k; ++j) {
-            out[j] += w * as_word(in[j]);
-          }
-        });
-      }
-      const std::scoped_lock lock(mutex_);
-      const auto total = std::span(projected_).subspan(batch * a.size(), a.size());
-      std::ranges::transform(sums, total, total.begin(), std::plus());
-    });
-  }
-
   bool holds(std::span<const float> actual, std::span<const float> b, const std::uint32_t* projected) const {
     return vectorised([=, key = weight_key_] {
       std::uint32_t difference = 0;
@@ -200,7 +203,7 @@ class ExactCheck : public Check {
       for (std::uint32_t i = 0; i < actual.size(); ++i) {
         const float bounded = std::abs(actual[i]) <= 0x1p24F ? actual[i] : 0.5F;
         not_whole |= static_cast<std::uint32_t>(static_cast<float>(static_cast<std::int32_t>(bounded)) != bounded);
-        difference += weight(key, i) * as_word(bounded);
+        difference += whole_weight(key, i) * as_word(bounded);
       }
       for (std::size_t i = 0; i < b.size(); ++i) {
         difference -= projected[i] * as_word(b[i]);
@@ -222,8 +225,7 @@ class ExactCheck : public Check {
   const Matmul* problem_;
   Data data_;
   std::uint32_t weight_key_;
-  std::mutex mutex_;
-  std::vector<std::uint32_t> projected_;
+  std::span<const std::uint32_t> projected_;
   bool may_round_;
   RoundingAllowance allowance_;
 };
@@ -290,10 +292,18 @@ double largest_error(std::uint64_t k, const Variant& variant) {
 
 }  // namespace
 
+const std::vector<std::uint32_t>& Matmul::projection_of(Data data) const {
+  const std::scoped_lock lock(projections_mutex_);
+  if (!projections_.contains(data)) {
+    projections_.emplace(data, project(*this, data));
+  }
+  return projections_.at(data);
+}
+
 std::unique_ptr<Check> Matmul::check(Data data, const Variant& variant) const {
   if (data.kind != Data::Kind::kReal) {
     const bool may_round = uses(variant, "coopmat") && !uses(variant, "int8");
-    return std::make_unique<ExactCheck>(*this, data, may_round);
+    return std::make_unique<ExactCheck>(*this, data, projection_of(data), may_round);
   }
   const double most = largest_error(k, variant);
   // b is never bf16, so such matrices keep its precision only by splitting it.

@@ -164,7 +164,9 @@ void Matmul::generate(std::size_t input, Data data, std::uint64_t first, std::sp
 }
 
 void Matmul::values(std::size_t input, Data data, std::uint64_t row, std::span<float> all) const {
-  if (input == 0 && blocks != nullptr) {
+  if (input == 0 && blocks != nullptr && data.kind == Data::Kind::kSparse) {
+    fill_run<float>(*this, input, data, row, 0, all);  // Every format encodes these exactly.
+  } else if (input == 0 && blocks != nullptr) {
     std::vector<std::byte> bytes(row_elements(0) * blocks->bytes);
     generate_run(0, data, row, 0, bytes);
     blocks->decode(bytes, all);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <mutex>
 
 #include "compute/kernels/matmul/blocks/blocks.hpp"
 
@@ -57,6 +58,12 @@ class Matmul : public Problem {
  private:
   void generate_run(std::size_t input, Data data, std::uint64_t row, std::uint32_t first,
                     std::span<std::byte> bytes) const;
+
+  // The exact checks' projection of a. It costs as much as generating a, so all variants and tunings share it.
+  const std::vector<std::uint32_t>& projection_of(Data data) const;
+
+  mutable std::mutex projections_mutex_;
+  mutable std::map<Data, std::vector<std::uint32_t>> projections_;
 };
 
 }  // namespace vkvet

@@ -9,6 +9,9 @@ namespace {
 // Beyond this many columns a mat-vec would read a too often to be worth timing.
 constexpr std::uint64_t kMostMatvecColumns = 16;
 
+// These tiles wait for memory at each short step, so it takes this many times as many lanes to keep a GPU busy.
+constexpr std::uint32_t kScalarLanesForOne = 8;
+
 Variant portable(const Matmul& problem, const Capabilities& capabilities) {
   const auto tile = [](std::uint32_t m, std::uint32_t n, std::uint32_t quads_m, std::uint32_t quads_n) {
     return tile_tuning(m, n, 16, {{"quads_m", quads_m}, {"quads_n", quads_n}});
@@ -20,7 +23,9 @@ Variant portable(const Matmul& problem, const Capabilities& capabilities) {
                     .lanes = m * n / (16 * tuning.at("quads_m") * tuning.at("quads_n")),
                     .shared_bytes = tuning.at("tile_k") * (m + n + 4) * 4};
     program.specialise({{"QUADS_M", tuning.at("quads_m")}, {"QUADS_N", tuning.at("quads_n")}});
-    return product_plan(problem, capabilities, {}, program, tuning);
+    Plan tiled = product_plan(problem, capabilities, {}, program, tuning);
+    tiled.tiling.lanes /= narrow_subgroup(capabilities) ? 1 : kScalarLanesForOne;
+    return tiled;
   };
   std::vector tiles{tile(128, 128, 2, 2), tile(128, 64, 2, 2), tile(64, 64, 2, 1), tile(64, 16, 1, 1)};
   if (narrow_subgroup(capabilities)) {

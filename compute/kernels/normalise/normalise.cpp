@@ -105,7 +105,7 @@ std::string draw(Dice& dice) {
 // One row and many, of a head's size, a model's width and a vocabulary.
 std::vector<CalibrationGrid> grids(bool software_device) {
   if (software_device) {
-    return {{.cases = {"a=2048x2", "a=256x512"}, .priority = CalibrationGrid::Priority::kRare}};
+    return {{.cases = {"a=2048x2", "a=16384", "a=384x512"}, .priority = CalibrationGrid::Priority::kCommon}};
   }
   return {
       {.cases = {"a=4096", "a=32000", "a=151936", "a=128x64", "a=3072x48", "a=4096x512", "a=128x16384", "a=1024x8192"},

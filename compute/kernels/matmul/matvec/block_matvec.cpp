@@ -31,11 +31,13 @@ constexpr Layout kByteLayouts[] = {{.rows = 4, .batch_rows = 4, .lanes = 128},
                                    {.rows = 8, .batch_rows = 8, .lanes = 256, .paired = false, .rounds_b = true},
                                    {.rows = 32, .batch_rows = 4, .lanes = 256, .rounds_b = true}};
 
-// Floats of b are dear to read, so more rows share them, and more lanes a group.
+// Floats of b are dear to read, so more rows share them, and more lanes a group. A single row is for a matrix too
+// small to fill the device otherwise.
 constexpr Layout kFloatLayouts[] = {{.rows = 4, .batch_rows = 4, .lanes = 128, .parts = 2},
                                     {.rows = 8, .batch_rows = 8, .lanes = 128, .parts = 2},
                                     {.rows = 4, .batch_rows = 4, .lanes = 128, .parts = 4, .paired = false},
-                                    {.rows = 8, .batch_rows = 8, .lanes = 128, .parts = 4, .paired = false}};
+                                    {.rows = 8, .batch_rows = 8, .lanes = 128, .parts = 4, .paired = false},
+                                    {.rows = 1, .batch_rows = 1, .lanes = 256, .parts = 4, .paired = false}};
 
 Tuning tuning_of(const Layout& layout) {
   const std::uint32_t elements = kGroupElements * (layout.paired ? 2 : 1) / layout.parts;

@@ -109,7 +109,8 @@ Plan matvec_plan(const Matmul& problem, const Capabilities& capabilities, Operan
   program.lanes = fitted.at("lanes");
   program.shared_bytes = fitted.at("tile_m") * fitted.at("tile_n") * (program.lanes + kRowPadding) * 4;
   Plan plan = product_plan(problem, capabilities, operands, std::move(program), fitted);
-  plan.tiling.k = fitted.at("tile_k") * fitted.at("lanes");
+  // The lanes follow k, so it is padded only to their unit.
+  plan.tiling.k = fitted.at("tile_k") * std::min<std::uint32_t>(fitted.at("lanes"), kLaneUnit);
   plan.tiling.k_multiple = problem.blocks != nullptr ? 1 : fitted.at("tile_k");
   plan.most_splits = 1;
   return plan;
