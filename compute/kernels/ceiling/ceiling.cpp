@@ -4,6 +4,7 @@
 
 #include "compute/kernels/common/host.hpp"
 #include "compute/kernels/common/instruments.hpp"
+#include "compute/kernels/common/register_file.hpp"
 #include "compute/kernels/common/subgroups.hpp"
 
 namespace vkvet {
@@ -95,20 +96,23 @@ class Multiplies : public Problem {
   }
 
   std::vector<Variant> variants(const Capabilities& capabilities) const override {
-    std::vector<Variant> all{{.name = "portable", .plan = plan_of({"ceiling/scalar", kLanes})}};
+    const std::uint32_t passes = small_register_file(capabilities) ? kPassesInFewRegisters : 1;
+    Program scalar{.shader = "ceiling/scalar", .lanes = kLanes};
+    scalar.specialise({{"PASSES", passes}});
+    std::vector<Variant> all{{.name = "portable", .plan = plan_of(scalar)}};
     if (groups_ >= kLeastGroupsToCount && groups_ <= kMostGroupsToCount) {
       all[0].survey = [&capabilities, plan = all[0].plan({})](Instruments& instruments, Result& result) {
         const std::optional<std::uint64_t> advertised = advertised_processors(capabilities);
         result.findings[kProcessorsFinding] = advertised ? *advertised : count_processors(plan, instruments);
       };
     }
-    const SubgroupChoice subgroup = subgroup_choices(capabilities)[0];
-    const std::uint32_t sums = kSumsPerLane * subgroup.size;
+    const SubgroupChoice subgroup = roomiest_subgroup(capabilities);
+    const std::uint32_t sums = kSumsPerLane / passes * subgroup.size;
     const auto shapes = subgroup_shapes(capabilities, "f16", "f32");
     if (!shapes.empty() && kStep % shapes[0].k == 0 && sums % (shapes[0].m * shapes[0].n) == 0) {
       const CoopmatShape& shape = shapes[0];
       Program program{.shader = "ceiling/coopmat", .lanes = kLanes};
-      program.specialise({{"M", shape.m}, {"N", shape.n}, {"K", shape.k}, {"MATRICES", sums / (shape.m * shape.n)}});
+      program.specialise({{"M", shape.m}, {"N", shape.n}, {"K", shape.k}, {"MATRICES", sums / (shape.m * shape.n)}, {"PASSES", passes}});
       subgroup.apply_to(program);
       all.push_back({.name = "coopmat", .features = {"coopmat", "fp16"}, .plan = plan_of(program)});
       declare_shape(all.back(), shape);
@@ -118,6 +122,7 @@ class Multiplies : public Problem {
   }
 
  private:
+  static constexpr std::uint32_t kPassesInFewRegisters = 4;
   static constexpr std::uint64_t kLeastGroupsToCount = 256;
   static constexpr std::uint64_t kMostGroupsToCount = 1024;
 

@@ -19,7 +19,7 @@ void main() {
   [[unroll]] for (uint i = 0; i < MATRICES; ++i) {
     [[unroll]] for (uint j = 0; j < each; ++j) { sums[i][j] = i * each + j; }
   }
-  for (uint done = 0; done < depth; done += K) {
+  for (uint done = 0; done < depth * PASSES; done += K) {
     [[unroll]] for (uint i = 0; i < MATRICES; ++i) { sums[i] = coopMatMulAdd(a, b, sums[i]); }
   }
   float total = 0;

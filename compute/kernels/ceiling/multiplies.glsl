@@ -2,6 +2,9 @@
 // mean of what they gained. The sums start out different and all are used, so that no compiler can merge or drop any.
 #include "common/prelude.glsl"
 
+// With few registers, a lane holds so many times fewer sums, and adds to each so many times as often.
+layout(constant_id = 5) const uint PASSES = 1;
+
 layout(push_constant) uniform Arguments {
   uint first_group;
   uint depth;
@@ -11,5 +14,5 @@ layout(binding = 1) writeonly buffer Totals { float totals[]; };
 
 // `total` is of `count` sums that started at 0, 1, 2 and so on.
 void store_gain(float total, uint count) {
-  totals[GROUP * LANES + LANE] = round((total - count * (count - 1) / 2) / count);
+  totals[GROUP * LANES + LANE] = round((total - count * (count - 1) / 2) / (count * PASSES));
 }

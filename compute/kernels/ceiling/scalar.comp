@@ -4,9 +4,9 @@
 void main() {
   const float a = x;
   const float b = y;
-  float sums[128];
+  float sums[128 / PASSES];
   [[unroll]] for (uint i = 0; i < sums.length(); ++i) { sums[i] = i; }
-  for (uint done = 0; done < depth; ++done) {
+  for (uint done = 0; done < depth * PASSES; ++done) {
     [[unroll]] for (uint i = 0; i < sums.length(); ++i) { sums[i] = fma(a, b, sums[i]); }
   }
   float total = 0;

@@ -30,6 +30,14 @@ std::vector<SubgroupChoice> subgroups_for_tiles(const Capabilities& capabilities
   return choices;
 }
 
+SubgroupChoice roomiest_subgroup(const Capabilities& capabilities) {
+  const std::vector<SubgroupChoice> choices = subgroup_choices(capabilities);
+  SubgroupChoice chosen =
+      small_register_file(capabilities) ? std::ranges::min(choices, {}, &SubgroupChoice::size) : choices.front();
+  chosen.suffix.clear();
+  return chosen;
+}
+
 void drop_spilling_tunings(std::vector<Tuning>& tunings, const Capabilities& capabilities, double share,
                            const std::function<std::uint64_t(const Tuning&)>& held_bytes) {
   const auto file_bytes = small_register_file(capabilities);

@@ -20,6 +20,10 @@ bool has_two_wave_sizes(const Capabilities& capabilities);
 // others takes its place.
 std::vector<SubgroupChoice> subgroups_for_tiles(const Capabilities& capabilities);
 
+// For a variant that has one subgroup size: the usual one, or on a small register file the narrowest, whose lanes have
+// the most room.
+SubgroupChoice roomiest_subgroup(const Capabilities& capabilities);
+
 // On a small register file, drops the tunings in which a subgroup holds more than this share of it. The lightest stay.
 void drop_spilling_tunings(std::vector<Tuning>& tunings, const Capabilities& capabilities, double share,
                            const std::function<std::uint64_t(const Tuning&)>& held_bytes);

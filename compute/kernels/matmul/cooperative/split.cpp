@@ -68,7 +68,7 @@ Variant split_variant(const Matmul& problem, const Capabilities& capabilities) {
     return variant;
   }
   const CoopmatShape& shape = shapes[0];
-  const SubgroupChoice subgroup = subgroups_for_tiles(capabilities)[0];
+  const SubgroupChoice subgroup = roomiest_subgroup(capabilities);
   return khr_variant(variant, problem, capabilities, shape, subgroup,
                      split_tiles(problem, capabilities, shape, subgroup.size), split_plan);
 }

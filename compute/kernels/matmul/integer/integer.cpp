@@ -86,10 +86,7 @@ Variant coopmat_int8(const Matmul& problem, const Capabilities& capabilities) {
     return variant;
   }
   declare_shape(variant, *found);
-  // In a small register file, a lane has room for its groups only if there are few lanes.
-  const std::vector<SubgroupChoice> choices = subgroup_choices(capabilities);
-  const SubgroupChoice subgroup =
-      small_register_file(capabilities) ? std::ranges::min(choices, {}, &SubgroupChoice::size) : choices[0];
+  const SubgroupChoice subgroup = roomiest_subgroup(capabilities);
   variant.tunings = ranked_tunings(problem, capabilities, int8_tiles(capabilities, *found, subgroup.size));
   variant.plan = [&problem, &capabilities, subgroup, shape = *found](const Tuning& tuning) {
     Program program{.shader = "matmul/integer/coopmat_int8." + problem.types[0],
