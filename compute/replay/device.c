@@ -61,6 +61,7 @@ static const struct {
                    {"VK_EXT_subgroup_size_control", 1000225002},
                    {"VK_KHR_cooperative_matrix", 1000506000},
                    {"VK_KHR_maintenance4", 1000413000},
+                   {"VK_KHR_pipeline_executable_properties", 1000269000},
                    {"VK_KHR_shader_bfloat16", 1000141000},
                    {"VK_KHR_shader_float_controls2", 1000528000},
                    {"VK_KHR_shader_integer_dot_product", 1000280000},
@@ -138,6 +139,7 @@ static void require_support(const Gpu* gpu, const Description* description) {
 
 Gpu open_gpu(const Description* description) {
   Gpu gpu = {.physical = choose_device(description)};
+  gpu.has_statistics = has_extension(gpu.physical, "VK_KHR_pipeline_executable_properties");
   vkGetPhysicalDeviceProperties(gpu.physical, &gpu.properties);
   printf("%s, driver version 0x%08x\n", gpu.properties.deviceName, gpu.properties.driverVersion);
   fflush(stdout); /* The driver may crash. */

@@ -25,12 +25,12 @@ static VkDescriptorSetLayout create_set_layout(VkDevice device, const Descriptio
   return layout;
 }
 
-static VkPipeline compile(VkDevice device, const Description* description, VkPipelineLayout layout) {
+static VkPipeline compile(const Gpu* gpu, const Description* description, VkPipelineLayout layout) {
   VkShaderModuleCreateInfo code = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO};
   uint32_t* spirv = read_file("shader.spv", &code.codeSize);
   code.pCode = spirv;
   VkShaderModule module;
-  CHECK(vkCreateShaderModule(device, &code, NULL, &module));
+  CHECK(vkCreateShaderModule(gpu->device, &code, NULL, &module));
   free(spirv);
   const VkSpecializationInfo constants = {.mapEntryCount = description->constant_count,
                                           .pMapEntries = description->constants,
@@ -39,7 +39,10 @@ static VkPipeline compile(VkDevice device, const Description* description, VkPip
   const VkPipelineShaderStageRequiredSubgroupSizeCreateInfo size = {
       .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
       .requiredSubgroupSize = description->subgroup_size};
+  /* As vkvet and ggml do. RADV 25.0.7 has a crash that needs it. */
+  const VkPipelineCreateFlags flags = gpu->has_statistics ? VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR : 0;
   const VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                            .flags = flags,
                                             .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
                                                       .pNext = description->subgroup_size != 0 ? &size : NULL,
                                                       .flags = description->stage_flags,
@@ -49,7 +52,7 @@ static VkPipeline compile(VkDevice device, const Description* description, VkPip
                                                       .pSpecializationInfo = &constants},
                                             .layout = layout};
   VkPipeline pipeline;
-  const VkResult result = vkCreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline);
+  const VkResult result = vkCreateComputePipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline);
   require(result != VK_ERROR_OUT_OF_HOST_MEMORY && result != VK_ERROR_OUT_OF_DEVICE_MEMORY, "out of memory");
   if (result != VK_SUCCESS) {
     printf("vkCreateComputePipelines returned %d\n", result);
@@ -72,6 +75,6 @@ Pipeline create_pipeline(const Gpu* gpu, const Description* description) {
                                            .pushConstantRangeCount = 1,
                                            .pPushConstantRanges = &pushed};
   CHECK(vkCreatePipelineLayout(gpu->device, &info, NULL, &pipeline.layout));
-  pipeline.handle = compile(gpu->device, description, pipeline.layout);
+  pipeline.handle = compile(gpu, description, pipeline.layout);
   return pipeline;
 }

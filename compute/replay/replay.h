@@ -49,6 +49,7 @@ typedef struct {
   VkPhysicalDeviceProperties properties;
   uint32_t queue_family;
   VkDevice device;
+  int has_statistics;
 } Gpu;
 
 typedef struct {
