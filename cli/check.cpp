@@ -160,8 +160,13 @@ Exit check(Options& options, const std::vector<std::string>& command) {
         "check needs either a program or cases: vkvet check -- PROGRAM, or vkvet check --case ID_OR_FOLDER");
   }
   if (!command.empty()) {
-    if (!options.as.empty() || !options.device.empty() || !options.drivers.empty()) {
-      throw InputError("--as, --device and --driver are for --case: a program chooses its own device");
+    if (!options.as.empty() || !options.device.empty() || options.drivers.size() > 1) {
+      throw InputError(
+          "a program chooses its own device: it takes one --driver at most, and neither --as nor --device");
+    }
+    if (!options.drivers.empty()) {
+      request.device = find_devices({.drivers = options.drivers}).devices.front();
+      request.settings.env = driver_environment(request.device->manifest);
     }
     request.command = command;
     return check_command(request, display);
@@ -203,7 +208,7 @@ Action declare(CLI::App& command) {
   add_program_options(command, *options);
   command.add_option("--case", options->cases, "Shader cases as folders, or vkvet's own as CASE or CASE@VARIANT");
   command.add_option("--as", options->as, "A run or a report of the device to execute cases as, with no driver");
-  command.add_option("--driver", options->drivers, "The driver to run shader cases on")
+  command.add_option("--driver", options->drivers, "The driver to run the program or the shader cases on")
       ->type_name("MANIFEST")
       ->allow_extra_args(false);
   command.add_option("--device", options->device, "Part of the device's name, if there are several");

@@ -1,32 +1,33 @@
 #!/usr/bin/env bash
-# Compiles vkvet's shaders with the real compilers of Mesa's GPU drivers, on a machine that has none of the GPUs. The
+# Compiles shaders with the real compilers of Mesa's GPU drivers, on a machine that has none of the GPUs. The
 # drivers are Debian's, unpacked into a folder and loaded over Mesa's no-op shims. It needs apt-get, and no root.
 # shellcheck disable=SC2329 # `cached` calls the functions that fill the cache by their names.
 set -euo pipefail
 
 usage() {
   cat <<'END'
-vkvet-fleet [OPTION...] [-- CI_OPTION...]
+vkvet-fleet [OPTION...] [-- CI_OPTION...] [--program PROGRAM ARGUMENT...]
 
-  --mesa SUITE     The Mesa of this Debian suite; repeatable. Default: bookworm-backports, trixie-backports and sid
+  --mesa SUITE     The Mesa of this Debian suite; repeatable. Default: trixie, trixie-backports and sid
   --gpu DRIVER:ID  radv:NAME, anv:PCI_ID, nvk:CHIPSET or turnip:MODEL; repeatable. Default: a dozen GPUs
   --output FOLDER  Where each suite gets a folder with its history and reports. Default: vkvet-fleet
   --mirror URL     A Debian archive. Default: the one that apt uses here
   --update         Fetch the drivers again, though they are in the cache
   --set-up         Only set the drivers up, and print a launcher for each GPU
+  --program ...    Run the rest of the line on each GPU, and gate the pipelines that it makes in place of vkvet's own
 
 Each suite is gated by `vkvet ci --compile-only`, which gets the options after `--`. The exit code is the worst of theirs.
 END
 }
 
-readonly default_suites=(bookworm-backports trixie-backports sid)
+readonly default_suites=(trixie trixie-backports sid)
 readonly default_gpus=(radv:{polaris10,navi21,navi31,phoenix,gfx1201} anv:{56a1,56a0,7d55,64a0,e20b} nvk:172 turnip:750)
 readonly cache=${XDG_CACHE_HOME:-$HOME/.cache}/vkvet/fleet
 readonly libraries=usr/lib/x86_64-linux-gnu
 readonly keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 # Debian packages no shim for Intel. It is built from the Mesa of this suite, and serves every version.
 readonly intel_shim_suite=trixie
-readonly exit_bad_input=2 exit_cannot_run=3
+readonly exit_gate_failed=1 exit_bad_input=2 exit_cannot_run=3
 
 fail() {
   echo "vkvet-fleet: $2" >&2
@@ -160,7 +161,7 @@ END
     echo '#!/usr/bin/env bash'
     printf 'export %s=%q VK_DRIVER_FILES=%q MESA_SHADER_CACHE_DISABLE=true\n' "$variable" "$id" "$file.json"
     # shellcheck disable=SC2016 # These expand when the launcher runs.
-    printf 'exec %q --library-path %q --preload %q "$(command -v "$1")" "${@:2}"\n' \
+    printf 'exec %q --library-path %q"${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" --preload %q "$(command -v "$1")" "${@:2}"\n' \
       "$loader" "$root/$libraries:${loader%/*}" "$shim"
   } >"$file"
   chmod +x "$file"
@@ -187,16 +188,71 @@ set_up() {
   [ ${#launchers[@]} -gt 0 ] || fail $exit_cannot_run "the Mesa of $suite has none of these GPUs"
 }
 
-# gate SUITE CI_OPTION...: each suite has a history of its own, so that it is held to its own last results.
+# A failed gate is the worst, since the other codes only say that something could not be tried.
+note_exit_code() {
+  if [ "$status" -ne $exit_gate_failed ]; then
+    status=$1
+  fi
+}
+
+# gate SUITE FOLDER CI_OPTION...: writes the reports to FOLDER. Each suite has a history of its own, so that it is held
+# to its own last results.
 gate() {
-  local folder=$output/$1 launcher drivers=()
+  local folder=$2
+  VKVET_HOME=$output/$1/history "$vkvet" ci --compile-only --risky --output "$folder/runs.json" \
+    --junit "$folder/junit.xml" --markdown "$folder/summary.md" --html "$folder/report.html" "${@:3}" \
+    "${ci_options[@]}" || note_exit_code $?
+}
+
+gate_all_gpus() {
+  local launcher drivers=()
   for launcher in "${launchers[@]}"; do
     drivers+=(--driver "$launcher.json")
   done
-  VKVET_HOME=$folder/history "$vkvet" ci --compile-only --risky "${drivers[@]}" --output "$folder/runs.json" \
-    --junit "$folder/junit.xml" --markdown "$folder/summary.md" --html "$folder/report.html" "${@:2}"
+  gate "$1" "$output/$1" "${drivers[@]}"
 }
 
+# A program chooses its shaders by the device, so each GPU gets a recording and reports of its own.
+gate_program() {
+  local suite=$1 launcher folder pipeline
+  : >"$output/$suite/summary.md"
+  for launcher in "${launchers[@]}"; do
+    folder=$output/$suite/${launcher##*/}
+    rm -rf "$folder"
+    mkdir "$folder"
+    echo "Recording ${program[0]} on ${launcher##*/} of $suite" >&2
+    # What it finds is found again by the gate, which knows what was accepted.
+    VKVET_HOME=$folder/scratch "$vkvet" check --driver "$launcher.json" --output "$folder/pipelines" \
+      -- "${program[@]}" >"$folder/recording.log" 2>&1 </dev/null || true
+    rm -rf "$folder/scratch"
+    if [ -z "$(ls -A "$folder/pipelines" 2>/dev/null)" ]; then
+      echo "vkvet-fleet: the program made no pipeline there: see $folder/recording.log" >&2
+      note_exit_code $exit_cannot_run
+      continue
+    fi
+    # Without the hash of its contents, a pipeline keeps its baseline when its shader is edited.
+    for pipeline in "$folder"/pipelines/*; do
+      [ -e "${pipeline%-*}" ] || mv "$pipeline" "${pipeline%-*}"
+    done
+    gate "$suite" "$folder" --driver "$launcher.json" --case "$folder/pipelines"
+    [ ! -e "$folder/summary.md" ] || cat "$folder/summary.md" >>"$output/$suite/summary.md"
+  done
+}
+
+# Takes everything from --program on into `program`, and leaves the rest in `options`.
+split_off_program() {
+  options=() program=()
+  while [ $# -gt 0 ] && [ "$1" != --program ]; do
+    options+=("$1")
+    shift
+  done
+  [ $# -ne 1 ] || fail $exit_bad_input "--program needs a program"
+  program=("${@:2}")
+  [ $# -eq 0 ] || command -v "$2" >/dev/null || fail $exit_bad_input "there is no program $2"
+}
+
+split_off_program "$@"
+set -- "${options[@]}"
 suites=() gpus=() output=vkvet-fleet mirror='' only_set_up=false not_before=/nonexistent
 while [ $# -gt 0 ] && [ "$1" != -- ]; do
   case $1 in
@@ -220,7 +276,7 @@ while [ $# -gt 0 ] && [ "$1" != -- ]; do
   esac
   shift
 done
-[ $# -eq 0 ] || shift
+ci_options=("${@:2}")
 [ ${#suites[@]} -gt 0 ] || suites=("${default_suites[@]}")
 [ ${#gpus[@]} -gt 0 ] || gpus=("${default_gpus[@]}")
 output=$(realpath --canonicalize-missing "$output")
@@ -233,18 +289,15 @@ command -v apt-get >/dev/null || fail $exit_cannot_run "it needs apt-get: run it
 mirror=${mirror:-$(mirror_in_use || true)}
 [ -n "$mirror" ] || fail $exit_cannot_run "apt knows no Debian archive here: name one with --mirror"
 
-# A failed gate is the worst, since the other codes only say that something could not be tried.
 status=0
 for suite in "${suites[@]}"; do
   set_up "$suite"
-  code=0
   if $only_set_up; then
     printf '%s\n' "${launchers[@]}"
+  elif [ ${#program[@]} -gt 0 ]; then
+    gate_program "$suite"
   else
-    gate "$suite" "$@" || code=$?
-  fi
-  if [ $code -ne 0 ] && [ $status -ne 1 ]; then
-    status=$code
+    gate_all_gpus "$suite"
   fi
 done
-exit $status
+exit "$status"

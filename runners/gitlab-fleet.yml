@@ -1,10 +1,11 @@
 # Gates what Mesa's GPU drivers compile, on any runner: it needs no GPU. Include this file, and set FLEET_IMAGE to a
-# Debian image with vkvet installed. FLEET_ARGUMENTS has more options for vkvet-fleet.
+# Debian image with vkvet installed. FLEET_ARGUMENTS has more options for vkvet-fleet: end them with
+# "--program PROGRAM ARGUMENT..." to gate the pipelines of your own program.
 vkvet-fleet:
   image: $FLEET_IMAGE
   parallel:
     matrix:
-      - MESA: [bookworm-backports, trixie-backports, sid]
+      - MESA: [trixie, trixie-backports, sid]
   timeout: 2h
   # The history is the baseline. It is kept after a failed job too, since that job's failures must stay.
   cache:
@@ -19,4 +20,4 @@ vkvet-fleet:
     paths: [vkvet-fleet/$MESA/]
     exclude: [vkvet-fleet/$MESA/history/**/*]
     reports:
-      junit: vkvet-fleet/$MESA/junit.xml
+      junit: vkvet-fleet/$MESA/**/junit.xml

@@ -4,7 +4,7 @@ on:
   workflow_dispatch:
     inputs:
       arguments:
-        description: More options for vkvet-fleet, such as "-- --accept"
+        description: More options for vkvet-fleet, such as "-- --accept" or "--program PROGRAM ARGUMENT..."
         default: ""
 permissions:
   contents: read
@@ -13,7 +13,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        mesa: [bookworm-backports, trixie-backports, sid]
+        mesa: [trixie, trixie-backports, sid]
     runs-on: ubuntu-latest
     # A Debian image with vkvet installed.
     container: ${{ vars.VKVET_FLEET_IMAGE }}
@@ -46,4 +46,6 @@ jobs:
         if: always()
         with:
           name: vkvet-fleet-${{ matrix.mesa }}
-          path: vkvet-fleet/${{ matrix.mesa }}/*.*
+          path: |
+            vkvet-fleet/${{ matrix.mesa }}
+            !vkvet-fleet/${{ matrix.mesa }}/history

@@ -157,12 +157,19 @@ Environment driver_environment(const fs::path& manifest) {
           {"VK_LOADER_LAYERS_DISABLE", "~implicit~"}};
 }
 
+Command through_launcher(Command command) {
+  const auto manifest = command.environment.find("VK_DRIVER_FILES");
+  if (manifest != command.environment.end() && manifest->second) {
+    if (const auto launcher = launcher_of(*manifest->second)) {
+      command.arguments.insert(command.arguments.begin(), *launcher);
+    }
+  }
+  return command;
+}
+
 Command worker_command(const fs::path& manifest, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), install_folder() / "bin/vkvet-worker");
-  if (const auto launcher = launcher_of(manifest)) {
-    arguments.insert(arguments.begin(), *launcher);
-  }
-  return {std::move(arguments), driver_environment(manifest)};
+  return through_launcher({std::move(arguments), driver_environment(manifest)});
 }
 
 }  // namespace vkvet

@@ -41,6 +41,9 @@ bool is_chosen(const Device& device, const std::string& choice);
 // What makes a Vulkan program see that driver alone, without implicit layers such as overlays.
 Environment driver_environment(const std::filesystem::path& manifest);
 
+// If the command's environment names a driver that needs a launcher, as those of vkvet-fleet do, that starts it.
+Command through_launcher(Command command);
+
 // The worker with these arguments, in the driver's environment.
 Command worker_command(const std::filesystem::path& manifest, std::vector<std::string> arguments);
 

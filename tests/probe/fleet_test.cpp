@@ -67,6 +67,18 @@ TEST_F(MesaFleet, TheDefaultStepsDownFromATuningThatSpills) {
   EXPECT_GT(total_of(named.statistics).spills, 0);
 }
 
+// This program maps the first type of memory, which it cannot do on an A770.
+TEST_F(MesaFleet, AProgramsPipelinesAreGatedAndAGpuWithNoneIsNoSuccess) {
+  const Finished gated = fleet({"--program", install_folder() / "bin/trusting_runtime"});
+  EXPECT_EQ(gated.exit_code, 3);
+  EXPECT_THAT(gated.err, testing::ContainsRegex("made no pipeline.*anv-56a0"));
+
+  const vkvet::Run run = parse_runs_document(text_of(sandbox.path("fleet/trixie/radv-navi31/runs.json"))).at(0);
+  ASSERT_THAT(outcomes(run), testing::ElementsAre("compiled"));
+  EXPECT_THAT(run.results[0].case_id, testing::MatchesRegex("shader/[a-z0-9_]+/hash=[0-9a-f]+"));
+  EXPECT_GT(total_of(run.results[0].statistics).instructions, 0);
+}
+
 TEST_F(MesaFleet, ADriverThatExecutesNothingIsOnlyCompiledForAndIsNotTheRealGpu) {
   const vkvet::Run run = probe({"--driver", "fleet/trixie/gpus/radv-navi31.json", "--case", "canary"});
   EXPECT_THAT(outcomes(run), testing::ElementsAre("compiled"));

@@ -25,6 +25,8 @@ Result result_of(const DispatchFinding& finding, std::string_view engine) {
                 .traits = {{"finding", std::string(to_string(finding.finding))}}};
   if (finding.finding == Finding::kAgrees) {
     result.outcome = Outcome::kPass;
+  } else if (finding.outcome == Outcome::kCompiled) {
+    result.outcome = Outcome::kCompiled;
   } else if (finding.finding == Finding::kDriverFault) {
     result.outcome = finding.outcome;
     result.failures = 1;

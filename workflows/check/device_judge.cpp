@@ -29,6 +29,14 @@ std::string pipeline_id(capture::PipelineRecord pipeline) {
   return concat(name, "-", content_hash(encode(pipeline)).substr(0, kHashDigits));
 }
 
+// Programs give one name to many specialisations. This tells them apart, and outlasts an edit of the shader.
+std::string specialised_name(const capture::PipelineRecord& pipeline) {
+  constexpr std::size_t kHashDigits = 4;
+  const capture::PipelineRecord specialisation{.constants = pipeline.constants,
+                                               .required_subgroup_size = pipeline.required_subgroup_size};
+  return concat(name_of(pipeline), "_", content_hash(encode(specialisation)).substr(0, kHashDigits));
+}
+
 // A recording that lacks some memory makes a sound shader look as if it went astray.
 void excuse_missing_memory(CaseJudgement& judgement) {
   if (judgement.finding != Finding::kShaderFault || judgement.hazards.empty()) {
@@ -64,6 +72,9 @@ class DeviceJudge {
     std::ranges::sort(check_.findings.begin() + first_finding, check_.findings.end(), {}, &DispatchFinding::number);
     for (const auto& [index, pipeline] : device_.pipelines) {
       judge_pipeline(index, pipeline);
+      if (device_.subject.device.stub && pipeline.status.state == capture::PipelineStatus::State::kCompiled) {
+        add_as_compiled(index);
+      }
       check_.pipelines_without_finding += pipeline.status.dispatches > 0 && !with_finding_.contains(index) ? 1 : 0;
     }
   }
@@ -195,6 +206,22 @@ class DeviceJudge {
     add(std::move(finding), recorded);
   }
 
+  // All that can be said on a driver that executes nothing.
+  void add_as_compiled(std::uint32_t index) {
+    if (index == capture::kUnknownPipeline || with_finding_.contains(index)) {
+      return;
+    }
+    const capture::PipelineRecord& record = device_.pipelines.at(index).record;
+    DispatchFinding finding = finding_on(index);
+    finding.name = specialised_name(record);
+    if (const std::size_t count = ++namesakes_[finding.name]; count > 1) {
+      finding.name += formatted("_{}", count);
+    }
+    finding.outcome = Outcome::kCompiled;
+    finding.detail = "it compiled, and this driver executes nothing";
+    add(std::move(finding), recorded_case(device_, record));
+  }
+
   void blame_breakdown(Outcome outcome, std::string_view when, const ShaderCase& recorded,
                        const CaseJudgement& judgement, DispatchFinding& finding) const {
     const BreakdownBlame blame = find_blame(outcome, recorded, judgement, driver_);
@@ -238,6 +265,7 @@ class DeviceJudge {
   JudgingTime& time_;
   ProgramCheck& check_;
   std::size_t index_;
+  std::map<std::string, std::size_t> namesakes_;
   // These hold the indices of pipelines.
   std::set<std::uint32_t> with_finding_;
   std::set<std::uint32_t> with_stray_write_;

@@ -16,7 +16,7 @@ Supervised under_capture(const CheckRequest& request, const fs::path& folder) {
   Settings settings = request.settings;
   LayerOptions options{.report_file = folder / "layer-report"};
   add_capture(folder, request.per_pipeline, settings, options);
-  return {.program = {.arguments = request.command, .environment = layer_environment(settings, options)},
+  return {.program = through_launcher({request.command, layer_environment(settings, options)}),
           .limits = request.limits,
           .layer_report = options.report_file};
 }
@@ -77,7 +77,7 @@ void judge_recording(const fs::path& folder, const CheckRequest& request, std::s
 }
 
 ProgramCheck check_program(const CheckRequest& request, const std::function<void(const ProgramRun&)>& on_end) {
-  const std::vector<LocalDevice> local_devices = devices_if_any();
+  const std::vector<LocalDevice> local_devices = request.device ? std::vector{*request.device} : devices_if_any();
   const ScratchPath scratch(make_private_folder());
   const Supervised what = under_capture(request, scratch.path());
   ProgramCheck check;

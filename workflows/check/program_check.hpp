@@ -19,6 +19,7 @@ struct CheckRequest {
   std::vector<std::string> command;
   Settings settings;  // To run it with.
   std::string tool_version;
+  std::optional<LocalDevice> device;  // Set if the settings confine the program to its driver.
   TimeLimits limits;
   std::uint32_t per_pipeline = capture::kDefaultPerPipeline;
   Seconds budget{30};            // For the reference, over all dispatches.

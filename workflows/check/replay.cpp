@@ -4,6 +4,7 @@
 #include "base/os/mapped_file.hpp"
 #include "base/os/scratch_path.hpp"
 #include "base/text/text.hpp"
+#include "probe/discovery/machine.hpp"
 #include "quirks/formats/reproduction.hpp"
 #include "quirks/model/setup.hpp"
 #include "workflows/check/replay_files.hpp"
@@ -51,8 +52,7 @@ Outcome outcome_of(const Completed& process, const Device& device) {
 
 Replayed run(std::vector<std::string> arguments, const ReplayDriver& driver) {
   arguments.insert(arguments.begin(), install_folder() / "bin/vkvet-replay");
-  Completed process =
-      run_to_end({.arguments = std::move(arguments), .environment = environment_of(driver)}, kTimeLimit);
+  Completed process = run_to_end(through_launcher({std::move(arguments), environment_of(driver)}), kTimeLimit);
   const Outcome outcome = outcome_of(process, driver.subject.device);
   return {.outcome = outcome, .process = std::move(process)};
 }

@@ -112,7 +112,11 @@ class Multiplies : public Problem {
     if (!shapes.empty() && kStep % shapes[0].k == 0 && sums % (shapes[0].m * shapes[0].n) == 0) {
       const CoopmatShape& shape = shapes[0];
       Program program{.shader = "ceiling/coopmat", .lanes = kLanes};
-      program.specialise({{"M", shape.m}, {"N", shape.n}, {"K", shape.k}, {"MATRICES", sums / (shape.m * shape.n)}, {"PASSES", passes}});
+      program.specialise({{"M", shape.m},
+                          {"N", shape.n},
+                          {"K", shape.k},
+                          {"MATRICES", sums / (shape.m * shape.n)},
+                          {"PASSES", passes}});
       subgroup.apply_to(program);
       all.push_back({.name = "coopmat", .features = {"coopmat", "fp16"}, .plan = plan_of(program)});
       declare_shape(all.back(), shape);

@@ -53,8 +53,8 @@ constexpr Layout kSplitLayouts[] = {{4, 4, 2, 2, 2, 1}, {4, 3, 2, 2, 2, 1},     
                                     {1, 2, 4, 1, 4, 1}, {1, 1, 1, 1, 16, 1, 0, 8}, {2, 2, 1, 1, 8, 1, 0, 4}};
 
 // For a small register file: many subgroups, each with few sums and little to fetch.
-constexpr Layout kLightLayouts[] = {
-    {2, 2, 4, 4, 2, 2}, {1, 4, 8, 2, 2, 2}, {1, 2, 8, 4, 4, 1}, {1, 2, 4, 2, 2, 2}, {1, 1, 4, 2, 4, 2}, {1, 1, 4, 4, 2, 1}};
+constexpr Layout kLightLayouts[] = {{2, 2, 4, 4, 2, 2}, {1, 4, 8, 2, 2, 2}, {1, 2, 8, 4, 4, 1},
+                                    {1, 2, 4, 2, 2, 2}, {1, 1, 4, 2, 4, 2}, {1, 1, 4, 4, 2, 1}};
 
 // What is left of such a file once addresses and the matrices being multiplied have theirs.
 constexpr double kShareOfRegisters = 0.35;
