@@ -101,6 +101,7 @@ const Race& Races::race_of(Heat& heat) {
 
 std::vector<Result> Races::contenders(const CalibrationGrid& grid) {
   std::vector<Race> races;
+  races.reserve(grid.cases.size());
   for (const std::string& case_id : grid.cases) {
     races.push_back(heat_of_.contains(case_id) ? race_of(*heat_of_.at(case_id)) : Race());
   }

@@ -28,6 +28,7 @@ RoundsPlan plan_next_rounds(const DeviceProbe& probe) {
 void time_rounds(DeviceProbe& probe) {
   const RoundsPlan plan = plan_next_rounds(probe);
   std::vector<Result> timed;
+  timed.reserve(plan.results.size());
   for (const std::size_t index : plan.results) {
     timed.push_back(probe.results()[index]);
   }

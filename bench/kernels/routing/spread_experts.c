@@ -29,6 +29,7 @@ static void choose_experts(int32_t* choices, size_t used, size_t experts) {
   }
 }
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): it takes the place of ggml's own. */
 __attribute__((visibility("default"))) void ggml_backend_tensor_set(struct ggml_tensor* tensor, const void* data,
                                                                     size_t offset, size_t size) {
   void (*original)(struct ggml_tensor*, const void*, size_t, size_t) = NULL;
