@@ -55,8 +55,8 @@ ShaderCase read_shader_case(const fs::path& folder) {
   if (std::ranges::any_of(size.buffers, was_recorded)) {
     shader_case.recorded_output.emplace();
     for (const CaseBuffer& buffer : size.buffers) {
-      shader_case.recorded_output->push_back(was_recorded(buffer) ? buffer.recorded_output->bytes()
-                                                                  : std::span<std::byte>());
+      shader_case.recorded_output->emplace_back(was_recorded(buffer) ? buffer.recorded_output->bytes()
+                                                                     : std::span<std::byte>());
       shader_case.storage.push_back(buffer.recorded_output);
     }
   }

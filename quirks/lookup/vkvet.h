@@ -175,7 +175,8 @@ VKVET_API vkvet_bound vkvet_limit(const vkvet_policy* policy, const char* name);
 
 /* Picks a variant, never a denied one. `family` is a kernel and its types in any letter case, such as
  * "matmul/a=f16/b=f32"; `bytes` is the size of the largest tensor; `columns` is n of a product, the queries of
- * attention, and otherwise 1. The tuning is that of a pass at this size or a larger one. */
+ * attention, and otherwise 1. The tuning is that of a pass at this size or a larger one.
+ * For your own kernels, `family` is "shader/NAME" once `vkvet probe --case` has run that shader case. */
 VKVET_API vkvet_choice vkvet_pick(const vkvet_policy* policy, const char* family, uint64_t bytes, uint64_t columns,
                                   uint32_t flags);
 

@@ -93,11 +93,11 @@ CaseBuffer read_contents(const ManifestField& buffer, const SizeParameters& para
   type_of(buffer);
   if (has("file")) {
     const auto file = files.open(buffer["file"]);
-    const SharedBytes mapped{file->bytes(), file};
+    SharedBytes mapped{file->bytes(), file};
     return {.bytes = mapped.bytes.size(), .contents = [mapped] { return mapped; }, .file = file};
   }
   if (has("values")) {
-    const SharedBytes values = shared(read_values(buffer, parameters));
+    SharedBytes values = shared(read_values(buffer, parameters));
     return {.bytes = values.bytes.size(), .contents = [values] { return values; }};
   }
   const std::uint64_t bytes = buffer["bytes"].whole(parameters, kMostExactNumber);

@@ -127,7 +127,7 @@ class FormulaParser {
     if (error != std::errc()) {
       refuse("a number");
     }
-    const std::string_view digits(rest_.data(), end);
+    const std::string_view digits = rest_.substr(0, end - std::to_address(rest_.begin()));
     has_float_ = has_float_ || digits.find_first_of(".eE") != std::string_view::npos;
     advance(digits.size());
     return value;
