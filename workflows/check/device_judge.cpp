@@ -81,6 +81,9 @@ class DeviceJudge {
 
  private:
   void judge_dispatches(bool extra_ones, JudgingTime& time) {
+    if (device_.subject.device.stub) {
+      return;  // None was executed.
+    }
     for (const capture::DispatchRecord& record : device_.dispatches) {
       if (record.is_extra != extra_ones || should_stop()) {
         continue;
