@@ -55,6 +55,10 @@ RecordedDevice read_device(const fs::path& folder) {
 
 }  // namespace
 
+std::chrono::duration<double> RecordedDevice::age_of(const DispatchRecord& dispatch) const {
+  return read_at - fs::last_write_time(folder / ("dispatch-" + std::to_string(dispatch.number)));
+}
+
 fs::path RecordedDevice::snapshot_file(const DispatchRecord& dispatch) const {
   return folder / ("snapshot-" + std::to_string(dispatch.number));
 }

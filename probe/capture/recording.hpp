@@ -20,7 +20,10 @@ struct RecordedDevice {
   Subject subject;
   std::map<std::uint32_t, RecordedPipeline> pipelines;  // By index, with kUnknownPipeline.
   std::vector<DispatchRecord> dispatches;               // Those that have a snapshot, in the program's order.
+  std::filesystem::file_time_type read_at = std::filesystem::file_time_type::clock::now();
 
+  // How long before `read_at` the program put it into a command buffer. It cannot have run for longer.
+  std::chrono::duration<double> age_of(const DispatchRecord& dispatch) const;
   std::filesystem::path snapshot_file(const DispatchRecord& dispatch) const;
   std::vector<std::uint32_t> read_shader(const PipelineRecord& pipeline) const;
 };

@@ -78,6 +78,16 @@ TEST_F(Check, NamesTheShaderThatLostTheDeviceOrHung) {
   }
 }
 
+TEST_F(Check, DoesNotBlameTheDispatchInFlightWhenASlowProgramRunsOutOfTime) {
+  use_driver(R"({"identity": {"type": 2}, "faults": [{"at": "vkCmdDispatch", "do": "stall"}]})");
+  const Finished finished = sandbox.vkvet(
+      {"check", "--json", "--timeout", "6", "--", "sh", "-c", R"(sleep 5; exec "$0" "$1")", engine, shader("scale")});
+  if (finished.exit_code == 3) {
+    GTEST_SKIP() << "this machine took over a second to start the program";
+  }
+  EXPECT_THAT(findings_of(finished), Each("undecided"));
+}
+
 TEST_F(Check, BlamesARaceOnTheShader) {
   const Finished finished = check_engine("racy");
   EXPECT_EQ(finished.exit_code, 1);

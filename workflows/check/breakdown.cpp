@@ -53,10 +53,14 @@ BreakdownBlame find_blame(Outcome outcome, const ShaderCase& shader_case, const 
   if (!judgement.is_whole) {
     return {Finding::kUndecided, judgement.detail + ", but there was no time for the rest"};
   }
-  if (resets_gpu(outcome)) {
-    // A slow compiler is not a faulty one.
-    const Finding finding = shader_case.is_only_compiled() ? Finding::kUndecided : Finding::kDriverFault;
-    return {finding, judgement.detail};
+  // A slow compiler is not a faulty one.
+  if (resets_gpu(outcome) && shader_case.is_only_compiled()) {
+    return {Finding::kUndecided, judgement.detail};
+  }
+  // A software driver compiles as a dispatch starts, so it can seem to hang. It also has no GPU to reset.
+  const bool is_software_hang = outcome == Outcome::kTimeout && driver.subject.device.type == "cpu";
+  if (resets_gpu(outcome) && !is_software_hang) {
+    return {Finding::kDriverFault, judgement.detail};
   }
   if (run_alone(shader_case, driver, Seconds(0)).outcome != outcome) {
     return {Finding::kUndecided, judgement.detail + ", but alone it does not fail so, and the cause may lie elsewhere"};

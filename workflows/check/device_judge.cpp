@@ -144,6 +144,7 @@ class DeviceJudge {
     finding.number = record.number;
     if (!recorded.recorded_output) {
       blamed_in_flight_.insert(record.pipeline);
+      excuse_slow_program(*breakdown, record, judgement);
       blame_breakdown(*breakdown, "while it ran", recorded, judgement, finding);
     } else {
       excuse_lone_stray_write(record.pipeline, judgement);
@@ -153,6 +154,17 @@ class DeviceJudge {
       finding.detail = judgement.detail;
     }
     add(std::move(finding), std::move(recorded));
+  }
+
+  // When the time of a program that is merely slow runs out, some innocent dispatch is in flight.
+  void excuse_slow_program(Outcome breakdown, const capture::DispatchRecord& record, CaseJudgement& judgement) const {
+    constexpr double kShareOfLimitToBeStuck = 0.25;
+    const Seconds age = device_.age_of(record);
+    const bool is_stuck = age >= request_.limits.silence * kShareOfLimitToBeStuck;
+    if (breakdown == Outcome::kTimeout && !is_stuck && judgement.finding == Finding::kAgrees) {
+      judgement.finding = Finding::kUndecided;
+      judgement.detail = formatted("it had run for at most {:.1f} s, so a larger --timeout may do", age.count());
+    }
   }
 
   // Garbage can hide in the bound of a long sum in f16, but not in that of a short one on the same driver.
