@@ -38,7 +38,7 @@ const SharedText& Reader::read_shared_text() {
   Text& text = read_text(read_header());
   bytes_.spend(text.bytes.size());  // Whoever uses it may make a copy of each.
   if (text.shared.empty()) {
-    text.shared = std::string(text.bytes);
+    text.shared = SharedText(text.bytes);
   }
   return text.shared;
 }

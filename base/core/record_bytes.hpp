@@ -27,19 +27,20 @@ class RecordBytes {
       : next_(bytes.data()), end_(bytes.data() + bytes.size()), memory_left_(most_decoded) {}
 
   std::uint64_t take_varint() {
-    // Most have one byte, and decoding them is much of what opening a policy costs.
-    if (next_ != end_ && static_cast<unsigned char>(*next_) < 0x80) {
-      return static_cast<unsigned char>(*next_++);
-    }
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 64 && next_ != end_; shift += 7) {
-      const auto byte = static_cast<unsigned char>(*next_++);
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) {
-        return value;
+    // Nearly all have one byte or two, and decoding them is much of what opening a policy costs.
+    if (bytes_left() >= 2) {
+      const std::uint64_t first = static_cast<unsigned char>(next_[0]);
+      const std::uint64_t second = static_cast<unsigned char>(next_[1]);
+      if (first < 0x80) {
+        next_ += 1;
+        return first;
+      }
+      if (second < 0x80) {
+        next_ += 2;
+        return (first & 0x7fU) | second << 7;
       }
     }
-    throw_damaged_record();
+    return take_long_varint();
   }
 
   std::string_view take(std::uint64_t count) {
@@ -64,6 +65,20 @@ class RecordBytes {
   void expect_end() const { expect_sound_record(next_ == end_); }
 
  private:
+  [[gnu::noinline]] std::uint64_t take_long_varint() {
+    constexpr std::size_t kLongest = 10;
+    std::uint64_t value = 0;
+    for (std::size_t index = 0; index < kLongest && index < bytes_left(); ++index) {
+      const auto byte = static_cast<unsigned char>(next_[index]);
+      value |= std::uint64_t{byte & 0x7fU} << (7 * index);
+      if (byte < 0x80) {
+        next_ += index + 1;
+        return value;
+      }
+    }
+    throw_damaged_record();
+  }
+
   std::size_t bytes_left() const { return static_cast<std::size_t>(end_ - next_); }
 
   const char* next_;

@@ -12,13 +12,20 @@ namespace vkvet {
 class SharedText {
  public:
   SharedText() = default;
-  SharedText(std::string text) : text_(text.empty() ? nullptr : std::make_shared<std::string>(std::move(text))) {}
-  SharedText(const char* text) : SharedText(std::string(text)) {}
+  SharedText(const std::string& text) : SharedText(std::string_view(text)) {}
+  SharedText(const char* text) : SharedText(std::string_view(text)) {}
 
-  operator std::string_view() const { return text_ ? std::string_view(*text_) : std::string_view(); }
+  explicit SharedText(std::string_view text) : size_(text.size()) {
+    if (!text.empty()) {
+      characters_ = std::make_shared<char[]>(size_ + 1);
+      text.copy(characters_.get(), size_);
+    }
+  }
+
+  operator std::string_view() const { return characters_ ? std::string_view(characters_.get(), size_) : ""; }
   std::string str() const { return std::string(*this); }
-  const char* c_str() const { return text_ ? text_->c_str() : ""; }
-  bool empty() const { return !text_; }
+  const char* c_str() const { return characters_ ? characters_.get() : ""; }
+  bool empty() const { return !characters_; }
 
   template <std::convertible_to<std::string_view> Text>
   bool operator==(const Text& other) const {
@@ -33,7 +40,8 @@ class SharedText {
   }
 
  private:
-  std::shared_ptr<const std::string> text_;  // Null if it is empty.
+  std::shared_ptr<char[]> characters_;  // They end with a null character. Null if the text is empty.
+  std::size_t size_ = 0;
 };
 
 }  // namespace vkvet

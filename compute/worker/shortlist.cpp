@@ -42,7 +42,8 @@ Estimates estimates_of(const TuningTrial& trial, const Shape& timed_on, const De
     std::ranges::copy(trial.other_splits, splits.begin() + 1);
   }
   CostModel model;
-  model.add(trial.tiling, splits, static_cast<float>(trial.median_us), timed_on, device);
+  model.add(trial.tiling, splits, static_cast<float>(trial.median_us));
+  model.fit(timed_on, device);
   Estimates estimates{};
   for (std::size_t index = 0; index < kNeighbours; ++index) {
     estimates[index] = {model.estimate(neighbour_of(timed_on, index), device).front()};

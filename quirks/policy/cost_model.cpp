@@ -77,8 +77,7 @@ inline float CostModel::busiest_steps(const Unsplit& work, std::size_t tuning, f
   return paid_waves * steps;
 }
 
-void CostModel::add(const Tiling& tiling, const Splits& splits, float microseconds, const Shape& timed_on,
-                    const DeviceCosts& device) {
+void CostModel::add(const Tiling& tiling, const Splits& splits, float microseconds) {
   const std::size_t tuning = size_++;
   tiles_per_m_[tuning] = 1 / as_float(tiling.m);
   tiles_per_n_[tuning] = 1 / as_float(tiling.n);
@@ -87,6 +86,7 @@ void CostModel::add(const Tiling& tiling, const Splits& splits, float microsecon
   least_waves_[tuning] = kLanesOfABusyProcessor / as_float(tiling.lanes);
   extra_steps_[tuning] = 1 + kTermsToFinish * steps_per_k_[tuning];
   overhead_share_[tuning] = 1;
+  step_us_[tuning] = microseconds;
   dispatches_[tuning] = as_float(tiling.dispatches);
   copies_[tuning] = static_cast<float>(tiling.copies);
   for (std::uint32_t option = 0; option < splits.size(); ++option) {
@@ -94,18 +94,23 @@ void CostModel::add(const Tiling& tiling, const Splits& splits, float microsecon
     splits_[option][tuning] = as_float(exists ? splits[option] : splits[0]);
     options_ = exists ? std::max(options_, option + 1) : options_;
   }
+}
 
+void CostModel::fit(const Shape& timed_on, const DeviceCosts& device) {
   // The unused elements are evaluated too, and must not divide by zero.
   for (PerTuning<float>& row : splits_) {
     std::fill(row.begin() + static_cast<std::ptrdiff_t>(size_), row.end(), 1.0F);
   }
 
   const Unsplit work = unsplit(timed_on, device);
-  const float timed_splits = splits_[0][tuning];
-  const float expected_overhead_us = overhead_us(work, tuning, timed_splits);
-  const float work_us = std::max(microseconds - expected_overhead_us, kLeastWorkShare * microseconds);
-  step_us_[tuning] = work_us / busiest_steps(work, tuning, timed_splits);
-  overhead_share_[tuning] = (microseconds - work_us) / expected_overhead_us;
+  for (std::size_t tuning = 0; tuning < size_; ++tuning) {
+    const float trial_us = step_us_[tuning];
+    const float timed_splits = splits_[0][tuning];
+    const float expected_overhead_us = overhead_us(work, tuning, timed_splits);
+    const float work_us = std::max(trial_us - expected_overhead_us, kLeastWorkShare * trial_us);
+    step_us_[tuning] = work_us / busiest_steps(work, tuning, timed_splits);
+    overhead_share_[tuning] = (trial_us - work_us) / expected_overhead_us;
+  }
 }
 
 CostModel::PerTuning<float> CostModel::estimate(const Shape& shape, const DeviceCosts& device) const {

@@ -46,8 +46,10 @@ class CostModel {
   std::size_t size() const { return size_; }
 
   // There must be room.
-  void add(const Tiling& tiling, const Splits& splits, float microseconds, const Shape& timed_on,
-           const DeviceCosts& device);
+  void add(const Tiling& tiling, const Splits& splits, float microseconds);
+
+  // Finds each tuning's rate. Call it once, after the last add() and before any estimate().
+  void fit(const Shape& timed_on, const DeviceCosts& device);
 
   // For each tuning, the tagged time of the best of its splits; infinity past size(). Does not allocate.
   PerTuning<float> estimate(const Shape& shape, const DeviceCosts& device) const;
@@ -73,7 +75,7 @@ class CostModel {
   PerTuning<float> dispatches_{};
   PerTuning<float> copies_{};
   PerTuning<float> overhead_share_{};  // 1, unless the overheads alone would have outlasted most of the trial.
-  PerTuning<float> step_us_{};
+  PerTuning<float> step_us_{};         // Until fit(), the time of the whole trial.
   std::array<PerTuning<float>, TuningTrial::kMostSplits> splits_{};
 };
 

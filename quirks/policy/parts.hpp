@@ -23,7 +23,8 @@ std::map<std::string, Finding> standing_findings(const Policy& policy, const Evi
 
 std::map<std::string, Limit, std::less<>> derive_limits(const Policy& policy, const Evidence& evidence);
 
-// Fills in the verified sizes and the rankings of a family whose variants are decided.
+// Fills in the verified sizes and the rankings of a family whose variants, those of `evidence` in its order, are
+// decided.
 void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy,
                    const DeviceCosts& device);
 
@@ -33,8 +34,8 @@ struct UsablePass {
   std::uint32_t variant = 0;  // An index into FamilyPolicy::variants.
 };
 
-// The part of that which needs trials.
-ShapeRankings rank_shapes(std::vector<UsablePass> passes, const FamilyPolicy& family, const DeviceCosts& device);
+// The part of that which needs trials. The passes of a case must lie together.
+ShapeRankings rank_shapes(std::span<const UsablePass> passes, const FamilyPolicy& family, const DeviceCosts& device);
 
 // The first of this build's faults, or else of the inherited ones, that `concerns` holds for.
 using FaultTest = std::function<bool(const Fault&)>;

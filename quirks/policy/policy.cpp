@@ -16,9 +16,35 @@ void find_standing_faults(Policy& policy, const Evidence& evidence, std::span<co
   }
 }
 
-// For a variant that nothing denies.
-Decision decide_by_own_record(const Policy& policy, const std::string& family, const std::string& name,
-                              const VariantEvidence& variant) {
+std::optional<Decision> strongest_denial(const Policy& policy, std::string_view family, std::string_view variant,
+                                         const std::vector<std::string>& features) {
+  std::optional<Decision> strongest;
+  const auto consider = [&](std::optional<Decision> refusal) {
+    if (refusal && (!strongest || refusal->source > strongest->source)) {
+      strongest = std::move(refusal);
+    }
+  };
+  const auto names = [&](const Rule& rule) { return names_variant(rule, family, variant); };
+  const auto concerns = [&](const Fault& fault) { return fault.variant == variant && fault.family == family; };
+  consider(decide_by_rule(policy, Source::kOverride, names));
+  consider(decide_by_fault(policy, Verdict::kDeny, concerns));
+  consider(decide_by_rule(policy, Source::kRule, names));
+  for (const std::string& feature : features) {
+    if (const auto& [verdict, source, reason] = decide_feature(policy, feature); verdict >= Verdict::kDeny) {
+      consider(Decision{verdict, source, concat("it uses ", feature, ": ", reason)});
+    }
+  }
+  return strongest;
+}
+
+Decision decide_measured_variant(const Policy& policy, const Evidence& evidence, const std::string& family,
+                                 const std::string& name, const VariantEvidence& variant) {
+  if (const std::string* refusal = find_refusal(evidence, family, name)) {
+    return {Verdict::kDeny, Source::kMeasured, *refusal};
+  }
+  if (auto denial = strongest_denial(policy, family, name, variant.features)) {
+    return *denial;
+  }
   if (policy.health.is_broken()) {
     return withheld_as_broken(policy);
   }
@@ -36,17 +62,13 @@ void decide_variants(Policy& policy, const Evidence& evidence) {
   const DeviceCosts device = measured_costs(policy, evidence);
   for (const auto& [family_name, variants] : evidence.families) {
     FamilyPolicy family;
+    family.variants.reserve(variants.size());
     for (const auto& [name, variant] : variants) {
-      Decision decision = decide_variant(policy, family_name, name, variant.features);
-      if (const std::string* refusal = find_refusal(evidence, family_name, name)) {
-        decision = {Verdict::kDeny, Source::kMeasured, *refusal};
-      } else if (decision.verdict == Verdict::kUnknown) {
-        decision = decide_by_own_record(policy, family_name, name, variant);
-      }
-      family.variants.push_back({name, variant.features, variant.reduced_precision, std::move(decision)});
+      family.variants.push_back({name, variant.features, variant.reduced_precision,
+                                 decide_measured_variant(policy, evidence, family_name, name, variant)});
     }
     rank_variants(family, variants, policy, device);
-    policy.families.emplace(family_name, std::move(family));
+    policy.families.emplace_hint(policy.families.end(), family_name, std::move(family));
   }
   for (const Fault& fault : policy.inherited) {
     auto& variants = policy.families[fault.family].variants;
@@ -108,24 +130,8 @@ Health own_health(const Evidence& evidence) {
 
 Decision decide_variant(const Policy& policy, std::string_view family, std::string_view variant,
                         const std::vector<std::string>& features) {
-  std::optional<Decision> strongest;
-  const auto consider = [&](std::optional<Decision> refusal) {
-    if (refusal && (!strongest || refusal->source > strongest->source)) {
-      strongest = std::move(refusal);
-    }
-  };
-  const auto names = [&](const Rule& rule) { return names_variant(rule, family, variant); };
-  const auto concerns = [&](const Fault& fault) { return fault.variant == variant && fault.family == family; };
-  consider(decide_by_rule(policy, Source::kOverride, names));
-  consider(decide_by_fault(policy, Verdict::kDeny, concerns));
-  consider(decide_by_rule(policy, Source::kRule, names));
-  for (const std::string& feature : features) {
-    if (const auto& [verdict, source, reason] = decide_feature(policy, feature); verdict >= Verdict::kDeny) {
-      consider(Decision{verdict, source, concat("it uses ", feature, ": ", reason)});
-    }
-  }
-  if (strongest) {
-    return *strongest;
+  if (auto denial = strongest_denial(policy, family, variant, features)) {
+    return *denial;
   }
   if (const auto known = policy.families.find(family); known != policy.families.end()) {
     const auto& variants = known->second.variants;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <tuple>
-#include <unordered_map>
 
 #include "base/core/strings.hpp"
 #include "quirks/policy/parts.hpp"
@@ -27,15 +26,16 @@ std::uint64_t shortest_dispatch_ns(const Evidence& evidence) {
   return shortest != nullptr ? shortest->median_ns : 0;
 }
 
-// Writes each tuning's text once.
+// Writes the text of a tuning, with each of its splits, once.
 class TuningTexts {
  public:
-  std::array<std::uint32_t, TuningTrial::kMostSplits> offsets_of(const TimedTuning& trial) {
-    std::vector<Written>& written = written_[trial.tuning];
-    std::array<std::uint32_t, TuningTrial::kMostSplits> offsets{};
+  using Offsets = std::array<std::uint32_t, TuningTrial::kMostSplits>;
+
+  Offsets offsets_of(const TimedTuning& trial) {
+    Offsets offsets{};
     for (std::size_t option = 0; option < offsets.size(); ++option) {
       const std::uint16_t splits = trial.splits[option];
-      offsets[option] = option == 0 || splits != 0 ? offset_of(trial.tuning, splits, written) : offsets[0];
+      offsets[option] = option == 0 || splits != 0 ? offset_of(trial.tuning, splits) : offsets[0];
     }
     return offsets;
   }
@@ -44,25 +44,27 @@ class TuningTexts {
 
  private:
   struct Written {
-    std::uint16_t splits;
-    std::uint32_t offset;
+    const char* tuning = nullptr;  // Equal texts of one record have one address.
+    std::uint16_t splits = 0;
+    std::uint32_t offset = 0;
   };
 
-  std::uint32_t offset_of(std::string_view tuning, std::uint16_t splits, std::vector<Written>& written) {
-    if (const auto found = std::ranges::find(written, splits, &Written::splits); found != written.end()) {
-      return found->offset;
+  std::uint32_t offset_of(const TuningText& tuning, std::uint16_t splits) {
+    const std::size_t hash = reinterpret_cast<std::uintptr_t>(tuning.c_str()) + splits;
+    Written& written = recent_[hash % recent_.size()];
+    if (written.tuning != tuning.c_str() || written.splits != splits) {
+      written = {tuning.c_str(), splits, static_cast<std::uint32_t>(texts_.size())};
+      texts_ += tuning;
+      if (splits != 0) {
+        texts_.append(tuning.empty() ? "" : ",").append(kSplits).append("=").append(std::to_string(splits));
+      }
+      texts_ += '\0';
     }
-    written.push_back({splits, static_cast<std::uint32_t>(texts_.size())});
-    texts_ += tuning;
-    if (splits != 0) {
-      texts_.append(tuning.empty() ? "" : ",").append(kSplits).append("=").append(std::to_string(splits));
-    }
-    texts_ += '\0';
-    return written.back().offset;
+    return written.offset;
   }
 
   std::string texts_;
-  std::unordered_map<std::string_view, std::vector<Written>> written_;
+  std::array<Written, 251> recent_;  // A text that another has displaced is only written again.
 };
 
 struct Contender {
@@ -84,13 +86,14 @@ void fill(Shortlist& shortlist, std::span<const Contender> contenders, const Sha
   for (const auto [trial, variant] : contenders.first(std::min(contenders.size(), CostModel::kMostTunings))) {
     const auto nanoseconds = static_cast<double>(trial->median_ns);
     if (nanoseconds > CostModel::kHopelessRatio * static_cast<double>(contenders.front().trial->median_ns)) {
-      return;
+      break;
     }
     shortlist.entries[shortlist.model.size()] = {
         .variant = variant, .k_multiple = std::max(trial->tiling.k_multiple, 1U), .tunings = texts.offsets_of(*trial)};
     const auto microseconds = static_cast<float>(handicap_of(variant, contenders) * nanoseconds / 1e3);
-    shortlist.model.add(trial->tiling, trial->splits, microseconds, shape, device);
+    shortlist.model.add(trial->tiling, trial->splits, microseconds);
   }
+  shortlist.model.fit(shape, device);
 }
 
 bool has_trials(const UsablePass& each) { return each.pass->shape && !each.pass->trials.empty(); }
@@ -113,6 +116,7 @@ bool has_trials_of_the_fastest(std::span<const UsablePass> passes, const FamilyP
 void rank_case(std::span<const UsablePass> passes, const FamilyPolicy& family, ShapeRankings& rankings,
                TuningTexts& texts) {
   std::vector<Contender> contenders;
+  contenders.reserve(passes.size() * CostModel::kMostTunings);
   for (const auto [pass, variant] : passes) {
     for (const TimedTuning& trial : pass->trials) {
       contenders.push_back({&trial, variant});
@@ -150,15 +154,14 @@ DeviceCosts measured_costs(const Policy& policy, const Evidence& evidence) {
   return costs;
 }
 
-ShapeRankings rank_shapes(std::vector<UsablePass> passes, const FamilyPolicy& family, const DeviceCosts& device) {
+ShapeRankings rank_shapes(std::span<const UsablePass> passes, const FamilyPolicy& family, const DeviceCosts& device) {
   if (std::ranges::none_of(passes, has_trials)) {
     return {};
   }
-  const auto case_of = [](const UsablePass& each) { return std::string_view(each.pass->case_id); };
-  std::ranges::stable_sort(passes, {}, case_of);
   std::vector<std::span<const UsablePass>> cases;
   for (auto first = passes.begin(); first != passes.end();) {
-    const auto last = std::ranges::upper_bound(first, passes.end(), case_of(*first), {}, case_of);
+    const auto last = std::find_if(first, passes.end(),
+                                   [&](const UsablePass& each) { return each.pass->case_id != first->pass->case_id; });
     if (has_trials_of_the_fastest({first, last}, family)) {
       cases.emplace_back(first, last);
     }

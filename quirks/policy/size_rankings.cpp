@@ -17,23 +17,30 @@ std::uint64_t limit_of(const Policy& policy, std::string_view name) {
   return found != policy.limits.end() ? found->second.value : kNoLimit;
 }
 
-// A pass beyond a limit or a cap must not lead a runtime there.
+// Sorted by size, and then by case. A pass beyond a limit or a cap must not lead a runtime there.
 std::vector<UsablePass> usable_passes(const FamilyPolicy& family, const FamilyEvidence& evidence,
                                       const Policy& policy) {
   const std::uint64_t most_buffer = limit_of(policy, "maxBufferSize");
   const std::uint64_t most_binding = limit_of(policy, "maxStorageBufferRange");
   std::vector<UsablePass> usable;
-  for (std::uint32_t variant = 0; variant < family.variants.size(); ++variant) {
+  auto record = evidence.begin();
+  for (std::uint32_t variant = 0; variant < family.variants.size(); ++variant, ++record) {
     if (family.variants[variant].decision.verdict != Verdict::kAllow) {
       continue;
     }
-    for (const Pass& pass : evidence.at(family.variants[variant].name).passes) {
+    for (const Pass& pass : record->second.passes) {
       if (pass.buffer_bytes <= most_buffer && pass.binding_bytes <= most_binding) {
         usable.push_back({&pass, variant});
       }
     }
   }
-  std::ranges::stable_sort(usable, {}, [](const UsablePass& each) { return each.pass->size; });
+  std::ranges::sort(usable, [](const UsablePass& left, const UsablePass& right) {
+    if (left.pass->size != right.pass->size) {
+      return left.pass->size < right.pass->size;
+    }
+    return left.pass->case_id == right.pass->case_id ? left.variant < right.variant
+                                                     : left.pass->case_id < right.pass->case_id;
+  });
   return usable;
 }
 
@@ -70,6 +77,7 @@ void find_verified_sizes(VariantPolicy& variant, const Boundaries& boundaries) {
 struct Tally {
   std::uint32_t variant = 0;
   std::uint32_t pass = 0;  // The last of them or, if there is none, its largest.
+  bool is_portable = false;
   std::uint64_t timed_cases = 0;
   std::uint64_t total_ns = 0;
   std::string_view case_id;
@@ -88,32 +96,43 @@ std::string reason_for_first(std::span<const Tally> ranked, const FamilyPolicy& 
     return "";
   }
   const auto second = std::find_if(first + 1, ranked.end(), competes);
-  const std::string against = second != ranked.end()
-                                  ? concat(", against ", second->time(), " for ", family.variants[second->variant].name)
-                                  : "";
   const bool is_mean = first->timed_cases > 1;
-  return concat("the fastest verified: ", first->time(), is_mean ? " on average on " : " on ", first->case_id,
-                is_mean ? " and others of its size" : "", against);
+  const auto followed_by = [&](const auto&... rest) {
+    return concat("the fastest verified: ", first->time(), is_mean ? " on average on " : " on ", first->case_id,
+                  is_mean ? " and others of its size" : "", rest...);
+  };
+  if (second == ranked.end()) {
+    return followed_by();
+  }
+  return followed_by(", against ", second->time(), " for ", family.variants[second->variant].name);
 }
 
-// `seen` counts each variant's passes at smaller sizes, and is advanced past these.
-Ranking rank_size(std::span<const UsablePass> passes, const FamilyPolicy& family, std::vector<std::uint32_t>& seen) {
-  std::vector<Tally> tallies(family.variants.size());
-  for (std::uint32_t variant = 0; variant < tallies.size(); ++variant) {
-    tallies[variant].variant = variant;
-    tallies[variant].pass = static_cast<std::uint32_t>(family.variants[variant].tunings.size() - 1);
+// A tally for each variant that has passed at some size.
+std::vector<Tally> empty_tallies(const FamilyPolicy& family) {
+  std::vector<Tally> tallies;
+  tallies.reserve(family.variants.size());
+  for (std::uint32_t index = 0; index < family.variants.size(); ++index) {
+    if (const VariantPolicy& variant = family.variants[index]; !variant.tunings.empty()) {
+      tallies.push_back({.variant = index,
+                         .pass = static_cast<std::uint32_t>(variant.tunings.size() - 1),
+                         .is_portable = variant.name == kPortable});
+    }
   }
+  return tallies;
+}
+
+// `tallies` come empty. `seen` counts each variant's passes at smaller sizes, and is advanced past these.
+Ranking rank_size(std::span<const UsablePass> passes, const FamilyPolicy& family, std::span<Tally> tallies,
+                  std::vector<std::uint32_t>& seen) {
   for (const auto [pass, variant] : passes) {
-    Tally& tally = tallies[variant];
+    Tally& tally = *std::ranges::find(tallies, variant, &Tally::variant);
     tally.pass = seen[variant]++;
     tally.timed_cases += pass->median_ns != 0 ? 1 : 0;
     tally.total_ns += pass->median_ns;
     tally.case_id = pass->case_id;
   }
-  std::erase_if(tallies, [&](const Tally& tally) { return family.variants[tally.variant].tunings.empty(); });
-  std::ranges::sort(tallies, {}, [&](const Tally& tally) {
-    const bool is_portable = family.variants[tally.variant].name == kPortable;
-    return std::tuple(kNoLimit - tally.timed_cases, tally.total_ns, !is_portable, tally.variant);
+  std::ranges::sort(tallies, {}, [](const Tally& tally) {
+    return std::tuple(kNoLimit - tally.timed_cases, tally.total_ns, !tally.is_portable, tally.variant);
   });
 
   Ranking ranking{.size = passes.back().pass->size, .case_id = passes.back().pass->case_id};
@@ -139,6 +158,9 @@ bool VariantPolicy::covers(Size size) const {
 void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const Policy& policy,
                    const DeviceCosts& device) {
   const std::vector<UsablePass> passes = usable_passes(family, evidence, policy);
+  for (std::uint32_t variant = 0; variant < family.variants.size(); ++variant) {
+    family.variants[variant].tunings.reserve(std::ranges::count(passes, variant, &UsablePass::variant));
+  }
   for (const auto [pass, variant] : passes) {
     family.variants[variant].tunings.emplace_back(pass->size, pass->tuning);
   }
@@ -147,11 +169,14 @@ void rank_variants(FamilyPolicy& family, const FamilyEvidence& evidence, const P
     find_verified_sizes(variant, boundaries);
   }
   std::vector<std::uint32_t> seen(family.variants.size());
+  const std::vector<Tally> empty = empty_tallies(family);
+  std::vector<Tally> tallies;
   for (auto first = passes.begin(); first != passes.end();) {
     const Size size = first->pass->size;
     const auto last =
         std::find_if(first, passes.end(), [&](const UsablePass& each) { return each.pass->size != size; });
-    family.rankings.push_back(rank_size({first, last}, family, seen));
+    tallies = empty;
+    family.rankings.push_back(rank_size({first, last}, family, tallies, seen));
     family.nearest_size.add(size);
     first = last;
   }

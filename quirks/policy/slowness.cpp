@@ -45,28 +45,32 @@ Contest contest_on(std::string_view case_id, const Rivals& rivals, std::string_v
   return contest;
 }
 
-// The contests on large cases that were timed both with the feature and without.
-std::vector<Contest> telling_contests(std::string_view feature, const Rivals& rivals) {
-  std::vector<Contest> contests;
-  for (const VariantEvidence* variant : rivals) {
-    for (const Pass& pass : variant->uses(feature) ? std::span(variant->passes) : std::span<const Pass>()) {
-      if (pass.size.bytes < kLeastTellingBytes) {
-        continue;
-      }
-      if (const Contest contest = contest_on(pass.case_id, rivals, feature);
-          contest.with == &pass && contest.without != nullptr) {
-        contests.push_back(contest);
-      }
-    }
-  }
-  return contests;
-}
-
 // A loss in too few rounds proves nothing either way.
 bool is_unproven_loss(const Contest& contest) {
   const Timing with = contest.with->timing();
   const Timing without = contest.without->timing();
   return std::min(with.rounds, without.rounds) < kLeastRounds && with.median_round > kLeastRatio * without.median_round;
+}
+
+// Adds the contests on large cases that the feature is proven to lose. False as soon as it holds its own in one.
+bool loses_every_contest(std::string_view feature, const Rivals& rivals, std::vector<Contest>& lost) {
+  for (const VariantEvidence* variant : rivals) {
+    for (const Pass& pass : variant->uses(feature) ? std::span(variant->passes) : std::span<const Pass>()) {
+      if (pass.size.bytes < kLeastTellingBytes) {
+        continue;
+      }
+      const Contest contest = contest_on(pass.case_id, rivals, feature);
+      if (contest.with != &pass || contest.without == nullptr) {
+        continue;
+      }
+      if (is_proven_slower(contest.with->timing(), contest.without->timing())) {
+        lost.push_back(contest);
+      } else if (!is_unproven_loss(contest)) {
+        return false;
+      }
+    }
+  }
+  return true;
 }
 
 std::string time_of(const Pass& pass) { return format_microseconds(static_cast<double>(pass.median_ns) / 1e3); }
@@ -81,12 +85,8 @@ std::optional<std::string> slowness_of(std::string_view feature, const Policy& p
         std::ranges::all_of(variants, uses_feature)) {
       continue;
     }
-    for (const Contest& contest : telling_contests(feature, usable_variants(policy, family, variants))) {
-      if (is_proven_slower(contest.with->timing(), contest.without->timing())) {
-        lost.push_back(contest);
-      } else if (!is_unproven_loss(contest)) {
-        return std::nullopt;
-      }
+    if (!loses_every_contest(feature, usable_variants(policy, family, variants), lost)) {
+      return std::nullopt;
     }
   }
   // Nor does a loss at our own guess of the tile sizes.
