@@ -1,6 +1,7 @@
 #include "base/core/codec_writer.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "base/core/record_bytes.hpp"
 
@@ -14,7 +15,10 @@ constexpr std::uint64_t kLargestInHeader = std::uint64_t{1} << 53;
 
 }  // namespace
 
-bool Writer::start_record(Layout layout) {
+bool Writer::start_record(Layout layout, std::size_t fields) {
+  if (fields > kMostFields) {
+    throw std::logic_error("a stored struct has more fields than a FieldMask has bits");
+  }
   const auto earlier = std::ranges::find(layouts_, layout);
   if (earlier == layouts_.end()) {
     write_header(Wire::kRecord);

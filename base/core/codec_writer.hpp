@@ -4,7 +4,6 @@
 
 #include <array>
 #include <bit>
-#include <stdexcept>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -65,13 +64,11 @@ class Writer {
   template <class T>
   void write_record(const T& record) {
     Layout layout{&kTypeTag<T>};
-    FieldMask bit = 1;
+    std::size_t fields = 0;
     Fields<T>::list(record, [&](const char* /*name*/, const auto& field, bool /*required*/ = false) {
-      expect_room_for_field(bit);
-      layout.fields |= is_present(field) ? bit : 0;
-      bit <<= 1;
+      layout.fields |= FieldMask{is_present(field)} << (fields++ % kMostFields);
     });
-    const bool needs_names = start_record(layout);
+    const bool needs_names = start_record(layout, fields);
     Fields<T>::list(record, [&](const char* name, const auto& field, bool /*required*/ = false) {
       if (!is_present(field)) {
         return;
@@ -87,14 +84,8 @@ class Writer {
     }
   }
 
-  static void expect_room_for_field(FieldMask bit) {
-    if (bit == 0) {
-      throw std::logic_error("a stored struct has more fields than a FieldMask has bits");
-    }
-  }
-
   // Returns whether it is the first of its layout.
-  bool start_record(Layout layout);
+  bool start_record(Layout layout, std::size_t fields);
 
   void write_header(Wire wire, std::uint64_t number = 0);
   void write_number(std::uint64_t value);

@@ -2,6 +2,7 @@
 
 // How each value of the binary form (codec.hpp) starts: with a base-128 number, whose low bits are its kind.
 
+#include <cstddef>
 #include <cstdint>
 
 namespace vkvet::codec {
@@ -24,6 +25,7 @@ inline constexpr std::uint64_t kWireMask = (1U << kWireBits) - 1;
 
 // A bit for each field of a struct, in the order of its list, that is set if a record has that field.
 using FieldMask = std::uint64_t;
+inline constexpr std::size_t kMostFields = 64;
 
 // Its address stands for the type.
 template <class T>
