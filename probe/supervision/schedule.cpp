@@ -23,7 +23,7 @@ constexpr std::array<SuiteBudget, 3> kGpuBudgets{{
      .least_rounds_s = 1.5,
      .round_cost_s = 0.5,
      .calibration = {.ends_by_s = 58,
-                     .least_s = 36,
+                     .least_s = 45,
                      .result_s = 2,
                      .timing_s = 0.001,
                      .search_s = 0.05,
