@@ -54,7 +54,7 @@ constexpr std::array<SuiteBudget, 3> kSoftwareBudgets{{
                      .least_s = 60,
                      .result_s = 1,
                      .timing_s = 0.045,
-                     .search_s = 0.5,
+                     .search_s = 1.5,
                      .race = kRaceOnSoftware,
                      .contender = kContenderOnSoftware}},
     {.total_s = 1200,

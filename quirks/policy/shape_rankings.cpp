@@ -147,6 +147,9 @@ DeviceCosts measured_costs(const Policy& policy, const Evidence& evidence) {
   }
   if (const float bytes_per_us = finding(kCopyFinding); bytes_per_us > 0) {
     costs.element_us = sizeof(float) / bytes_per_us;
+  } else if (policy.subject.device.type == "cpu") {
+    constexpr float kBytesPerUsOfACpu = 5000;  // Its copy is often skipped as too slow.
+    costs.element_us = sizeof(float) / kBytesPerUsOfACpu;
   }
   if (const std::uint64_t nanoseconds = shortest_dispatch_ns(evidence); nanoseconds > 0) {
     costs.dispatch_us = static_cast<float>(nanoseconds) / 1000;

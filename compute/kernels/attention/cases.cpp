@@ -62,7 +62,8 @@ CalibrationGrid latent_grid() {
 std::vector<CalibrationGrid> grids(bool software_device) {
   if (software_device) {
     return {{.cases = cases_of("d=128", {{4, 1, 1, 1024}, {4, 1, 32, 256}}), .priority = Priority::kLeading},
-            {.cases = cases_of("d=64", {{4, 1, 1, 1024}, {2, 2, 128, 128}}), .priority = Priority::kCommon}};
+            {.cases = cases_of("d=64", {{4, 1, 1, 1024}, {2, 2, 128, 128}}), .priority = Priority::kCommon},
+            {.cases = cases_of("d=256", {{2, 1, 1, 1024}, {2, 1, 32, 256}}), .priority = Priority::kCommon}};
   }
   return {language_grid("d=128", Priority::kLeading),
           language_grid("d=64", Priority::kCommon),

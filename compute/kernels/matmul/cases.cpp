@@ -66,7 +66,7 @@ CalibrationGrid coarse_grid(std::string_view types) {
 
 CalibrationGrid software_grid(std::string_view types, Priority priority) {
   CalibrationGrid grid{.priority = priority};
-  add_products(grid.cases, types, {512, 1024}, {1, 8, 64});
+  add_products(grid.cases, types, {512, 512}, {1, 4, 16, 32, 96});
   return grid;
 }
 
@@ -103,7 +103,8 @@ CalibrationGrid expert_grid(std::string_view type, Priority priority, bool softw
     return formatted("a={}/b=f32/m={}/n={}/k={}/experts={}/used={}", type, weights.m, n, weights.k, experts, used);
   };
   if (software_device) {
-    return {.cases = {product({256, 256}, 1, 8, 4), product({256, 256}, 32, 8, 4)},
+    return {.cases = {product({256, 256}, 1, 8, 4), product({256, 256}, 6, 8, 4), product({256, 256}, 48, 8, 4)},
+            .largest = {product({512, 256}, 256, 128, 1)},
             .priority = priority == Priority::kRare ? priority : Priority::kCommon};
   }
   CalibrationGrid grid{.priority = priority};

@@ -54,6 +54,7 @@ class ProductPlanner {
 // One workgroup cannot be cut into submissions, and with more terms it could outlast a watchdog.
 constexpr std::uint64_t kLongestSplit = 1 << 17;
 constexpr std::uint32_t kFewestTermsInASplit = 64;
+constexpr std::uint32_t kLanesOfALargeWorkgroup = 1024;
 
 Tiling tiling_of(const Matmul& problem, const Plan& plan, OperandForms operands, std::uint32_t lanes,
                  const Tuning& tuning) {
@@ -118,7 +119,8 @@ Plan product_plan(const Matmul& problem, const Capabilities& capabilities, Opera
                   const Tuning& tuning) {
   program.specialise(
       {{"TILE_M", tuning.at("tile_m")}, {"TILE_N", tuning.at("tile_n")}, {"TILE_K", tuning.at("tile_k")}});
-  const std::uint32_t lanes = program.lanes;
+  // Any workgroup keeps a CPU's core busy, as only a large one does a GPU's.
+  const std::uint32_t lanes = narrow_subgroup(capabilities) ? kLanesOfALargeWorkgroup : program.lanes;
   Plan plan = problem.plan(capabilities, operands, std::move(program), tuning);
   plan.tiling = tiling_of(problem, plan, operands, lanes, tuning);
   plan.most_splits = problem.routing ? 1 : problem.k / std::max(tuning.at("tile_k"), kFewestTermsInASplit);
