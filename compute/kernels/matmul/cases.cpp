@@ -67,6 +67,7 @@ CalibrationGrid coarse_grid(std::string_view types) {
 CalibrationGrid software_grid(std::string_view types, Priority priority) {
   CalibrationGrid grid{.priority = priority};
   add_products(grid.cases, types, {512, 512}, {1, 4, 16, 32, 96});
+  add_products(grid.largest, types, {4096, 2048}, {16});
   return grid;
 }
 
