@@ -86,6 +86,23 @@ CaseJudgement judge_growing_samples(const reference::Shader& shader, const Shade
   return judgement;
 }
 
+// For a wrong value in a sample.
+CaseJudgement after_search_of_the_rest(CaseJudgement wrong, const reference::Shader& shader, ShaderCase shader_case,
+                                       const Capabilities& capabilities, Seconds time) {
+  shader_case.recorded_output.reset();
+  CaseJudgement search = judge_growing_samples(shader, shader_case, capabilities, time, wrong.wrong_workgroup());
+  if (search.finding == Finding::kShaderFault) {
+    return search;
+  }
+  wrong.is_whole = search.finding == Finding::kAgrees && search.is_whole;
+  if (!wrong.is_whole) {
+    wrong.finding = Finding::kUndecided;
+    wrong.is_wrong_unblamed = true;
+    wrong.detail += kTooLargeToBlame;
+  }
+  return wrong;
+}
+
 }  // namespace
 
 std::vector<reference::WorkgroupId> sample_workgroups(const reference::Extent& grid, std::size_t most,
@@ -111,7 +128,9 @@ CaseJudgement judge_case(const ShaderCase& shader_case, const Capabilities& capa
     return {{.finding = Finding::kAgrees, .detail = "it is valid SPIR-V"}, true};
   }
   try {
-    return judge_growing_samples(*shader, shader_case, capabilities, time, focus);
+    const CaseJudgement judgement = judge_growing_samples(*shader, shader_case, capabilities, time, focus);
+    const bool may_be_shader = judgement.finding == Finding::kDriverFault && !judgement.is_whole;
+    return may_be_shader ? after_search_of_the_rest(judgement, *shader, shader_case, capabilities, time) : judgement;
   } catch (const InputError& error) {
     return {{.detail = error.what()}};
   }

@@ -18,9 +18,10 @@ std::string without_contents(const CaseJudgement& judgement) {
     return formatted("{}: {}{}", to_string(hazard.kind), hazard.instruction,
                      hazard.variable.empty() ? "" : formatted(", on `{}`", hazard.variable));
   }
-  if (judgement.finding == Finding::kDriverFault) {
-    return formatted("{} of {} values are wrong, the first at byte {} of buffer {}", values.wrong, values.total(),
-                     judgement.difference->offset, judgement.difference->buffer);
+  if (judgement.finding == Finding::kDriverFault || judgement.is_wrong_unblamed) {
+    return formatted("{} of {} values are wrong, the first at byte {} of buffer {}{}", values.wrong, values.total(),
+                     judgement.difference->offset, judgement.difference->buffer,
+ judgement.is_wrong_unblamed ? kTooLargeToBlame : "");
   }
   if (judgement.finding == Finding::kUndecided && values.total() > 0) {
     return formatted("{} of {} values cannot be judged", values.undecided, values.total());
@@ -32,7 +33,7 @@ std::string without_contents(const CaseJudgement& judgement) {
 
 CaseVerdict verdict_of(const CaseJudgement& judgement) {
   const std::string detail = without_contents(judgement);
-  return {judgement.finding, detail, detail != judgement.detail ? judgement.detail : ""};
+  return {judgement.finding, detail, detail != judgement.detail ? judgement.detail : "", judgement.is_wrong_unblamed};
 }
 
 CaseVerdict blame_for_failure(const CaseJudgement& search) {
@@ -45,6 +46,9 @@ CaseVerdict blame_for_failure(const CaseJudgement& search) {
 }
 
 void apply_verdict(const CaseVerdict& verdict, Result& result) {
+  if (verdict.is_wrong_unblamed) {
+    result.outcome = Outcome::kWrong;
+  }
   const bool failed_on_device = is_failure(result.outcome);
   result.detail = concat(result.detail, result.detail.empty() ? "" : "; ", verdict.detail);
   if (verdict.finding == Finding::kAgrees) {

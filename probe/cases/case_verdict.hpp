@@ -11,6 +11,7 @@ struct CaseVerdict {
   reference::Finding finding = reference::Finding::kUndecided;
   std::string detail;       // For the result.
   std::string full_detail;  // For the user's terminal alone. Empty if there is no more to say.
+  bool is_wrong_unblamed = false;  // See CaseJudgement.
 };
 
 CaseVerdict verdict_of(const CaseJudgement& judgement);

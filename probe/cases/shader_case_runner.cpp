@@ -184,9 +184,11 @@ class ShaderCaseRunner::Trial {
     take_output(filled_, *job_.shader_case);
     const auto [known, is_new] = findings_->by_output.try_emplace(hash_of_output(filled_));
     if (is_new) {
-      const CaseJudgement judgement = judge_case(filled_, capabilities(), runner_->time_);
-      const bool may_be_shader = judgement.finding == Finding::kDriverFault && !judgement.is_whole;
-      known->second = verdict_of(may_be_shader && search().finding == Finding::kShaderFault ? search() : judgement);
+      CaseJudgement judgement = judge_case(filled_, capabilities(), runner_->time_);
+      if (judgement.is_wrong_unblamed && runner_->time_ < kLeastTimeForSearch) {
+        judgement = judge_case(filled_, capabilities(), kLeastTimeForSearch, judgement.wrong_workgroup());
+      }
+      known->second = verdict_of(judgement);
       if (judgement.finding == Finding::kAgrees && judgement.values.total() == 0) {
         known->second = {Finding::kUndecided, "it writes nothing, so there is nothing to check"};
       }

@@ -2,6 +2,8 @@
 
 #include "base/os/files.hpp"
 #include "compute/cases/case_judge.hpp"
+#include "compute/cases/device_needs.hpp"
+#include "probe/cases/staging.hpp"
 #include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
@@ -32,13 +34,28 @@ Finding finding_of(const Result& result) {
   return result.skip == SkipReason::kShaderFault ? Finding::kShaderFault : Finding::kUndecided;
 }
 
+CaseJudgement judge_as(const CaseDispatch& dispatch, std::span<const SharedBytes> contents, const Subject& device,
+                       Seconds time) {
+  const ShaderCase filled = dispatch.with_contents(contents);
+  if (const std::optional<reference::Shader>& shader = dispatch.variant().shader) {
+    const Reflection reflection = reflect_shader(*shader, dispatch.dispatch());
+    const bool only_compiles = filled.is_only_compiled();
+    if (const std::string lack = needs_of(dispatch, reflection, device, only_compiles).unsupported; !lack.empty()) {
+      return {{.finding = Finding::kUndecided, .detail = lack}};
+    }
+    if (const std::string unbound = only_compiles ? "" : find_unbound(filled.dispatch, reflection); !unbound.empty()) {
+      return {{.finding = Finding::kShaderFault, .detail = unbound}};
+    }
+  }
+  return judge_case(filled, device.capabilities, time);
+}
+
 void check_case_as(const CaseFolder& folder, Seconds time_for_each, ProgramCheck& check) {
   for (const CaseSize& size : folder.sizes) {
     const std::vector<SharedBytes> contents = contents_of(size);
     for (std::size_t variant = 0; variant < folder.variants.size(); ++variant) {
       const CaseDispatch dispatch{&folder, &size, variant};
-      const CaseJudgement judgement =
-          judge_case(dispatch.with_contents(contents), check.devices.front().capabilities, time_for_each);
+      const CaseJudgement judgement = judge_as(dispatch, contents, check.devices.front(), time_for_each);
       const Outcome outcome = judgement.finding == Finding::kAgrees ? Outcome::kPass : Outcome::kSkipped;
       check.findings.push_back(finding_on(dispatch, judgement.finding, outcome, judgement.detail));
     }

@@ -39,10 +39,10 @@ Result result_of(const DispatchFinding& finding, std::string_view engine) {
   return result;
 }
 
-// A fault outweighs a pass, and a pass a lack of one.
-int weight_of(Finding finding) {
+// A fault outweighs a failure that nobody is blamed for, that a pass, and a pass a lack of one.
+std::pair<bool, int> weight_of(const DispatchFinding& finding) {
   constexpr std::array kAscending{Finding::kUndecided, Finding::kAgrees, Finding::kShaderFault, Finding::kDriverFault};
-  return static_cast<int>(std::ranges::find(kAscending, finding) - kAscending.begin());
+  return {finding.is_problem(), static_cast<int>(std::ranges::find(kAscending, finding.finding) - kAscending.begin())};
 }
 
 // The findings are on one device.
@@ -69,7 +69,7 @@ std::vector<const DispatchFinding*> weightiest_findings(const ProgramCheck& chec
   for (const DispatchFinding& finding : check.findings) {
     if (finding.device == device) {
       const DispatchFinding*& known = by_pipeline.try_emplace(finding.pipeline, &finding).first->second;
-      known = weight_of(finding.finding) > weight_of(known->finding) ? &finding : known;
+      known = weight_of(finding) > weight_of(*known) ? &finding : known;
     }
   }
   std::vector<const DispatchFinding*> findings;

@@ -149,8 +149,9 @@ class DeviceJudge {
     } else {
       excuse_lone_stray_write(record.pipeline, judgement);
       settle_suspicion(record.pipeline, recorded, judgement);
+      settle_blame(record.pipeline, recorded, judgement);
       finding.finding = judgement.finding;
-      finding.outcome = outcome_of(judgement.finding);
+      finding.outcome = outcome_of(judgement);
       finding.detail = judgement.detail;
     }
     add(std::move(finding), std::move(recorded));
@@ -181,6 +182,26 @@ class DeviceJudge {
       recorded = std::move(lone.shader_case);
       judgement = std::move(lone.judgement);
       judgement.detail.insert(0, "its values look wrong, and in a second run with sparser inputs ");
+    }
+  }
+
+  // A wrong value is worth more than its share of the time. A cut of the dispatch is quickly judged whole.
+  void settle_blame(std::uint32_t pipeline, ShaderCase& recorded, CaseJudgement& judgement) {
+    constexpr Seconds kTimeForCut{2};
+    constexpr Seconds kTimeForWhole{10};
+    if (!judgement.is_wrong_unblamed || searched_.size() >= kMostKeptFaults || !searched_.insert(pipeline).second) {
+      return;
+    }
+    const auto is_enough = [](const LoneRun& lone) {
+      return lone.judgement.finding == Finding::kDriverFault || resets_gpu(lone.outcome);
+    };
+    std::optional<LoneRun> cut = run_cut_down(recorded, judgement, driver_, kTimeForCut, is_enough);
+    if (cut && cut->outcome == Outcome::kWrong) {
+      recorded = std::move(cut->shader_case);
+      judgement = std::move(cut->judgement);
+      judgement.detail.insert(0, "its values are wrong, and in a second run with fewer workgroups ");
+    } else {
+      judgement = judge_case(recorded, device_.subject.capabilities, kTimeForWhole, judgement.wrong_workgroup());
     }
   }
 
@@ -286,6 +307,7 @@ class DeviceJudge {
   std::set<std::uint32_t> with_stray_write_;
   std::set<std::uint32_t> blamed_in_flight_;
   std::set<std::uint32_t> sharpened_;
+  std::set<std::uint32_t> searched_;
 };
 
 }  // namespace

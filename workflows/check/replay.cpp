@@ -4,6 +4,7 @@
 #include "base/os/mapped_file.hpp"
 #include "base/os/scratch_path.hpp"
 #include "base/text/text.hpp"
+#include "compute/cases/derived/edited_cases.hpp"
 #include "probe/discovery/machine.hpp"
 #include "quirks/formats/reproduction.hpp"
 #include "quirks/model/setup.hpp"
@@ -79,16 +80,31 @@ LoneRun run_alone(ShaderCase shader_case, const ReplayDriver& driver, Seconds ti
   if (lone.outcome == Outcome::kPass && !lone.shader_case.is_only_compiled()) {
     take_output(folder.path(), lone.shader_case);
     lone.judgement = judge_case(lone.shader_case, driver.subject.capabilities, time, focus);
-    lone.outcome = outcome_of(lone.judgement.finding);
+    lone.outcome = outcome_of(lone.judgement);
   }
   return lone;
 }
 
-Outcome outcome_of(reference::Finding finding) {
-  if (finding == reference::Finding::kAgrees) {
+// A crash names no workgroup, and a fault that is in one is mostly in the first too.
+std::optional<LoneRun> run_cut_down(const ShaderCase& whole, const CaseJudgement& judgement, const ReplayDriver& driver,
+                                    Seconds time, const std::function<bool(const LoneRun&)>& is_enough) {
+  const reference::WorkgroupId first{};
+  for (const reference::WorkgroupId& workgroup : std::set{first, judgement.wrong_workgroup().value_or(first)}) {
+    for (ShaderCase& cut : cut_down_cases(whole, workgroup, driver.subject.capabilities, time)) {
+      if (LoneRun lone = run_alone(std::move(cut), driver, time, workgroup); is_enough(lone)) {
+        return lone;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+Outcome outcome_of(const CaseJudgement& judgement) {
+  if (judgement.finding == reference::Finding::kAgrees) {
     return Outcome::kPass;
   }
-  return finding == reference::Finding::kDriverFault ? Outcome::kWrong : Outcome::kSkipped;
+  const bool is_wrong = judgement.finding == reference::Finding::kDriverFault || judgement.is_wrong_unblamed;
+  return is_wrong ? Outcome::kWrong : Outcome::kSkipped;
 }
 
 }  // namespace vkvet

@@ -24,7 +24,7 @@ Replayed replay(const std::filesystem::path& folder, const ReplayDriver& driver)
 
 struct LoneRun {
   ShaderCase shader_case;               // With what the driver wrote, if it got that far.
-  Outcome outcome = Outcome::kSkipped;  // Wrong only if the reference finds the driver at fault.
+  Outcome outcome = Outcome::kSkipped;  // See outcome_of().
   CaseJudgement judgement;              // Of what it wrote.
 };
 
@@ -32,7 +32,11 @@ struct LoneRun {
 LoneRun run_alone(ShaderCase shader_case, const ReplayDriver& driver, Seconds time,
                   const std::optional<reference::WorkgroupId>& focus = std::nullopt);
 
-// What a finding on a dispatch that ran to its end says of the driver.
-Outcome outcome_of(reference::Finding finding);
+// Runs ever less bold cuts of the case alone, until `is_enough` holds for one. `judgement` is on the whole case.
+std::optional<LoneRun> run_cut_down(const ShaderCase& whole, const CaseJudgement& judgement, const ReplayDriver& driver,
+                                    Seconds time, const std::function<bool(const LoneRun&)>& is_enough);
+
+// How a dispatch that ran to its end went. It is wrong if a value is, unless the shader is known to be at fault.
+Outcome outcome_of(const CaseJudgement& judgement);
 
 }  // namespace vkvet

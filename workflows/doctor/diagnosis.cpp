@@ -62,6 +62,7 @@ class Diagnostician {
       diagnosis_.changes_precision = changes_precision(diagnosis_.candidates, *search_->passing());
     }
     diagnosis_.input_is_open = runner_.input_is_open();
+    diagnosis_.has_undefined_shader = runner_.saw_undefined_shader();
     if (diagnosis_.conclusion == Conclusion::kCured) {
       diagnosis_.notes = save_cure(request_, diagnosis_);
     } else if (diagnosis_.conclusion == Conclusion::kWorks && diagnosis_.withheld.empty()) {

@@ -35,6 +35,7 @@ struct Diagnosis {
   OwnCheck own_check = OwnCheck::kNotMade;
   LayerReport vulkan;          // Of the first run that created a device, or else of the first.
   std::string last_lines;      // Of the first run that failed.
+  bool has_undefined_shader = false;
   bool input_is_open = false;  // See ProgramRunner.
   // Hidden in every run, since they are expected to reset the GPU.
   std::set<std::string> withheld;

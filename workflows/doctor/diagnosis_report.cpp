@@ -98,6 +98,9 @@ class Report {
   }
 
   std::string works() const {
+    if (diagnosis_.has_undefined_shader) {
+      return concat("It ends well every time, and no setting is needed.\n", kUndefinedShaderWarning);
+    }
     if (diagnosis_.own_check == OwnCheck::kUndecided) {
       return "It ends well every time, but its dispatches could not be judged: `vkvet check` says why.\n"
              "If its results are wrong, say how to tell with --expect, --reference or --test.\n";
@@ -187,6 +190,9 @@ class Report {
       return formatted("But its results are still wrong, and no setting mends that: {}.\n`vkvet check` says more.\n",
                        diagnosis_.remaining_fault);
     }
+    if (diagnosis_.has_undefined_shader) {
+      return std::string(kUndefinedShaderWarning);
+    }
     return request_.checks_results() || diagnosis_.own_check == OwnCheck::kFoundFault ||
                    diagnosis_.own_check == OwnCheck::kAgreed
                ? ""
@@ -226,6 +232,7 @@ Json diagnosis_json(const Diagnosis& diagnosis) {
                    {"cure", is_cured ? passing : Json()},
                    {"unconfirmed", is_cured ? Json() : passing},
                    {"changes_precision", diagnosis.changes_precision},
+                   {"has_undefined_shader", diagnosis.has_undefined_shader},
                    {"remaining_fault", diagnosis.remaining_fault.empty() ? Json() : Json(diagnosis.remaining_fault)},
                    {"failure", failure != nullptr ? verdict_json(failure->verdict) : Json()},
                    {"withheld", diagnosis.withheld},

@@ -124,13 +124,16 @@ RunVerdict ProgramRunner::judge_dispatches(const ProgramRun& run, const Settings
       {.settings = settings, .tool_version = request_.tool_version, .budget = *judging_time_, .keeps_faults = false},
       local_devices_, check);
   throw_if_interrupted();
+  saw_undefined_shader_ = saw_undefined_shader_ || check.count(reference::Finding::kShaderFault) > 0;
   const auto wrong = std::ranges::find(check.findings, Outcome::kWrong, &DispatchFinding::outcome);
   if (wrong != check.findings.end()) {
     if (!std::exchange(has_stored_fault_, true)) {
       store_findings(check);
     }
     return {.symptom = RunSymptom::kWrongDispatch,
-            .detail = "the driver computed a dispatch of " + wrong->name + " wrongly"};
+            .detail = wrong->finding == reference::Finding::kDriverFault
+                          ? concat("the driver computed a dispatch of ", wrong->name, " wrongly")
+                          : concat("a dispatch of ", wrong->name, " gave wrong values")};
   }
   if (!run.vulkan.devices.empty() && check.count(reference::Finding::kAgrees) == 0) {
     if (runs_ == 0 && request_.checks_dispatches) {

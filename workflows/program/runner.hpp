@@ -27,6 +27,9 @@ struct ProgramRequest {
 
 inline constexpr Seconds kDefaultJudgingTime{15};
 
+inline constexpr std::string_view kUndefinedShaderWarning =
+    "One of its shaders is undefined, and may be wrong on any driver: `vkvet check` names it.\n";
+
 struct JudgedRun : ProgramRun {
   RunVerdict verdict;
 };
@@ -45,6 +48,9 @@ class ProgramRunner {
   // With a time, the runs from now on are recorded, and the reference has that long to judge the dispatches of each.
   // They are then too slow to be timed. The first driver's fault that one shows is stored, as by `check`.
   void set_judging_time(std::optional<Seconds> time) { judging_time_ = time; }
+
+  // Whether the reference has found a shader at fault in such a run. No setting mends that, so the run still passes.
+  bool saw_undefined_shader() const { return saw_undefined_shader_; }
 
   // Is shown beside the number of the run.
   void set_progress_note(std::string note) { progress_note_ = std::move(note); }
@@ -70,6 +76,7 @@ class ProgramRunner {
   Progress& progress_;
   std::optional<Seconds> judging_time_;
   bool has_stored_fault_ = false;
+  bool saw_undefined_shader_ = false;
   std::string progress_note_;
   ReplayedInput input_ = ReplayedInput::standard_input();
   std::optional<ExpectedOutput> expected_;

@@ -3,17 +3,12 @@
 #include <set>
 
 #include "base/core/strings.hpp"
-#include "compute/cases/derived/edited_cases.hpp"
 #include "quirks/model/shader_cases.hpp"
 
 namespace vkvet {
 namespace {
 
 constexpr Seconds kTimeToJudge{10};
-
-std::optional<reference::WorkgroupId> wrong_workgroup(const CaseJudgement& judgement) {
-  return judgement.difference ? judgement.difference->workgroup : std::nullopt;
-}
 
 // Whatever its size.
 std::optional<std::string> reason_not_to_run(const ReproSource& source, const Exhibit& exhibit) {
@@ -53,28 +48,23 @@ void take_failure(LoneRun failure, Exhibit& exhibit) {
   }
 }
 
-// A crash names no workgroup, and a fault that is in one is mostly in the first too. A cut must end as the whole did,
-// if that was tried. Returns whether one does.
+// A cut must end as the whole did, if that was tried. Returns whether one does.
 bool cut_down(std::optional<Outcome> failure_of_whole, const ReplayDriver& driver, Exhibit& exhibit) {
-  const ShaderCase whole = exhibit.shader_case;
-  const reference::WorkgroupId first{};
-  for (const reference::WorkgroupId& workgroup : std::set{first, wrong_workgroup(exhibit.judgement).value_or(first)}) {
-    for (ShaderCase& cut : cut_down_cases(whole, workgroup, driver.subject.capabilities, kTimeToJudge)) {
-      LoneRun lone = run_alone(std::move(cut), driver, kTimeToJudge, workgroup);
-      const bool fails_alike = is_failure(lone.outcome) && lone.outcome == failure_of_whole.value_or(lone.outcome);
-      if (fails_alike || resets_gpu(lone.outcome)) {
-        take_failure(std::move(lone), exhibit);
-        exhibit.cut_from = whole.dispatch.grid;
-        return true;
-      }
-    }
+  const auto is_enough = [&](const LoneRun& lone) {
+    const bool fails_alike = is_failure(lone.outcome) && lone.outcome == failure_of_whole.value_or(lone.outcome);
+    return fails_alike || resets_gpu(lone.outcome);
+  };
+  std::optional<LoneRun> cut = run_cut_down(exhibit.shader_case, exhibit.judgement, driver, kTimeToJudge, is_enough);
+  if (cut) {
+    exhibit.cut_from = exhibit.shader_case.dispatch.grid;
+    take_failure(std::move(*cut), exhibit);
   }
-  return false;
+  return cut.has_value();
 }
 
 // Returns whether it does fail.
 bool try_to_fail(const ReplayDriver& driver, Exhibit& exhibit) {
-  LoneRun lone = run_alone(exhibit.shader_case, driver, kTimeToJudge, wrong_workgroup(exhibit.judgement));
+  LoneRun lone = run_alone(exhibit.shader_case, driver, kTimeToJudge, exhibit.judgement.wrong_workgroup());
   const Outcome outcome = lone.outcome;
   if (!is_failure(outcome)) {
     return false;

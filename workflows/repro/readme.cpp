@@ -78,7 +78,8 @@ Table exhibit_facts(const WrittenExhibit& written, const Capabilities& capabilit
   Table facts{
       {"Dispatch", concat(written.subfolder.empty() ? exhibit.shader_case.name : written.subfolder, ": ", extent)}};
   if (exhibit.judgement.finding != Finding::kAgrees) {
-    facts.push_back({"Finding", concat(to_string(exhibit.judgement.finding), ": ", exhibit.judgement.detail)});
+    facts.push_back(
+        {"Finding", concat(to_string(exhibit.judgement.finding), ": ", anonymized(exhibit.judgement.detail))});
   }
   if (!is_only_compiled) {
     std::string checked = formatted("{} of {}", count_of(written.checked_values, "value"),

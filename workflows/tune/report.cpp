@@ -115,7 +115,9 @@ std::string conclusion(const ProgramRequest& request, const TuneResult& result) 
   if (changes_precision(result.candidates, winner->changes)) {
     text += "It changes the precision of the program's arithmetic, so results may differ slightly.\n";
   }
-  if (result.dispatches_checked) {
+  if (result.has_undefined_shader) {
+    text += kUndefinedShaderWarning;
+  } else if (result.dispatches_checked) {
     text += "A sample of its dispatches agrees with the reference, with that and without.\n";
   } else if (!result.results_checked) {
     text += "The program's results were not checked; --expect, --reference or --test does that.\n";

@@ -40,6 +40,7 @@ class Tuner {
       save();
     }
     result_.runs = runner_.runs();
+    result_.has_undefined_shader = runner_.saw_undefined_shader();
     result_.time = spent();
     return std::move(result_);
   }

@@ -27,6 +27,7 @@ struct TuneResult {
   Settings settings;                // Those of the winner.
   bool results_checked = false;     // By what the user gave, or by its own output.
   bool dispatches_checked = false;  // By the reference, as it is and with each confirmed gain.
+  bool has_undefined_shader = false;
   std::size_t runs = 0;
   Seconds time{0};
   bool interrupted = false;
