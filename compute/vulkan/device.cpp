@@ -28,7 +28,10 @@ decltype(Capabilities::extensions) extensions_to_enable(const FoundDevice& found
                                            VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
                                            "VK_KHR_portability_subset"};
   for (const Feature& feature : kFeatures) {
-    names.emplace(feature.extension);
+    // ANV lists VK_NV_cooperative_matrix2 with a largest dimension of 0, which would then bind KHR matrices too.
+    if (is_advertised(feature, found.capabilities) != false) {
+      names.emplace(feature.extension);
+    }
   }
   if (found.device.api_version < VK_API_VERSION_1_3) {
     names.insert({VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME, VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME,
