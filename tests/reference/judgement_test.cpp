@@ -67,7 +67,10 @@ TEST(Judgement, FollowsTheShadersFloatControls) {
   };
   EXPECT_EQ(other_neighbour(Sample(body, {.lanes = 1})), "agrees");
   const std::string rounds_to_even = "spirv_execution_mode(capabilities = [4467], 4462, 16);\n";
-  EXPECT_EQ(other_neighbour(Sample(rounds_to_even + body, {.lanes = 1})), "driver_fault");
+  const Sample to_even(rounds_to_even + body, {.lanes = 1});
+  EXPECT_EQ(other_neighbour(to_even), "driver_fault");
+  const auto unrounded = [&](float) { return element<float>(to_even.buffers[1], 0); };
+  EXPECT_EQ(to_string(with_first_real(to_even, unrounded).finding), "agrees");
 }
 
 TEST(Judgement, KeepsABoundThroughPackingAndSharedMemory) {

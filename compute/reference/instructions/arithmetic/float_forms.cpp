@@ -58,7 +58,10 @@ Scalar narrowed(Builder& builder, Scalar x, ScalarType type, const Precision& pr
                        .is_exact = result == value || (precision.rounds_to_even && result != 0),
                        .has_infinite_operand = is_infinite(value)};
     const bool keeps_bound = is_accounted && single.doubt != kExact;
-    return Word{half, keeps_bound ? single.doubt : with_bound(single.doubt, rounded(result, how, precision).bound)};
+    // Whatever the rounding mode, a compiler may leave the rounding out where the value is widened again, as Mesa does.
+    const float left_out = precision.keeps_order ? 0 : magnitude(result - value);
+    const float bound = rounded(result, how, precision).bound;
+    return Word{half, keeps_bound ? single.doubt : with_bound(single.doubt, left_out > bound ? left_out : bound)};
   };
   return {type, map_words(builder, x.low, narrow)};
 }
