@@ -181,7 +181,8 @@ VKVET_API vkvet_choice vkvet_pick(const vkvet_policy* policy, const char* family
                                   uint32_t flags);
 
 /* The same from the whole shape, which finds a faster variant and tuning: the times that the probe took on the nearest
- * case are scaled to this one. A NULL shape, or one with a zero, gets VKVET_UNKNOWN. New in 0.2.0. */
+ * case are scaled to this one. The variant is verified for the size, but its tuning may have passed only on a smaller
+ * case. A NULL shape, or one with a zero, gets VKVET_UNKNOWN. New in 0.2.0. */
 VKVET_API vkvet_choice vkvet_pick_shape(const vkvet_policy* policy, const char* family, const vkvet_shape* shape,
                                         uint32_t flags);
 

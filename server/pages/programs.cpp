@@ -20,6 +20,12 @@ Json engines_json(const PageContext& context, const Build& build) {
 
 Json local_settings_json(const PageContext& context, const Device& device) {
   Json json{{"listed", Json::array()}, {"error", nullptr}};
+  // A proxy may rewrite Host to loopback, and so need no --allow-host.
+  for (const char* name : {"forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip"}) {
+    if (!context.request.header(name).empty()) {
+      return json;
+    }
+  }
   try {
     for (const LocalSettings& saved : context.local_settings(device)) {
       json["listed"].push_back({{"id", saved.id},
@@ -30,8 +36,8 @@ Json local_settings_json(const PageContext& context, const Device& device) {
                                 {"saved", saved.saved},
                                 {"speedup", saved.speedup ? Json(*saved.speedup) : Json()}});
     }
-  } catch (const InputError& error) {
-    json["error"] = error.what();
+  } catch (const InputError&) {
+    json["error"] = "The saved settings cannot be read: `vkvet settings` says why.";
   }
   return json;
 }

@@ -7,8 +7,10 @@
 #include "compute/cases/derived/plan_cases.hpp"
 #include "compute/kernels/catalog.hpp"
 #include "quirks/model/shader_cases.hpp"
+#include "quirks/snapshot/snapshot.hpp"
 #include "workflows/check/check_runs.hpp"
 #include "workflows/check/kept_cases.hpp"
+#include "workflows/exec/local_policy.hpp"
 #include "workflows/repro/case_source.hpp"
 #include "workflows/repro/excerpt.hpp"
 #include "workflows/stored/named_result.hpp"
@@ -69,6 +71,11 @@ ReproSource source_of_own_result(const Run& run, const Result& result, const Dev
   source.plan_files = reproduction_files(result, run.capabilities);
   PlanCases cases = plan_cases(result, run.capabilities, result.seed.value_or(run.seed), kTimeForPlan);
   source.dispatches = std::move(cases.dispatches);
+  if (source.local && reset_risk(policy_from(refreshed_policy_file(), {run.device, run.setup, run.capabilities}), result)) {
+    for (ShaderCase& dispatch : source.dispatches) {
+      dispatch.may_reset_gpu = true;
+    }
+  }
   source.short_dispatches = cases.small_ones;
   source.omission = std::move(cases.omission);
   return source;

@@ -4,6 +4,7 @@
 
 #include "base/core/error.hpp"
 #include "base/os/files.hpp"
+#include "base/text/shell.hpp"
 #include "base/text/text.hpp"
 #include "db/runs/builds.hpp"
 #include "db/store/history.hpp"
@@ -79,7 +80,7 @@ class Suggestions {
       add("vkvet probe", "test the features that are still unknown");
     }
     if (const auto& update = status.update) {
-      add(formatted("vkvet diff {} {}", update->before, update->now),
+      add(formatted("vkvet diff {} {}", shell_quoted(update->before), shell_quoted(update->now)),
           status.is_probed ? "see what changed with this driver" : "then see what changed with it");
     }
     const bool has_settings = !status.saved.empty() || !status.plan.applied.empty();
@@ -87,7 +88,8 @@ class Suggestions {
       add("vkvet exec -- PROGRAM", "run a program without what fails here, and with its saved settings");
     }
     if (!policy.faults.empty()) {
-      add("vkvet repro " + status.failures.front().example.id(), "write a folder to attach to a driver bug");
+      add("vkvet repro " + shell_quoted(status.failures.front().example.id()),
+          "write a folder to attach to a driver bug");
     }
   }
 
