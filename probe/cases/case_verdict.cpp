@@ -21,7 +21,7 @@ std::string without_contents(const CaseJudgement& judgement) {
   if (judgement.finding == Finding::kDriverFault || judgement.is_wrong_unblamed) {
     return formatted("{} of {} values are wrong, the first at byte {} of buffer {}{}", values.wrong, values.total(),
                      judgement.difference->offset, judgement.difference->buffer,
- judgement.is_wrong_unblamed ? kTooLargeToBlame : "");
+                     judgement.is_wrong_unblamed ? kTooLargeToBlame : "");
   }
   if (judgement.finding == Finding::kUndecided && values.total() > 0) {
     return formatted("{} of {} values cannot be judged", values.undecided, values.total());

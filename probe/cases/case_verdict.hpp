@@ -9,8 +9,8 @@ namespace vkvet {
 
 struct CaseVerdict {
   reference::Finding finding = reference::Finding::kUndecided;
-  std::string detail;       // For the result.
-  std::string full_detail;  // For the user's terminal alone. Empty if there is no more to say.
+  std::string detail;              // For the result.
+  std::string full_detail;         // For the user's terminal alone. Empty if there is no more to say.
   bool is_wrong_unblamed = false;  // See CaseJudgement.
 };
 

@@ -4,6 +4,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/text/shell.hpp"
 #include "base/text/table.hpp"
 #include "base/text/text.hpp"
 #include "probe/supervision/notes.hpp"
@@ -144,7 +145,7 @@ std::string next_steps(std::span<const FailureGroup> groups, const Policy& polic
   }
   const auto is_drivers = [](const FailureGroup& group) { return is_failure(group.example.outcome); };
   if (const auto group = std::ranges::find_if(groups, is_drivers); group != groups.end()) {
-    steps.push_back({"vkvet repro " + group->example.id(), "write a folder to attach to a driver bug"});
+    steps.push_back({"vkvet repro " + shell_quoted(group->example.id()), "write a folder to attach to a driver bug"});
   }
   return "\n" + next_steps_text(steps);
 }

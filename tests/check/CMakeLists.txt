@@ -1,6 +1,6 @@
 find_package(Vulkan REQUIRED)
 
-foreach(kernel scale racy long_sum)
+foreach(kernel scale racy far_race long_sum)
   set(module ${PROJECT_BINARY_DIR}/tests/shaders/${kernel}.spv)
   add_custom_command(OUTPUT ${module} DEPENDS scale.comp
                      COMMAND ${GLSLC} --target-env=vulkan1.2 -Werror -DKERNEL_${kernel} -o ${module}

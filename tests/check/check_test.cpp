@@ -95,6 +95,20 @@ TEST_F(Check, BlamesARaceOnTheShader) {
   EXPECT_THAT(sandbox.vkvet({"policy"}).out, Not(HasSubstr("ended in")));
 }
 
+TEST_F(Check, DoesNotBlameTheDriverForARaceWithAWorkgroupThatWasNotJudged) {
+  const std::string folder = write_case(R"({"shader": "scale.spv", "grid": [60000], "push_constants": [0.25],
+                                           "buffers": [{"bytes": 3840000, "seed": 7}, {"bytes": 3840000}]})",
+                                        "far_race");
+  const Finished finished = sandbox.vkvet({"check", "--json", "--budget", "0.01", "--case", folder});
+  EXPECT_THAT(findings_of(finished), ElementsAre(Not("driver_fault"))) << finished.out;
+}
+
+TEST_F(Check, TellsDoctorOfAnUndefinedShader) {
+  const Finished finished = sandbox.vkvet({"doctor", "--json", "--", engine, shader("racy")});
+  EXPECT_EQ(finished.json().at("has_undefined_shader"), true);
+  EXPECT_THAT(finished.err, HasSubstr("One of its shaders is undefined"));
+}
+
 TEST_F(Check, IsNoProbe) {
   ASSERT_EQ(check_engine().exit_code, 0);
   EXPECT_THAT(sandbox.vkvet({"exec", "--", "true"}).err, HasSubstr("never probed"));

@@ -11,6 +11,10 @@ void main() {
   const uint index = gl_GlobalInvocationID.x;
 #ifdef KERNEL_racy
   results[index / 2] = values[index] * FACTOR + term;
+#elif defined(KERNEL_far_race)
+  // One workgroup, which no small sample has, overwrites the first one's results.
+  const uint place = gl_WorkGroupID.x == 41337 ? gl_LocalInvocationID.x : index;
+  results[place] = values[index] * FACTOR + term;
 #elif defined(KERNEL_long_sum)
   // The terms nearly cancel, so the bound is many times the sum.
   float16_t total = 0.hf;

@@ -33,8 +33,8 @@ struct Diagnosis {
   Conclusion conclusion = Conclusion::kInterrupted;
   std::vector<ProgramAttempt> attempts;
   OwnCheck own_check = OwnCheck::kNotMade;
-  LayerReport vulkan;          // Of the first run that created a device, or else of the first.
-  std::string last_lines;      // Of the first run that failed.
+  LayerReport vulkan;      // Of the first run that created a device, or else of the first.
+  std::string last_lines;  // Of the first run that failed.
   bool has_undefined_shader = false;
   bool input_is_open = false;  // See ProgramRunner.
   // Hidden in every run, since they are expected to reset the GPU.

@@ -131,7 +131,7 @@ Cause cause_of(const ShownFailure& failure, const ExplainedDevice& device, std::
     Cause cause = cause_from_rule(rule, first.is_likely ? Confidence::kLikely : Confidence::kPossible);
     const bool is_watchdog = rule.effect.cap.contains("submission_ms") || rule.effect.cap.contains("submission_flops");
     if (!first.is_likely && failure.error.symptom == Symptom::kDeviceLost && !is_watchdog) {
-      cause.text += " Or else a submission outlasted the GPU's watchdog.";
+      cause.text.insert(0, "A submission outlasted the GPU's watchdog, or else this: ");
     }
     return cause;
   }

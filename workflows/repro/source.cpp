@@ -71,7 +71,8 @@ ReproSource source_of_own_result(const Run& run, const Result& result, const Dev
   source.plan_files = reproduction_files(result, run.capabilities);
   PlanCases cases = plan_cases(result, run.capabilities, result.seed.value_or(run.seed), kTimeForPlan);
   source.dispatches = std::move(cases.dispatches);
-  if (source.local && reset_risk(policy_from(refreshed_policy_file(), {run.device, run.setup, run.capabilities}), result)) {
+  if (source.local &&
+      reset_risk(policy_from(refreshed_policy_file(), {run.device, run.setup, run.capabilities}), result)) {
     for (ShaderCase& dispatch : source.dispatches) {
       dispatch.may_reset_gpu = true;
     }
