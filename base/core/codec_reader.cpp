@@ -62,7 +62,7 @@ std::string_view Reader::take_name(Names& names) {
   }
   const std::string_view name = read_text(header).bytes;
   expect_sound_record(!name.empty());
-  bytes_.spend(sizeof name);
+  bytes_.spend(sizeof(std::string_view));
   return names.fresh.names.emplace_back(name);
 }
 

@@ -99,7 +99,7 @@ TEST_F(Check, DoesNotBlameTheDriverForARaceWithAWorkgroupThatWasNotJudged) {
   const std::string folder = write_case(R"({"shader": "scale.spv", "grid": [60000], "push_constants": [0.25],
                                            "buffers": [{"bytes": 3840000, "seed": 7}, {"bytes": 3840000}]})",
                                         "far_race");
-  const Finished finished = sandbox.vkvet({"check", "--json", "--budget", "0.01", "--case", folder});
+  const Finished finished = sandbox.vkvet({"check", "--json", "--budget", "1", "--case", folder});
   EXPECT_THAT(findings_of(finished), ElementsAre(Not("driver_fault"))) << finished.out;
 }
 

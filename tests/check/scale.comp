@@ -12,9 +12,13 @@ void main() {
 #ifdef KERNEL_racy
   results[index / 2] = values[index] * FACTOR + term;
 #elif defined(KERNEL_far_race)
-  // One workgroup, which no small sample has, overwrites the first one's results.
+  // One workgroup overwrites the first one's results, and the loop leaves the reference no time to get to it.
+  uint state = index;
+  for (uint step = 0; step < 400; ++step) {
+    state = state * 1664525 + step;
+  }
   const uint place = gl_WorkGroupID.x == 41337 ? gl_LocalInvocationID.x : index;
-  results[place] = values[index] * FACTOR + term;
+  results[place] = values[index] + float(state % 1024) + term;
 #elif defined(KERNEL_long_sum)
   // The terms nearly cancel, so the bound is many times the sum.
   float16_t total = 0.hf;
