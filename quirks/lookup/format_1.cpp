@@ -81,7 +81,7 @@ class Reader {
   void read(SharedText& shared) {
     std::string text;
     read(text);
-    shared = std::move(text);
+    shared = text;
   }
 
   void read(Device& device) {
