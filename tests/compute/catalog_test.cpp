@@ -13,7 +13,6 @@
 namespace vkvet {
 namespace {
 
-using testing::Contains;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
