@@ -8,7 +8,7 @@ namespace {
 // A part of a variable whose place is not known before it runs. The step's first operand is the offset.
 struct Indexed {
   const Instruction* site = nullptr;
-  const Variable* variable = nullptr;
+  std::string name;  // A copy, since steps outlive the translator and its variables.
   Slots slots;
   std::uint32_t count = 0;
 
@@ -29,7 +29,7 @@ std::optional<std::uint32_t> common_offset(const Workgroup& workgroup, Reg reg) 
 
 // Returns the doubt of what a read gives.
 Doubt announce_stray(Workgroup& workgroup, const Indexed& part, Access::Kind kind, std::uint32_t lane) {
-  const Region region{.kind = Region::Kind::kLocal, .name = part.variable->name};
+  const Region region{.kind = Region::Kind::kLocal, .name = part.name};
   workgroup.offsets()[lane] = kOutsideArray;
   Access access{
       .site = part.site, .kind = kind, .region = &region, .lanes = {&lane, 1}, .offsets = workgroup.offsets()};
@@ -84,7 +84,7 @@ void store_indexed(const Indexed& part, Workgroup& workgroup, const Step& step) 
 
 Indexed part_at(Translator& translator, const Instruction& site, const Value& pointer) {
   return {.site = &site,
-          .variable = pointer.variable,
+          .name = pointer.variable->name,
           .slots = *pointer.variable->slots,
           .count = static_cast<std::uint32_t>(translator.pointee(pointer).registers)};
 }
