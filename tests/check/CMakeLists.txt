@@ -14,4 +14,10 @@ target_link_libraries(varied_engine PRIVATE Vulkan::Vulkan)
 
 vkvet_tests(check)
 target_compile_definitions(check_test PRIVATE C_COMPILER="${CMAKE_C_COMPILER}" VULKAN_INCLUDE="${Vulkan_INCLUDE_DIR}")
+# Only a sanitized program can load a sanitized fault layer.
+set(sanitize_option -fno-sanitize=all)
+if(VKVET_SANITIZE)
+  set(sanitize_option -fsanitize=${VKVET_SANITIZE})
+endif()
+target_compile_definitions(check_test PRIVATE SANITIZE_OPTION="${sanitize_option}")
 add_dependencies(check_test varied_engine trusting_runtime vkvet VkLayer_vkvet_fault)

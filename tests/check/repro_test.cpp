@@ -23,8 +23,9 @@ class Reproduction : public CheckFixture {
   void build() const {
     const fs::path include = VULKAN_INCLUDE;
     const std::string libraries = include.parent_path() / "lib";
-    const Finished built = sandbox.run({C_COMPILER, "-std=c99", "-Wall", "-Werror", "-I", include, "bug/replay.c", "-L",
-                                        libraries, "-Wl,-rpath," + libraries, "-lvulkan", "-o", "replay"});
+    const Finished built =
+        sandbox.run({C_COMPILER, SANITIZE_OPTION, "-std=c99", "-Wall", "-Werror", "-I", include, "bug/replay.c", "-L",
+                     libraries, "-Wl,-rpath," + libraries, "-lvulkan", "-o", "replay"});
     ASSERT_EQ(built.exit_code, 0) << built.err;
   }
 
