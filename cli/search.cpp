@@ -104,7 +104,7 @@ Exit search(Options options) {
 Action declare(CLI::App& command) {
   const auto options = std::make_shared<Options>();
   command.add_option("terms", options->terms,
-                     "Extensions, features, limits, matrix shapes, drivers, ids and parts of names");
+                     "Extensions, features, limits, matrix shapes, drivers, ids, systems and parts of names");
   command.add_flag("--all-versions", options->search.all_versions, "List every driver build, not each GPU's newest");
   command.add_flag("--unreported", options->search.unreported, "List instead those whose reports do not say");
   command.add_option("--limit", options->search.limit, "Print at most this many rows")

@@ -2,16 +2,18 @@
 
 #include <algorithm>
 
+#include "base/core/codec.hpp"
 #include "base/text/text.hpp"
 #include "base/text/word_filter.hpp"
 #include "db/runs/purge.hpp"
 #include "quirks/formats/plain_names.hpp"
 #include "quirks/model/driver.hpp"
+#include "quirks/model/fields.hpp"
 
 namespace vkvet {
 namespace {
 
-std::string keywords_of(const Device& device) {
+std::string model_keywords(const Device& device) {
   std::string keywords = driver_name(device).value_or("");
   if (device.driver_info.value_or("").find("Mesa") != std::string::npos) {
     keywords += " mesa";
@@ -29,9 +31,21 @@ std::string keywords_of(const Device& device) {
   return lower_case(keywords);
 }
 
+// The OS of each row of `devices`. One driver may serve a GPU on several.
+std::vector<std::string> load_systems(Connection& db, std::size_t rows) {
+  std::vector<std::string> systems(rows);
+  for (Query device = db.query("SELECT row, device FROM devices"); device.next();) {
+    systems.at(static_cast<std::size_t>(device.integer(0))) =
+        lower_case(decode<Device>(device.blob(1)).os.value_or(""));
+  }
+  return systems;
+}
+
 std::vector<SearchIndex::Model> load_models(Connection& db, const std::vector<bool>& has_report) {
+  const std::vector<std::string> systems = load_systems(db, has_report.size());
   std::vector<SearchIndex::Model> models;
   std::string model_key;
+  std::string keywords;
   std::string raw_name;
   std::string name;
   for (Query device = db.query("SELECT row, model, name, driver, version FROM devices INDEXED BY devices_by_model "
@@ -39,7 +53,8 @@ std::vector<SearchIndex::Model> load_models(Connection& db, const std::vector<bo
        device.next();) {
     if (models.empty() || device.blob(1) != model_key) {
       model_key = device.blob(1);
-      models.push_back({.driver = device.text(3), .keywords = keywords_of(load_device(db, device.integer(0)).device)});
+      keywords = model_keywords(load_device(db, device.integer(0)).device);
+      models.push_back({.driver = device.text(3)});
     }
     if (device.blob(2) != raw_name) {
       raw_name = device.blob(2);
@@ -47,7 +62,11 @@ std::vector<SearchIndex::Model> load_models(Connection& db, const std::vector<bo
     }
     const auto row = static_cast<std::size_t>(device.integer(0));
     std::vector<SearchIndex::Entry>& entries = models.back().entries;
-    entries.push_back({.row = row, .name = name, .version = device.text(4), .has_report = has_report[row]});
+    entries.push_back({.row = row,
+                       .name = name,
+                       .version = device.text(4),
+                       .keywords = concat(keywords, " ", systems[row]),
+                       .has_report = has_report[row]});
     // Of one version, the build without a set-up stands for the GPU.
     for (auto entry = entries.end() - 1; entry != entries.begin() && entry->has_report; --entry) {
       if (std::prev(entry)->has_report || std::prev(entry)->version != entry->version) {

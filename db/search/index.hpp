@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -14,14 +15,17 @@ struct SearchIndex {
     std::size_t row = 0;
     std::string name;
     std::string version;
+    std::string keywords;     // Its driver, its vendor, its ids and its OS.
     bool has_report = false;  // A build that was probed only under a set-up has none.
   };
 
   // A GPU under one driver.
   struct Model {
     std::string driver;
-    std::string keywords;        // Its driver, its vendor and its ids.
     std::vector<Entry> entries;  // The newest driver first.
+
+    // Under any of its drivers.
+    bool has_name(std::string_view name) const { return std::ranges::count(entries, name, &Entry::name) > 0; }
   };
 
   struct FactName {

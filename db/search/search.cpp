@@ -12,6 +12,7 @@ using Entry = SearchIndex::Entry;
 
 // A SearchHit before its device is loaded.
 struct Found {
+  bool is_named = false;  // The words are its GPU's whole name.
   const Entry* entry = nullptr;
   std::size_t builds = 1;
   std::string_view since;
@@ -28,6 +29,7 @@ class Finder {
         add_model(model);
       }
     }
+    std::ranges::stable_partition(found, &Found::is_named);
   }
 
   Advertised answer_of(const Entry& entry) const {
@@ -46,11 +48,12 @@ class Finder {
 
  private:
   void add_model(const SearchIndex::Model& model) {
+    const bool is_named = model.has_name(terms.name);
     const Entry* newest = nullptr;
     bool is_listed = false;
     for (const Entry& entry : model.entries) {
       const bool can_answer = entry.has_report || terms.capabilities.empty();
-      if (!can_answer || !terms.words.matches({entry.name, model.keywords, entry.version})) {
+      if (!can_answer || !terms.words.matches({entry.name, entry.keywords, entry.version})) {
         continue;
       }
       newest = newest != nullptr ? newest : &entry;
@@ -68,7 +71,8 @@ class Finder {
         hit.since = entry.version.empty() ? hit.since : entry.version;
       } else {
         const bool is_newest = search_->all_versions || search_->unreported || entry.version == newest->version;
-        found.push_back({.entry = &entry, .since = entry.version, .newer = is_newest ? nullptr : newest});
+        found.push_back(
+            {.is_named = is_named, .entry = &entry, .since = entry.version, .newer = is_newest ? nullptr : newest});
         is_listed = !search_->all_versions;
       }
     }

@@ -96,9 +96,7 @@ bool is_shape(std::string_view text) {
 
 bool is_a_stored_name(std::string_view text, const SearchIndex& index) {
   const std::string name = normalised(text);
-  return std::ranges::any_of(index.models, [&](const SearchIndex::Model& model) {
-    return std::ranges::count(model.entries, name, &SearchIndex::Entry::name) > 0;
-  });
+  return std::ranges::any_of(index.models, [&](const SearchIndex::Model& model) { return model.has_name(name); });
 }
 
 class TermReader {
@@ -119,6 +117,8 @@ class TermReader {
       read_fact(text, rest, *fact);
     } else if (name == "driver" && rest.starts_with('=')) {
       read_driver(text, rest.substr(1));
+    } else if (name == "os" && rest.starts_with('=')) {
+      words_.emplace_back(rest.substr(1));
     } else if (!rest.empty() || name.starts_with("vk_")) {
       refuse(text.substr(0, name.size()));
     } else {
@@ -131,8 +131,9 @@ class TermReader {
   SearchTerms finish() && {
     const std::string words = join(words_, " ");
     terms_.words = WordFilter(words);
+    terms_.name = normalised(words);
     if (!terms_.words.empty()) {
-      terms_.meanings.push_back({words, "is in the device's name, vendor or ids, or in its driver or version"});
+      terms_.meanings.push_back({words, "is in the device's name, vendor or ids, or in its driver, version or OS"});
     }
     return std::move(terms_);
   }

@@ -34,7 +34,8 @@ struct TermMeaning {
 struct SearchTerms {
   std::vector<TermMeaning> meanings;
   std::vector<CapabilityTerm> capabilities;
-  WordFilter words{""};  // The rest, for a device's name, driver, version, vendor and ids.
+  WordFilter words{""};  // The rest, for a device's name, driver, version, vendor, ids and OS.
+  std::string name;      // Those words, normalised(). The GPUs with this very name come first.
   std::string driver;    // From "driver=NAME".
 };
 

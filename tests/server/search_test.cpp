@@ -33,11 +33,12 @@ class Searching : public ServiceTest {
   }
 
   void add(std::string_view name, std::string_view driver, std::uint32_t device_id, std::uint32_t major,
-           const Capabilities& capabilities) {
+           const Capabilities& capabilities, const char* os = "linux") {
     Device device{.name = std::string(name),
                   .device_id = device_id,
                   .driver_id = driver_id_named(driver),
-                  .driver_version = major << 22};
+                  .driver_version = major << 22,
+                  .os = os};
     device.vendor_id = vendor_of(device);
     Transaction db = service.history.write();
     CapabilityWriter writer(db);
@@ -72,6 +73,23 @@ TEST_F(Searching, EveryStoredGpuFindsItselfByName) {
     ++devices;
   });
   EXPECT_EQ(devices, 10);
+}
+
+TEST_F(Searching, AWholeNameComesBeforeTheNamesThatHoldItsWords) {
+  add("Radeon RX 7900", "radv", 0x7448, 25, {});
+  EXPECT_THAT(names("radeon rx 7900"), ElementsAre("Radeon RX 7900", kRadeon));
+  EXPECT_THAT(names("rx 7900"), ElementsAre(kRadeon, "Radeon RX 7900"));
+}
+
+TEST_F(Searching, AnOsChoosesAmongTheBuildsOfOneGpu) {
+  add(kHopper, "nvidia", 0x2330, 570, {}, "windows");
+  for (const char* terms : {"nvidia Windows", "os=windows"}) {
+    const SearchAnswer answer = ask({terms});
+    EXPECT_EQ(answer.matching_builds, 1) << terms;
+    EXPECT_EQ(answer.hits.at(0).device.device.os, "windows") << terms;
+  }
+  EXPECT_EQ(ask({"h100 linux"}).hits.at(0).builds, 1);
+  EXPECT_THAT(names("intel windows"), IsEmpty());
 }
 
 TEST_F(Searching, WordsAreForgiven) {
