@@ -22,9 +22,9 @@ struct Options {
 };
 
 std::vector<Run> read_runs(const std::string& file) {
-  const std::string text = read_text(file, kMostRunFileBytes);
+  std::string text = read_text(file, kMostRunFileBytes);
   try {
-    std::vector<Run> runs = parse_runs_document(text);
+    std::vector<Run> runs = parse_runs_document(std::move(text));
     if (runs.empty()) {
       throw InputError("it holds no run");
     }

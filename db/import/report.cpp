@@ -109,9 +109,9 @@ FileContents read_report_file(const std::filesystem::path& path, const LogReader
   const std::string bytes = read_file(path, may_be_runs_document(path) ? kMostRunFileBytes : kMaxReportBytes);
   try {
     if (starts_as_runs_document(bytes)) {
-      const std::string text = decode_text(bytes);
+      std::string text = decode_text(bytes);
       if (bytes.size() > kMostSlowlyReadRunBytes || trimmed(text).ends_with('}')) {
-        return only_runs(parse_runs_document(text));
+        return only_runs(parse_runs_document(std::move(text)));
       }
     }
     return read_reports(bytes, read_log);

@@ -26,8 +26,8 @@ void from_json(const Json& json, Run& run);
 // The document that `probe --output` writes: {"format": "vkvet-runs", "version": 1, "runs": [...]}.
 Json runs_document(std::span<const Run> runs);
 std::vector<Run> read_runs_document(const Json& document);
-// The same from UTF-8 text, and much sooner than through parse_json().
-std::vector<Run> parse_runs_document(const std::string& text);
+// The same from UTF-8 text, and much sooner than through parse_json(). The text is freed before the runs are made.
+std::vector<Run> parse_runs_document(std::string text);
 
 // For Run::started.
 std::string utc_now();

@@ -26,6 +26,13 @@ std::vector<Run> scrubbed(std::vector<Run> runs) {
   return runs;
 }
 
+// The parser's index of the text, which is nearly as large, goes with it.
+simdjson::error_code parse_into(simdjson::dom::document& document, const std::string& text) {
+  simdjson::dom::parser parser;
+  const simdjson::error_code error = parser.allocate(text.size(), kMaxJsonDepth);
+  return error != simdjson::SUCCESS ? error : parser.parse_into_document(document, text).error();
+}
+
 }  // namespace
 
 template <>
@@ -47,20 +54,18 @@ Json runs_document(std::span<const Run> runs) {
 
 std::vector<Run> read_runs_document(const Json& document) { return scrubbed(read_json<Document>(document).runs); }
 
-std::vector<Run> parse_runs_document(const std::string& text) {
-  simdjson::dom::parser parser;
-  simdjson::dom::element root;
-  simdjson::error_code error = parser.allocate(text.size(), kMaxJsonDepth);
-  if (error == simdjson::SUCCESS) {
-    error = parser.parse(text).get(root);
-  }
+std::vector<Run> parse_runs_document(std::string text) {
+  simdjson::dom::document document;
+  const simdjson::error_code error = parse_into(document, text);
   if (error != simdjson::SUCCESS && text.size() > kMostDiagnosedBytes) {
     throw InputError(concat("malformed JSON: ", simdjson::error_message(error)));
   }
   if (error != simdjson::SUCCESS) {
     return read_runs_document(parse_json(text));  // Which says what is wrong, and where.
   }
-  return scrubbed(read_json<Document>(FastJson{root}).runs);
+  text.clear();
+  text.shrink_to_fit();
+  return scrubbed(read_json<Document>(FastJson{document.root()}).runs);
 }
 
 }  // namespace vkvet

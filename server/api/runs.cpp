@@ -16,8 +16,8 @@ std::vector<std::string> purged_among(Connection& db, std::vector<std::string> i
   return ids;
 }
 
-Response upload(Service& service, const Request& request) {
-  std::vector<Run> runs = parse_runs_document(request.body);
+Response upload(Service& service, Request& request) {
+  std::vector<Run> runs = parse_runs_document(std::move(request.body));
   if (runs.empty()) {
     throw InputError("the document holds no run");
   }

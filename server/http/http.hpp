@@ -55,7 +55,8 @@ Response json_response(const Json& json, int status = kOk);
 // The response with this ETag, or 304 if the client has it. Caches may keep it, and must ask whether it is current.
 Response cacheable(const Request& request, std::string_view etag, Response response);
 
-using Handler = std::function<Response(Service&, const Request&)>;
+// It may take the request's body.
+using Handler = std::function<Response(Service&, Request&)>;
 
 struct Route {
   std::string_view method;  // "GET", which serves HEAD too, or "POST".
