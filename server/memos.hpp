@@ -73,6 +73,7 @@ struct BuildCondition {
   Health health;
   std::size_t failures = 0;
   std::size_t inherited_failures = 0;
+  std::size_t program_failures = 0;
 };
 
 // What is too slow to derive for every request. The server's rules do not change while it runs.
@@ -83,7 +84,7 @@ struct Memos {
   Memo<std::map<std::string, RuleState>> rule_states{1024};
   Memo<BuildCondition> conditions{1024};
   Memo<Json> transitions{96};
-  Memo<Json> engines{96};
+  Memo<Json> programs{96};
   Memo<Json> rule_settings{1024};
   Memo<std::map<std::string, CaseVariants>> cases{96};
   Memo<std::vector<Reach>> reach{1};

@@ -18,7 +18,7 @@ std::vector<ListedBuild> list_build_rows(Connection& db) {
 
 std::map<std::string, CaseVariants> list_cases(Connection& db, std::span<const Build> builds) {
   struct Times {
-    std::size_t count = 0;
+    std::vector<std::int64_t> builds;
     double longest_us = 0;
   };
   std::map<std::int64_t, Times> tests;
@@ -29,7 +29,9 @@ std::map<std::string, CaseVariants> list_cases(Connection& db, std::span<const B
                       {build.row});
          rows.next();) {
       Times& times = tests[rows.integer(0)];
-      times.count += rows.is_null(1) ? 0 : 1;
+      if (!rows.is_null(1)) {
+        times.builds.push_back(build.row);
+      }
       times.longest_us = std::max(times.longest_us, rows.real(1).value_or(0));
     }
   }
@@ -40,18 +42,18 @@ std::map<std::string, CaseVariants> list_cases(Connection& db, std::span<const B
     const ResultId id = ResultId::parse(row.blob(0));
     CaseVariants& listed = cases[std::string(id.case_id)];
     listed.variants.emplace_back(id.variant.value_or(""));
-    listed.timed_results += times.count;
+    listed.timed_on.insert(times.builds.begin(), times.builds.end());
     listed.longest_us = std::max(listed.longest_us, times.longest_us);
   }
   return cases;
 }
 
-std::map<std::string, OutcomeCounts> count_engine_results(Connection& db, const Build& build) {
+std::map<std::string, OutcomeCounts> count_engine_results(Connection& db, std::int64_t device_row) {
   std::map<std::string, OutcomeCounts> engines;
   // None of our own ids has a colon.
   for (Query rows = db.query("SELECT name, outcome FROM standing_results s CROSS JOIN tests t ON t.row = s.test "
                              "CROSS JOIN results USING (run, test, position) WHERE device = ? AND instr(name, ':')",
-                             {build.row});
+                             {device_row});
        rows.next();) {
     const auto outcome = static_cast<Outcome>(std::ranges::find(kOutcomeNames, rows.blob(1)) - kOutcomeNames.begin());
     OutcomeCounts& counts = engines[std::string(text_before(rows.blob(0), ':'))];

@@ -3,6 +3,7 @@
 // Lists for a person to choose from. They read no run and no device's record, so they are quick on a large fleet.
 
 #include <map>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -20,7 +21,7 @@ std::vector<ListedBuild> list_build_rows(Connection& db);
 
 struct CaseVariants {
   std::vector<std::string> variants;  // Those that one of the builds supports, in the order that they were first seen.
-  std::size_t timed_results = 0;
+  std::set<std::int64_t> timed_on;    // The rows of the builds on which a variant has a time.
   double longest_us = 0;
 };
 
@@ -33,6 +34,6 @@ struct OutcomeCounts {
 };
 
 // The standing results on the build that are not of our kernels, by their engine.
-std::map<std::string, OutcomeCounts> count_engine_results(Connection& db, const Build& build);
+std::map<std::string, OutcomeCounts> count_engine_results(Connection& db, std::int64_t device_row);
 
 }  // namespace vkvet

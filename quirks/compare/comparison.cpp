@@ -207,6 +207,11 @@ std::string subject_of(const Result& result) {
   return result.engine.empty() ? lasting_id(result) : result.engine + ":" + result.id();
 }
 
+std::string finding_of(const Result& result) {
+  const auto trait = result.traits.find("finding");
+  return trait != result.traits.end() ? trait->second : "";
+}
+
 std::string_view outcome_name(const Result& result) {
   const bool is_finding = result.skip == SkipReason::kShaderFault || result.skip == SkipReason::kUndecided;
   return is_finding ? to_string(*result.skip) : to_string(result.outcome);

@@ -32,6 +32,9 @@ std::string describe_outcome(const Result& result);
 // What tells a result from the others of its run: its lasting_id(), after "ENGINE:" if it is an engine's.
 std::string subject_of(const Result& result);
 
+// What `check` found of a program's shader, such as "shader_fault". Empty for any other result.
+std::string finding_of(const Result& result);
+
 // One line of a comparison.
 struct Change {
   std::string subject;  // A result's id, a trait's, or a capability's name.

@@ -52,9 +52,13 @@ bool fits(const Rule& rule, const Result& failure) {
   if (rule.kind != rule_kind_of(failure.outcome)) {
     return false;
   }
-  // Another engine's test does not say which features it used.
+  // Another engine's test does not say which features it used. A shader that `check` recorded does.
+  const bool is_recorded = !finding_of(failure).empty();
+  if (is_recorded && !rule.features.empty()) {
+    return std::ranges::find_first_of(failure.features, rule.features) != failure.features.end();
+  }
   const bool denies_something = !rule.effect.deny.empty() || !rule.effect.deny_variants.empty();
-  if (failure.engine.empty() && denies_something) {
+  if ((failure.engine.empty() || is_recorded) && denies_something) {
     return denies_variant(rule, failure.family, failure.variant, failure.features);
   }
   return explains(rule, failure.id());
@@ -113,7 +117,11 @@ std::vector<FailureGroup> FailureCauses::group(std::span<const Result* const> re
   for (const Result* result : results) {
     if (fails(*result)) {
       Cause cause{.outcome = result->outcome, .blamed = blame_for(*result)};
-      cause.look = cause.blamed.empty() ? look_of(*result) : "";
+      // Nothing is blamed for a program's failures, and one fault breaks shaders of many names.
+      const Rule* rule = result->engine.empty() ? nullptr : rule_for(*result);
+      if (cause.blamed.empty()) {
+        cause.look = rule != nullptr ? rule->name : look_of(*result);
+      }
       by_cause[cause].push_back(result);
     }
   }

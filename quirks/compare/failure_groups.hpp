@@ -24,7 +24,7 @@ class FailureCauses {
   explicit FailureCauses(const Policy& policy);
 
   // Groups the results that failed: those with one outcome and the same blame, or where nothing is blamed, those that
-  // look alike. The largest group comes first.
+  // look alike or, of a program's, fit one rule. The largest group comes first.
   std::vector<FailureGroup> group(std::span<const Result* const> results) const;
   std::vector<FailureGroup> group(std::span<const Result> results) const;
 

@@ -13,6 +13,7 @@
 #include "quirks/formats/reproduction.hpp"
 #include "quirks/formats/run_json.hpp"
 #include "quirks/policy/pick.hpp"
+#include "server/pages/causes.hpp"
 #include "server/pages/compiler.hpp"
 #include "server/pages/programs.hpp"
 #include "server/pages/timing.hpp"
@@ -26,11 +27,9 @@ constexpr std::int64_t kLatestRuns = 5;
 
 Json abridged_policy_json(const Policy& policy) {
   Json json = policy_json(policy);
-  json.erase("families");
-  Json& failures = json["failures"];
-  const std::size_t all = failures.size();
-  failures.erase(failures.begin() + static_cast<std::ptrdiff_t>(std::min(all, kMostListed)), failures.end());
-  json["failure_count"] = all;
+  for (const char* shown_otherwise : {"families", "failures", "causes"}) {
+    json.erase(shown_otherwise);
+  }
   return json;
 }
 
@@ -84,7 +83,7 @@ Run latest_probe(Connection& db, std::span<const RunSummary> runs) {
   return run;
 }
 
-void add_measurements(Json& page, const PageContext& context, const Build& build) {
+void add_measurements(Json& page, const PageContext& context, const Build& build, const Policy& policy) {
   Connection& db = context.db;
   const std::vector<Build> versions = versions_around(db, build);
   const std::optional<Build> previous = previous_build(db, build);
@@ -93,11 +92,10 @@ void add_measurements(Json& page, const PageContext& context, const Build& build
   page["build"] = {
       {"line", build.lineage}, {"runs", build.runs}, {"previous", previous ? Json(previous->key) : Json()}};
   page["runs"] = runs;
-  page["timing"] = timing_json(context, versions);
+  page["timing"] = timing_json(context, build, versions);
   page["transitions"] = *context.memos.transitions.get(build.lineage, lineage_stamp(db, build.lineage),
                                                        [&] { return transitions_json(db, build); });
-  page["checks"] = list_runs(db, {.build = build.key, .suite = "check", .limit = kLatestRuns});
-  page["engines"] = engines_json(context, build);
+  page["programs"] = programs_json(context, build, policy);
   const Run probe = latest_probe(db, runs);
   page["capabilities"] = probe.capabilities;
   page["compiler"] = compiler_json(probe);
@@ -112,11 +110,12 @@ Json device_page(const PageContext& context) {
   const std::shared_ptr<const Policy> policy = policy_of(context, stored);
   Json page = stored_device_json(stored);
   page["policy"] = abridged_policy_json(*policy);
+  page["failures"] = standing_causes_json(*policy);
   page["kernels"] = kernels_json(*policy);
   page["advice"] = advice_json(context.advise(*policy));
   page["selector"] = device_selector(stored.device);
   if (const std::optional<Build> build = probed_build(context.db, stored.key)) {
-    add_measurements(page, context, *build);
+    add_measurements(page, context, *build, *policy);
   } else {
     const std::vector<StoredDevice> reported = versions_of(context.db, stored, kMostVersions);
     page["versions"] = versions_json(reported | std::views::reverse);

@@ -15,8 +15,12 @@ constexpr std::int64_t kLatestRuns = 8;
 std::shared_ptr<const BuildCondition> condition_of(const PageContext& context, const LineageChanges& lineage) {
   return context.memos.conditions.get(lineage.newest.key, lineage_stamp(context.db, lineage.lineage), [&] {
     const std::shared_ptr<const Policy> policy = policy_of(context, lineage.newest);
-    return BuildCondition{
+    BuildCondition condition{
         .health = policy->health, .failures = policy->faults.size(), .inherited_failures = policy->inherited.size()};
+    for (const auto& [engine, counts] : count_engine_results(context.db, lineage.newest.row)) {
+      condition.program_failures += counts.failed;
+    }
+    return condition;
   });
 }
 
@@ -28,6 +32,7 @@ Json card_json(const PageContext& context, const LineageChanges& lineage) {
   card["health_reason"] = condition->health.reason;
   card["failures"] = condition->failures;
   card["inherited_failures"] = condition->inherited_failures;
+  card["program_failures"] = condition->program_failures;
   card["latest_run"] = list_runs(context.db, {.build = lineage.newest.key, .limit = 1}).at(0);
   return card;
 }

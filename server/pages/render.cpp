@@ -101,6 +101,7 @@ const std::map<std::string, Json (*)(const Json&)> kFunctions{
     {"part_of", [](const Json& name) -> Json { return wider_feature(name.get<std::string>()); }},
     {"ratio", [](const Json& value) -> Json { return formatted("{:.2f}×", value.get<double>()); }},
     {"short", [](const Json& value) -> Json { return value.get<std::string>().substr(0, 8); }},
+    {"steps", [](const Json& id) -> Json { return split(id.get_ref<const std::string&>(), '/'); }},
     {"time", [](const Json& value) -> Json { return time_text(value); }},
     {"url", [](const Json& value) -> Json { return url_encoded(value.get<std::string>()); }},
     {"vendor", [](const Json& value) -> Json { return vendor_title(value.get<std::uint32_t>()); }},

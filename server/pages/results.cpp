@@ -10,6 +10,7 @@
 #include "quirks/model/driver.hpp"
 #include "quirks/model/feature.hpp"
 #include "quirks/model/shader_cases.hpp"
+#include "server/pages/causes.hpp"
 #include "server/pages/compiler.hpp"
 #include "server/routes.hpp"
 
@@ -21,14 +22,17 @@ constexpr std::size_t kMostVariants = 64;
 
 using Case = std::vector<const Result*>;
 
+// Each recorded shader is a family of its own, and they read better in one table.
 std::string family_title(const Result& result) {
+  if (!finding_of(result).empty()) {
+    return concat(result.engine, ": recorded shaders");
+  }
   return result.engine.empty() ? result.family : concat(result.engine, ":", result.family);
 }
 
-// What `check` found of a program's dispatch, such as "shader_fault". Empty for any other result.
-std::string finding_of(const Result& result) {
-  const auto trait = result.traits.find("finding");
-  return trait != result.traits.end() ? trait->second : "";
+// A run stores an undefined shader as skipped, since the driver did not fail.
+bool is_problem(const Result& result) {
+  return fails(result) || finding_of(result) == to_string(SkipReason::kShaderFault);
 }
 
 // The cases in which some result fits the filters, by family and size. The others of its case are there to compare
@@ -38,7 +42,8 @@ std::vector<Case> chosen_cases(const Request& request, const Run& run) {
   const std::string feature = request.text("feature");
   const WordFilter words(request.text("q"));
   const std::string build =
-      concat(driver_name(run.device).value_or(""), " ", driver_version(run.device).value_or(Version()).text);
+      concat(driver_name(run.device).value_or(""), " ", driver_version(run.device).value_or(Version()).text, " ",
+             run.device.os.value_or(""));
   const auto fits_words = [&](const Result& result) {
     if (words.empty()) {
       return true;
@@ -49,7 +54,7 @@ std::vector<Case> chosen_cases(const Request& request, const Run& run) {
   };
   const bool only_failures = request.flag("failures");
   const auto fits = [&](const Result* result) {
-    return (family.empty() || result->family == family) && (!only_failures || fails(*result)) &&
+    return (family.empty() || result->family == family) && (!only_failures || is_problem(*result)) &&
            (feature.empty() || std::ranges::count(result->features, feature) > 0) && fits_words(*result);
   };
   std::map<std::tuple<std::string, Size, std::string_view>, Case> all;
@@ -141,18 +146,29 @@ Json decisions_json(const Request& request, const Policy& policy) {
   return decisions;
 }
 
+// Null if none of the cases has a failure, which spares deriving the policy.
+Json failures_json(const PageContext& context, const StoredDevice& device, std::span<const Case> cases,
+                   std::string_view source) {
+  std::vector<const Result*> failed;
+  for (const Case& results : cases) {
+    std::ranges::copy_if(results, std::back_inserter(failed), [](const Result* result) { return fails(*result); });
+  }
+  return failed.empty() ? Json() : result_causes_json(*policy_of(context, device), failed, source);
+}
+
 }  // namespace
 
 Json results_page(const PageContext& context) {
   const Request& request = context.request;
   Json page;
+  StoredDevice device;
   Run run;
   std::string source;
   if (request.text("run").empty()) {
     const Build build = find_build(context.db, request.required("device"));
     run = standing_results(context.db, build);
     source = concat("device=", build.key);
-    page = stored_device_json(build);
+    device = find_device(context.db, build.key);
     page["run"] = nullptr;
     const std::shared_ptr<const Policy> policy = policy_of(context, build);
     page["decisions"] = decisions_json(request, *policy);
@@ -161,12 +177,14 @@ Json results_page(const PageContext& context) {
     const RunSummary summary = find_run(context.db, request.text("run"));
     run = load_run_row(context.db, summary.row);
     source = concat("run=", summary.id);
-    page = stored_device_json(summary.device);
+    device = summary.device;
     page["run"] = summary;
     page["decisions"] = Json::array();
     page["broken_reason"] = nullptr;
   }
+  page.update(stored_device_json(device));
   const std::vector<Case> cases = chosen_cases(request, run);
+  page["failures"] = failures_json(context, device, cases, source);
   std::span<const Case> rest = std::span(cases).subspan(std::min<std::size_t>(cases.size(), page_offset(request)));
   page["cases"] = cases.size();
   page["pager"] = pager_json(request, kCasesOnPage, std::ssize(rest) > kCasesOnPage);

@@ -11,12 +11,15 @@ constexpr std::size_t kMostSeries = 64;
 
 using Cases = std::map<std::string, CaseVariants>;
 
-// The case with the most times to compare, and of those the longest. Empty if none is timed.
-std::string default_case(const Cases& cases) {
-  const auto best = std::ranges::max_element(cases, {}, [](const Cases::value_type& item) {
-    return std::pair{item.second.timed_results, item.second.longest_us};
+// Of the cases that are timed on the build, or else of all, the one with the most versions and then variants to
+// compare, and of those the longest. Empty if none is timed.
+std::string default_case(const Cases& cases, const Build& build) {
+  const auto best = std::ranges::max_element(cases, {}, [&](const Cases::value_type& item) {
+    const CaseVariants& listed = item.second;
+    return std::tuple{listed.timed_on.contains(build.row), listed.timed_on.size(), listed.variants.size(),
+                      listed.longest_us};
   });
-  return best != cases.end() && best->second.timed_results > 0 ? best->first : "";
+  return best != cases.end() && !best->second.timed_on.empty() ? best->first : "";
 }
 
 // Times of different shaders say nothing about the driver.
@@ -46,18 +49,18 @@ Json points_json(Connection& db, std::span<const Build> versions, const std::str
 
 }  // namespace
 
-Json timing_json(const PageContext& context, std::span<const Build> versions) {
+Json timing_json(const PageContext& context, const Build& build, std::span<const Build> versions) {
   const std::string span_key = concat(versions.front().key, " ", versions.back().key);
   const auto cases = context.memos.cases.get(span_key, lineage_stamp(context.db, versions.front().lineage),
                                              [&] { return list_cases(context.db, versions); });
   const std::string wanted = context.request.text("case");
-  const std::string chosen = wanted.empty() ? default_case(*cases) : wanted;
+  const std::string chosen = wanted.empty() ? default_case(*cases, build) : wanted;
   Json timing{{"cases", Json::array()},
               {"case", chosen.empty() ? Json() : Json(chosen)},
               {"series", Json::array()},
               {"variants_left_out", 0}};
   for (const auto& [id, listed] : *cases) {
-    if (listed.timed_results > 0 || id == chosen) {
+    if (!listed.timed_on.empty() || id == chosen) {
       timing["cases"].push_back(id);
     }
   }

@@ -46,9 +46,16 @@ async function follow(locator) {
 
 // Runs in the page.
 function sentencesOutOfView() {
-  return [...document.querySelectorAll(".stack .prose")]
+  return [...document.querySelectorAll(".stack :is(th, td), .causes p")]
     .filter((cell) => cell.getBoundingClientRect().right > innerWidth)
     .map((cell) => cell.textContent);
+}
+
+// What the page offers to paste, with a program that does nothing in place of the user's.
+async function offeredCommands(selector = "pre[data-copy]") {
+  const texts = await page.locator(selector).allTextContents();
+  assert.ok(texts.length > 0, page.url());
+  return texts.map((text) => text.replace(/^Copy/, "").replace("PROGRAM", "true"));
 }
 
 // The values of the page's filters.
@@ -109,11 +116,17 @@ async function walk(check) {
   return [...new Set([...addresses].map((address) => new URL(address).pathname))].sort();
 }
 
+const failedTestLog = (device) => `ggml_vulkan: 0 = ${device} (llvmpipe) | uma: 0 | fp16: 1 | matrix cores: none
+  MUL_MAT(type_a=f32,type_b=f32,m=16,n=1,k=32,bs=[1,1],nr=[1,1],per=[0,1,2,3],v=0): [MUL_MAT] NMSE = 0.5 > 0.0005 FAIL`;
+
+let firstSteps;
+
 test("an empty database says what to do next", async () => {
   for (const address of ["/", "/matrix", "/search", "/search?q=maxBufferSize>4GiB", "/runs", "/compare"]) {
     await page.goto(address);
     assert.match(await mainText(), /vkvet probe/, address);
   }
+  firstSteps = await offeredCommands(".steps pre");
 });
 
 describe("with a history", () => {
@@ -169,6 +182,40 @@ describe("with a history", () => {
     assert.equal(await page.locator(".matrix .unsupported").count(), 0);
     await follow(page.locator(".matrix .deny.measured").last());
     assert.ok((await page.locator("table a.wrong").count()) > 0);
+  });
+
+  test("the search box and the filters take words as people type them", async () => {
+    const found = async (address, field, words) => {
+      await page.goto(address);
+      await page.locator(field).fill(words);
+      await Promise.all([page.waitForEvent("load"), page.keyboard.press("Enter")]);
+      return (await page.locator("main table").allInnerTexts()).join("\n");
+    };
+    const real = site.document.runs[0];
+    for (const words of [
+      real.device.name,
+      "Coopmat",
+      "vk_khr_cooperative_matrix",
+      "shaderFloat16=true",
+      "Mesa Linux",
+    ]) {
+      assert.match(await found("/", "#search", words), /lavapipe/, words);
+    }
+    assert.equal(await found("/", "#search", "llvmpipe windows"), "");
+    assert.doesNotMatch(await found("/", "#search", "maxBufferSize>4 GiB"), /RADV NAVI31/);
+    for (const words of [`lavapipe ${real.device.driver.version}`, "F16", "matmul/*"]) {
+      assert.match(await found("/matrix", "main [name=q]", words), /portable/, words);
+      assert.match(await found(`/results?run=${real.id}`, "main [name=q]", words), /portable/, words);
+    }
+  });
+
+  test("a device names each cause once, and leads to all its failures", async () => {
+    await page.goto(`/device?key=${await keyOfSimulated(2)}`);
+    const cause = page.locator(".causes > li");
+    assert.match(await cause.innerText(), /^\d wrong.*@coopmat.*more like it$/s);
+    await cause.locator("summary").click();
+    await follow(cause.locator(".names a").last());
+    assert.match(await mainText(), /@coopmat.*First bad element/s);
   });
 
   test("a device draws its times across versions", async () => {
@@ -271,6 +318,9 @@ describe("with a history", () => {
     await follow(page.getByRole("link", { name: "1 failed" }).first());
     assert.match(await mainText(), /driver fault: wrong/);
     await page.goto(device);
+    await follow(page.getByRole("link", { name: "shader fault: 1" }));
+    assert.match(await mainText(), /1 case\b.*shader fault/s);
+    await page.goto(device);
     await follow(page.getByRole("link", { name: "All findings" }));
     assert.match(await mainText(), /agrees.*driver fault: wrong.*shader fault/s);
   });
@@ -287,11 +337,10 @@ describe("with a history", () => {
   test("the commands that the pages offer run", async () => {
     const commands = async (address) => {
       await page.goto(address);
-      const texts = await page.locator("pre[data-copy]").evaluateAll((all) => all.map((pre) => pre.textContent));
-      assert.ok(texts.length > 0, address);
-      return texts.map((text) => text.replace(/^Copy/, "").replace("PROGRAM", "true"));
+      return offeredCommands();
     };
     const [rerun] = await commands(`/result?run=${site.document.runs[0].id}&id=${CASE}@portable`);
+    assert.match(await mainText(), /Run it again\s+On llvmpipe .*, with lavapipe \d/);
     assert.match(rerun, /--device lavapipe:10005:0000/);
     assert.match(site.paste(rerun), /1 pass/);
 
@@ -302,6 +351,13 @@ describe("with a history", () => {
     for (const command of new Set([...settings, ...ofARule, ...(await commands("/rules"))])) {
       site.paste(command);
     }
+
+    await page.goto("/explain");
+    await page.locator("#report").fill(failedTestLog(site.document.runs[0].device.name));
+    await follow(page.getByRole("button", { name: "Explain" }));
+    const [next] = await offeredCommands();
+    assert.match(next, /^vkvet probe .*--case/);
+    assert.match(site.paste(next), /\d pass/);
   });
 
   test("the keyboard reaches the search, and two runs can be compared", async () => {
@@ -342,6 +398,19 @@ describe("with a history", () => {
     assert.match(await mainText(), /lavapipe 30\.3\.0.*fixed/s);
   });
 
+  test("the first steps run", async () => {
+    const [probe, createToken, probeAndPush, importReports] = firstSteps.map((step) =>
+      step.replace("vkvet probe", "vkvet probe --case canary"),
+    );
+    assert.match(site.paste(probe), /1 pass/);
+    const [token] = site.paste(createToken, site.options.env.VKVET_HOME).match(/vkvet_\S+/);
+    site.paste(`export VKVET_TOKEN=${token}\n${probeAndPush}`);
+    await page.goto("/runs");
+    assert.match(await mainText(), /runner-1/);
+    fs.cpSync(path.join(REPORTS, "full.txt"), path.join(site.folder, "reports/full.txt"));
+    assert.match(site.paste(importReports), /1 read, 0 rejected/);
+  });
+
   test("a refusal is a page that gives the reason as text", async () => {
     const missing = await fetch(`${site.url}/device?key=<b>`);
     assert.equal(missing.status, 404);
@@ -368,6 +437,7 @@ describe("with a history", () => {
     const device = `/device?key=${await keyOfRun(site.document.runs[0].id)}`;
     await page.goto(device);
     assert.match(await mainText(), /Saved on this machine.*cure.*MESA_SHADER_CACHE_DISABLE=true.*in force/s);
+    assert.ok(site.paste((await offeredCommands()).at(-1), site.options.env.VKVET_HOME).includes(SECRET));
     assert.ok(!(await (await fetch(`${site.url}${device}&format=json`)).text()).includes(SECRET));
     await page.goto("about:blank");
     await site.stopServer();

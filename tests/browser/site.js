@@ -46,12 +46,12 @@ class Site {
     return execFileSync(PROGRAM, words, { ...this.options, input, stdio: "pipe" });
   }
 
-  // Runs what a page offers as a person would paste it, on another machine with the same GPU.
-  paste(script) {
+  // Runs what a page offers as a person would paste it, by default on another machine with the same GPU.
+  paste(script, home = path.join(this.folder, "reader")) {
     const env = {
       ...this.options.env,
       PATH: `${path.dirname(PROGRAM)}${path.delimiter}${process.env.PATH}`,
-      VKVET_HOME: path.join(this.folder, "reader"),
+      VKVET_HOME: home,
       VK_DRIVER_FILES: LAVAPIPE,
     };
     return execFileSync("sh", ["-ec", script], { ...this.options, env, cwd: this.folder, stdio: "pipe" });

@@ -69,11 +69,12 @@ TEST_F(Pages, TheMatrixFindsDevicesAndRowsAsPeopleTypeThem) {
   const auto newer = upload({.driver = 2, .serial = 2});
   EXPECT_THAT(columns({}), ElementsAre(key_of(newer)));
   EXPECT_THAT(columns({{"q", "Lavapipe 25.1.0"}}), ElementsAre(key_of(older)));
+  EXPECT_THAT(columns({{"q", "linux"}}), ElementsAre(key_of(newer)));
   EXPECT_THAT(columns({{"q", "radv"}}), IsEmpty());
   for (const HttpFields& query : {HttpFields{{"q", "F32"}}, {{"q", "synthetic0/*"}}, {{"rows", "TYPE=f32"}}}) {
     EXPECT_THAT(each(page("/matrix", query)["groups"], "/name"), ElementsAre("synthetic0/type=f32"));
   }
-  for (const char* words : {"F32", "synthetic0/*", "lavapipe 25.2.0", "COOPMAT"}) {
+  for (const char* words : {"F32", "synthetic0/*", "lavapipe 25.2.0", "COOPMAT", "Linux"}) {
     EXPECT_EQ(page("/results", {{"device", key_of(newer)}, {"q", words}})["cases"], 1) << words;
   }
   EXPECT_EQ(page("/results", {{"device", key_of(newer)}, {"q", "f16"}})["cases"], 0);
@@ -141,10 +142,74 @@ TEST_F(Pages, ADeviceHasItsSettingsAndWhatProgramsFound) {
   store(run);
   const Json device = page("/device", {{"key", key_of(run)}});
   EXPECT_EQ(device["advice"][0]["lines"][0]["command"], "export FAULTS=1");
-  EXPECT_EQ(device["engines"], Json::parse(R"([{"name": "other", "passed": 0, "failed": 1}])"));
+  EXPECT_EQ(device["programs"]["engines"], Json::parse(R"([{"name": "other", "passed": 0, "failed": 1}])"));
   EXPECT_EQ(page("/results", {{"device", key_of(run)}, {"q", "other:"}})["cases"], 1);
   EXPECT_THAT(page("/result", {{"run", run.id}, {"id", run.results[3].id()}})["command"].get<std::string>(),
               HasSubstr("--device lavapipe:fff0:0000"));
+}
+
+TEST_F(Pages, ADevicesChartStartsWithACaseThatIsTimedOnIt) {
+  const auto older = upload({.driver = 1, .serial = 1});
+  vkvet::Run newer = SyntheticRun{.driver = 2, .serial = 2, .results = 1}.make();
+  newer.results.front().case_id += "/transposed=1";
+  store(newer);
+  for (const vkvet::Run& run : {older, newer}) {
+    EXPECT_EQ(page("/device", {{"key", key_of(run)}})["timing"]["case"], run.results.front().case_id);
+  }
+}
+
+TEST_F(Pages, AProgramsFindingsAreGroupedByTheRuleThatFitsThem) {
+  sandbox.write("home/rules/matrices.toml", R"(symptom = "Matrices are wrong."
+kind = "wrong"
+basis = "reproduced"
+evidence = ["a test"]
+features = ["coopmat"]
+workaround = "Turn them off."
+match = { drivers = ["lavapipe"] })");
+  Service with_rule(sandbox.home());
+  const auto ask = [&](const std::string& path, const HttpFields& query) {
+    return with_rule.answer({.method = "GET", .path = path, .query = query}).body;
+  };
+  const auto recorded = [](const char* name, Outcome outcome, const char* finding, Texts features = {}) {
+    return Result{.case_id = name,
+                  .variant = "recorded",
+                  .family = name,
+                  .features = std::move(features),
+                  .engine = "other",
+                  .outcome = outcome,
+                  .failures = is_failure(outcome) ? 1U : 0U,
+                  .traits = {{"finding", finding}}};
+  };
+  vkvet::Run check = SyntheticRun{}.make();
+  check.suite = "check";
+  check.results = {recorded("product", Outcome::kWrong, "driver_fault", {"coopmat"}),
+                   recorded("attention", Outcome::kWrong, "driver_fault", {"coopmat"}),
+                   recorded("sum", Outcome::kWrong, "driver_fault"), recorded("copy", Outcome::kPass, "agrees"),
+                   recorded("racy", Outcome::kSkipped, "shader_fault")};
+  store(check);
+  const Json programs = parse_json(ask("/device", {{"key", key_of(check)}, {"format", "json"}}))["programs"];
+  EXPECT_EQ(programs["checks"][0]["findings"], Json({{"agrees", 1}, {"driver_fault", 3}, {"shader_fault", 1}}));
+  const Json results = parse_json(ask("/results", {{"run", check.id}, {"failures", "1"}, {"format", "json"}}));
+  EXPECT_EQ(results["cases"], 4);
+  EXPECT_EQ(results["families"].size(), 1);
+  for (const Json& causes : {programs["failures"]["causes"], results["failures"]["causes"]}) {
+    ASSERT_EQ(causes.size(), 2);
+    EXPECT_THAT(each(causes[0]["results"], "/id"),
+                UnorderedElementsAre("other:product@recorded", "other:attention@recorded"));
+    EXPECT_EQ(causes[0]["rule"], "matrices");
+    EXPECT_EQ(causes[1]["rule"], nullptr);
+  }
+  EXPECT_THAT(ask("/device", {{"key", key_of(check)}}),
+              testing::ContainsRegex("Fits the rule matrices.*What to do:</b> Turn them off.*1 more like it"));
+  EXPECT_EQ(page("/")["cards"][0]["program_failures"], 3);
+}
+
+TEST_F(Pages, AnInheritedFailureLeadsToTheRunThatSawIt) {
+  const auto failed = upload({.driver = 1, .serial = 1, .matrix_fails = true});
+  const auto newer = upload({.driver = 2, .serial = 2, .results = 1});
+  const Json cause = page("/device", {{"key", key_of(newer)}})["failures"]["causes"].at(0);
+  EXPECT_EQ(cause["is_inherited"], true);
+  EXPECT_THAT(each(cause["results"], "/page"), ElementsAre(HasSubstr("run=" + failed.id)));
 }
 
 TEST_F(Pages, ABrokenDeviceIsSaidToBeSoFirst) {

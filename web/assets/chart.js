@@ -82,9 +82,10 @@ function drawLabels(plot, all) {
     const factor = spread(point.factor) >= LEAST_LABELLED_FACTOR ? ` (${point.factor.toFixed(2)}×)` : "";
     const text = formatTime(point.median_us) + factor;
     const { width } = ctx.measureText(text);
-    // No line leads to the first version, so its labels go to the left.
-    const beside = plot.valToPos(place, "x", true) + (place === 0 ? -width - height / 2 : height / 2);
-    const x = Math.max(bbox.left, Math.min(beside, bbox.left + bbox.width - width));
+    // No line leads to the first version, so its labels go to the left, as do those with no room to the right.
+    const centre = plot.valToPos(place, "x", true);
+    const goesLeft = place === 0 || centre + height / 2 + width > bbox.left + bbox.width;
+    const x = Math.max(bbox.left, goesLeft ? centre - width - height / 2 : centre + height / 2);
     const y = plot.valToPos(point.median_us, "y", true) - height / 4;
     const overlaps = (box) =>
       x < box.x + box.width + height && box.x < x + width + height && Math.abs(box.y - y) < height;
