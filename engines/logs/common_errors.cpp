@@ -5,12 +5,6 @@
 namespace vkvet {
 namespace {
 
-constexpr std::string_view kNoDriver =
-    "The Vulkan loader found no driver that it can use. That is a fault of the installation, not of a GPU.";
-constexpr std::string_view kInstallDriver =
-    "Install the GPU's Vulkan driver, and check that `vulkaninfo --summary` lists the GPU where the program runs. A "
-    "container needs the driver too, and /dev/dri or NVIDIA's `graphics` capability.";
-
 std::vector<ErrorSign> make_signs() {
   using enum Symptom;
   return {
@@ -19,15 +13,20 @@ std::vector<ErrorSign> make_signs() {
       {Pattern(R"(libvulkan\.so[.\d]{0,4}: cannot open|vulkan-1\.dll (?:was not found|is missing|not found))"),
        kNoDevice, "The Vulkan loader is not installed.",
        "Install the Vulkan loader (libvulkan1 or vulkan-loader; on Windows it comes with the GPU's driver)."},
+      {Pattern(R"((?i:entry point|undefined symbol:|cannot locate symbol) "?vk[A-Z]\w{1,60})"), kUnsupportedDevice,
+       "The Vulkan loader is older than the program needs.",
+       "Update the GPU's driver, which brings the loader on Windows, or install a newer Vulkan runtime."},
       {Pattern("ErrorExtensionNotPresent|ErrorFeatureNotPresent|ERROR_(?:EXTENSION|FEATURE)_NOT_PRESENT"),
        kUnsupportedDevice, "The program asks for an extension or a feature that this driver does not have.",
        "Update the driver and the program. If it stays, the full output of `vulkaninfo` shows what is missing."},
-      {Pattern(R"(error while loading shared libraries|GLIBC(?:XX)?_[\d.]{1,9}' not found|0x[cC]0000135|)"
-               R"((?i:Faulting module name: MSVCP140|(?:MSVCP|VCRUNTIME)140\w{0,3}\.dll was not found))"),
-       kProgramError, "A library that the program needs is missing or too old. The GPU has no part in it.",
+      {Pattern(
+           R"(error while loading shared libraries|GLIBC(?:XX)?_[\d.]{1,9}' not found|0x[cC]0000135|)"
+           R"(DLL\) initialization routine failed|(?i:Faulting module name: MSVCP140|(?:MSVCP|VCRUNTIME)140\w{0,3}\.dll was not found))"),
+       kProgramError, "A library that the program needs is missing, too old or built for another system.",
        "Install that library (on Windows, the newest Visual C++ runtime), or take a build that is meant for this "
-       "system."},
-      {Pattern("createComputePipelines?: Error|CreateComputePipelines.{0,20}(?:fail|VK_ERROR)|CS compile failed"),
+       "system and CPU."},
+      {Pattern("createComputePipelines?: Error|CreateComputePipelines.{0,20}(?:fail|VK_ERROR|returns? -)|CS compile "
+               "failed"),
        kCompileError},
       {Pattern("ErrorDeviceLost|ERROR_DEVICE_LOST"), kDeviceLost},
       {Pattern("DeviceLost"), kDeviceLost},
@@ -51,9 +50,17 @@ std::vector<ErrorSign> make_signs() {
                "ErrorOutOf(?:Device|Host)Memory|ERROR_OUT_OF_(?:DEVICE|HOST)_MEMORY|OutOf(?:Device|Host)MemoryError"),
        kOutOfMemory},
       {Pattern("std::bad_alloc"), kOutOfMemory},
-      {Pattern(R"(Illegal instruction|SIGILL\b|0x[cC]000001[dD])"), kCrash,
+      {Pattern(R"([Ii]llegal (?:hardware )?instruction|SIGILL\b|0x[cC]000001[dD])"), kCrash,
        "The program was built for instructions that this CPU lacks. The GPU has no part in it.",
        "Use a portable build of the program, or build it on this machine."},
+      {Pattern("has overflowed its stack|runtime error: stack overflow|STATUS_STACK_OVERFLOW|0x[cC]00000[fF][dD]"),
+       kCrash, "A thread of the program ran out of stack, on the CPU.",
+       "Take a release build, and give the thread a larger stack (in Rust, RUST_MIN_STACK=67108864). If it stays, a "
+       "backtrace shows what recurses."},
+      {Pattern(R"(vn_\w{1,30} abort on fatal|MESA-VIRTIO: .{0,60}(?:stuck|abort))"), kCrash,
+       "Venus, which carries Vulkan out of the virtual machine, lost its connection to the host.",
+       "Update the host's virglrenderer and the guest's Mesa, and read the host's log of the virtual machine for the "
+       "first error."},
       {Pattern("LLVM ERROR|ACO ERROR"), kCrash},
       {Pattern(R"(double free or corruption|(?:malloc|free)\(\): (?:corrupted|invalid|unaligned)|corrupted size vs|)"
                "corrupted double-linked list|stack smashing detected"),
@@ -65,8 +72,10 @@ std::vector<ErrorSign> make_signs() {
       {Pattern(R"(what\(\):  ?\S)"), kCrash},
       {Pattern(R"(terminate called|terminating due to uncaught|\(core dumped\)|SIGABRT|0x[cC]0000409|0xe06d7363)"),
        kCrash},
-      // Windows' codes for a crash, printed as numbers of 32 or 64 bits.
-      {Pattern(R"((?i)exit (?:code|status):? (?:-107374\d{4}|322122\d{4}|1844674407\d{10})\b)"), kCrash},
+      // A shell's codes for an abort and a segmentation fault, and Windows' for a crash as numbers of 32 or 64 bits.
+      {Pattern(
+           R"((?i)(?:exit (?:code|status)|exited with (?:code|status)|with code):? (?:13[49]|-107374\d{4}|322122\d{4}|1844674407\d{10})\b)"),
+       kCrash},
   };
 }
 

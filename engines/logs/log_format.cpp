@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "base/text/lines.hpp"
 #include "engines/ggml/logs/format.hpp"
@@ -31,6 +32,17 @@ std::optional<PatternMatch> find_undenied(std::string_view text, const Pattern& 
   return std::nullopt;
 }
 
+// A program that is said to work is only there to compare with.
+std::optional<std::size_t> first_unpraised(std::string_view text, const Pattern& pattern) {
+  static const Pattern kPraise(R"(\A[^.\n]{0,60}(?<!not |n't )\b(?:works|is working)\b)");
+  for (const PatternMatch& match : pattern.find_all(text, kMostProgramMentions)) {
+    if (!kPraise.occurs_in(text.substr(match.end(), kMostLineBytes))) {
+      return match.start;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::span<const LogFormat* const> log_formats() {
@@ -39,18 +51,19 @@ std::span<const LogFormat* const> log_formats() {
 }
 
 const ProgramAdvice& advice_for(const LogFormat& format, std::string_view text) {
-  // A program that is said to work is only there to compare with.
-  static const Pattern kPraise(R"(\A[^.\n]{0,60}(?<!not |n't )\bworks\b)");
-  const auto is_praised = [&](const PatternMatch& match) {
-    return kPraise.occurs_in(text.substr(match.end(), kMostLineBytes));
-  };
-  std::vector<std::ptrdiff_t> mentions;
-  mentions.reserve(format.programs.size());
-  for (const ProgramAdvice& program : format.programs) {
-    mentions.push_back(
-        std::ranges::count_if(program.marker.find_all(text, kMostProgramMentions), std::not_fn(is_praised)));
+  for (const auto marker : {&ProgramMarkers::form, &ProgramMarkers::name, &ProgramMarkers::lines}) {
+    std::multimap<std::size_t, const ProgramAdvice*> by_place;
+    for (const ProgramAdvice& program : format.programs) {
+      const std::optional<Pattern>& pattern = program.markers.*marker;
+      if (const std::optional<std::size_t> place = pattern ? first_unpraised(text, *pattern) : std::nullopt) {
+        by_place.emplace(*place, &program);
+      }
+    }
+    if (!by_place.empty()) {
+      return *by_place.begin()->second;
+    }
   }
-  return format.programs[static_cast<std::size_t>(std::ranges::max_element(mentions) - mentions.begin())];
+  return format.programs.front();
 }
 
 std::string line_around(std::string_view text, const PatternMatch& match) {

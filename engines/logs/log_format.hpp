@@ -5,6 +5,7 @@
 #include <span>
 
 #include "base/text/pattern.hpp"
+#include "engines/logs/advice.hpp"
 #include "engines/logs/log.hpp"
 
 namespace vkvet {
@@ -19,44 +20,21 @@ struct ErrorSign {
   std::optional<std::uint32_t> vendor;
 };
 
-// What a program's users can try against a symptom when nothing more is known.
-struct Remedy {
-  Symptom symptom = Symptom::kCrash;
-  std::string_view step;
-};
-
-// A path that a program can do without.
-struct Trial {
-  std::string_view change;  // As "-fa off".
-  std::string_view sign;    // A word that a report has if the path is in use. Empty if it is by default.
-};
-
-// What to tell the users of one program that is built on the engine, in terms of its own options.
-struct ProgramAdvice {
-  Pattern marker;  // Shows that a text is about this program.
-  std::vector<Remedy> remedies;
-  std::vector<Trial> trials;
-};
-
-// The setting that takes a feature out of use.
-struct FeatureSwitch {
-  std::string_view feature;
-  std::string setting;  // As NAME=VALUE.
-};
-
 struct LogFormat {
   std::string_view engine;
   Pattern marker;  // Shows that a text is about this engine, even one that names no device.
   std::vector<LoggedDevice> (*read_devices)(std::string_view text) = nullptr;
   std::vector<ErrorSign> errors;        // The more telling first.
   std::vector<ProgramAdvice> programs;  // The first also stands for those that are not listed.
-  std::string_view device_choice;       // The variable or option that picks a GPU, if there is one.
-  std::vector<FeatureSwitch> switches;  // In the order to try them.
+  std::vector<Remedy> remedies;         // For any program on the engine that has none of its own.
+  std::string_view profiler;            // What shows the time of each operation, if anything does.
+  std::vector<Lead> leads;              // They come before common_leads().
+  std::vector<Trial> trials;            // The engine's own switches, in the order to try them.
 };
 
 std::span<const LogFormat* const> log_formats();
 
-// For the program that the text names most often.
+// For the program with the surest marker in the text, and of several for the one that comes first.
 const ProgramAdvice& advice_for(const LogFormat& format, std::string_view text);
 
 // Adds the first line of each kind to `errors`, unless it is there already.

@@ -25,6 +25,10 @@ constexpr SymptomRow kSymptoms[]{
     {Symptom::kNoDevice, "the program does not find or use the GPU", Outcome::kUnsupported},
     {Symptom::kProgramError, "the program stopped for a reason of its own", std::nullopt},
     {Symptom::kSlow, "the program is slow", std::nullopt},
+    {Symptom::kLoadFailure, "a model does not load", std::nullopt},
+    {Symptom::kWrongGpu, "the program does not use the GPUs that it should", std::nullopt},
+    {Symptom::kLeak, "the program takes more and more memory", std::nullopt},
+    {Symptom::kMemoryMisused, "the program misjudges the GPU's memory, or uses other memory", std::nullopt},
     {Symptom::kUnclear, "something does not work", std::nullopt},
 };
 

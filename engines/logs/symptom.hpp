@@ -22,6 +22,10 @@ enum class Symptom {
   kCrash,
   kHang,
   kSlow,
+  kLoadFailure,
+  kWrongGpu,
+  kLeak,
+  kMemoryMisused,
   kUnclear
 };
 

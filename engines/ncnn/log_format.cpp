@@ -1,6 +1,7 @@
 #include "engines/ncnn/log_format.hpp"
 
 #include "base/core/strings.hpp"
+#include "engines/logs/common_errors.hpp"
 
 namespace vkvet {
 namespace {
@@ -33,46 +34,91 @@ std::vector<LoggedDevice> read_devices(std::string_view text) {
 std::vector<ErrorSign> error_signs() {
   using enum Symptom;
   return {
-      {Pattern(R"(vkCreateInstance failed -(?:9|3)\b|vkEnumeratePhysicalDevices failed -3\b)"), kNoDevice,
-       "The Vulkan loader found no driver that it can use. That is a fault of the installation, not of a GPU.",
-       "Install the GPU's Vulkan driver, and check that `vulkaninfo --summary` lists the GPU where the program runs."},
+      {Pattern(R"(vkCreateInstance failed -(?:9|3)\b|vkEnumeratePhysicalDevices failed -3\b)"), kNoDevice, kNoDriver,
+       kInstallDriver},
       {Pattern(R"(vkEnumeratePhysicalDevices failed 5\b)"), kNoDevice,
        "Something between the program and the driver cuts the list of GPUs short, most often an old version of AMD's "
        "switchable-graphics layer.",
        "Set DISABLE_LAYER_AMD_SWITCHABLE_GRAPHICS_1=1, or update the driver of each GPU."},
-      {Pattern("invalid gpu device"), kNoDevice},
+      {Pattern("(?i)invalid gpu device|no vulkan device"), kNoDevice},
       {Pattern(R"(vkCreateComputePipelines failed -\d|compile spir-v module failed)"), kCompileError},
       {Pattern(R"(layer \w{1,60} not exists or registered|param is too old|_wfopen \S{1,300} failed)"), kProgramError,
        "The program cannot find or read its model. The GPU has no part in it.",
        "Check the model's name and folder, and that it was converted for this version of ncnn."},
-      {Pattern(R"(vk\w{1,40} failed -4\b|vk(?:QueueSubmit|WaitForFences) failed(?! -))"), kDeviceLost},
-      {Pattern(R"(vk\w{1,40} failed -[12]\b|vkAllocateMemory failed)"), kOutOfMemory},
+      {Pattern(R"(vk\w{1,40} failed \(?-4\b|(?i:vk ?(?:Queue ?Submit|Wait ?For ?Fences) failed)(?! \(?-))"),
+       kDeviceLost},
+      {Pattern(R"(vk\w{1,40} failed \(?-[12]\b|vkAllocateMemory failed)"), kOutOfMemory},
   };
 }
 
+constexpr std::string_view kSmallerInput =
+    "Give the GPU less at a time: a smaller image or input, smaller tiles if the program has them, and one job.";
+
+constexpr std::string_view kListedGpu =
+    "Leave the GPU's id (-g) unset, or give one of the numbers in the program's log.";
+
+// A program that its reporter wrote, and so can change.
 ProgramAdvice own_network() {
   using enum Symptom;
-  constexpr std::string_view kSmallerInput =
-      "Give the GPU less at a time: a smaller image or input, smaller tiles if the program has them, and one job.";
-  return {.marker = Pattern("ncnn::|use_vulkan_compute"),
-          .remedies = {{kDeviceLost, kSmallerInput}, {kOutOfMemory, kSmallerInput}},
-          .trials = {{"ncnn's use_fp16 options off"}}};
+  return {
+      .markers = {.form = Pattern(R"(## how to reproduce \|)"),
+                  .name = Pattern("(?i)ncnn::|use_vulkan_compute|benchncnn|pnnx|2ncnn|yolo|squeezenet"),
+                  .lines = Pattern(R"((?i)(?<!-)\bncnn(?![ -]vulkan))")},
+      .cpu_run = "use_vulkan_compute = false",
+      .remedies = {{kNoDevice,
+                    "Build ncnn with -DNCNN_VULKAN=ON, set use_vulkan_compute before load_param, and see that "
+                    "get_gpu_count() is above 0."},
+                   {kWrongGpu, "Pass the GPU's number in ncnn's log to set_vulkan_device, before load_param."},
+                   {kDeviceLost, kSmallerInput},
+                   {kOutOfMemory, kSmallerInput},
+                   {kWrong,
+                    "In the newest ncnn, extract the blobs layer by layer on the CPU and the GPU, with the use_fp16 "
+                    "options off, to find the first layer that differs."},
+                   {kCrash,
+                    "Run the newest benchncnn on that GPU. If it passes, see that your code sets the options before "
+                    "load_param, and frees every Net before the GPU instance."},
+                   {kSlow,
+                    "Time it after a warm-up, in a build with -DNCNN_BENCHMARK=ON, which shows each layer's time. A "
+                    "layer without Vulkan code runs on the CPU, and small networks are often faster there."}},
+      .trials = {{"f16 arithmetic", "ncnn's use_fp16 options off", Pattern("(?i)fp16(?![\\w/-]{0,12}=\\d)")}}};
 }
 
 // They go on after a lost device or a failed allocation, and write a black image.
 ProgramAdvice upscalers() {
   using enum Symptom;
   constexpr std::string_view kSmallerTiles =
-      "Give the GPU less at a time: a smaller tile size (-t 100, then -t 32), and one job (-j 1:1:1).";
+      "Give the GPU less at a time: set the tile size by hand (-t 100, then -t 32), and run one job (-j 1:1:1).";
   constexpr std::string_view kPickGpu =
-      "Set the GPU's id (-g) to the number that the log gives the strongest GPU, and take smaller tiles (-t 32).";
-  return {.marker = Pattern(R"((?i)upscayl|video2x|waifu2x|real-?(?:esrgan|cugan|sr)|srmd)"),
-          .remedies = {{kNoDevice, "Leave the GPU's id (-g) unset, or give one of the numbers in the program's log."},
-                       {kDeviceLost, kSmallerTiles},
-                       {kOutOfMemory, kSmallerTiles},
+      "Set a small tile size by hand (-t 32), and the GPU's id (-g) to the number that the log gives the strongest "
+      "GPU.";
+  return {
+      .markers = {.name = Pattern("(?i)upscayl|video2x|waifu2x|chainner|real-?(?:esrgan|cugan|sr)|srmd|upscal|超分")},
+      .remedies = {{kNoDevice, kListedGpu},
+                   {kDeviceLost, kSmallerTiles},
+                   {kOutOfMemory, kSmallerTiles},
+                   {kWrongGpu, kPickGpu},
+                   {kWrong, kPickGpu},
+                   {kCrash, kPickGpu},
+                   {kHang, kPickGpu},
+                   {kSlow, kPickGpu},
+                   {kUnclear, kPickGpu}}};
+}
+
+// A ready-made tool. They share their options, but not all have tiles.
+ProgramAdvice any_tool() {
+  using enum Symptom;
+  constexpr std::string_view kPickGpu =
+      "Set the GPU's id (-g) to the number that the log gives the strongest GPU, and try a smaller input in one job "
+      "(-j 1:1:1).";
+  return {.markers = {.name = Pattern(R"((?i)\b(?:rife|dain|cain|ifrnet|zimage|flowframes)\b)")},
+          .remedies = {{kNoDevice, kListedGpu},
+                       {kDeviceLost, kSmallerInput},
+                       {kOutOfMemory, kSmallerInput},
+                       {kWrongGpu, kPickGpu},
                        {kWrong, kPickGpu},
-                       {kSlow, kPickGpu}},
-          .trials = {{"smaller tiles (-t 32)"}}};
+                       {kCrash, kPickGpu},
+                       {kHang, kPickGpu},
+                       {kSlow, kPickGpu}}};
 }
 
 }  // namespace
@@ -81,11 +127,10 @@ const LogFormat& ncnn_log_format() {
   static const LogFormat kFormat{
       .engine = "ncnn",
       .marker = Pattern(
-          R"((?i)ncnn|upscayl|video2x|waifu2x|real-?(?:esrgan|cugan|sr)|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
+          R"((?i)ncnn|upscayl|video2x|waifu2x|chainner|real-?(?:esrgan|cugan|sr)|invalid gpu device|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
       .read_devices = read_devices,
       .errors = error_signs(),
-      .programs = {own_network(), upscalers()},
-      .device_choice = "-g"};
+      .programs = {any_tool(), upscalers(), own_network()}};
   return kFormat;
 }
 

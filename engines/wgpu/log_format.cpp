@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text/lines.hpp"
+#include "engines/logs/common_errors.hpp"
 #include "engines/logs/driver_names.hpp"
 #include "quirks/model/driver.hpp"
 
@@ -61,15 +62,15 @@ std::vector<ErrorSign> error_signs() {
   using enum Symptom;
   return {
       {Pattern(R"(Unable to find a GPU|No \w{1,20} GPU device found|No suitable (?:graphics )?adapter|)"
-               "NoSuitableAdapterFound"),
-       kNoDevice, "wgpu found no adapter that it can use.",
-       "Install the GPU's Vulkan driver, and check that `vulkaninfo --summary` lists the GPU where the program runs."},
+               "NoSuitableAdapterFound|No (?:possible )?adapter (?:found|available)"),
+       kNoDevice, "wgpu found no adapter that it can use.", kInstallDriver},
       {Pattern(R"(Each current dispatch group size dimension .{1,60} must be less or equal to)"), kOverLimit,
        "The program asked for more workgroups along one axis than its limits allow. The fault is the program's, not "
        "the driver's.",
        "Update the program, or make its input smaller. Its author can spread the dispatch over two axes."},
       {Pattern(R"(Buffer size (\d{1,19}) is greater than the maximum buffer size \((\d{1,19})\))"), kBufferTooLarge},
       {Pattern(R"(Buffer binding \d{1,4} range (\d{1,19}) exceeds .{1,40} limit (\d{1,19}))"), kBufferTooLarge},
+      {Pattern(R"(BufferTooBig(?:\((\d{1,19})\))?)"), kBufferTooLarge},
       // wgpu gives up the whole device when a driver refuses a pipeline.
       {Pattern(
            R"(create_(?:compute|render)_pipeline[\s\S]{0,300}?[Pp]arent device is lost|CreateComputePipelineError)"),
@@ -85,21 +86,35 @@ std::vector<ErrorSign> error_signs() {
 
 ProgramAdvice any_program() {
   using enum Symptom;
-  return {.marker = Pattern("wgpu"),
-          .remedies = {{kBufferTooLarge,
-                        "Make the input smaller. The program's author can ask for the adapter's own limits, which are "
-                        "often higher than wgpu's defaults, or split the buffer."}},
-          .trials = {{"another backend (WGPU_BACKEND=dx12 or gl)"}}};
+  constexpr std::string_view kValidate =
+      "Run a debug build of the newest version with the Vulkan SDK installed, which turns on the validation layer and "
+      "shows an invalid shader or call.";
+  return {
+      .full_log = "RUST_LOG=info and RUST_BACKTRACE=1",
+      .remedies = {{kBufferTooLarge,
+                    "Make the input smaller. The program's author can ask for the adapter's own limits, which are "
+                    "often higher than wgpu's defaults, or split the buffer."},
+                   {kNoDevice, "Set WGPU_BACKEND=vulkan and RUST_LOG=info, whose log says why an adapter is left out."},
+                   {kWrongGpu, "Set WGPU_ADAPTER_NAME to a part of the GPU's name, or WGPU_POWER_PREF=high."},
+                   {kWrong, kValidate},
+                   {kCrash, kValidate},
+                   {kHang, kValidate},
+                   {kSlow,
+                    "Time a release build, with timestamp queries around the pass and the read-back apart. Only "
+                    "staging buffers should be mappable."}},
+      .trials = {{"the Vulkan backend", "another backend (WGPU_BACKEND=dx12 or gl)",
+                  Pattern(R"((?i)WGPU_BACKEND=|\b(?:dx|d3d)12 (?:backend|works|is fine)|and (?:dx|d3d)12)")}}};
 }
 
 }  // namespace
 
 const LogFormat& wgpu_log_format() {
-  static const LogFormat kFormat{.engine = "wgpu",
-                                 .marker = Pattern("wgpu|AdapterInfo"),
-                                 .read_devices = read_devices,
-                                 .errors = error_signs(),
-                                 .programs = {any_program()}};
+  static const LogFormat kFormat{
+      .engine = "wgpu",
+      .marker = Pattern(R"((?i)wgpu|AdapterInfo|wgsl|\bnaga\b|cubecl|\bburn[-_:]|\bvello\b)"),
+      .read_devices = read_devices,
+      .errors = error_signs(),
+      .programs = {any_program()}};
   return kFormat;
 }
 

@@ -1,49 +1,10 @@
 // The first screen of `explain`. The inputs are written for these tests, in the shapes of public reports.
 
-#include <gmock/gmock.h>
-
 #include "base/core/error.hpp"
-#include "base/core/strings.hpp"
-#include "compute/kernels/catalog.hpp"
-#include "quirks/formats/rule_files.hpp"
-#include "workflows/explain/explain.hpp"
+#include "tests/import/answer_fixture.hpp"
 
 namespace vkvet {
 namespace {
-
-using testing::AllOf;
-using testing::HasSubstr;
-using testing::IsEmpty;
-using testing::Not;
-using Confidence = Cause::Confidence;
-
-constexpr std::size_t kFirstScreenLines = 12;
-const std::string kLost = "llama_decode: vk::Queue::submit: ErrorDeviceLost\n";
-const std::string kRadv = "AMD Radeon RX 6800 (RADV NAVI21) (radv)";
-const std::string kAmdWindows = "AMD Radeon RX 6650 XT (AMD proprietary driver)";
-const std::string kNvidia = "NVIDIA GeForce RTX 3070 (NVIDIA)";
-
-std::string banner(std::string_view device, std::string_view matrices = "none", int number = 0, int uma = 0) {
-  return concat("ggml_vulkan: ", std::to_string(number), " = ", device, " | uma: ", std::to_string(uma),
-                " | fp16: 1 | warp size: 32 | int dot: 1 | matrix cores: ", matrices, "\n");
-}
-
-Explanation explained(const std::string& text, const GivenIdentity& given = {}) {
-  static const std::vector<Rule> kRules = shipped_rules();
-  const auto plan = [](std::string_view id, const Capabilities& capabilities) {
-    return planned_results(id, capabilities);
-  };
-  Input input;
-  if (!text.empty()) {
-    add_bytes(input, text);
-  }
-  Explanation explanation = explain(input, {.given = given}, {kRules, plan});
-  const std::string screen = explanation_text(explanation, Detail::kAnswer);
-  EXPECT_LE(std::ranges::count(screen, '\n'), kFirstScreenLines) << screen;
-  return explanation;
-}
-
-Answer answer(const std::string& text, const GivenIdentity& given = {}) { return explained(text, given).answer; }
 
 TEST(Answer, ALostDeviceUnderRadvIsPutDownToTheWatchdogAsFarAsTheKernelIsKnown) {
   const Answer unsure = answer(banner(kRadv) + kLost);
@@ -178,38 +139,7 @@ TEST(Answer, ARuleOfOneEngineIsNotOfferedWhereNoEngineIsShown) {
   EXPECT_EQ(answer("Corrupted images on an RX 7600 with Mesa 25.1.2").cause->rule, "");
 }
 
-TEST(Answer, AComplaintIsNeverAnsweredAsIfNothingWereWrong) {
-  EXPECT_THAT(answer("The app cannot find my GPU, an Arc B580").next.text, HasSubstr("vulkaninfo --summary"));
-  EXPECT_THAT(answer("Some problem with an RX 7600").problem, HasSubstr("does not work"));
-  EXPECT_THAT(answer("wgpu\nIn Device::create_compute_pipeline\nParent device is lost").problem,
-              HasSubstr("did not compile"));
-}
-
 TEST(Answer, AHangIsNotPutDownToAWatchdog) { EXPECT_EQ(answer("It hangs.\n" + banner(kRadv)).cause->rule, ""); }
-
-TEST(Answer, AnUnexplainedFaultOnLinuxGoesToTheVerbThatCanSeeIt) {
-  EXPECT_EQ(answer("It prints gibberish.\n" + banner(kRadv)).next.command, "vkvet check -- PROGRAM");
-  EXPECT_EQ(answer(banner(kRadv) + "Segmentation fault\n").next.command, "vkvet doctor -- PROGRAM");
-  EXPECT_EQ(answer("It is slow.\n" + banner(kRadv)).next.command, "vkvet tune -- PROGRAM");
-  EXPECT_EQ(answer(banner(kRadv) + kLost).next.command, "");
-}
-
-TEST(Answer, ElsewhereItListsThePathsThatHaveNotBeenTried) {
-  const NextStep next =
-      answer("Gibberish on Windows, even with GGML_VK_DISABLE_F16=1.\n" + banner(kNvidia, "KHR_coopmat")).next;
-  EXPECT_THAT(next.text, AllOf(HasSubstr("-fa off"), HasSubstr("GGML_VK_DISABLE_COOPMAT=1"), Not(HasSubstr("F16")),
-                               Not(HasSubstr("COOPMAT2"))));
-  EXPECT_EQ(next.command, "");
-}
-
-TEST(Answer, AdviceIsInTheTermsOfTheProgram) {
-  EXPECT_THAT(answer("ollama\n" + banner(kNvidia) + kLost).next.text,
-              AllOf(HasSubstr("num_batch"), Not(HasSubstr("-ub"))));
-  EXPECT_THAT(answer("sd-cli makes a black image on an RTX 3070").next.text, HasSubstr("--vae-on-cpu"));
-  const Answer unused = answer("ollama does not use my GPU\n" + banner(kRadv));
-  EXPECT_THAT(unused.cause->text, HasSubstr("Vulkan lists the GPU"));
-  EXPECT_THAT(unused.next.text, AllOf(HasSubstr("OLLAMA_VULKAN=1"), Not(HasSubstr("install"))));
-}
 
 TEST(Answer, TheTitleOrTheCommandLinePicksAmongGpus) {
   const std::string two = banner(kNvidia) + banner("Intel(R) Arc(TM) 140T GPU (Intel Corporation)", "none", 1, 1);
@@ -218,30 +148,6 @@ TEST(Answer, TheTitleOrTheCommandLinePicksAmongGpus) {
   EXPECT_THAT(titled.next.text, HasSubstr("on this GPU alone"));
   EXPECT_EQ(answer("llama-cli -dev Vulkan1\n" + two + kLost).device, 1);
   EXPECT_THAT(answer("Garbage on an Intel iGPU\nMy RTX 3060 is right.").description, HasSubstr("Intel"));
-}
-
-TEST(Answer, WhatUsedToWorkIsNotPutDownToAStandingQuirk) {
-  const Answer program = answer("Gibberish since b8184.\n" + banner(kAmdWindows));
-  EXPECT_EQ(program.cause->rule, "");
-  EXPECT_THAT(program.next.text, HasSubstr("Go back to the version that worked"));
-  EXPECT_THAT(answer("It crashes after updating the driver.\n" + banner(kNvidia)).next.text,
-              HasSubstr("Go back to the driver"));
-  EXPECT_THAT(answer("After updating the driver it still crashes.\n" + banner(kNvidia)).next.text,
-              Not(HasSubstr("Go back")));
-}
-
-TEST(Answer, ALackOfMemoryOrALostDeviceThatIsNewIsPutDownToTheChange) {
-  for (const std::string& error : {kLost, std::string("allocateMemory: ErrorOutOfDeviceMemory\n")}) {
-    const Answer found = answer("No problems in b7667.\n" + banner(kRadv) + error);
-    EXPECT_THAT(found.cause->text, HasSubstr("A change in the program"));
-    EXPECT_THAT(found.next.text, AllOf(HasSubstr("Go back"), HasSubstr("-ub")));
-  }
-}
-
-TEST(Answer, AComplaintCountsUnlessItIsAGuessOrAboutTheCpu) {
-  EXPECT_THAT(answer("RX 580 is probably not using gpu: it is slow").problem, HasSubstr("slow"));
-  EXPECT_THAT(answer("RX 580\nThe CPU backend hangs. Vulkan gives inaccurate results").problem, HasSubstr("wrong"));
-  EXPECT_THAT(answer("ncnn 在 Mali-G77 上结果不正确").problem, HasSubstr("wrong"));
 }
 
 TEST(Answer, AnErrorThatIsSaidNotToOccurIsNotTheProblem) {
@@ -259,12 +165,6 @@ TEST(Answer, TheFirstGpuOfAStoryIsTheOneInQuestion) {
   EXPECT_THAT(answer("It crashes.\nI have a Radeon Pro VII and an RTX 3090.").description, HasSubstr("VII"));
 }
 
-TEST(Answer, OnlyAnUpscalerIsToldOfItsOptions) {
-  const std::string error = "-ncnn-vulkan on an RTX 3060: vkAllocateMemory failed -2";
-  EXPECT_THAT(answer("waifu2x" + error).next.text, HasSubstr("-t 100"));
-  EXPECT_THAT(answer("painter" + error).next.text, AllOf(HasSubstr("smaller image"), Not(HasSubstr("-t 100"))));
-}
-
 TEST(Answer, AFaultOfOldDriversIsNotGuessedAtWithoutAVersion) {
   EXPECT_EQ(answer("ncnn gives wrong results on a Mali-G715").cause->rule, "");
 }
@@ -274,11 +174,6 @@ TEST(Answer, AnAssertionIsACrashUnlessItShowsBadValuesOrABadModel) {
   EXPECT_THAT(answer(banner(kRadv) + "x.cpp:1: f(): Assertion `found' failed.\n").problem, HasSubstr("wrong"));
   EXPECT_THAT(answer(banner(kRadv) + "GGML_ASSERT(ggml_can_mul_mat(a, b)) failed\n").cause->text,
               HasSubstr("The GPU has no part in it"));
-}
-
-TEST(Answer, WithSeveralGpusInALogOneAloneIsTriedFirst) {
-  EXPECT_THAT(answer("It is slow.\n" + banner(kNvidia) + banner(kRadv, "none", 1)).next.text,
-              testing::StartsWith("Give the program only one GPU"));
 }
 
 TEST(Answer, AFaultThatIsNotVulkansBlamesNoDriver) {

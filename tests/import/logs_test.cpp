@@ -114,17 +114,45 @@ TEST(Prose, GivesTheGpuAndTheDriverInEachVendorsSpelling) {
            {"an intel arc b580, mesa-vulkan-drivers 25.2.8-0ubuntu1", "Intel Arc B580 (anv 25.2.8)"},
            {"7900xtx with vulkan-radeon 1:25.1.3-2", "AMD Radeon RX 7900 XTX (radv 25.1.3)"},
            {"Radeon 780M, Windows 11, driver 2.0.331", "AMD Radeon 780M (amd 2.0.331)"},
-           {"RTX 4070 Ti, Driver Version: 580.65.06", "NVIDIA GeForce RTX 4070 TI (nvidia 580.65.06)"},
+           {"RTX 4070 Ti, Driver Version: 580.65.06", "NVIDIA GeForce RTX 4070 Ti (nvidia 580.65.06)"},
            {"GTX 860M, driver 32.0.15.8129", "NVIDIA GeForce GTX 860M (nvidia 581.29)"},
            {"Adreno 750 on Android, 512.762.12", "Adreno 750 (qualcomm 512.762.12)"},
            {"Mali-G715, Android, v1.r44p1", "Mali-G715 (mali 44.1.0)"},
            {"Radeon Pro 5500M on macOS with MoltenVK 1.2.11", "AMD Radeon Pro 5500M (moltenvk 1.2.11)"},
-           {"a Renoir APU (gfx90c) on Ubuntu", "AMD Radeon Graphics RENOIR (radv of unknown version)"},
+           {"a Renoir APU (gfx90c) on Ubuntu", "AMD Radeon Graphics Renoir (radv of unknown version)"},
            {"my Intel iGPU on Windows", "Intel GPU of unknown model (intel-windows of unknown version)"},
            {"RX 6600: Mesa 25.0.7 works and Mesa 25.1.0 does not", "AMD Radeon RX 6600 (radv of unknown version)"},
        }) {
     EXPECT_EQ(described(text), expected);
   }
+}
+
+TEST(Prose, NamesAGpuAsItsVendorDoes) {
+  for (const auto& [text, expected] : std::vector<std::pair<std::string, std::string>>{
+           {"Nvidia 1660 super", "NVIDIA GeForce GTX 1660 Super"},
+           {"It crashes on my 3090", "NVIDIA GeForce RTX 3090"},
+           {"GeForce 930MX", "NVIDIA GeForce 930MX"},
+           {"Tesla V100-SXM2", "NVIDIA Tesla V100"},
+           {"Intel(R) UHD Graphics 610", "Intel UHD Graphics 610"},
+           {"Core Ultra 7 155H", "Intel Graphics (MTL)"},
+           {"AMD W6900X", "AMD Radeon Pro W6900X"},
+           {"Ryzen AI Max+ 395 with Radeon 8060S", "AMD Radeon 8060S"},
+           {"a Ryzen 5 5600G", "AMD Radeon Graphics of a Ryzen 5 5600G"},
+           {"M2 Max MacBook", "Apple M2 Max"},
+           {"Mali G-78", "Mali-G78"},
+           {"Snapdragon 8 Gen 2", "Adreno of a Snapdragon 8 Gen 2"},
+           {"#0 in libvulkan_radeon.so", "AMD GPU of unknown model"},
+           {"It crashes at 4090 tokens, after 3060 ms, on a Ryzen 9 7950X", ""},
+       }) {
+    const std::vector<LoggedDevice> devices = devices_in(input_of(text), {});
+    ASSERT_EQ(devices.size(), 1) << text;
+    EXPECT_EQ(devices.front().report.device.name, expected) << text;
+  }
+}
+
+TEST(Prose, AFormsUntickedBoxesNameNoSystem) {
+  const Input input = input_of("RX 6600\n- [x] Windows\n- [ ] Linux / Ubuntu\n");
+  EXPECT_EQ(devices_in(input, {}).at(0).report.device.os, "windows");
 }
 
 TEST(Prose, AGivenVersionGoesToTheDriverThatNumbersItsVersionsSo) {

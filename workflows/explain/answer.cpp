@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "base/text/text.hpp"
+#include "engines/logs/common_advice.hpp"
 #include "quirks/matching/architecture.hpp"
 #include "workflows/explain/cause.hpp"
 #include "workflows/explain/failures.hpp"
 #include "workflows/explain/next_step.hpp"
-#include "workflows/explain/reading/identity.hpp"
+#include "workflows/explain/request.hpp"
+#include "workflows/explain/triage/triage.hpp"
 
 namespace vkvet {
 namespace {
@@ -143,42 +145,10 @@ std::string quotation_of(const ShownFailure& failure) {
   return concat(failure.test, ": ", failure.error.line);
 }
 
-std::string request_text(const Situation& situation, const Answer& answer, const Input& input) {
-  const ExplainedDevice& device = *situation.device;
-  if (answer.cause && answer.cause->confidence == Cause::Confidence::kCertain) {
-    return "";
-  }
-  if (device.lacks("device")) {
-    return "The GPU and its driver: the output of `vulkaninfo --summary`.";
-  }
-  if (situation.failure == nullptr) {
-    return device.format == "run" ? "" : "What goes wrong, with the program's whole log.";
-  }
-  const LoggedError& error = situation.failure->error;
-  if (error.symptom == Symptom::kUnclear) {
-    return "The program's whole log, with its error.";
-  }
-  if (error.symptom == Symptom::kNoDevice) {
-    return "The program's whole log, and the output of `vulkaninfo --summary` where it runs.";
-  }
-  const bool version_decides = std::ranges::any_of(situation.failure->suspects, [&](const Suspect& suspect) {
-    return device.policy.rules[suspect.rule].rule.match.versions != VersionRange{};
-  });
-  const bool wants_kernel_log = error.symptom == Symptom::kDeviceLost && device.device().os == "linux" && !error.vendor;
-  if (device.lacks("driver_version") && (version_decides || !wants_kernel_log)) {
-    const std::vector<std::string> named = versions_named_in(input.text, driver_name(device.device()).value_or(""));
-    return named.size() > 1 ? formatted("Which driver fails, of {}. Give it with --driver-version.", join(named))
-                            : "The driver's version: the output of `vulkaninfo --summary`. Or give --driver-version.";
-  }
-  if (wants_kernel_log) {
-    return "The kernel's version and its lines about the reset: `uname -r` and the end of `sudo dmesg`.";
-  }
-  return situation.failure->witness == Witness::kAuthor ? "The program's whole log." : "";
-}
-
 // Sets the cause, and returns the rules that come into question, the likeliest first.
 std::vector<const Rule*> add_cause(Answer& answer, const Situation& situation, const Knowledge& knowledge,
-                                   Clues& clues) {
+                                   const std::string& supposed) {
+  Clues& clues = *situation.clues;
   const ExplainedDevice& device = *situation.device;
   if (situation.failure == nullptr) {
     std::vector<const Rule*> rules = known_faults(device, clues);
@@ -187,7 +157,7 @@ std::vector<const Rule*> add_cause(Answer& answer, const Situation& situation, c
     }
     return rules;
   }
-  answer.cause = cause_of(*situation.failure, device, knowledge.rules, clues);
+  answer.cause = cause_of(*situation.failure, device, knowledge.rules, supposed, clues);
   std::vector<const Rule*> rules;
   for (const Suspect& suspect : answer.cause->rule.empty() ? std::vector<Suspect>() : situation.failure->suspects) {
     rules.push_back(&device.policy.rules[suspect.rule].rule);
@@ -202,12 +172,13 @@ Answer answer_from(const Explanation& explanation, const Input& input, const Kno
   Answer answer{.device = device_in_question(devices, clues)};
   const ExplainedDevice& device = devices[answer.device];
   const ShownFailure* failure = most_telling(device.failures);
-  Situation situation{.device = &device,
-                      .failure = failure,
-                      .engine = input.log.format,
-                      .program = input.log.format != nullptr ? &advice_for(*input.log.format, input.text) : nullptr,
-                      .other_gpus = gpus_beside(device, devices),
-                      .clues = &clues};
+  Situation situation{
+      .device = &device,
+      .failure = failure,
+      .engine = input.log.format,
+      .program = input.log.format != nullptr ? &advice_for(*input.log.format, input.text) : &unknown_program(),
+      .other_gpus = gpus_beside(device, devices),
+      .clues = &clues};
   const auto has_logged_error = [](const ExplainedDevice* other) {
     return !other->failures.empty() && other->failures.front().test.empty();
   };
@@ -222,7 +193,8 @@ Answer answer_from(const Explanation& explanation, const Input& input, const Kno
     answer.quotation = quotation_of(*failure);
     answer.case_id = failure->witness == Witness::kEngineTest ? failure->case_id : std::nullopt;
   }
-  for (const Rule* rule : add_cause(answer, situation, knowledge, clues)) {
+  const Triage general = failure != nullptr ? triage(situation) : Triage();
+  for (const Rule* rule : add_cause(answer, situation, knowledge, general.cause)) {
     if (situation.rule == nullptr) {
       situation.rule = rule;
     } else if (answer.other_rules.size() < kMostOtherRules) {
@@ -232,8 +204,8 @@ Answer answer_from(const Explanation& explanation, const Input& input, const Kno
   if (others_share_it && situation.rule != nullptr && answer.cause->confidence == Cause::Confidence::kLikely) {
     answer.cause->confidence = Cause::Confidence::kPossible;
   }
-  answer.next = next_step(situation, explanation.ggml_env, knowledge.plan);
-  answer.request = request_text(situation, answer, input);
+  answer.next = next_step(situation, general.step, explanation.ggml_env, knowledge.plan);
+  answer.request = request_text(situation, answer.cause);
   return answer;
 }
 

@@ -95,14 +95,6 @@ std::string_view usual_cause(Symptom symptom) {
   }
 }
 
-Cause unused_gpu(const ExplainedDevice& device) {
-  if (device.format == kDescribedFormat) {
-    return {Confidence::kUnknown,
-            "Either Vulkan does not list the GPU where the program runs, or the program passes it over."};
-  }
-  return {Confidence::kLikely, "Vulkan lists the GPU, so it is the program that passes it over."};
-}
-
 // Wrong results are the worst, since nothing announces them.
 std::ptrdiff_t mildness(const Rule* rule) { return std::ranges::find(kRuleKinds, rule->kind) - kRuleKinds.begin(); }
 
@@ -118,7 +110,7 @@ Cause cause_from_rule(const Rule& rule, Confidence confidence) {
 }
 
 Cause cause_of(const ShownFailure& failure, const ExplainedDevice& device, std::span<const Rule> all_rules,
-               Clues& clues) {
+               const std::string& supposed, Clues& clues) {
   if (!failure.error.cause.empty()) {
     return {Confidence::kCertain, std::string(failure.error.cause)};
   }
@@ -129,24 +121,18 @@ Cause cause_of(const ShownFailure& failure, const ExplainedDevice& device, std::
     const Suspect& first = failure.suspects.front();
     const Rule& rule = device.policy.rules[first.rule].rule;
     Cause cause = cause_from_rule(rule, first.is_likely ? Confidence::kLikely : Confidence::kPossible);
-    const bool is_watchdog = rule.effect.cap.contains("submission_ms") || rule.effect.cap.contains("submission_flops");
-    if (!first.is_likely && failure.error.symptom == Symptom::kDeviceLost && !is_watchdog) {
+    if (!first.is_likely && failure.error.symptom == Symptom::kDeviceLost && !is_watchdog(rule)) {
       cause.text.insert(0, "A submission outlasted the GPU's watchdog, or else this: ");
     }
     return cause;
   }
-  if (failure.error.symptom == Symptom::kNoDevice) {
-    return unused_gpu(device);
-  }
-  if (clues.regression() != Regression::kNone && failure.witness != ShownFailure::Witness::kProbe) {
-    const std::string_view changed = clues.regression() == Regression::kDriver ? "driver" : "program";
-    return {Confidence::kPossible,
-            formatted("A change in the {}, since the report says that an earlier version worked.", changed)};
+  if (!supposed.empty()) {
+    return {Confidence::kPossible, supposed};
   }
   if (failure.error.symptom == Symptom::kOutOfMemory) {
     return out_of_memory(failure, device.policy);
   }
-  std::string text = device.lacks("device") ? "It depends on the GPU and its driver." : "No known quirk fits.";
+  std::string text = device.lacks("device") ? "No quirk can be matched without the GPU." : "No known quirk fits.";
   if (const std::optional<Rule> fixed = fixed_rule_that_fits(failure, device, all_rules, clues)) {
     text = formatted("It is not {}, which is gone since driver {}, and no other known quirk fits.", fixed->name,
                      fixed->match.versions.first_good()->text);
@@ -158,11 +144,13 @@ std::vector<const Rule*> known_faults(const ExplainedDevice& device, Clues& clue
   std::vector<const Rule*> rules;
   for (const auto& [rule, state, reason] : device.policy.rules) {
     const bool is_for_users = !rule.effect.deny.empty() || (rule.reproduced && !rule.workaround.empty());
-    // Programs often leave a slow feature alone by themselves, so it counts only where the report shows it.
+    // Programs often leave a slow feature alone by themselves, and a fault with an error line would have shown, so
+    // those count only where the report shows the feature.
     const auto is_shown = [&](const std::string& name) {
       return is_advertised(*find_feature_or_wider(name), device.policy.subject.capabilities) == true;
     };
-    const bool matters = rule.kind != "slow" || std::ranges::any_of(rule.effect.deny, is_shown);
+    const bool matters = (rule.kind != "slow" && (rule.errors.empty() || rule.reproduced)) ||
+                         std::ranges::any_of(rule.effect.deny, is_shown);
     if (state == RuleState::kApplies && is_for_users && matters && !clues.lacks_engine_of(rule)) {
       rules.push_back(&rule);
     }

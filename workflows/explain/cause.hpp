@@ -8,10 +8,11 @@ namespace vkvet {
 
 Cause cause_from_rule(const Rule& rule, Cause::Confidence confidence);
 
-// From the failure's own line, its sizes, or its first suspect. Failing those, it says which of `all_rules` the
-// driver's version rules out, and what is usually behind such a symptom.
+// From the failure's own line, its sizes, its first suspect, or what its circumstances let one suppose, if `supposed`
+// is not empty. Failing those, it says which of `all_rules` the driver's version rules out, and what is usually behind
+// such a symptom.
 Cause cause_of(const ShownFailure& failure, const ExplainedDevice& device, std::span<const Rule> all_rules,
-               Clues& clues);
+               const std::string& supposed, Clues& clues);
 
 // The rules that a user of the device should know of although nothing went wrong, the worst first.
 std::vector<const Rule*> known_faults(const ExplainedDevice& device, Clues& clues);

@@ -104,7 +104,8 @@ void mark_accused(std::span<ExplainedDevice> devices, const Device& accused) {
   const auto likeness = [&](const ExplainedDevice& explained) {
     const Device& device = explained.device();
     const bool has_name = contains(plain_name(device.name), plain_name(accused.name));
-    return std::tuple(vendor_of(device) == vendor_of(accused), has_name, accused.type && device.type == accused.type);
+    const bool has_type = accused.type && device.type == accused.type;
+    return std::tuple(accused.name.empty() ? has_type : vendor_of(device) == vendor_of(accused), has_name, has_type);
   };
   const auto most = likeness(*std::ranges::max_element(devices, {}, likeness));
   for (ExplainedDevice& device : devices) {

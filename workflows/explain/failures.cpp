@@ -5,6 +5,7 @@
 
 #include "base/core/error.hpp"
 #include "workflows/explain/reading/complaints.hpp"
+#include "workflows/explain/reading/identity.hpp"
 
 namespace vkvet {
 namespace {
@@ -41,23 +42,32 @@ void add_measured_faults(ExplainedDevice& device) {
   }
 }
 
+bool outweighs_a_crash(const LoggedError& complaint, const Story& story) {
+  const bool is_its_reason = complaint.symptom == Symptom::kDeviceLost || complaint.symptom == Symptom::kCompileError;
+  const bool is_another_fault = complaint.symptom != Symptom::kCrash && complaint.symptom != Symptom::kLoadFailure &&
+                                complaint.symptom != Symptom::kUnclear;
+  return is_its_reason || (is_another_fault && symptom_told_in(story.title));
+}
+
 // The error that the others follow from. It takes from them the size and the vendor, if it names none itself.
 std::optional<ShownFailure> leading_failure(const Input& input) {
   std::vector<LoggedError> errors = input.log.errors;
   // One driver that cannot load does no harm if the program goes on to find another, nor does one part that runs on
   // the CPU if the rest uses a GPU.
-  const auto is_logged = [](const LoggedDevice& device) { return !device.report.device.api_version; };
+  const auto is_logged = [](const LoggedDevice& device) {
+    return !device.report.device.api_version && !is_software(device.report.device);
+  };
   const auto is_used = [](const LoggedDevice& device) { return device.involvement != Involvement::kListed; };
   const bool finds_gpu = std::ranges::any_of(input.log.devices, is_logged);
   const bool uses_gpu = std::ranges::any_of(input.log.devices, is_used);
   std::erase_if(errors, [&](const LoggedError& error) {
     return error.symptom == Symptom::kNoDevice && (error.cause.empty() ? uses_gpu : finds_gpu);
   });
-  // A bare crash says less than its author can.
+  // A bare crash says less than its author can, and may be of another run than the one that the title is about.
   const bool is_bare_crash =
       errors.empty() || (errors.front().symptom == Symptom::kCrash && errors.front().cause.empty());
-  const std::optional<LoggedError> complaint = is_bare_crash ? complaint_in(input.text) : std::nullopt;
-  if (complaint && (errors.empty() || complaint->symptom == Symptom::kDeviceLost)) {
+  const std::optional<LoggedError> complaint = is_bare_crash ? complaint_in(input.story, input.text) : std::nullopt;
+  if (complaint && (errors.empty() || outweighs_a_crash(*complaint, input.story))) {
     return ShownFailure{Witness::kAuthor, *complaint};
   }
   if (errors.empty()) {
@@ -121,7 +131,10 @@ void add_failures(std::span<ExplainedDevice> devices, const Input& input, const 
   for (ExplainedDevice& device : devices) {
     add_measured_faults(device);
     for (ShownFailure& failure : device.failures) {
-      failure.suspects = rank_suspects(device.policy, failure, clues);
+      // The quirks of a GPU explain nothing if the program never got to use it.
+      if (device.format != kDescribedFormat || !clues.holds(Circumstance::kSoftwareDeviceOnly)) {
+        failure.suspects = rank_suspects(device.policy, failure, clues);
+      }
     }
   }
 }

@@ -6,7 +6,8 @@
 #include "base/text/text.hpp"
 #include "quirks/formats/reproduction.hpp"
 #include "quirks/model/vendor.hpp"
-#include "workflows/explain/general_step.hpp"
+#include "workflows/explain/triage/remedies.hpp"
+#include "workflows/explain/triage/trials.hpp"
 
 namespace vkvet {
 namespace {
@@ -101,11 +102,14 @@ NextStep step_without_failure(const Situation& situation, const EngineEnv& ggml_
   if (!settings.empty() && has_reason && may_be_ggml) {
     return {formatted("For llama.cpp and other programs on ggml, set {}.", join(settings, " and "))};
   }
-  if (situation.rule != nullptr) {
-    return rule_step(situation);
+  if (NextStep step = situation.rule != nullptr ? rule_step(situation) : NextStep(); !step.text.empty()) {
+    return step;
   }
   if (situation.device->policy.probed != 0) {
     return {"No setting is called for. `--all` shows what was tested, and what was not."};
+  }
+  if (situation.device->lacks("device")) {
+    return {"Run the program again from a terminal, and keep all that it prints, down to the shell's own last line."};
   }
   if (can_run_vkvet(situation.device->device())) {
     return {"Nothing that is known calls for a setting. To test the driver, run this on that machine:",
@@ -116,10 +120,16 @@ NextStep step_without_failure(const Situation& situation, const EngineEnv& ggml_
 
 }  // namespace
 
-NextStep next_step(const Situation& situation, const EngineEnv& ggml_env, const CasePlanner& plan) {
+NextStep next_step(const Situation& situation, const NextStep& general, const EngineEnv& ggml_env,
+                   const CasePlanner& plan) {
   const ShownFailure* failure = situation.failure;
   if (failure == nullptr) {
     return step_without_failure(situation, ggml_env);
+  }
+  // How to get a driver depends on where the program runs.
+  const bool is_enclosed = holds(situation, Circumstance::kInContainer) || holds(situation, Circumstance::kInWsl);
+  if (failure->error.symptom == Symptom::kNoDevice && is_enclosed) {
+    return general;
   }
   if (!failure->error.step.empty()) {
     return {std::string(failure->error.step)};
@@ -129,12 +139,12 @@ NextStep next_step(const Situation& situation, const EngineEnv& ggml_env, const 
   const bool only_advises =
       rule != nullptr && rule->settings.empty() && rule->effect.deny.empty() && !rule->match.versions.first_good();
   if (only_advises && is_about_resources(failure->error.symptom)) {
-    const std::string remedy = remedy_for(situation);
+    const std::string remedy = remedy_for(situation, failure->error.symptom);
     return {rule->workaround.empty() ? remedy : concat(remedy, " ", rule->workaround)};
   }
   if (NextStep step = rule != nullptr ? rule_step(situation) : NextStep(); !step.text.empty()) {
     const bool is_guess = failure->test.empty() && !failure->suspects.front().is_likely;
-    return is_guess && !only_advises && step.command.empty() ? then_search(step.text, situation) : step;
+    return is_guess && !only_advises && step.command.empty() ? then_trials(step.text, situation) : step;
   }
   if (failure->witness == ShownFailure::Witness::kProbe) {
     return measured_step(situation);
@@ -142,7 +152,7 @@ NextStep next_step(const Situation& situation, const EngineEnv& ggml_env, const 
   if (failure->case_id && can_run_vkvet(situation.device->device())) {
     return retest_step(situation, plan);
   }
-  return general_step(situation);
+  return general;
 }
 
 }  // namespace vkvet

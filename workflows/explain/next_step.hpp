@@ -8,6 +8,8 @@
 namespace vkvet {
 
 // Its text is empty where the only step is to ask the reporter.
-NextStep next_step(const Situation& situation, const EngineEnv& ggml_env, const CasePlanner& plan);
+// `general` is the step for a failure that neither its own line, a rule nor a test of ours has one for.
+NextStep next_step(const Situation& situation, const NextStep& general, const EngineEnv& ggml_env,
+                   const CasePlanner& plan);
 
 }  // namespace vkvet

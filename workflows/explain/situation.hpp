@@ -12,10 +12,13 @@ struct Situation {
   const ShownFailure* failure = nullptr;           // Null if nothing went wrong.
   const Rule* rule = nullptr;                      // That the answer names as the cause, if any.
   const LogFormat* engine = nullptr;               // Null if the input shows none.
-  const ProgramAdvice* program = nullptr;          // Null with `engine`.
+  const ProgramAdvice* program = nullptr;          // Never null.
   std::vector<const ExplainedDevice*> other_gpus;  // That the program may be using too.
   Clues* clues = nullptr;
 };
+
+// Whether the text or the device in question shows it.
+bool holds(const Situation& situation, Circumstance circumstance);
 
 // False where the OS is known not to be Linux, or the driver is seldom found on x86-64 Linux.
 bool can_run_vkvet(const Device& device);

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "base/text/lines.hpp"
-#include "engines/logs/log_format.hpp"
-
 namespace vkvet {
 namespace {
 
@@ -55,13 +52,13 @@ std::optional<int> test_score(const Rule& rule, const ShownFailure& failure) {
 
 // Whether the report speaks against a rule that no telling error line ties to it.
 bool is_ruled_out(const Rule& rule, bool is_mentioned, Clues& clues) {
-  switch (clues.regression()) {
-    case Regression::kProgram:
-      return true;
-    case Regression::kDriver:
-      return !is_mentioned && !rule.match.versions.from;
-    case Regression::kNone:
-      break;
+  if (const std::optional<Regression>& regression = clues.regression()) {
+    return !regression->is_of_driver || (!is_mentioned && !rule.match.versions.from);
+  }
+  // Loading a model only copies it, in submissions that are far too short for a watchdog.
+  if (clues.holds(Circumstance::kFailsWithoutVulkan) ||
+      (is_watchdog(rule) && clues.holds(Circumstance::kWhileLoading))) {
+    return true;
   }
   const auto was_tried = [&](const std::string& setting) { return clues.has_word(setting); };
   return !is_mentioned && std::ranges::any_of(rule.settings, was_tried);
@@ -92,33 +89,8 @@ std::optional<int> failure_score(const Rule& rule, const ShownFailure& failure, 
 
 }  // namespace
 
-Clues::Clues(const Input& input)
-    : input_(&input), lower_text_(lower_case(input.text)), regression_(regression_in(input.text)) {}
-
-bool Clues::shows_error_of(const Rule& rule, Symptom symptom) const {
-  return std::ranges::any_of(rule.errors, [&](const std::string& part) {
-    const std::string glob = concat("*", part, "*");
-    return std::ranges::any_of(input_->log.errors, [&](const LoggedError& error) {
-      return error.symptom == symptom && matches_glob(glob, error.line);
-    });
-  });
-}
-
-bool Clues::has_word(const std::string& word) {
-  const auto [entry, is_new] = mentioned_.try_emplace(word);
-  if (is_new) {
-    entry->second = contains(lower_text_, lower_case(word));
-  }
-  return entry->second;
-}
-
-bool Clues::mentions(const Rule& rule) {
-  return std::ranges::any_of(rule.mentions, [&](const std::string& word) { return has_word(word); });
-}
-
-bool Clues::lacks_engine_of(const Rule& rule) const {
-  const LogFormat* format = input_->log.format;
-  return !rule.engines.empty() && (format == nullptr || std::ranges::count(rule.engines, format->engine) == 0);
+bool is_watchdog(const Rule& rule) {
+  return rule.effect.cap.contains("submission_ms") || rule.effect.cap.contains("submission_flops");
 }
 
 bool concerns(const Rule& rule, const ExplainedDevice& device) {

@@ -2,39 +2,13 @@
 
 // Ranks a device's rules by how well they fit a failure.
 
-#include <map>
-
+#include "workflows/explain/clues.hpp"
 #include "workflows/explain/explanation.hpp"
-#include "workflows/explain/reading/complaints.hpp"
-#include "workflows/explain/reading/input.hpp"
 
 namespace vkvet {
 
-// What the whole input says that bears on a rule. Each rule is looked for once, however many failures there are.
-class Clues {
- public:
-  explicit Clues(const Input& input);
-
-  // Whether one of the rule's `errors` fits a line that tells of this symptom.
-  bool shows_error_of(const Rule& rule, Symptom symptom) const;
-
-  // In any case.
-  bool has_word(const std::string& word);
-
-  // Whether the text has one of the rule's `mentions`.
-  bool mentions(const Rule& rule);
-
-  // Whether the rule is known only from some engines, and the input shows none of them.
-  bool lacks_engine_of(const Rule& rule) const;
-
-  Regression regression() const { return regression_; }
-
- private:
-  const Input* input_;
-  std::string lower_text_;
-  Regression regression_;
-  std::map<std::string, bool> mentioned_;  // By the word.
-};
+// Whether the rule is about the time that the system allows a submission.
+bool is_watchdog(const Rule& rule);
 
 // False for a rule that is only about features which are off on the device.
 bool concerns(const Rule& rule, const ExplainedDevice& device);

@@ -39,6 +39,7 @@ std::vector<MentionKind> make_mention_kinds() {
            Pattern(R"(^(\d{1,3}) = (?=[^|\n]{1,200}(?:\| uma: |(?:driver|radv|NVIDIA|Corporation)\))))" + banner),
        .is_banner = true},
       {.pattern = Pattern(R"(ggml_vulkan: Using ()(?=[^|\n]{1,200}\| ))" + banner), .is_banner = true},
+      {.pattern = Pattern(R"(Vulkan device: ())" + with_fields + banner), .is_banner = true},
       kind(R"(Vulkan(\d{1,3}) {0,8}: ([^|\n]{1,200}?) \(\d+ MiB, \d+ MiB free)"),
       kind(R"(registered device Vulkan(\d{1,3}) )" + in_brackets),
       kind(R"(name=Vulkan(\d{1,3}) description="([^"\n]{1,200})\")"),

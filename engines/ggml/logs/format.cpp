@@ -1,11 +1,9 @@
 #include "engines/ggml/logs/format.hpp"
 
-#include <algorithm>
-
-#include "base/core/strings.hpp"
-#include "engines/ggml/device_settings.hpp"
+#include "engines/ggml/logs/advice.hpp"
 #include "engines/ggml/logs/devices.hpp"
 #include "engines/ggml/logs/programs.hpp"
+#include "engines/logs/common_errors.hpp"
 
 namespace vkvet {
 namespace {
@@ -14,16 +12,15 @@ std::vector<ErrorSign> error_signs() {
   using enum Symptom;
   return {
       {Pattern("ggml_vulkan: (?:No devices found|Error: No devices found|Found 0 Vulkan devices)"), kNoDevice,
-       "Vulkan lists no GPU where the program runs, and ggml leaves software devices out.",
-       "Check that `vulkaninfo --summary` lists the GPU there. If it does not, install its Vulkan driver; a container "
-       "needs the driver too, and /dev/dri or NVIDIA's `graphics` capability."},
+       "Vulkan lists no GPU where the program runs, and ggml leaves software devices out.", kInstallDriver},
       {Pattern("whisper_backend_init_gpu: no GPU found|no usable GPU found"), kNoDevice},
       {Pattern(R"(msg="inference compute" id=\w{1,3} library=cpu|no compatible GPUs were discovered)"), kNoDevice},
       {Pattern(R"(Invalid device index \d{1,9} in GGML_VK_VISIBLE_DEVICES|Device with index \d{1,9} does not exist)"),
        kProgramError, "A setting names a device that Vulkan does not list.",
        "Unset GGML_VK_VISIBLE_DEVICES, or give it a number from `vulkaninfo --summary`."},
       {Pattern(
-           R"(unknown (?:model architecture|pre-tokenizer type|projector type)|wrong number of tensors|missing tensor ')"),
+           R"(unknown (?:model architecture|pre-tokenizer type|projector type)|wrong number of tensors|missing tensor '|)"
+           R"(has invalid ggml type|tensor '[\w.]{1,100}' (?:has wrong shape|not in model file)|key not found in model)"),
        kProgramError, "This version of the program cannot read the model. The GPU has no part in it.",
        "Update the program, or take a file of the model that was made for it."},
       {Pattern("failed to open GGUF file|data is not within the file bounds|invalid magic (?:characters|number)"),
@@ -41,14 +38,24 @@ std::vector<ErrorSign> error_signs() {
                R"(glslc not found|vulkan-shaders-gen(?:\.exe)?: (?:command )?not found)"),
        kProgramError, "The program's build failed for want of a recent Vulkan SDK. The GPU has no part in it.",
        "Install the current Vulkan SDK, with glslc and the SPIR-V headers, and build in an empty folder."},
+      {Pattern("no CPU backend found|no backends are loaded"), kProgramError,
+       "The program did not find the library of its CPU backend, which it needs beside Vulkan. The GPU has no part in "
+       "it.",
+       "Install the program again, and see that its ggml-cpu libraries lie beside it and can be loaded."},
+      {Pattern("(?:quantized V cache|V cache quantization).{0,40}requires (?:Flash Attention|flash_attn)"),
+       kProgramError, "A quantised V cache needs flash attention, which is off or was turned off for this device.",
+       "Take an f16 V cache, or set flash attention to on in place of auto."},
+      {Pattern("get sd version from file failed"), kProgramError,
+       "The program does not recognise the model's file under that option. The GPU has no part in it.",
+       "Check the path, and pass a model without its VAE and text encoder with --diffusion-model, not -m."},
       {Pattern("does not support 16-bit storage"), kUnsupportedDevice,
        "ggml needs 16-bit storage, which this driver does not offer.",
-       "Try the newest driver for this GPU. Without the feature, use another GPU or the CPU (--device none)."},
+       "Try the newest driver for this GPU. Without the feature, use another GPU or the CPU."},
       {Pattern("Vulkan 1.2 required"), kUnsupportedDevice, "ggml needs Vulkan 1.2, and the loader or driver is older.",
        "Update the driver and the Vulkan loader."},
       {Pattern("Shared memory size too small for matrix multiplication"), kUnsupportedDevice,
        "The device has less shared memory than ggml's smallest matrix tile needs.",
-       "Run on the CPU (--device none) or on another GPU. No setting makes the tile smaller."},
+       "Run on the CPU or on another GPU. No setting makes the tile smaller."},
       {Pattern(R"(GGML_ASSERT\(ggml_(?:can_|are_same_|nelements))"), kProgramError,
        "The model's tensors do not have the shapes that the program expects. The GPU has no part in it.",
        "Update the program, or take another file of the model. A run on the CPU should fail in the same way."},
@@ -56,17 +63,21 @@ std::vector<ErrorSign> error_signs() {
        "The program could not read the model's file.",
        "Update the program, or change how it reads files (--mmap, --no-mmap or --no-direct-io). If that does not help, "
        "download the file again."},
-      {Pattern(R"(GGML_ASSERT\(wg0 <= [\w>.-]{1,60}maxComputeWorkGroupCount)"), kOverLimit,
+      {Pattern(R"(GGML_ASSERT\(wg0 <= [\w>.-]{1,60}maxComputeWorkGroupCount|maxComputeWorkGroupCount\[\d\]\) failed)"),
+       kOverLimit,
        "ggml asked for more workgroups in one dispatch than the device allows (maxComputeWorkGroupCount). The fault is "
        "ggml's, not the driver's.",
-       "Update llama.cpp, or the program's ggml, which splits more such dispatches with each version. Until then, "
-       "lower -ub or the size of the input."},
-      {Pattern(R"((?:allocation of size (\d{1,19}) failed\.?\s{1,40}.{0,100}?)?Requested buffer size exceeds)"),
+       "Update llama.cpp or the program's ggml, which splits more such dispatches with each version. Until then, make "
+       "the input or the batch (-ub) smaller."},
+      // Without pinned memory ggml only warns, and goes on.
+      {Pattern(
+           R"(pinned memory.{0,200}(*SKIP)(*FAIL)|)"
+           R"((?:allocation of size (\d{1,19}) failed\.?\s{1,40}.{0,100}?)?(?<!pinned memory \()Requested buffer size exceeds)"),
        kBufferTooLarge},
       {Pattern("Requested preallocation size is too large"), kBufferTooLarge},
-      {Pattern("Compute pipeline creation failed"), kCompileError},
+      {Pattern(R"(Compute pipeline creation failed|Failed to link shaders|\[mvk-error\].{0,60}compile failed)"),
+       kCompileError},
       {Pattern("device lost on Vulkan"), kDeviceLost},
-      // Without pinned memory ggml only warns, and goes on.
       {Pattern(R"((?:Device m|M)emory allocation of size (\d{1,19}) failed(?![\s\S]{0,300}?pinned memory))"),
        kOutOfMemory},
       {Pattern(R"((?:failed|unable) to allocate Vulkan\d{1,3} buffer(?: of size (\d{1,19}))?)"), kOutOfMemory},
@@ -75,18 +86,10 @@ std::vector<ErrorSign> error_signs() {
        kWrong},
       {Pattern(R"(ERROR: avg_err=[\d.]{1,12} in \w)"), kWrong},
       {Pattern(R"(GGML_ASSERT|ggml-vulkan\.cpp:\d{1,6}: (?:fatal error|\w{1,20} ))"), kCrash},
-      {Pattern("runner process (?:has terminated|no longer running)|model runner has unexpectedly stopped"), kCrash},
+      {Pattern("runner process (?:has terminated|no longer running)|model runner has unexpectedly stopped|"
+               "model has crashed without|ggml_uncaught_exception"),
+       kCrash},
   };
-}
-
-// The narrowest first. Few models use bf16.
-std::vector<FeatureSwitch> feature_switches() {
-  std::vector<FeatureSwitch> switches;
-  for (const std::string_view feature : {"coopmat2", "coopmat", "int_dot", "fp16"}) {
-    const FeatureFlag& flag = *std::ranges::find(kGgmlFeatureFlags, feature, &FeatureFlag::feature);
-    switches.push_back({feature, concat(flag.variable, "=1")});
-  }
-  return switches;
 }
 
 }  // namespace
@@ -95,12 +98,16 @@ const LogFormat& ggml_log_format() {
   static const LogFormat kFormat{
       .engine = "ggml",
       .marker = Pattern(
-          R"((?i)ggml|llama(?![ -]?\d)|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::)"),
+          R"((?i)ggml|(?<!run |model )llama(?![ -]?\d)|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
+          R"(\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::|Vulkan\d buffer|)"
+          R"(gpt4all|localai|jan(?:\.ai| version)|lemonade|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
       .read_devices = read_ggml_devices,
       .errors = error_signs(),
       .programs = ggml_programs(),
-      .device_choice = "GGML_VK_VISIBLE_DEVICES",
-      .switches = feature_switches()};
+      .remedies = ggml_remedies(),
+      .profiler = "GGML_VK_PERF_LOGGER=1",
+      .leads = ggml_leads(),
+      .trials = ggml_trials()};
   return kFormat;
 }
 

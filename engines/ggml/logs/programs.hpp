@@ -4,7 +4,7 @@
 
 namespace vkvet {
 
-// llama.cpp first, and then the other programs on ggml that have options of their own.
+// Any application first, and then the programs on ggml whose options vkvet knows.
 std::vector<ProgramAdvice> ggml_programs();
 
 }  // namespace vkvet

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "quirks/model/device.hpp"
+#include "workflows/explain/reading/story.hpp"
 
 namespace vkvet {
 
@@ -11,7 +12,10 @@ namespace vkvet {
 // "AMD Radeon RX 6600". Failing a product's name it goes by a chip's or a processor's, and then by the vendor's.
 std::vector<Device> gpus_named_in(std::string_view text);
 
-// The GPU that the first line complains of, as far as it names one.
-std::optional<Device> gpu_in_title(std::string_view text);
+// The same for a whole report, in whose story a bare number may be a GPU. Those that are said to work come last.
+std::vector<Device> gpus_of_report(const Story& story, std::string_view text);
+
+// The GPU that the title complains of, as far as it names one. It may have only a type.
+std::optional<Device> gpu_in_title(std::string_view title);
 
 }  // namespace vkvet

@@ -58,9 +58,9 @@ std::optional<std::string> amd_package_named_in(std::string_view text) {
 }
 
 // What the text says of the machine. Each part is looked for once, however many devices there are.
-class Circumstances {
+class MachineFacts {
  public:
-  explicit Circumstances(std::string_view text)
+  explicit MachineFacts(std::string_view text)
       : os(os_named_in(text)),
         kernel(kernel_named_in(text)),
         amd_package(amd_package_named_in(text)),
@@ -90,7 +90,7 @@ class Circumstances {
 };
 
 // For a device whose name, vendor and OS leave several drivers.
-std::string_view likely_driver(const Report& report, Circumstances& said, const GivenIdentity& given) {
+std::string_view likely_driver(const Report& report, MachineFacts& said, const GivenIdentity& given) {
   static const Pattern kEndsInChip(R"( \((?!TM\)|R\))[A-Z]{2}[A-Z\d. -]{1,12}\)$)");
   // RADV and ANV put the chip in the name, so a log's name without it is from the vendor's own driver.
   const bool is_drivers_name = report.format != kDescribedFormat;
@@ -122,7 +122,7 @@ std::optional<std::string> os_of_driver(std::string_view driver) {
   return driver == "intel-windows" ? std::optional<std::string>("windows") : std::nullopt;
 }
 
-void complete_driver_and_os(Report& report, Circumstances& said, const GivenIdentity& given) {
+void complete_driver_and_os(Report& report, MachineFacts& said, const GivenIdentity& given) {
   Device& device = report.device;
   const std::optional<std::uint32_t> given_driver = driver_id_named(given.driver);
   const std::optional<std::uint32_t> its_vendor = vendor_of({.driver_id = given_driver});
@@ -153,7 +153,7 @@ void complete_driver_and_os(Report& report, Circumstances& said, const GivenIden
 }
 
 std::optional<std::string> type_by_name(const Device& device) {
-  if (vendor_of(device) == kMesaVendor || vendor_of(device) == kGoogleVendor) {
+  if (is_software(device)) {
     return "cpu";
   }
   const std::vector<Device> known = gpus_named_in(device.name);
@@ -178,6 +178,10 @@ bool is_version_of(const Device& device, const std::string& version) {
 
 }  // namespace
 
+bool is_software(const Device& device) {
+  return vendor_named(device.name) == kMesaVendor || vendor_named(device.name) == kGoogleVendor;
+}
+
 std::vector<std::string> versions_named_in(std::string_view text, std::string_view driver) {
   static const std::vector<VersionSpelling> kSpellings = make_version_spellings();
   std::vector<std::string> versions;
@@ -199,7 +203,7 @@ std::vector<std::string> versions_named_in(std::string_view text, std::string_vi
 }
 
 void complete_identities(std::span<LoggedDevice> devices, std::string_view text, const GivenIdentity& given) {
-  Circumstances said(text);
+  MachineFacts said(text);
   for (LoggedDevice& logged : devices) {
     complete_driver_and_os(logged.report, said, given);
     Device& device = logged.report.device;

@@ -23,16 +23,24 @@ bool has_name(const LoggedDevice& device) { return !device.report.device.name.em
 // Returns whether the text says anything.
 bool add_text(Input& input, std::string_view text) {
   Log log = read_log(text);
+  Story story = story_in(text);
+  const bool complains = !log.errors.empty() || complaint_in(story, text);
   std::vector<Device> described = read_system_reports(text);
   if (described.empty()) {
-    described = gpus_named_in(text);
+    described = gpus_of_report(story, text);
   }
-  input.accused = input.accused ? input.accused : gpu_in_title(text);
+  if (!input.accused && complains) {
+    input.accused = gpu_in_title(story.title);
+  }
   const auto has_its_vendor = [&](const Device& device) { return vendor_of(device) == vendor_of(*input.accused); };
-  if (input.accused && std::ranges::none_of(described, has_its_vendor)) {
+  if (input.accused && !input.accused->name.empty() && std::ranges::none_of(described, has_its_vendor)) {
     described.insert(described.begin(), *input.accused);
   }
-  const bool says_something = !log.empty() || !described.empty() || complaint_in(text);
+  // A JSON file that is none of our formats is an error, whichever engine it names.
+  const bool names_engine = log.format != nullptr && !trimmed(text).starts_with('{');
+  const bool says_something = complains || names_engine || !log.empty() || !described.empty();
+  input.story.title = input.story.title.empty() ? story.title : input.story.title;
+  input.story.sentences += story.sentences;
   input.log.format = input.log.format != nullptr ? input.log.format : log.format;
   for (LoggedDevice& device : log.devices) {
     add_device(input.log.devices, std::move(device));
@@ -80,12 +88,20 @@ void check_given(const GivenIdentity& given) {
   }
 }
 
-// A description adds to the device of that name, and stands alone only where nothing better names one.
+// A description adds to the device of that name. It stands alone where the logs name no GPU, or none of the vendor's
+// that the title complains of.
 void add_described(std::vector<LoggedDevice>& devices, const Input& input) {
-  const bool is_all_there_is = std::ranges::none_of(devices, has_name) && input.runs.empty();
+  const auto is_gpu = [](const LoggedDevice& logged) { return has_name(logged) && !is_software(logged.report.device); };
+  const bool is_all_there_is = std::ranges::none_of(devices, is_gpu) && input.runs.empty();
   for (const Device& device : input.described) {
     const auto is_same = [&](const LoggedDevice& known) { return is_same_device(known.report.device, device); };
-    if (is_all_there_is || std::ranges::any_of(devices, is_same)) {
+    const auto has_its_vendor = [&](const LoggedDevice& known) {
+      return has_name(known) &&
+             vendor_of(known.report.device).value_or(vendor_of(device).value_or(0)) == vendor_of(device);
+    };
+    const bool is_accused = input.accused && vendor_of(*input.accused) == vendor_of(device);
+    if (is_all_there_is || std::ranges::any_of(devices, is_same) ||
+        (is_accused && std::ranges::none_of(devices, has_its_vendor))) {
       add_device(devices, {.report = {std::string(kDescribedFormat), device}});
     }
   }

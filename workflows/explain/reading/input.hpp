@@ -6,6 +6,7 @@
 
 #include "engines/logs/log.hpp"
 #include "quirks/model/run.hpp"
+#include "workflows/explain/reading/story.hpp"
 
 namespace vkvet {
 
@@ -17,8 +18,9 @@ struct Input {
   // Its devices are those of capability reports too. Only `devices_in` says which devices the answer is about.
   Log log;
   std::vector<Device> described;  // By a tool such as inxi, or else in prose.
-  std::optional<Device> accused;  // The GPU that a report's title complains of, perhaps only by its vendor.
+  std::optional<Device> accused;  // The GPU that a report's title complains of, perhaps only by its vendor or type.
   std::string text;               // Of all files that are no JSON report, without its decoration.
+  Story story;                    // Of that text.
 };
 
 // Each adds one file, and throws InputError if it can make nothing of it.

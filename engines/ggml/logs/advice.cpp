@@ -1,0 +1,95 @@
+#include "engines/ggml/logs/advice.hpp"
+
+#include <algorithm>
+
+#include "base/core/strings.hpp"
+#include "engines/ggml/device_settings.hpp"
+
+namespace vkvet {
+namespace {
+
+using enum Circumstance;
+using enum Sequel;
+using enum Symptom;
+
+Trial without_feature(std::string_view feature, std::string_view path, std::string_view words) {
+  const FeatureFlag& flag = *std::ranges::find(kGgmlFeatureFlags, feature, &FeatureFlag::feature);
+  return {.path = path, .change = concat(flag.variable, "=1"), .words = Pattern(words), .feature = feature};
+}
+
+}  // namespace
+
+std::vector<Remedy> ggml_remedies() {
+  return {
+      {kNoDevice,
+       "See that the program's build has ggml's Vulkan backend (-DGGML_VULKAN=ON, or a ggml-vulkan library beside it), "
+       "and that its settings select the GPU."},
+      {kWrongGpu,
+       "Set GGML_VK_VISIBLE_DEVICES, where the program starts, to the number that `vulkaninfo --summary` gives the "
+       "GPU; "
+       "several are written as 0,1."},
+      {kCompileError,
+       "Try the newest version of the program, and the newest driver, whose compiler refused the shader."},
+      {kSlow,
+       "See in the log that all of it is on the GPU that you expect, and that it fits that GPU's own memory. "
+       "GGML_VK_PERF_LOGGER=1 then shows which operations take the time."},
+      {kLeak,
+       "Repeat one small request in the newest version with GGML_VK_MEMORY_LOGGER=1, which shows whether it is ggml's "
+       "buffers that pile up. Until then, restart the program now and then."},
+      {kMemoryMisused,
+       "Set the number of layers on the GPU by hand, and compare the log's figures with the heaps in the full output "
+       "of `vulkaninfo`. If a discrete GPU's memory stays empty, set GGML_VK_DISABLE_HOST_VISIBLE_VIDMEM=1."},
+  };
+}
+
+std::vector<Lead> ggml_leads() {
+  constexpr std::string_view kOnCpu =
+      "Some operations run on the CPU, since the Vulkan backend lacks them or their weight type.";
+  constexpr std::string_view kListSplits =
+      "List where each operation runs, with GGML_SCHED_DEBUG=2 and a verbose log. Then try the newest version, and a "
+      "common quantisation such as Q4_0.";
+  return {
+      {{kSlow}, {kCpuIsBusy}, kOnCpu, kListSplits},
+      {{kSlow}, {kSomeModelsOnly}, kOnCpu, kListSplits},
+      {{kSlow, kWrong, kCrash, kHang, kUnclear},
+       {kSeveralGpusInUse},
+       "",
+       "Give the program only one GPU, with GGML_VK_VISIBLE_DEVICES, and then each of the others alone.",
+       kTrials},
+      {{kSlow},
+       {kSlowerThanCpu, kIntegratedGpu},
+       "An integrated GPU reads the same memory as the CPU, so it often speeds up only the prompt.",
+       "Time the prompt and the generation apart, with a Q4_0 model, and find the slowest operations with "
+       "GGML_VK_PERF_LOGGER=1. Keep to the CPU for what it does faster."},
+      {{kDeviceLost},
+       {kPhoneGpu},
+       "A submission outlasted the watchdog, or the driver cannot run one of ggml's shaders: both are common on "
+       "phones.",
+       "",
+       kLessWork},
+      {{kWrong, kCompileError},
+       {kMoltenVkDriver},
+       "",
+       "Update MoltenVK, and find the failing operation with test-backend-ops. On Apple's own GPUs, use the Metal "
+       "backend.",
+       kTrials},
+  };
+}
+
+// The narrowest feature first. Few models use bf16.
+std::vector<Trial> ggml_trials() {
+  return {
+      {.path = "several GPUs at once",
+       .change = "one GPU alone, with GGML_VK_VISIBLE_DEVICES",
+       .words = Pattern(R"((?i)multi(?:ple|-\w{1,6})?.?gpus?|(?:dual|two|[2-8]).gpus?\b|tensor.split|single.gpu)"),
+       .is_on_by_default = false},
+      without_feature("coopmat2", "cooperative matrices 2", R"((?i)coopmat.?2|cooperative.matrix.?2|_cm2\b)"),
+      without_feature("coopmat", "cooperative matrices", R"((?i)coopmat(?!.?2)|cooperative.matri(?!x.?2)|_cm1\b)"),
+      without_feature("int_dot", "integer dot products", R"((?i)\bint(?:eger)?.dot|mmvq|dp4a|_q8_1)"),
+      without_feature("fp16", "f16 arithmetic", R"((?i)fp?16 (?:arithmetic|shader|accumul|path)|(?<=DISABLE_)F16)"),
+      {"fused operations", "GGML_VK_DISABLE_FUSION=1", Pattern(R"((?i)\bfusion|\bfused|multi_add|topk_moe)")},
+      {"asynchronous execution", "GGML_VK_DISABLE_ASYNC=1", Pattern(R"((?i)\basync\b)")},
+  };
+}
+
+}  // namespace vkvet

@@ -1,0 +1,68 @@
+#pragma once
+
+// What to tell a program's users about a fault that no rule explains.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/text/pattern.hpp"
+#include "engines/logs/circumstance.hpp"
+#include "engines/logs/symptom.hpp"
+
+namespace vkvet {
+
+// What to try against a symptom when nothing more is known.
+struct Remedy {
+  Symptom symptom = Symptom::kCrash;
+  std::string_view step;  // Whole sentences, or else the words that lead up to `changes`.
+  // Alternatives. One that a report already has, such as an option in its command line, is left out.
+  std::vector<std::string_view> changes;
+};
+
+// A code path that a program can do without.
+struct Trial {
+  std::string_view path;  // As "flash attention".
+  std::string change;     // As "-fa off".
+  Pattern words;          // That name the path or its options.
+  bool is_on_by_default = true;
+  std::string_view feature;  // The name from kFeatures that it needs, if any.
+};
+
+// What shows that a text is about a program, the surest first.
+struct ProgramMarkers {
+  std::optional<Pattern> form;  // A heading of its form for bug reports.
+  std::optional<Pattern> name;
+  std::optional<Pattern> lines;  // That it prints, and the programs that are built on it too.
+};
+
+// What to tell the users of one program, in terms of its own options.
+struct ProgramAdvice {
+  ProgramMarkers markers;
+  std::string_view cpu_run;   // How to keep it off the GPU, if that is known.
+  std::string_view full_log;  // How to make it log more, if that is known.
+  std::vector<Remedy> remedies;
+  std::vector<Trial> trials;
+};
+
+// What follows a lead's own step.
+enum class Sequel {
+  kNothing,
+  kTrials,    // The paths to turn off.
+  kCpuRun,    // A run on the CPU, unless the report has one; then the trials.
+  kRemedy,    // The remedy for the reported symptom.
+  kLessWork,  // The remedy for a lost device.
+  kLessMemory,
+  kGpuChoice,
+};
+
+// What some symptoms most often mean in certain circumstances, and what to do then.
+struct Lead {
+  std::vector<Symptom> symptoms;
+  std::vector<Circumstance> circumstances;  // All must hold.
+  std::string_view cause;                   // Empty if they only change the step.
+  std::string_view step;                    // May be empty if there is a sequel.
+  Sequel sequel = Sequel::kNothing;
+};
+
+}  // namespace vkvet

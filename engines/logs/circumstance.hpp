@@ -1,0 +1,48 @@
+#pragma once
+
+namespace vkvet {
+
+// What a report shows beside its symptom, and a maintainer would ask about first.
+enum class Circumstance {
+  // What the author has found out.
+  kRightOnCpu,
+  kFailsWithoutVulkan,
+  kVulkanListsGpu,
+  kLargerWorkOnly,  // A smaller model or image works.
+  kSomeModelsOnly,
+  kSlowerThanCpu,
+  kCpuIsBusy,
+
+  // When it happens.
+  kAtStart,
+  kWhileLoading,
+  kOnFirstRun,
+  kWithLongInput,
+  kAfterAWhile,
+  kAtExit,
+  kWithSeveralThreads,
+
+  // What the log shows of a crash.
+  kHasBacktrace,
+  kCrashInDriver,
+  kFailedAssertion,
+
+  // Where the program runs.
+  kInWsl,
+  kInContainer,
+  kInVirtualMachine,
+  kOnWindows,
+
+  // Its GPUs.
+  kSoftwareDeviceOnly,
+  kSeveralGpus,       // The report names several.
+  kSeveralGpusInUse,  // The log lists several, and does not show that the program keeps to one.
+  kIntegratedGpu,
+  kPhoneGpu,
+  kOldGpu,  // Its maker's last driver for Windows may lack Vulkan 1.2.
+  kNvidiaDriver,
+  kAmdvlkDriver,
+  kMoltenVkDriver,
+};
+
+}  // namespace vkvet

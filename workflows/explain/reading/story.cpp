@@ -1,0 +1,82 @@
+#include "workflows/explain/reading/story.hpp"
+
+#include <utility>
+
+#include "base/text/lines.hpp"
+#include "base/text/pattern.hpp"
+
+namespace vkvet {
+namespace {
+
+constexpr std::size_t kMostStoryBytes = 16'384;
+constexpr std::size_t kMostLineBytes = 2'048;
+
+bool is_log_or_code(std::string_view line) {
+  static const Pattern kSign(
+      R"(\A(?:\[?\d{2,4}[-:./]\d\d[-:./]|\d{1,2}\.\d\d\.\d{3}|\[(?:INFO|DEBUG|WARN|ERROR|TRACE|mvk|\d|[EWID] )|#\d|at \S|)"
+      R"(\w{1,40}_\w{1,60} {0,40}[:(]|VK_(?!ERROR)|[\w.\[\]]{1,60} {1,60}= |[A-Z]:\\|[.~]?[/\\]|[$%!+@|{}]|PS |--?\w|)"
+      R"(time=|thread '|(?:main|srv|slot|load|init|WARNING|warning|ERROR)[: ] |(?:let|var|fn|cmake|sudo) ))");
+  return kSign.occurs_in(line);
+}
+
+// A heading of an issue's form, in Markdown or in bold.
+bool is_heading(std::string_view line) {
+  static const Pattern kHeading(R"(\A(?:#{2,6} |\*\*[^*]{1,80}\*\*:?\z))");
+  return kHeading.occurs_in(line);
+}
+
+bool is_form_text(std::string_view line) {
+  static const Pattern kForm(R"((?i)\A(?:[-*] \[[ x]\]|_No response_|If applicable, |A clear and concise|)"
+                             R"(Steps to reproduce the behavior|\W{0,4}Expected\b))");
+  return kForm.occurs_in(line);
+}
+
+std::string without_markup(std::string_view line) {
+  static const Pattern kMarkup(R"(!\[[^\]]{0,200}\]|\(?https?://[^\s)]{1,500}\)?|</?[a-z][^>]{0,500}>|\*\*|`|\A# )");
+  std::string plain;
+  std::size_t from = 0;
+  for (const PatternMatch& markup : kMarkup.find_all(line, line.size())) {
+    plain += line.substr(from, markup.start - from);
+    from = markup.end();
+  }
+  return std::string(trimmed(plain.append(line.substr(from))));
+}
+
+void add_sentences(std::string& sentences, std::string paragraph) {
+  static const Pattern kSpaceBetween(R"((?<=[\w)]{2}[.!?])(?<!vs\.|etc\.|Misc\.) (?=\w))");
+  for (const PatternMatch& space : kSpaceBetween.find_all(paragraph, paragraph.size())) {
+    paragraph[space.start] = '\n';
+  }
+  sentences.append(paragraph).push_back('\n');
+}
+
+}  // namespace
+
+Story story_in(std::string_view text) {
+  static const Pattern kExpectation(R"((?i)expect(?!.{0,40}(?:observed|actual|issue)))");
+  Story story;
+  text = trimmed(text);
+  bool is_first = true;
+  bool is_expectation = false;
+  while (!text.empty() && story.sentences.size() < kMostStoryBytes) {
+    const std::string_view line = take_line(text).substr(0, kMostLineBytes);
+    const bool is_title = std::exchange(is_first, false);
+    if (is_heading(line)) {
+      is_expectation = kExpectation.occurs_in(line);
+      continue;
+    }
+    if (line.empty() || is_expectation || is_form_text(line) || is_log_or_code(line)) {
+      continue;
+    }
+    std::string plain = without_markup(line);
+    if (is_title) {
+      story.title = plain;
+      story.sentences = plain + "\n";
+    } else if (!plain.empty()) {
+      add_sentences(story.sentences, std::move(plain));
+    }
+  }
+  return story;
+}
+
+}  // namespace vkvet

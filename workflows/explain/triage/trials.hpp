@@ -1,0 +1,20 @@
+#pragma once
+
+// The code paths that a reporter can turn off, to find the one at fault. Each function needs `Situation::failure`.
+
+#include "workflows/explain/situation.hpp"
+
+namespace vkvet {
+
+// Whether the report has a run with the path turned off.
+bool was_tried(const Trial& trial, const Situation& situation);
+
+// The path that the title or the error names, or without which the author says that it works. Null if there is none.
+const Trial* blamed_path(const Situation& situation);
+
+// The sentences of `first`, which may be none, and then how to find out more: the paths that the report has not tried,
+// and vkvet's own search where that can run. `lead_in` joins the two, and ends before a verb.
+NextStep then_trials(const std::string& first, const Situation& situation,
+                     std::string_view lead_in = "If that does not help,");
+
+}  // namespace vkvet
