@@ -29,6 +29,12 @@ struct Trial {
   std::string_view feature;  // The name from kFeatures that it needs, if any.
 };
 
+// A way to find the operation that gives a wrong result.
+struct OperationTest {
+  std::string_view step;  // Empty if the program has none.
+  std::string_view word;  // That a report has if its author has been that way already.
+};
+
 // What shows that a text is about a program, the surest first.
 struct ProgramMarkers {
   std::optional<Pattern> form;  // A heading of its form for bug reports.
@@ -41,6 +47,7 @@ struct ProgramAdvice {
   ProgramMarkers markers;
   std::string_view cpu_run;   // How to keep it off the GPU, if that is known.
   std::string_view full_log;  // How to make it log more, if that is known.
+  OperationTest operation_test;
   std::vector<Remedy> remedies;
   std::vector<Trial> trials;
 };
@@ -48,8 +55,7 @@ struct ProgramAdvice {
 // What follows a lead's own step.
 enum class Sequel {
   kNothing,
-  kTrials,    // The paths to turn off.
-  kCpuRun,    // A run on the CPU, unless the report has one; then the trials.
+  kCpuRun,    // A run on the CPU, unless the report has one.
   kRemedy,    // The remedy for the reported symptom.
   kLessWork,  // The remedy for a lost device.
   kLessMemory,
@@ -60,7 +66,7 @@ enum class Sequel {
 struct Lead {
   std::vector<Symptom> symptoms;
   std::vector<Circumstance> circumstances;  // All must hold.
-  std::string_view cause;                   // Empty if they only change the step.
+  std::string_view cause;                   // Empty for a guess, which then follows the request for evidence.
   std::string_view step;                    // May be empty if there is a sequel.
   Sequel sequel = Sequel::kNothing;
 };

@@ -5,7 +5,7 @@ namespace vkvet {
 // What a report shows beside its symptom, and a maintainer would ask about first.
 enum class Circumstance {
   // What the author has found out.
-  kRightOnCpu,
+  kRightElsewhere,  // On the CPU, or with another backend.
   kFailsWithoutVulkan,
   kVulkanListsGpu,
   kLargerWorkOnly,  // A smaller model or image works.

@@ -24,6 +24,12 @@ std::vector<Lead> make_overriding_leads() {
 
 std::vector<Lead> unused_gpu_leads() {
   return {
+      {{kNoDevice},
+       {kVulkanListsGpu, kInContainer},
+       "",
+       "Run the program in that container with VK_LOADER_DEBUG=all, which shows whether a driver fails to load there "
+       "or "
+       "is never asked. See with `ldd` that its own Vulkan library is there and loads, and that it may open /dev/dri."},
       {{kNoDevice}, {kSeveralGpus, kVulkanListsGpu}, "", "", kGpuChoice},
       {{kNoDevice},
        {kInWsl},
@@ -32,123 +38,99 @@ std::vector<Lead> unused_gpu_leads() {
        "the GPU there."},
       {{kNoDevice},
        {kInContainer, kNvidiaDriver},
-       "The container lacks NVIDIA's Vulkan driver, which its runtime mounts only on request.",
+       "",
        "Start it with NVIDIA_DRIVER_CAPABILITIES=all, in an image that has libvulkan1, libegl1 and libxext6, until "
        "`vulkaninfo --summary` lists the GPU inside that very container."},
       {{kNoDevice},
        {kInContainer},
-       "The container lacks the device, the right to open it, or a driver that is new enough for it.",
+       "",
        "Run `vulkaninfo --summary` inside that very container, as the program's user. It needs /dev/dri, the render "
        "group and a recent Mesa of its own. If it lists the GPU:",
        kRemedy},
       {{kNoDevice}, {kVulkanListsGpu}, "Vulkan lists the GPU, so it is the program that passes it over.", "", kRemedy},
       {{kNoDevice},
        {kInVirtualMachine},
-       "The virtual machine has no GPU of its own, or only its maker's compute driver, without Vulkan.",
-       "Give it the GPU and the whole driver, until `vulkaninfo --summary` lists the GPU there."},
+       "",
+       "Run `vulkaninfo --summary` in the virtual machine, which needs the GPU passed in and the whole driver, not "
+       "only "
+       "its compute part. If it lists the GPU:",
+       kRemedy},
       {{kNoDevice},
        {kSeveralGpus, kOnWindows},
-       "With two GPUs, an old driver of either can hide both, as AMD's switchable-graphics layer does.",
+       "",
        "Update the driver of each GPU, and set DISABLE_LAYER_AMD_SWITCHABLE_GRAPHICS_1=1 if one is AMD's. Once "
        "`vulkaninfo --summary` lists both:",
        kGpuChoice},
       {{kNoDevice},
        {},
-       "Either Vulkan does not list the GPU where the program runs, or the program passes it over.",
+       "Vulkan does not list the GPU where the program runs, or the program passes it over.",
        "If `vulkaninfo --summary` lacks the GPU where the program runs, install its Vulkan driver. Otherwise:",
        kRemedy},
   };
 }
 
-std::vector<Lead> crash_leads() {
+std::vector<Lead> telling_leads() {
   return {
-      {{kCrash, kDeviceLost, kHang, kWrong},
+      {{kCrash, kDeviceLost, kWrong},
        {kWithSeveralThreads},
        "Several threads use the GPU at once, which Vulkan allows only if the program locks each queue and pool.",
        "Let one thread at a time call into the engine, behind a lock, or give each a process of its own."},
-      {{kCrash, kHang},
-       {kAtExit},
-       "The driver is unloaded while the program or one of the driver's own threads still uses it.",
-       "Have the program free its models, its device and its instance before it exits, and try another version of "
-       "the driver. What it computed until then is not affected."},
       {{kCrash},
        {kCrashInDriver},
        "It ends inside the driver's library. That can be the driver's fault, or an invalid call of the program's.",
        "Try another release of the driver, and a run with VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation, which shows "
-       "an invalid call.",
-       kTrials},
-      {{kCrash, kLoadFailure, kUnclear},
-       {kOldGpu},
-       "The GPU is old, and its driver may lack the version of Vulkan or the features that the program needs.",
-       "Install the last driver for this GPU, and see that `vulkaninfo --summary` shows Vulkan 1.2 or later for it.",
-       kCpuRun},
-      {{kCrash, kHang, kLoadFailure, kUnclear, kDeviceLost},
-       {kLargerWorkOnly},
-       "The GPU's memory runs out, since the report says that smaller work succeeds.",
-       "",
-       kLessMemory},
+       "an invalid call. If there is none, report it to the driver's makers."},
       {{kCrash},
        {kFailedAssertion},
        "One of the program's own checks failed, which is more often its fault than the driver's.",
-       "Try the newest version of the program, and give its developers that line if it stays.",
-       kTrials},
-      {{kCrash},
-       {kAtStart},
-       "An overlay's layer or another GPU's driver, since Vulkan loads all of those as the program starts.",
-       "See whether `vulkaninfo --summary` runs, then start the program with VK_LOADER_LAYERS_DISABLE=~implicit~, and "
-       "update the driver of each GPU."},
-      {{kCrash, kHang},
-       {kWithLongInput},
-       "A submission outlasts the GPU's watchdog or memory runs out, since both grow with the input.",
-       "",
-       kLessWork},
-      {{kDeviceLost},
-       {kWhileLoading},
-       "The model does not fit the memory that the GPU can use, since the device is lost while it loads.",
-       "",
-       kLessMemory},
-      {{kHang},
-       {kWhileLoading},
-       "The driver is still compiling shaders, or the model does not fit and the system swaps.",
-       "See whether memory is full, or one core is busy inside the driver's compiler. For the compiler, try another "
-       "version of the driver.",
-       kTrials},
-      {{kWrong, kCrash, kHang, kLoadFailure, kUnclear},
-       {kSomeModelsOnly},
-       "An operation or a weight type that only this model uses, since the report says that others work.",
-       "Try another quantisation of the model, in the newest version of the program.",
+       "Give the program's developers that line, with the model and the command, unless a newer version has mended it.",
        kCpuRun},
-      {{kCrash},
-       {kWhileLoading},
-       "The model does not fit the GPU's memory, or the driver fails on the first shaders.",
-       "See whether a much smaller model loads: if it does, put less on the GPU; if not, try another version of the "
-       "driver.",
-       kTrials},
-  };
-}
-
-std::vector<Lead> driver_leads() {
-  return {
-      {{kWrong, kCrash, kHang, kSlow, kUnclear},
-       {kAmdvlkDriver},
-       "",
-       "Try RADV, the driver that most distributions install, in place of AMDVLK.",
-       kTrials},
       {{kSlow},
        {kOnFirstRun},
        "The driver compiles the shaders when they are first used.",
        "Time a second run, after a warm-up, and see that the driver may write its shader cache."},
+  };
+}
+
+std::vector<Lead> guesses() {
+  return {
+      {{kCrash, kHang},
+       {kAtExit},
+       "",
+       "Try another version of the driver, and have the program free its device and instance before it exits."},
+      {{kCrash, kLoadFailure, kUnclear},
+       {kOldGpu},
+       "",
+       "Install the last driver for this old GPU, and see that `vulkaninfo --summary` shows Vulkan 1.2 or later."},
+      {{kCrash, kHang, kLoadFailure, kUnclear, kDeviceLost}, {kLargerWorkOnly}, "", "", kLessMemory},
+      {{kCrash},
+       {kAtStart},
+       "",
+       "Start it with VK_LOADER_LAYERS_DISABLE=~implicit~ against overlays, and update the driver of each GPU."},
+      {{kCrash, kHang}, {kWithLongInput}, "", "", kLessWork},
+      {{kDeviceLost},
+       {kWhileLoading},
+       "",
+       "Watch the GPU's memory while it loads, and read the system's log of the reset.",
+       kLessMemory},
+      {{kCrash, kHang, kLoadFailure, kUnclear},
+       {kSomeModelsOnly},
+       "",
+       "Try another quantisation of the model, in the newest version of the program."},
+      {{kWrong, kCrash, kHang, kSlow, kUnclear},
+       {kAmdvlkDriver},
+       "",
+       "Try RADV, the driver that most distributions install, in place of AMDVLK."},
       {{kSlow},
        {kAfterAWhile},
-       "The GPU's memory fills up and spills into the system's, or the GPU lowers its clocks.",
-       "Watch the GPU's memory and clocks as it slows, and leave more of the memory free.",
-       kLessMemory},
+       "",
+       "As it slows, watch the GPU's memory and clocks, and the system's memory and swap. Leave more of them free."},
   };
 }
 
 std::vector<Lead> make_common_leads() {
   std::vector<Lead> leads;
-  for (const std::vector<Lead>& group : {unused_gpu_leads(), crash_leads(), driver_leads()}) {
+  for (const std::vector<Lead>& group : {unused_gpu_leads(), telling_leads(), guesses()}) {
     leads.insert(leads.end(), group.begin(), group.end());
   }
   return leads;
@@ -180,7 +162,8 @@ std::vector<Remedy> make_common_remedies() {
 
 ProgramAdvice make_unknown_program() {
   constexpr std::string_view kValidate =
-      "Run it with VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation, which shows whether the program misuses Vulkan.";
+      "Try another version of the driver, and VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation, which shows an invalid "
+      "call.";
   return {.remedies = {{kWrong,
                         "Run it in f32 in place of f16, and compare each step's output with the CPU's to find the "
                         "first operation that differs."},

@@ -58,6 +58,7 @@ struct LoggedError {
   std::string_view step;   // What to do about that cause.
   std::optional<std::uint64_t> asked_bytes;
   std::optional<std::uint64_t> limit_bytes;
+  bool is_one_allocation = false;       // Otherwise `asked_bytes` may be the sum of several.
   std::optional<std::uint32_t> vendor;  // Of the GPU, where a driver or the kernel wrote the line.
 
   bool operator==(const LoggedError&) const = default;

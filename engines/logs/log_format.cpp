@@ -92,6 +92,7 @@ void find_errors(std::string_view text, std::span<const ErrorSign> signs, std::v
                       .step = sign.step,
                       .asked_bytes = whole_number((*match)[1]),
                       .limit_bytes = whole_number((*match)[2]),
+                      .is_one_allocation = sign.is_one_allocation,
                       .vendor = sign.vendor};
     const auto has_match = [&](const LoggedError& known) { return contains(known.line, (*match)[0]); };
     if (std::ranges::none_of(errors, has_match)) {

@@ -18,6 +18,7 @@ struct ErrorSign {
   std::string_view cause;  // Where such a line settles it.
   std::string_view step;   // What to do about that cause.
   std::optional<std::uint32_t> vendor;
+  bool is_one_allocation = false;
 };
 
 struct LogFormat {

@@ -65,22 +65,32 @@ ProgramAdvice own_network() {
                   .name = Pattern("(?i)ncnn::|use_vulkan_compute|benchncnn|pnnx|2ncnn|yolo|squeezenet"),
                   .lines = Pattern(R"((?i)(?<!-)\bncnn(?![ -]vulkan))")},
       .cpu_run = "use_vulkan_compute = false",
+      .operation_test = {"compare each blob with the CPU's, and send the first layer that differs with its model",
+                         "layer by layer"},
       .remedies = {{kNoDevice,
                     "Build ncnn with -DNCNN_VULKAN=ON, set use_vulkan_compute before load_param, and see that "
                     "get_gpu_count() is above 0."},
                    {kWrongGpu, "Pass the GPU's number in ncnn's log to set_vulkan_device, before load_param."},
                    {kDeviceLost, kSmallerInput},
                    {kOutOfMemory, kSmallerInput},
-                   {kWrong,
-                    "In the newest ncnn, extract the blobs layer by layer on the CPU and the GPU, with the use_fp16 "
-                    "options off, to find the first layer that differs."},
                    {kCrash,
                     "Run the newest benchncnn on that GPU. If it passes, see that your code sets the options before "
                     "load_param, and frees every Net before the GPU instance."},
                    {kSlow,
                     "Time it after a warm-up, in a build with -DNCNN_BENCHMARK=ON, which shows each layer's time. A "
                     "layer without Vulkan code runs on the CPU, and small networks are often faster there."}},
-      .trials = {{"f16 arithmetic", "ncnn's use_fp16 options off", Pattern("(?i)fp16(?![\\w/-]{0,12}=\\d)")}}};
+      .trials = {{"f16", "the use_fp16 options off", Pattern(R"((?i)fp16(?:_\w{1,12})?(?![\w/-]{0,12}=\d))")},
+                 {.path = "image storage",
+                  .change = "use_image_storage off",
+                  .words = Pattern(R"((?i)image.storage = true|VkImageMat)"),
+                  .is_on_by_default = false},
+                 {.path = "int8",
+                  .change = "the model without int8",
+                  .words = Pattern(R"((?i)int8(?![\w/-]{0,12}=\d))"),
+                  .is_on_by_default = false},
+                 {.path = "cooperative matrices",
+                  .change = "use_cooperative_matrix off",
+                  .words = Pattern("(?i)cooperative.matri")}}};
 }
 
 // They go on after a lost device or a failed allocation, and write a black image.

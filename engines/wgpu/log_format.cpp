@@ -71,6 +71,7 @@ std::vector<ErrorSign> error_signs() {
       {Pattern(R"(Buffer size (\d{1,19}) is greater than the maximum buffer size \((\d{1,19})\))"), kBufferTooLarge},
       {Pattern(R"(Buffer binding \d{1,4} range (\d{1,19}) exceeds .{1,40} limit (\d{1,19}))"), kBufferTooLarge},
       {Pattern(R"(BufferTooBig(?:\((\d{1,19})\))?)"), kBufferTooLarge},
+      {Pattern(R"((?:No pool handles allocation|can't allocate buffer) of size:? (\d{1,19}))"), kBufferTooLarge},
       // wgpu gives up the whole device when a driver refuses a pipeline.
       {Pattern(
            R"(create_(?:compute|render)_pipeline[\s\S]{0,300}?[Pp]arent device is lost|CreateComputePipelineError)"),
@@ -91,17 +92,18 @@ ProgramAdvice any_program() {
       "shows an invalid shader or call.";
   return {
       .full_log = "RUST_LOG=info and RUST_BACKTRACE=1",
-      .remedies = {{kBufferTooLarge,
-                    "Make the input smaller. The program's author can ask for the adapter's own limits, which are "
-                    "often higher than wgpu's defaults, or split the buffer."},
-                   {kNoDevice, "Set WGPU_BACKEND=vulkan and RUST_LOG=info, whose log says why an adapter is left out."},
-                   {kWrongGpu, "Set WGPU_ADAPTER_NAME to a part of the GPU's name, or WGPU_POWER_PREF=high."},
-                   {kWrong, kValidate},
-                   {kCrash, kValidate},
-                   {kHang, kValidate},
-                   {kSlow,
-                    "Time a release build, with timestamp queries around the pass and the read-back apart. Only "
-                    "staging buffers should be mappable."}},
+      .remedies =
+          {{kBufferTooLarge,
+            "Make the batch or the input smaller. The program's author can ask for the adapter's own limits, which are "
+            "often higher than wgpu's defaults, or split the buffer."},
+           {kNoDevice, "Set WGPU_BACKEND=vulkan and RUST_LOG=info, whose log says why an adapter is left out."},
+           {kWrongGpu, "Set WGPU_ADAPTER_NAME to a part of the GPU's name, or WGPU_POWER_PREF=high."},
+           {kWrong, kValidate},
+           {kCrash, kValidate},
+           {kHang, kValidate},
+           {kSlow,
+            "Time a release build, with timestamp queries around the pass and the read-back apart. Only "
+            "staging buffers should be mappable."}},
       .trials = {{"the Vulkan backend", "another backend (WGPU_BACKEND=dx12 or gl)",
                   Pattern(R"((?i)WGPU_BACKEND=|\b(?:dx|d3d)12 (?:backend|works|is fine)|and (?:dx|d3d)12)")}}};
 }

@@ -29,7 +29,7 @@ TEST(Answer, ABufferOverTheLimitGetsItsArithmeticAndWhatToLower) {
 
 TEST(Answer, AFullGpuIsNotBlamedOnALimitAndAWarningIsNoError) {
   const Answer full = answer(banner(kAmdWindows) + "ggml_vulkan: Device memory allocation of size 1048576 failed.\n");
-  EXPECT_THAT(full.cause->text, HasSubstr("another 1 MiB did not fit"));
+  EXPECT_THAT(full.cause->text, HasSubstr("Another 1 MiB did not fit"));
   EXPECT_EQ(full.cause->rule, "");
   const std::string warning =
       "ggml_vulkan: Failed to allocate pinned memory (allocateMemory: ErrorOutOfDeviceMemory)\n";
@@ -156,8 +156,14 @@ TEST(Answer, AnErrorThatIsSaidNotToOccurIsNotTheProblem) {
   EXPECT_THAT(answer(denial + "Later: VK_ERROR_DEVICE_LOST\n").problem, HasSubstr("lost"));
 }
 
-TEST(Answer, ALackOfMemoryWithoutASizeMayBeALimit) {
-  EXPECT_THAT(answer("sd-cli runs out of memory on Strix Halo").cause->text, HasSubstr("or one buffer is larger"));
+TEST(Answer, ALackOfMemoryMayBeALimitUnlessItsSizeSaysOtherwise) {
+  EXPECT_THAT(answer("allocateMemory: ErrorOutOfDeviceMemory").cause->text, HasSubstr("allows in one buffer"));
+  const std::string device = banner(kAmdWindows);
+  EXPECT_THAT(answer(device + "Device memory allocation of size 3221225472 failed.").cause->text,
+              HasSubstr("it is 1 GiB too large"));
+  // This line gives the sum of several allocations.
+  const Answer sum = answer(device + "failed to allocate Vulkan0 buffer of size 3221225472");
+  EXPECT_THAT(sum.cause->text, StartsWith("Either"));
 }
 
 TEST(Answer, TheFirstGpuOfAStoryIsTheOneInQuestion) {

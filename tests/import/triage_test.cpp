@@ -63,15 +63,22 @@ TEST(Triage, TheCircumstancesChooseTheStep) {
            {"llama-cli crashes\nA smaller model works.", "a lower -ngl"},
            {"llama-cli crashes with two threads", "behind a lock"},
            {"llama-cli crashes\n#0 0x7f in libvulkan_radeon.so", "another release of the driver"},
-           {"llama-cli prints garbage\nOther models work.", "another quantisation"},
+           {"llama-cli hangs\nOther models work.", "another quantisation"},
            {"llama-cli prints garbage\nIt also happens on the CPU.", "fails without Vulkan"},
            {"llama-cli is slow, at 100% CPU", "GGML_SCHED_DEBUG=2"},
            {"llama-cli gets slower over time", "memory and clocks"},
            {"llama-cli does not work", "--device none"},
-           {"llama-cli does not work\nOn the CPU it is fine.", "Try one at a time"},
        }) {
     EXPECT_THAT(answer(story + "\nRX 7600, Ubuntu").next.text, HasSubstr(step)) << story;
   }
+}
+
+TEST(Triage, TheEvidenceThatAReportLacksComesBeforeAGuess) {
+  const std::string crash = "llama-cli crashes with long prompts\nRX 7600, ";
+  EXPECT_THAT(answer(crash + "Ubuntu").next.text, StartsWith("Get a backtrace (gdb"));
+  EXPECT_THAT(answer(crash + "Windows 11").next.text, StartsWith("Get the faulting module"));
+  EXPECT_THAT(answer(crash + "Ubuntu\n#0  0x7f in main ()").next.text, StartsWith("Submit less work"));
+  EXPECT_THAT(answer("llama-cli does not work\nOn the CPU it is fine.").next.text, Not(HasSubstr("--device none")));
 }
 
 TEST(Triage, WithOnlyASoftwareDeviceTheGpuLacksItsDriver) {
@@ -89,10 +96,10 @@ TEST(Triage, ADeviceThatIsLostWhileLoadingHasMetNoWatchdog) {
 
 TEST(Triage, APathIsBlamedOnlyWhileTheReportTiesTheFaultToIt) {
   const std::string device = banner(kNvidia, "KHR_coopmat");
-  EXPECT_THAT(answer("Garbage with flash attention\n" + device).next.text, StartsWith("Avoid that for now (-fa off)"));
+  EXPECT_THAT(answer("Garbage with flash attention\n" + device).next.text, HasSubstr("do without it (-fa off)"));
   const Answer known = answer("Garbage\nSetting GGML_VK_DISABLE_COOPMAT=1 fixes it.\n" + device);
   EXPECT_THAT(known.cause->text, HasSubstr("cooperative matrices"));
-  EXPECT_THAT(known.next.text, HasSubstr("way round (GGML_VK_DISABLE_COOPMAT=1)"));
+  EXPECT_THAT(known.next.text, HasSubstr("do without it (GGML_VK_DISABLE_COOPMAT=1)"));
   const Answer cleared = answer("Garbage with flash attention\nIt is the same with -fa 0.\n" + device);
   EXPECT_THAT(cleared.cause->text, Not(HasSubstr("flash attention")));
   EXPECT_THAT(cleared.next.text, Not(HasSubstr("-fa")));
@@ -110,10 +117,12 @@ TEST(Triage, AnIssuesFormTellsTheProgramBeforeAnyName) {
 
 TEST(Triage, ARegressionIsBisectedUnlessTheReportHasDoneSo) {
   EXPECT_THAT(answer("Slower from b5000 to b5200\n" + banner(kNvidia)).next.text,
-              AllOf(StartsWith("Bisect"), HasSubstr("GGML_VK_PERF_LOGGER=1")));
+              AllOf(HasSubstr("Bisect"), HasSubstr("GGML_VK_PERF_LOGGER=1")));
   EXPECT_THAT(answer("Garbage\nb5000 works.\n### First Bad Commit\nb5001\n" + banner(kNvidia)).next.text,
-              StartsWith("Retest with the newest version, and stay on b5000"));
-  for (const std::string_view aside : {"This is not a regression.", "It may be related to #1234, bad since b5000."}) {
+              AllOf(Not(HasSubstr("Bisect")), HasSubstr("stay on b5000")));
+  for (const std::string_view aside :
+       {"This is not a regression.", "### First Bad Commit\nSince support was added in b5000.",
+        "It may be related to #1234, bad since b5000."}) {
     EXPECT_THAT(answer(concat("Garbage\n", aside, "\n", banner(kNvidia))).cause->text, Not(HasSubstr("A change")));
   }
 }
@@ -151,24 +160,25 @@ TEST(Triage, AdviceIsInTheTermsOfTheProgram) {
   EXPECT_THAT(answer("sd-cli makes a black image on an RTX 3070").next.text, HasSubstr("--vae-on-cpu"));
   const Answer unused = answer("ollama does not use my GPU\n" + banner(kRadv));
   EXPECT_THAT(unused.cause->text, HasSubstr("Vulkan lists the GPU"));
-  EXPECT_THAT(unused.next.text, AllOf(HasSubstr("OLLAMA_VULKAN=1"), Not(HasSubstr("install"))));
+  EXPECT_THAT(unused.next.text, AllOf(HasSubstr("OLLAMA_VULKAN=1"), Not(HasSubstr("Vulkan driver"))));
 }
 
 TEST(Triage, WhatUsedToWorkIsNotPutDownToAStandingQuirk) {
   const Answer program = answer("Gibberish since b8184.\n" + banner(kAmdWindows));
   EXPECT_EQ(program.cause->rule, "");
-  EXPECT_THAT(program.next.text, HasSubstr("stay on the version that worked"));
+  EXPECT_THAT(program.next.text, HasSubstr("stay on the version that works"));
   EXPECT_THAT(answer("It crashes after updating the driver.\n" + banner(kNvidia)).next.text,
-              HasSubstr("stay on the one that worked"));
+              HasSubstr("first version of the driver"));
   EXPECT_THAT(answer("After updating the driver it still crashes.\n" + banner(kNvidia)).next.text,
-              Not(HasSubstr("that worked")));
+              Not(HasSubstr("first version of the driver")));
 }
 
 TEST(Triage, ALackOfMemoryOrALostDeviceThatIsNewIsPutDownToTheChange) {
   for (const std::string& error : {kLost, std::string("allocateMemory: ErrorOutOfDeviceMemory\n")}) {
     const Answer found = answer("No problems in b7667.\n" + banner(kRadv) + error);
     EXPECT_THAT(found.cause->text, HasSubstr("A change in the program"));
-    EXPECT_THAT(found.next.text, AllOf(StartsWith("Bisect from b7667"), HasSubstr(error == kLost ? "-ub" : "-ngl")));
+    EXPECT_THAT(found.next.text,
+                AllOf(HasSubstr("stay on b7667"), HasSubstr(error == kLost ? "-ub" : "memory in use")));
   }
 }
 

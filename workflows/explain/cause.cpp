@@ -10,14 +10,12 @@ namespace {
 
 using Confidence = Cause::Confidence;
 
+// The least maxBufferSize that Vulkan allows.
+constexpr std::uint64_t kBufferSizeOfEveryDriver = std::uint64_t{1} << 30;
+
 // Sizes that round to the same text are told apart by their bytes.
 std::string size_beside(std::uint64_t bytes, std::uint64_t other) {
   return format_bytes(bytes) == format_bytes(other) ? formatted("{} bytes", bytes) : format_bytes(bytes);
-}
-
-std::optional<std::uint64_t> largest_buffer(const Policy& policy) {
-  const auto limit = policy.limits.find("maxBufferSize");
-  return limit != policy.limits.end() ? limit->second.value : policy.subject.capabilities.limit("maxBufferSize");
 }
 
 Cause buffer_too_large(const ShownFailure& failure, const Policy& policy) {
@@ -44,19 +42,19 @@ Cause buffer_too_large(const ShownFailure& failure, const Policy& policy) {
   return cause;
 }
 
-Cause out_of_memory(const ShownFailure& failure, const Policy& policy) {
+Cause out_of_memory(const ShownFailure& failure) {
   const std::optional<std::uint64_t> asked = failure.error.asked_bytes;
-  const std::optional<std::uint64_t> limit = largest_buffer(policy);
-  if (!asked) {
-    return {Confidence::kLikely,
-            "Either the memory that the GPU can use is full, or one buffer is larger than the driver allows."};
+  if (failure.witness == ShownFailure::Witness::kAuthor) {
+    return {Confidence::kUnknown, "No known quirk fits. The report does not show what takes the memory."};
   }
-  std::string text =
-      formatted("The memory that the GPU can use is full: another {} did not fit.", format_bytes(*asked));
-  if (limit && *asked > *limit) {
-    text += formatted(" That is also over the {} that this driver allows in one buffer.", format_bytes(*limit));
+  if (!asked || *asked > kBufferSizeOfEveryDriver) {
+    return {
+        Confidence::kLikely,
+        formatted("Either the memory that the GPU can use is full, or {} is more than the driver allows in one buffer.",
+                  asked ? format_bytes(*asked) : "a tensor")};
   }
-  return {Confidence::kLikely, text};
+  return {Confidence::kLikely, formatted("Another {} did not fit in the memory that the driver lets the program use.",
+                                         format_bytes(*asked))};
 }
 
 // The rule that would fit best if the driver's version were not known.
@@ -100,6 +98,11 @@ std::ptrdiff_t mildness(const Rule* rule) { return std::ranges::find(kRuleKinds,
 
 }  // namespace
 
+std::optional<std::uint64_t> largest_buffer(const Policy& policy) {
+  const auto limit = policy.limits.find("maxBufferSize");
+  return limit != policy.limits.end() ? limit->second.value : policy.subject.capabilities.limit("maxBufferSize");
+}
+
 Cause cause_from_rule(const Rule& rule, Confidence confidence) {
   return {.confidence = confidence,
           .text = rule.symptom,
@@ -130,7 +133,7 @@ Cause cause_of(const ShownFailure& failure, const ExplainedDevice& device, std::
     return {Confidence::kPossible, supposed};
   }
   if (failure.error.symptom == Symptom::kOutOfMemory) {
-    return out_of_memory(failure, device.policy);
+    return out_of_memory(failure);
   }
   std::string text = device.lacks("device") ? "No quirk can be matched without the GPU." : "No known quirk fits.";
   if (const std::optional<Rule> fixed = fixed_rule_that_fits(failure, device, all_rules, clues)) {

@@ -6,6 +6,9 @@
 
 namespace vkvet {
 
+// As far as a rule, a probe or the report says.
+std::optional<std::uint64_t> largest_buffer(const Policy& policy);
+
 Cause cause_from_rule(const Rule& rule, Cause::Confidence confidence);
 
 // From the failure's own line, its sizes, its first suspect, or what its circumstances let one suppose, if `supposed`

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/core/error.hpp"
+#include "workflows/explain/cause.hpp"
 #include "workflows/explain/reading/complaints.hpp"
 #include "workflows/explain/reading/identity.hpp"
 
@@ -86,6 +87,16 @@ void set_aside_as_not_vulkan(LoggedError& error) {
   error.step = "If the program can use Vulkan instead, try that: it shows whether the fault is that backend's alone.";
 }
 
+// An allocation that is over the device's limit fails however much memory is free.
+ShownFailure on_device(ShownFailure failure, const ExplainedDevice& device) {
+  const std::optional<std::uint64_t> limit = largest_buffer(device.policy);
+  if (failure.error.symptom == Symptom::kOutOfMemory && failure.error.is_one_allocation && limit &&
+      failure.error.asked_bytes > limit) {
+    failure.error.symptom = Symptom::kBufferTooLarge;
+  }
+  return failure;
+}
+
 // A test's line holds the error that ended it, and counts once.
 bool is_shown_by_a_test(const ShownFailure& failure, std::span<const ExplainedDevice> devices) {
   return std::ranges::any_of(devices, [&](const ExplainedDevice& device) {
@@ -125,7 +136,7 @@ void add_failures(std::span<ExplainedDevice> devices, const Input& input, const 
   }
   if (leading && !is_shown_by_a_test(*leading, devices)) {
     for (const std::size_t index : devices_at_work(devices, leading->error.vendor)) {
-      devices[index].failures.insert(devices[index].failures.begin(), *leading);
+      devices[index].failures.insert(devices[index].failures.begin(), on_device(*leading, devices[index]));
     }
   }
   for (ExplainedDevice& device : devices) {

@@ -4,14 +4,10 @@
 
 #include "base/text/text.hpp"
 #include "workflows/explain/reading/identity.hpp"
+#include "workflows/explain/triage/evidence.hpp"
 
 namespace vkvet {
 namespace {
-
-std::string whole_log(const Situation& situation) {
-  const std::string_view option = situation.program->full_log;
-  return option.empty() ? "the program's whole log, as text" : formatted("the program's whole log ({})", option);
-}
 
 std::string driver_version_request(const Situation& situation) {
   const std::vector<std::string> named =
@@ -25,9 +21,6 @@ std::string symptom_request(const Situation& situation) {
   const LoggedError& error = situation.failure->error;
   const std::optional<std::string>& os = situation.device->device().os;
   switch (error.symptom) {
-    case Symptom::kUnclear:
-    case Symptom::kLoadFailure:
-      return formatted("The exact error, and {}.", whole_log(situation));
     case Symptom::kNoDevice:
     case Symptom::kWrongGpu:
       return formatted("The output of `vulkaninfo --summary` where it runs, and {}.", whole_log(situation));
@@ -35,14 +28,6 @@ std::string symptom_request(const Situation& situation) {
       return os == "linux" && !error.vendor
                  ? "The kernel's version and its lines about the reset: `uname -r` and the end of `sudo dmesg`."
                  : "";
-    case Symptom::kCrash:
-      if (holds(situation, Circumstance::kHasBacktrace) || holds(situation, Circumstance::kFailedAssertion)) {
-        return "";
-      }
-      return os == "windows" ? "The log's last lines, and the faulting module that Event Viewer names."
-                             : "The log's last lines, and a backtrace from a debugger.";
-    case Symptom::kHang:
-      return "A backtrace of the stuck process, and any lines of the system's log about a GPU reset.";
     default:
       return "";
   }
@@ -57,9 +42,10 @@ std::string request_text(const Situation& situation, const std::optional<Cause>&
     return "";
   }
   const bool is_only_told = failure != nullptr && failure->witness == ShownFailure::Witness::kAuthor;
+  const bool lacks_log = is_only_told && missing_evidence_step(situation).empty();
   if (device.lacks("device")) {
     return concat("The GPU and its driver: the output of `vulkaninfo --summary`",
-                  is_only_told ? concat(", with ", whole_log(situation), ".") : ".");
+                  lacks_log ? concat(", with ", whole_log(situation), ".") : ".");
   }
   if (failure == nullptr) {
     return device.format == "run" ? "" : formatted("What goes wrong, with {}.", whole_log(situation));
@@ -71,7 +57,7 @@ std::string request_text(const Situation& situation, const std::optional<Cause>&
   if (device.lacks("driver_version") && (version_decides || for_symptom.empty())) {
     return driver_version_request(situation);
   }
-  return for_symptom.empty() && is_only_told ? formatted("The command, and {}.", whole_log(situation)) : for_symptom;
+  return for_symptom.empty() && lacks_log ? formatted("The command, and {}.", whole_log(situation)) : for_symptom;
 }
 
 }  // namespace vkvet

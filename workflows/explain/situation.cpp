@@ -88,7 +88,8 @@ std::vector<std::string> switches_for(const Situation& situation, std::span<cons
 
 std::string_view on_which_gpu(const Situation& situation) {
   const auto has_fault = [&](const ExplainedDevice* other) {
-    return situation.rule != nullptr && applicability(*situation.rule, other->policy.subject).applies != Applies::kNo;
+    return situation.rule != nullptr ? applicability(*situation.rule, other->policy.subject).applies != Applies::kNo
+                                     : !other->failures.empty();
   };
   return std::ranges::all_of(situation.other_gpus, has_fault) ? "" : ", in a run on this GPU alone";
 }

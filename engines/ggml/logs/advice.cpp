@@ -31,8 +31,8 @@ std::vector<Remedy> ggml_remedies() {
       {kCompileError,
        "Try the newest version of the program, and the newest driver, whose compiler refused the shader."},
       {kSlow,
-       "See in the log that all of it is on the GPU that you expect, and that it fits that GPU's own memory. "
-       "GGML_VK_PERF_LOGGER=1 then shows which operations take the time."},
+       "Run it with GGML_VK_PERF_LOGGER=1, which shows the operations that take the time. See in the log which GPU it "
+       "uses, and whether all of the model fits that GPU's own memory."},
       {kLeak,
        "Repeat one small request in the newest version with GGML_VK_MEMORY_LOGGER=1, which shows whether it is ggml's "
        "buffers that pile up. Until then, restart the program now and then."},
@@ -54,8 +54,7 @@ std::vector<Lead> ggml_leads() {
       {{kSlow, kWrong, kCrash, kHang, kUnclear},
        {kSeveralGpusInUse},
        "",
-       "Give the program only one GPU, with GGML_VK_VISIBLE_DEVICES, and then each of the others alone.",
-       kTrials},
+       "Give the program only one GPU, with GGML_VK_VISIBLE_DEVICES, and then each of the others alone."},
       {{kSlow},
        {kSlowerThanCpu, kIntegratedGpu},
        "An integrated GPU reads the same memory as the CPU, so it often speeds up only the prompt.",
@@ -65,14 +64,13 @@ std::vector<Lead> ggml_leads() {
        {kPhoneGpu},
        "A submission outlasted the watchdog, or the driver cannot run one of ggml's shaders: both are common on "
        "phones.",
-       "",
+       "Run test-backend-ops, which shows whether one shader does it, and keep to the CPU until then. If none does:",
        kLessWork},
       {{kWrong, kCompileError},
        {kMoltenVkDriver},
        "",
        "Update MoltenVK, and find the failing operation with test-backend-ops. On Apple's own GPUs, use the Metal "
-       "backend.",
-       kTrials},
+       "backend."},
   };
 }
 
@@ -86,7 +84,8 @@ std::vector<Trial> ggml_trials() {
       without_feature("coopmat2", "cooperative matrices 2", R"((?i)coopmat.?2|cooperative.matrix.?2|_cm2\b)"),
       without_feature("coopmat", "cooperative matrices", R"((?i)coopmat(?!.?2)|cooperative.matri(?!x.?2)|_cm1\b)"),
       without_feature("int_dot", "integer dot products", R"((?i)\bint(?:eger)?.dot|mmvq|dp4a|_q8_1)"),
-      without_feature("fp16", "f16 arithmetic", R"((?i)fp?16 (?:arithmetic|shader|accumul|path)|(?<=DISABLE_)F16)"),
+      without_feature("fp16", "f16 arithmetic",
+                      R"((?i)fp?16 (?:arithmetic|shader|acc|path|overflow)|(?<=DISABLE_)F16)"),
       {"fused operations", "GGML_VK_DISABLE_FUSION=1", Pattern(R"((?i)\bfusion|\bfused|multi_add|topk_moe)")},
       {"asynchronous execution", "GGML_VK_DISABLE_ASYNC=1", Pattern(R"((?i)\basync\b)")},
   };

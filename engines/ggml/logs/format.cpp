@@ -78,8 +78,9 @@ std::vector<ErrorSign> error_signs() {
       {Pattern(R"(Compute pipeline creation failed|Failed to link shaders|\[mvk-error\].{0,60}compile failed)"),
        kCompileError},
       {Pattern("device lost on Vulkan"), kDeviceLost},
-      {Pattern(R"((?:Device m|M)emory allocation of size (\d{1,19}) failed(?![\s\S]{0,300}?pinned memory))"),
-       kOutOfMemory},
+      {.pattern = Pattern(R"((?:Device m|M)emory allocation of size (\d{1,19}) failed(?![\s\S]{0,300}?pinned memory))"),
+       .symptom = kOutOfMemory,
+       .is_one_allocation = true},
       {Pattern(R"((?:failed|unable) to allocate Vulkan\d{1,3} buffer(?: of size (\d{1,19}))?)"), kOutOfMemory},
       {Pattern(
            R"(Assertion.{0,40}(?:isnan|isinf|probs|`found'|__sum > 0)|invalid probability vector|Unexpected empty grammar stack)"),

@@ -54,6 +54,7 @@ ProgramAdvice llama_cpp() {
                   .lines = Pattern(R"((?i)llama[._]|llm_load|\s-ngl\s|vk::(?:Queue|Device)::|ggml_vulkan: \d)")},
       .cpu_run = "--device none",
       .full_log = "-v",
+      .operation_test = {"run `test-backend-ops -b Vulkan0` of the same build", "test-backend-ops"},
       .remedies = {{kNoDevice,
                     "Look for the GPU in `llama-cli --list-devices`. If it is missing, take the newest Vulkan build "
                     "(-DGGML_VULKAN=ON); if it is there, pass --device Vulkan0 -ngl 99."},
@@ -62,7 +63,7 @@ ProgramAdvice llama_cpp() {
                     "as 0,1, and pass --device Vulkan0,Vulkan1. Beside a discrete GPU an integrated one is left out."},
                    {kDeviceLost, kLessWork, {"-ub 128", kOneNode}},
                    {kBufferTooLarge, kSmallerTensor, {"a lower -ub", "a lower -c", "-fa on"}},
-                   {kOutOfMemory, kLessOnGpu, {"a lower -ngl", "a lower -c", "a smaller model"}},
+                   {kOutOfMemory, kLessOnGpu, {"a lower -ngl", "a lower -c", "a lower -ub"}},
                    {kLeak,
                     "Pass --cache-ram 0, since the server's prompt cache grows to 8 GiB by design. If memory still "
                     "grows with each request, log the allocations with GGML_VK_MEMORY_LOGGER=1."}},
@@ -80,10 +81,10 @@ ProgramAdvice ollama() {
   return {.markers = {.form = Pattern(R"(### What is the issue\?|### Ollama version)"),
                       .name = Pattern(R"((?i)(?<![./])\bollama)")},
           .cpu_run = "num_gpu 0",
-          .full_log = "the server's, with OLLAMA_DEBUG=2",
+          .full_log = "OLLAMA_DEBUG=2",
           .remedies = {{kNoDevice,
                         "Start the newest ollama's server with OLLAMA_DEBUG=2, whose log says why it passes a GPU "
-                        "over. It may need OLLAMA_VULKAN=1, OLLAMA_IGPU_ENABLE=1 or the render group."},
+                        "over. See that its Vulkan library is installed, and that OLLAMA_VULKAN=1 is set for it."},
                        {kDeviceLost, kLessWork, {"num_batch 128", "a lower num_ctx"}},
                        {kBufferTooLarge,
                         kSmallerTensor,
@@ -112,6 +113,7 @@ ProgramAdvice koboldcpp() {
 }
 
 ProgramAdvice lm_studio() {
+  constexpr std::string_view kOtherRuntime = "Select another version of the Vulkan runtime, or the CPU runtime.";
   return {.markers = {.form = Pattern("Which version of LM Studio"),
                       .name = Pattern(
                           R"((?i)(?<![.\\/])lm ?studio(?!-community)|Vulkan llama\.cpp \((?:Windows|Linux)\))")},
@@ -123,7 +125,9 @@ ProgramAdvice lm_studio() {
                        {kDeviceLost, kLessWork, {"an evaluation batch size of 128", "a shorter context"}},
                        {kBufferTooLarge, kSmallerTensor, {"a lower batch size", "a shorter context"}},
                        {kOutOfMemory, kLessOnGpu, {"a lower GPU offload", "a shorter context", "a smaller model"}},
-                       {kCrash, "Select an earlier version of the Vulkan runtime, and lower the GPU offload."}},
+                       {kCrash, kOtherRuntime},
+                       {kLoadFailure, kOtherRuntime},
+                       {kUnclear, kOtherRuntime}},
           .trials = {quantised_cache("no cache quantisation"), speculation("no draft model or MTP"),
                      flash_attention("flash attention off")}};
 }
@@ -167,11 +171,11 @@ ProgramAdvice stable_diffusion_cpp() {
                     {"--diffusion-fa", "--vae-conv-direct", "--diffusion-conv-direct", "a smaller quantisation"}}},
       .trials = {{.path = "flash attention",
                   .change = "no --diffusion-fa",
-                  .words = Pattern(R"((?i)--(?:diffusion-)?fa\b|flash.?attention)"),
+                  .words = Pattern(R"((?i)--(?:diffusion-)?fa\b|flash attention)"),
                   .is_on_by_default = false},
                  {.path = "direct convolution",
                   .change = "no conv-direct options",
-                  .words = Pattern("(?i)conv.?(?:2d)?.direct"),
+                  .words = Pattern("(?i)conv(?:2d)?[ -]direct"),
                   .is_on_by_default = false}}};
 }
 

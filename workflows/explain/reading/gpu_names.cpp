@@ -7,6 +7,7 @@
 #include "base/text/lines.hpp"
 #include "quirks/model/driver.hpp"
 #include "workflows/explain/reading/gpu_spellings.hpp"
+#include "workflows/explain/reading/phrases.hpp"
 
 namespace vkvet {
 namespace {
@@ -19,6 +20,9 @@ std::string in_vendors_case(std::string_view part) {
   static const Pattern kWord(R"((?i)\b(?:ti|gen|[a-z]{4,20}|pro|max|ada)\b)");
   std::string name;
   std::ranges::transform(part, std::back_inserter(name), [](unsigned char c) { return std::toupper(c); });
+  if (matches_glob("I*-*", name)) {  // As in Core i5-8400.
+    name.front() = 'i';
+  }
   for (const PatternMatch& word : kWord.find_all(part, part.size())) {
     name.replace(word.start + 1, word[0].size() - 1, lower_case(word[0].substr(1)));
   }
@@ -96,9 +100,8 @@ std::vector<Device> gpus_without_product(std::string_view text) {
 // The clauses that say of something that it works.
 std::string praise_in(std::string_view sentences) {
   static const Pattern kClause(R"((?i)(?:(?!\b(?:but|however|while|whereas)\b)[^\n;]){1,400})");
-  static const Pattern kPraise(R"((?i)\b(?:works|worked|fine|correct(?:ly)?|ok|no (?:problems?|issues?))\b)");
-  static const Pattern kDoubt(
-      R"((?i)\b(?:not|fail\w{0,3}|crash\w{0,3}|cuda|rocm|hip|sycl|cpu|before|version|if|when)\b|n't)");
+  static const Pattern kPraise = any_phrase({"{works}"});
+  static const Pattern kDoubt = any_phrase({"{fails to}|{fails}|{other backend}|cpu|before|version|if|when"});
   std::string praise;
   for (const PatternMatch& clause : kClause.find_all(sentences, sentences.size())) {
     if (kPraise.occurs_in(clause[0]) && !kDoubt.occurs_in(clause[0])) {

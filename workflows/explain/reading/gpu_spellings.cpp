@@ -60,7 +60,8 @@ std::vector<GpuSpelling> nvidia_products() {
       {words(R"((?<![rg]tx.)([2-5]0[5-9]0)~(ti|super))"), "NVIDIA GeForce RTX"},
       {words(R"((?<![rg]tx.)(10[5-8]0|16[56]0)~(ti|super))"), "NVIDIA GeForce GTX"},
       {words(R"((gtx|gt)~([4-8]\d[05]m?|1030)(?:~(ti))?)"), "NVIDIA GeForce"},
-      {words(R"((rtx)~(a\d{3,4}|pro~\d{4}|[2-68][05]00(?:~ada)?))"), "NVIDIA"},
+      {words(R"(rtx~(?|pro~(\d{4})|(\d{4})~(?:pro|blackwell))(?:~(blackwell))?)"), "NVIDIA RTX PRO"},
+      {words(R"(rtx~(a\d{3,4}|[2-68][05]00(?!~(?:pro|blackwell))(?:~ada)?))"), "NVIDIA RTX"},
       {words(
            R"((?|nvidia~([ahl]\d{1,4}[gs]?|[tp]\d{1,4}|v100|gb10)|(?<!tesla )([ahv]100|h200|a[456]000|p10[246]-100|cmp~\d\d0?hx)))"),
        "NVIDIA"},
@@ -77,7 +78,7 @@ std::vector<GpuSpelling> other_products() {
       {words(R"(adreno~(?:gpu )?(\d{3}|x\d-\d\d))"), "Adreno", kIntegrated},
       {words(R"((?:mali|immortalis)~g-?(\d{1,3})(?:~m[pc]\d{1,2})?)"), "Mali-G+", kIntegrated},
       {words(R"(mali~t-?(\d{3})(?:~mp\d{1,2})?)"), "Mali-T+", kIntegrated},
-      {words(R"(powervr (?:rogue )?((?:[bcd]x[a-z]|ge|gm)[\w-]{1,12}))"), "PowerVR", kIntegrated},
+      {words(R"(powervr (?:rogue |\w-series )?((?:[bcd]x[a-z]|ge|gm)[\w-]{1,12}))"), "PowerVR", kIntegrated},
       {words(R"((?:raspberry~pi|rpi)~[45]b?|v3dv?|videocore)"), "V3D (Raspberry Pi)", kIntegrated},
       {words(R"(xclipse~(\d{3}))"), "Samsung Xclipse", kIntegrated},
       {words(
@@ -112,6 +113,9 @@ std::vector<GpuSpelling> number_spellings() {
 
 std::vector<GpuSpelling> chip_spellings() {
   return {
+      // A processor that is given as the GPU has one in it.
+      {words(R"((?:gpu(?: name)?|graphics)[:*\s]{1,6}[^\n]{0,40}?(i[3579]-\d{4,5}[a-z]{0,2}))"), "Intel GPU of a Core",
+       kIntegrated},
       {words(R"(strix[ _-]?halo|(?:ryzen|amd)~(?:ai~max\+?|(?:ai )?395)|ai~max\+?~395|gfx1151)"),
        "AMD Radeon Graphics (Strix Halo)", kIntegrated},
       {words(R"(strix[ _-]?point|hx~(?:pro )?37[05]|gfx1150)"), "AMD Radeon 890M (Strix Point)", kIntegrated},

@@ -66,6 +66,7 @@ class MachineFacts {
         amd_package(amd_package_named_in(text)),
         names_mesa(Pattern(R"((?i)\b(?:mesa|radv|vulkan-radeon)\b)").occurs_in(text)),
         names_amdvlk(Pattern("(?i)amdvlk|AMD open-source driver").occurs_in(text)),
+        names_bsd(Pattern("(?i)(?:free|open|net)bsd").occurs_in(text)),
         names_turnip(Pattern("(?i)turnip").occurs_in(text)),
         text_(text) {}
 
@@ -82,6 +83,7 @@ class MachineFacts {
   std::optional<std::string> amd_package;
   bool names_mesa = false;
   bool names_amdvlk = false;
+  bool names_bsd = false;  // Which has Linux's drivers, and is none of the systems that rules name.
   bool names_turnip = false;
 
  private:
@@ -124,6 +126,7 @@ std::optional<std::string> os_of_driver(std::string_view driver) {
 
 void complete_driver_and_os(Report& report, MachineFacts& said, const GivenIdentity& given) {
   Device& device = report.device;
+  const bool has_own_os = device.os.has_value();
   const std::optional<std::uint32_t> given_driver = driver_id_named(given.driver);
   const std::optional<std::uint32_t> its_vendor = vendor_of({.driver_id = given_driver});
   if (!device.driver_id && (!its_vendor || !vendor_of(device) || its_vendor == vendor_of(device))) {
@@ -146,6 +149,9 @@ void complete_driver_and_os(Report& report, MachineFacts& said, const GivenIdent
   }
   if (!device.os) {
     device.os = os_of_driver(driver_name(device).value_or(""));
+  }
+  if (said.names_bsd && given.os.empty() && !has_own_os) {
+    device.os.reset();
   }
   if (!device.kernel && device.os == "linux") {
     device.kernel = said.kernel;

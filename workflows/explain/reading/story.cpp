@@ -21,7 +21,7 @@ bool is_log_or_code(std::string_view line) {
 
 // A heading of an issue's form, in Markdown or in bold.
 bool is_heading(std::string_view line) {
-  static const Pattern kHeading(R"(\A(?:#{2,6} |\*\*[^*]{1,80}\*\*:?\z))");
+  static const Pattern kHeading(R"(\A(?:(?:\[\]\(url\))?#{2,6} |\*\*[^*]{1,80}\*\*:?\z))");
   return kHeading.occurs_in(line);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text/text.hpp"
 #include "engines/logs/common_advice.hpp"
+#include "workflows/explain/triage/evidence.hpp"
 #include "workflows/explain/triage/remedies.hpp"
 #include "workflows/explain/triage/trials.hpp"
 
@@ -15,92 +16,76 @@ std::string sentences(std::string_view first, std::string_view second) {
   return concat(first, first.empty() || second.empty() ? "" : " ", second);
 }
 
+Symptom symptom_of(const Situation& situation) { return situation.failure->error.symptom; }
+
 // Whether a path that is turned off may be the cure, or show where the fault is.
 bool calls_for_trials(Symptom symptom) {
   using enum Symptom;
-  constexpr std::array kSymptoms{kWrong, kCrash, kHang, kCompileError, kDeviceLost, kSlow, kLoadFailure, kUnclear};
+  constexpr std::array kSymptoms{kWrong, kCrash, kHang, kCompileError, kDeviceLost, kSlow};
   return std::ranges::count(kSymptoms, symptom) > 0;
 }
 
 // Empty if the report has such a run already.
 std::string cpu_run_step(const Situation& situation) {
   const std::string_view option = situation.program->cpu_run;
-  return holds(situation, Circumstance::kRightOnCpu)
+  return holds(situation, Circumstance::kRightElsewhere)
              ? ""
-             : formatted("Run it once without the GPU{}, which shows whether Vulkan has a part in it.",
+             : formatted("A run without the GPU{} shows whether Vulkan has a part in it.",
                          option.empty() ? "" : concat(" (", option, ")"));
 }
 
-NextStep then_cpu_run(const std::string& first, const Situation& situation) {
-  const std::string cpu_run = cpu_run_step(situation);
-  if (cpu_run.empty()) {
-    return then_trials(first, situation);
-  }
-  return first.empty() ? then_trials(cpu_run, situation, "If it has,") : NextStep{sentences(first, cpu_run)};
-}
-
-Triage follow(const Lead& lead, const Situation& situation) {
-  const std::string first(lead.step);
-  const auto then_remedy_for = [&](Symptom symptom) { return sentences(first, remedy_for(situation, symptom)); };
-  Triage followed{std::string(lead.cause), {first}};
+std::string sequel_of(const Lead& lead, const Situation& situation) {
   switch (lead.sequel) {
+    case Sequel::kCpuRun:
+      return cpu_run_step(situation);
+    case Sequel::kRemedy:
+      return remedy_for(situation, symptom_of(situation));
+    case Sequel::kLessWork:
+      return remedy_for(situation, Symptom::kDeviceLost);
+    case Sequel::kLessMemory:
+      return remedy_for(situation, Symptom::kOutOfMemory);
+    case Sequel::kGpuChoice:
+      return remedy_for(situation, Symptom::kWrongGpu);
     case Sequel::kNothing:
       break;
-    case Sequel::kTrials:
-      followed.step = then_trials(first, situation);
-      break;
-    case Sequel::kCpuRun:
-      followed.step = then_cpu_run(first, situation);
-      break;
-    case Sequel::kRemedy:
-      followed.step = {then_remedy_for(situation.failure->error.symptom)};
-      break;
-    case Sequel::kLessWork:
-      followed.step = then_trials(then_remedy_for(Symptom::kDeviceLost), situation);
-      break;
-    case Sequel::kLessMemory:
-      followed.step = then_trials(then_remedy_for(Symptom::kOutOfMemory), situation);
-      break;
-    case Sequel::kGpuChoice:
-      followed.step = {then_remedy_for(Symptom::kWrongGpu)};
-      break;
   }
-  return followed;
+  return "";
+}
+
+// The evidence comes before a cure that is only a guess, since the report may rule that out in words that we miss.
+NextStep evidence_then(const std::string& guess, const Situation& situation) {
+  const std::string evidence = situation.failure->test.empty() ? missing_evidence_step(situation) : "";
+  if (!evidence.empty() && !guess.empty()) {
+    return {concat(evidence, " Meanwhile: ", guess)};
+  }
+  if (!calls_for_trials(symptom_of(situation))) {
+    return {sentences(evidence, guess)};
+  }
+  return evidence.empty() ? then_trials(guess, situation) : then_trials(evidence, situation, "Meanwhile,");
 }
 
 std::optional<Triage> by_leads(std::span<const Lead> leads, const Situation& situation) {
   const auto lead = std::ranges::find_if(leads, [&](const Lead& candidate) {
-    return std::ranges::count(candidate.symptoms, situation.failure->error.symptom) > 0 &&
+    return std::ranges::count(candidate.symptoms, symptom_of(situation)) > 0 &&
            std::ranges::all_of(candidate.circumstances, [&](Circumstance each) { return holds(situation, each); });
   });
-  return lead != leads.end() ? std::optional(follow(*lead, situation)) : std::nullopt;
+  if (lead == leads.end()) {
+    return std::nullopt;
+  }
+  const std::string step = sentences(lead->step, sequel_of(*lead, situation));
+  return Triage{std::string(lead->cause), lead->cause.empty() ? evidence_then(step, situation) : NextStep{step}};
 }
 
-// What follows `first` once the report has shown which change or which path brings the fault.
-NextStep narrowing_step(const std::string& first, const Situation& situation, std::string_view lead_in) {
-  const Symptom symptom = situation.failure->error.symptom;
-  if (symptom == Symptom::kSlow) {
-    const std::string_view profiler = situation.engine != nullptr ? situation.engine->profiler : "";
-    return {sentences(first, formatted("Profile a fast run and a slow one{}, to see which operations differ.",
-                                       profiler.empty() ? "" : concat(" with ", profiler)))};
+// How to narrow down a fault that one of two runs has, and then what to use for now.
+NextStep narrowing_step(std::string_view runs, const std::string& for_now, const Situation& situation) {
+  const Symptom symptom = symptom_of(situation);
+  if (const std::string comparison = comparison_step(situation, runs); !comparison.empty()) {
+    return {sentences(comparison, for_now)};
   }
-  if (!calls_for_trials(symptom) || symptom == Symptom::kDeviceLost) {
-    return {sentences(first, remedy_for(situation, symptom))};
+  if (is_about_resources(symptom)) {
+    return {sentences(remedy_for(situation, symptom), for_now)};
   }
-  return then_trials(first, situation, lead_in);
-}
-
-std::string regression_step(const Regression& regression) {
-  if (regression.is_of_driver) {
-    return "Try the newest driver. If that fails too, stay on the one that worked, and tell its vendor the first that "
-           "fails.";
-  }
-  const std::string good = regression.last_good.empty() ? "the version that worked" : regression.last_good;
-  if (regression.is_bisected) {
-    return formatted("Retest with the newest version, and stay on {} while that fails.", good);
-  }
-  return formatted("Bisect from {} to find the first version that fails, and stay on the last good one meanwhile.",
-                   good);
+  return {sentences(trials_step(situation), for_now)};
 }
 
 std::optional<Triage> by_regression(const Situation& situation) {
@@ -108,38 +93,43 @@ std::optional<Triage> by_regression(const Situation& situation) {
   if (!regression) {
     return std::nullopt;
   }
-  return Triage{formatted("A change in the {}, since the report says that an earlier version worked.",
-                          std::string_view(regression->is_of_driver ? "driver" : "program")),
-                narrowing_step(regression_step(*regression), situation, "To narrow it down,")};
+  if (regression->is_of_driver) {
+    return Triage{"A change in the driver, to which the report puts it down.",
+                  {"Find the first version of the driver that fails, and report it to the driver's makers with the "
+                   "smallest command that shows it. Meanwhile stay on one that works, and retest each new one."}};
+  }
+  const std::string cause = "A change in the program, since the report says that an earlier version worked.";
+  const std::string good = regression->last_good.empty() ? "the version that works" : regression->last_good;
+  if (regression->is_bisected) {
+    const std::string for_now =
+        formatted("Tell the author of the first bad change what that shows, and stay on {} meanwhile.", good);
+    return Triage{cause, narrowing_step("the last good and the first bad version", for_now, situation)};
+  }
+  const std::string for_now = formatted("Bisect to the first version that fails, and stay on {} meanwhile.", good);
+  return Triage{cause, narrowing_step("a good and a bad version", for_now, situation)};
 }
 
 std::optional<Triage> by_blamed_path(const Situation& situation) {
-  const Trial* path = calls_for_trials(situation.failure->error.symptom) ? blamed_path(situation) : nullptr;
+  const Symptom symptom = symptom_of(situation);
+  const bool may_be_a_paths =
+      calls_for_trials(symptom) || symptom == Symptom::kLoadFailure || symptom == Symptom::kUnclear;
+  const Trial* path = may_be_a_paths ? blamed_path(situation) : nullptr;
   if (path == nullptr) {
     return std::nullopt;
   }
-  const std::string first =
-      was_tried(*path, situation)
-          ? formatted("Retest with the newest version, and keep to the report's way round ({}) while that fails.",
-                      path->change)
-          : formatted("Avoid that for now ({}), and retest it in the newest version.", path->change);
+  const std::string for_now = formatted("Meanwhile do without it ({}), and retest it in new versions.", path->change);
   return Triage{formatted("The code for {}, to which the report ties it.", path->path),
-                narrowing_step(first, situation, "To narrow it down, leave it on and")};
+                narrowing_step("runs with and without it", for_now, situation)};
 }
 
 NextStep by_symptom(const Situation& situation) {
-  const Symptom symptom = situation.failure->error.symptom;
+  const Symptom symptom = symptom_of(situation);
   const std::string remedy = remedy_for(situation, symptom);
-  if (remedy.empty() && symptom == Symptom::kLoadFailure) {
-    const std::string cpu_run = cpu_run_step(situation);
-    const std::string less_memory = remedy_for(situation, Symptom::kOutOfMemory);
-    return cpu_run.empty() ? then_trials(less_memory, situation)
-                           : NextStep{concat(cpu_run, " If it loads there, it may not fit. ", less_memory)};
+  const bool says_little = symptom == Symptom::kLoadFailure || symptom == Symptom::kUnclear;
+  if (remedy.empty() && says_little) {
+    return {sentences(missing_evidence_step(situation), cpu_run_step(situation))};
   }
-  if (remedy.empty() && symptom == Symptom::kUnclear) {
-    return then_cpu_run("", situation);
-  }
-  return calls_for_trials(symptom) ? then_trials(remedy, situation) : NextStep{remedy};
+  return evidence_then(remedy, situation);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "base/text/text.hpp"
 #include "quirks/matching/architecture.hpp"
 #include "quirks/model/vendor.hpp"
+#include "workflows/explain/triage/evidence.hpp"
 
 namespace vkvet {
 namespace {
@@ -36,7 +37,8 @@ bool may_have_feature(const ExplainedDevice& device, std::string_view feature) {
 
 // Whether the text has the path turned off somewhere, as in "-fa 0" or "without flash attention".
 bool is_turned_off_in(std::string_view text, const Trial& trial) {
-  static const Pattern kOffBefore(R"((?i)(?:without|disabl\w{1,3}|turn\w{0,3} off|\bno)[ _-](?:the |use_)?\z)");
+  static const Pattern kOffBefore(
+      R"((?i)(?:without|disabl\w{1,3}|turn\w{0,3} off|\bno|禁用|关闭)[ _-]?(?:the |use_)?\z)");
   static const Pattern kOffAfter(
       R"((?i)\A(?:_product)?\W{1,4}(?:is |was )?(?:off|0|false|disabled|on (?:or|and) off)\b)");
   return std::ranges::any_of(trial.words.find_all(text, kMostMentions), [&](const PatternMatch& match) {
@@ -44,6 +46,12 @@ bool is_turned_off_in(std::string_view text, const Trial& trial) {
     return kOffBefore.occurs_in(text.substr(match.start - before, before)) ||
            kOffAfter.occurs_in(text.substr(match.end(), kNearBytes));
   });
+}
+
+bool was_tried(const Trial& trial, const Situation& situation) {
+  // To leave out a path that is off by default is not to try the change that keeps it and works round it.
+  const bool was_off = trial.is_on_by_default && is_turned_off_in(situation.clues->input().text, trial);
+  return was_off || situation.clues->has_word(trial.change);
 }
 
 bool is_blamed(const Trial& trial, const Situation& situation) {
@@ -91,19 +99,29 @@ std::vector<std::string> untried_changes(const Situation& situation) {
   }
   std::vector<std::string> changes;
   for (const auto& [rank, trial] : ranked) {
-    if (!was_tried(*trial, situation)) {
+    if (!was_tried(*trial, situation) && !is_blamed(*trial, situation)) {
       changes.push_back(trial->change);
     }
   }
   return changes;
 }
 
-// Empty where vkvet cannot run, or has no verb for the symptom. `doctor` sees no wrong result by itself and stops at
+std::string trials_text(std::string_view verb, std::span<const std::string> changes, std::size_t most,
+                        const Situation& situation) {
+  if (changes.empty()) {
+    return "";
+  }
+  return formatted("{} {}{}: {}.", verb, std::string_view(changes.size() == 1 ? "this" : "one at a time"),
+                   on_which_gpu(situation), join(changes.first(std::min(changes.size(), most)), "; "));
+}
+
+// Where vkvet cannot run, the program may have a test of its own. `doctor` sees no wrong result by itself and stops at
 // a hang, and every search would repeat a reset of the GPU.
 NextStep search_with_vkvet(const Situation& situation) {
   const Device& device = situation.device->device();
   if (!can_run_vkvet(device) || (!device.os && situation.engine != nullptr)) {
-    return {};
+    const bool is_wrong = situation.failure->error.symptom == Symptom::kWrong;
+    return {is_wrong ? operation_test_step(situation) : ""};
   }
   const std::string_view vkvet_can = device.os ? "vkvet can " : "On Linux, vkvet can ";
   switch (situation.failure->error.symptom) {
@@ -124,12 +142,6 @@ NextStep search_with_vkvet(const Situation& situation) {
 
 }  // namespace
 
-bool was_tried(const Trial& trial, const Situation& situation) {
-  // To leave out a path that is off by default is not to try the change that keeps it and works round it.
-  const bool was_off = trial.is_on_by_default && is_turned_off_in(situation.clues->input().text, trial);
-  return was_off || situation.clues->has_word(trial.change);
-}
-
 const Trial* blamed_path(const Situation& situation) {
   for (const std::span<const Trial> trials : {std::span(situation.program->trials), engine_trials(situation)}) {
     const auto blamed = std::ranges::find_if(trials, [&](const Trial& trial) { return is_blamed(trial, situation); });
@@ -140,24 +152,21 @@ const Trial* blamed_path(const Situation& situation) {
   return nullptr;
 }
 
+std::string trials_step(const Situation& situation) {
+  const std::string trials = trials_text("Try", untried_changes(situation), kMostTrials, situation);
+  return trials.empty() ? "Try another version of the driver, or another GPU, which shows whether this one is at fault."
+                        : trials;
+}
+
 NextStep then_trials(const std::string& first, const Situation& situation, std::string_view lead_in) {
   std::vector<std::string> changes = untried_changes(situation);
   std::erase_if(changes, [&](const std::string& change) { return contains(first, change); });
-  NextStep search = search_with_vkvet(situation);
+  const NextStep search = search_with_vkvet(situation);
   const std::size_t most = (first.empty() ? kMostTrials : kMostLaterTrials) - (search.command.empty() ? 0 : 1);
-  changes.resize(std::min(changes.size(), most));
-  std::vector<std::string> sentences{first};
-  if (!changes.empty()) {
-    sentences.push_back(formatted("{}{}{}: {}.", first.empty() ? "Try" : concat(lead_in, " try"),
-                                  std::string_view(changes.size() == 1 ? " this" : " one at a time"),
-                                  on_which_gpu(situation), join(changes, "; ")));
-  }
-  sentences.push_back(search.text);
+  const std::string trials = trials_text(first.empty() ? "Try" : concat(lead_in, " try"), changes, most, situation);
+  std::vector<std::string> sentences{first, trials, search.text};
   std::erase(sentences, "");
-  if (sentences.empty()) {
-    return {"Try another version of the driver, or another GPU, which shows whether this one is at fault."};
-  }
-  return {join(sentences, " "), search.command};
+  return {sentences.empty() ? trials_step(situation) : join(sentences, " "), search.command};
 }
 
 }  // namespace vkvet

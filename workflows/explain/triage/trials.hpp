@@ -6,11 +6,11 @@
 
 namespace vkvet {
 
-// Whether the report has a run with the path turned off.
-bool was_tried(const Trial& trial, const Situation& situation);
-
 // The path that the title or the error names, or without which the author says that it works. Null if there is none.
 const Trial* blamed_path(const Situation& situation);
+
+// A sentence with the first few paths that the report has neither tried nor blamed.
+std::string trials_step(const Situation& situation);
 
 // The sentences of `first`, which may be none, and then how to find out more: the paths that the report has not tried,
 // and vkvet's own search where that can run. `lead_in` joins the two, and ends before a verb.

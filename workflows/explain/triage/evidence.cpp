@@ -1,0 +1,83 @@
+#include "workflows/explain/triage/evidence.hpp"
+
+#include "base/text/text.hpp"
+
+namespace vkvet {
+namespace {
+
+std::string place_of_crash(const Situation& situation) {
+  const std::optional<std::string>& os = situation.device->device().os;
+  if (os == "windows") {
+    return "the faulting module that Event Viewer names";
+  }
+  if (os == "android") {
+    return "the backtrace from logcat or a debugger";
+  }
+  return os == "linux" ? "a backtrace (gdb -ex run -ex bt --args PROGRAM)" : "a debugger's backtrace";
+}
+
+}  // namespace
+
+std::string whole_log(const Situation& situation) {
+  const std::string_view option = situation.program->full_log;
+  return option.empty() ? "the program's whole log" : formatted("the program's whole log ({})", option);
+}
+
+std::string missing_evidence_step(const Situation& situation) {
+  const std::string log = whole_log(situation);
+  const bool is_only_told = situation.failure->witness == ShownFailure::Witness::kAuthor;
+  const bool shows_place =
+      holds(situation, Circumstance::kHasBacktrace) || holds(situation, Circumstance::kFailedAssertion);
+  switch (situation.failure->error.symptom) {
+    case Symptom::kCrash:
+      return shows_place ? ""
+                         : formatted("Get {} and {}, which show whether it dies in the driver.",
+                                     place_of_crash(situation), log);
+    case Symptom::kHang:
+      return shows_place
+                 ? ""
+                 : "While it hangs, see whether memory is full or the system's log shows a GPU reset, and take a "
+                   "debugger's backtrace.";
+    case Symptom::kLoadFailure:
+      return formatted("Get {}: the first error in it, before the load fails, gives the reason.", log);
+    case Symptom::kOutOfMemory:
+      return is_only_told ? formatted("Get {}, and hold the sizes of its buffers against the GPU's free memory.", log)
+                          : "";
+    case Symptom::kUnclear:
+      return formatted("Get {} as text, with the exact command and any error.", log);
+    default:
+      return "";
+  }
+}
+
+std::string operation_test_step(const Situation& situation) {
+  const OperationTest& test = situation.program->operation_test;
+  const bool is_open = !test.step.empty() && !situation.clues->has_word(std::string(test.word));
+  return is_open ? formatted("To find the operation that goes wrong, {}.", test.step) : "";
+}
+
+std::string comparison_step(const Situation& situation, std::string_view runs) {
+  const std::string_view profiler = situation.engine != nullptr ? situation.engine->profiler : "";
+  switch (situation.failure->error.symptom) {
+    case Symptom::kSlow:
+      return formatted("Profile {}{}, to see which operations differ.", runs,
+                       profiler.empty() ? "" : concat(" (", profiler, ")"));
+    case Symptom::kWrong:
+      return operation_test_step(situation);
+    case Symptom::kNoDevice:
+    case Symptom::kWrongGpu:
+      return formatted("Run {} with VK_LOADER_DEBUG=all, which shows whether a driver fails to load or is never asked.",
+                       runs);
+    case Symptom::kCrash:
+    case Symptom::kHang:
+      return missing_evidence_step(situation);
+    case Symptom::kDeviceLost:
+    case Symptom::kCompileError:
+    case Symptom::kBufferTooLarge:
+      return "";
+    default:
+      return formatted("Compare {} and the memory in use between {}.", whole_log(situation), runs);
+  }
+}
+
+}  // namespace vkvet
