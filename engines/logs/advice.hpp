@@ -26,7 +26,8 @@ struct Trial {
   std::string change;     // As "-fa off".
   Pattern words;          // That name the path or its options.
   bool is_on_by_default = true;
-  std::string_view feature;  // The name from kFeatures that it needs, if any.
+  bool takes_memory = false;  // Enough that a lack of memory may be its doing.
+  std::string_view feature;   // The name from kFeatures that it needs, if any.
 };
 
 // A way to find the operation that gives a wrong result.
@@ -50,6 +51,7 @@ struct ProgramAdvice {
   OperationTest operation_test;
   std::vector<Remedy> remedies;
   std::vector<Trial> trials;
+  bool has_engines_paths = true;  // False if it has a Vulkan backend of its own.
 };
 
 // What follows a lead's own step.

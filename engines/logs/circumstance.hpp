@@ -22,10 +22,11 @@ enum class Circumstance {
   kAtExit,
   kWithSeveralThreads,
 
-  // What the log shows of a crash.
+  // What the log shows.
   kHasBacktrace,
   kCrashInDriver,
   kFailedAssertion,
+  kPinnedMemoryWarning,  // It is the title's subject.
 
   // Where the program runs.
   kInWsl,

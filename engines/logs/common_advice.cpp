@@ -83,8 +83,13 @@ std::vector<Lead> telling_leads() {
       {{kCrash},
        {kFailedAssertion},
        "One of the program's own checks failed, which is more often its fault than the driver's.",
-       "Give the program's developers that line, with the model and the command, unless a newer version has mended it.",
-       kCpuRun},
+       "Retest with the newest version. If it stays, look up which operation, type or option that check is about, and "
+       "do "
+       "without it, or keep this model on the CPU."},
+      {{kWrong, kCrash, kHang, kDeviceLost, kSlow, kLoadFailure},
+       {kInWsl},
+       "Under WSL, Vulkan goes through Mesa's layer over Direct3D 12 (dzn), which is incomplete.",
+       "Run the program's Windows build on the same GPU. If that works, try a newer Mesa and a newer program in WSL."},
       {{kSlow},
        {kOnFirstRun},
        "The driver compiles the shaders when they are first used.",
@@ -103,7 +108,7 @@ std::vector<Lead> guesses() {
        "",
        "Install the last driver for this old GPU, and see that `vulkaninfo --summary` shows Vulkan 1.2 or later."},
       {{kCrash, kHang, kLoadFailure, kUnclear, kDeviceLost}, {kLargerWorkOnly}, "", "", kLessMemory},
-      {{kCrash},
+      {{kCrash, kUnclear},
        {kAtStart},
        "",
        "Start it with VK_LOADER_LAYERS_DISABLE=~implicit~ against overlays, and update the driver of each GPU."},
@@ -160,15 +165,24 @@ std::vector<Remedy> make_common_remedies() {
   };
 }
 
-ProgramAdvice make_unknown_program() {
+// A runtime or a shader that its reporter can change.
+ProgramAdvice make_developers_program() {
   constexpr std::string_view kValidate =
       "Try another version of the driver, and VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation, which shows an invalid "
       "call.";
-  return {.remedies = {{kWrong,
-                        "Run it in f32 in place of f16, and compare each step's output with the CPU's to find the "
-                        "first operation that differs."},
+  return {.markers = {.name = Pattern(R"((?i)\b(?:MNN|executorch|iree|tvm|mlc|taichi|halide|kompute|vkfft|pytorch|)"
+                                      R"(spir-?v|glsl|shaders?|kernels?(?! \d)|operators?|tensors?)\b|推理)")},
+          .remedies = {{kWrong,
+                        "Compare each step's output with the CPU's to find the first operation that differs, in f32 "
+                        "as well as f16."},
                        {kCrash, kValidate},
                        {kHang, kValidate}}};
+}
+
+ProgramAdvice make_users_program() {
+  constexpr std::string_view kNewDriver =
+      "Install the GPU maker's newest driver, and turn the GPU off in the program's settings while it still fails.";
+  return {.remedies = {{kWrong, kNewDriver}, {kCrash, kNewDriver}, {kHang, kNewDriver}}};
 }
 
 }  // namespace
@@ -188,9 +202,10 @@ std::span<const Remedy> common_remedies() {
   return kRemedies;
 }
 
-const ProgramAdvice& unknown_program() {
-  static const ProgramAdvice kProgram = make_unknown_program();
-  return kProgram;
+const ProgramAdvice& advice_without_engine(std::string_view text) {
+  static const ProgramAdvice kDevelopers = make_developers_program();
+  static const ProgramAdvice kUsers = make_users_program();
+  return kDevelopers.markers.name->occurs_in(text) ? kDevelopers : kUsers;
 }
 
 }  // namespace vkvet

@@ -17,7 +17,7 @@ std::span<const Lead> common_leads();
 // For a symptom that neither the program nor its engine has a remedy for.
 std::span<const Remedy> common_remedies();
 
-// For a program of no known engine.
-const ProgramAdvice& unknown_program();
+// For a text that shows no known engine, by whether its author writes programs or only runs one.
+const ProgramAdvice& advice_without_engine(std::string_view text);
 
 }  // namespace vkvet

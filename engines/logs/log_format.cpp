@@ -34,7 +34,7 @@ std::optional<PatternMatch> find_undenied(std::string_view text, const Pattern& 
 
 // A program that is said to work is only there to compare with.
 std::optional<std::size_t> first_unpraised(std::string_view text, const Pattern& pattern) {
-  static const Pattern kPraise(R"(\A[^.\n]{0,60}(?<!not |n't )\b(?:works|is working)\b)");
+  static const Pattern kPraise(R"(\A[^.\n]{0,60}(?<!not |n't )\b(?:works?|is working)\b)");
   for (const PatternMatch& match : pattern.find_all(text, kMostProgramMentions)) {
     if (!kPraise.occurs_in(text.substr(match.end(), kMostLineBytes))) {
       return match.start;

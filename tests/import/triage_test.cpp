@@ -26,6 +26,7 @@ TEST(Triage, TheSymptomIsReadFromTheAuthorsWords) {
            {"A new model fails to load", kLoadFailure},
            {"Crash after ten prompts\nThe kernel tells of a GPU reset.", kDeviceLost},
            {"It does not crash, it freezes", kHang},
+           {"It crashes\nWe never get a device lost error.", kCrash},
            {"Odd behaviour\n### Expected behavior\nA crash at worst.\n### What happened?\nIt is slow.", kSlow},
            {"Help\nWith ROCm it prints garbage.\nVulkan is sluggish.", kSlow},
            {"It is slow now\nSegmentation fault", kSlow},
@@ -96,13 +97,27 @@ TEST(Triage, ADeviceThatIsLostWhileLoadingHasMetNoWatchdog) {
 
 TEST(Triage, APathIsBlamedOnlyWhileTheReportTiesTheFaultToIt) {
   const std::string device = banner(kNvidia, "KHR_coopmat");
-  EXPECT_THAT(answer("Garbage with flash attention\n" + device).next.text, HasSubstr("do without it (-fa off)"));
+  EXPECT_THAT(answer("Garbage with flash attention\n" + device).next.text, HasSubstr("without it for now (-fa off)"));
   const Answer known = answer("Garbage\nSetting GGML_VK_DISABLE_COOPMAT=1 fixes it.\n" + device);
   EXPECT_THAT(known.cause->text, HasSubstr("cooperative matrices"));
-  EXPECT_THAT(known.next.text, HasSubstr("do without it (GGML_VK_DISABLE_COOPMAT=1)"));
+  EXPECT_THAT(known.next.text, HasSubstr("without it for now (GGML_VK_DISABLE_COOPMAT=1)"));
   const Answer cleared = answer("Garbage with flash attention\nIt is the same with -fa 0.\n" + device);
   EXPECT_THAT(cleared.cause->text, Not(HasSubstr("flash attention")));
   EXPECT_THAT(cleared.next.text, Not(HasSubstr("-fa")));
+}
+
+TEST(Triage, WhatTheTitleNamesFirstIsBlamedBeforeAnyGuessAtARule) {
+  const Answer found = answer("Garbage with a quantized V cache, and MTP crashes\n" + banner(kAmdWindows));
+  EXPECT_THAT(found.cause->text, HasSubstr("a quantised KV cache"));
+  EXPECT_EQ(found.cause->rule, "");
+  EXPECT_THAT(answer("Garbage with --new-option\n" + banner(kNvidia)).next.text, HasSubstr("(no --new-option)"));
+}
+
+TEST(Triage, TheFormsHardwareOutweighsAGpuThatIsOnlyMentioned) {
+  const Explanation found =
+      explained("It crashes\nAs someone saw on an RTX 3060.\n### Hardware\nRX 6600\n### Models\n");
+  ASSERT_EQ(found.devices.size(), 1);
+  EXPECT_THAT(found.answer.description, HasSubstr("RX 6600"));
 }
 
 TEST(Triage, ARemedyLeavesOutWhatTheCommandHasAlready) {
@@ -168,15 +183,15 @@ TEST(Triage, WhatUsedToWorkIsNotPutDownToAStandingQuirk) {
   EXPECT_EQ(program.cause->rule, "");
   EXPECT_THAT(program.next.text, HasSubstr("stay on the version that works"));
   EXPECT_THAT(answer("It crashes after updating the driver.\n" + banner(kNvidia)).next.text,
-              HasSubstr("first version of the driver"));
+              HasSubstr("the driver's makers"));
   EXPECT_THAT(answer("After updating the driver it still crashes.\n" + banner(kNvidia)).next.text,
-              Not(HasSubstr("first version of the driver")));
+              Not(HasSubstr("the driver's makers")));
 }
 
 TEST(Triage, ALackOfMemoryOrALostDeviceThatIsNewIsPutDownToTheChange) {
   for (const std::string& error : {kLost, std::string("allocateMemory: ErrorOutOfDeviceMemory\n")}) {
     const Answer found = answer("No problems in b7667.\n" + banner(kRadv) + error);
-    EXPECT_THAT(found.cause->text, HasSubstr("A change in the program"));
+    EXPECT_THAT(found.cause->text, HasSubstr("A change since"));
     EXPECT_THAT(found.next.text,
                 AllOf(HasSubstr("stay on b7667"), HasSubstr(error == kLost ? "-ub" : "memory in use")));
   }

@@ -172,13 +172,13 @@ Answer answer_from(const Explanation& explanation, const Input& input, const Kno
   Answer answer{.device = device_in_question(devices, clues)};
   const ExplainedDevice& device = devices[answer.device];
   const ShownFailure* failure = most_telling(device.failures);
-  Situation situation{
-      .device = &device,
-      .failure = failure,
-      .engine = input.log.format,
-      .program = input.log.format != nullptr ? &advice_for(*input.log.format, input.text) : &unknown_program(),
-      .other_gpus = gpus_beside(device, devices),
-      .clues = &clues};
+  Situation situation{.device = &device,
+                      .failure = failure,
+                      .engine = input.log.format,
+                      .program = input.log.format != nullptr ? &advice_for(*input.log.format, input.text)
+                                                             : &advice_without_engine(input.text),
+                      .other_gpus = gpus_beside(device, devices),
+                      .clues = &clues};
   const auto has_logged_error = [](const ExplainedDevice* other) {
     return !other->failures.empty() && other->failures.front().test.empty();
   };
@@ -194,6 +194,12 @@ Answer answer_from(const Explanation& explanation, const Input& input, const Kno
     answer.case_id = failure->witness == Witness::kEngineTest ? failure->case_id : std::nullopt;
   }
   const Triage general = failure != nullptr ? triage(situation) : Triage();
+  std::optional<ShownFailure> without_guesses;
+  if (general.outweighs_a_guess) {
+    without_guesses = *failure;
+    std::erase_if(without_guesses->suspects, [](const Suspect& suspect) { return !suspect.is_tied; });
+    situation.failure = &*without_guesses;
+  }
   for (const Rule* rule : add_cause(answer, situation, knowledge, general.cause)) {
     if (situation.rule == nullptr) {
       situation.rule = rule;

@@ -13,7 +13,8 @@ namespace vkvet {
 struct Suspect {
   std::size_t rule = 0;  // An index into Policy::rules.
   int score = 0;
-  bool is_likely = false;  // The rule applies, and more than its kind ties it to a failure that a log shows.
+  bool is_tied = false;    // More than its kind ties it to the failure.
+  bool is_likely = false;  // It is tied and applies, and a log shows the failure.
 };
 
 // One thing that went wrong, whoever tells of it.

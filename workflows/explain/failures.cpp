@@ -121,8 +121,11 @@ std::vector<std::size_t> devices_at_work(std::span<const ExplainedDevice> device
   prefer(indices, [&](std::size_t i) { return is_in_use(devices[i]); });
   prefer(indices, [&](std::size_t i) { return !devices[i].lacks("device"); });
   prefer(indices, [&](std::size_t i) { return devices[i].device().type != "cpu"; });
-  // Programs take a discrete GPU if there is one.
-  std::ranges::stable_partition(indices, [&](std::size_t i) { return devices[i].device().type != "integrated"; });
+  // Programs take a discrete GPU if there is one. Of one that a person names only by its vendor, that is not known.
+  std::ranges::stable_partition(indices, [&](std::size_t i) {
+    const std::optional<std::string>& type = devices[i].device().type;
+    return type ? type != "integrated" : devices[i].format != kDescribedFormat;
+  });
   return indices;
 }
 

@@ -49,6 +49,12 @@ std::vector<Lead> ggml_leads() {
       "List where each operation runs, with GGML_SCHED_DEBUG=2 and a verbose log. Then try the newest version, and a "
       "common quantisation such as Q4_0.";
   return {
+      {{kOutOfMemory, kUnclear},
+       {kPinnedMemoryWarning},
+       "It is only a warning: ggml goes on with ordinary memory, from which it copies more slowly.",
+       "Nothing needs to change if the model then runs. If it does not, look for a later error, and for the host's "
+       "heap "
+       "in the full output of `vulkaninfo`."},
       {{kSlow}, {kCpuIsBusy}, kOnCpu, kListSplits},
       {{kSlow}, {kSomeModelsOnly}, kOnCpu, kListSplits},
       {{kSlow, kWrong, kCrash, kHang, kUnclear},

@@ -101,7 +101,7 @@ const LogFormat& ggml_log_format() {
       .marker = Pattern(
           R"((?i)ggml|(?<!run |model )llama(?![ -]?\d)|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
           R"(\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::|Vulkan\d buffer|)"
-          R"(gpt4all|localai|jan(?:\.ai| version)|lemonade|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
+          R"(gpt4all|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|official example notebooks|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
       .read_devices = read_ggml_devices,
       .errors = error_signs(),
       .programs = ggml_programs(),

@@ -19,7 +19,8 @@ Trial vision_model(const char* change) {
       .path = "the vision model",
       .change = change,
       .words = Pattern(R"((?i)mmproj|mtmd|\bvision\b|\bclip\b|multi.?modal|llava|image (?:input|process|encod|decod))"),
-      .is_on_by_default = false};
+      .is_on_by_default = false,
+      .takes_memory = true};
 }
 
 Trial quantised_cache(const char* change) {
@@ -33,17 +34,33 @@ Trial quantised_cache(const char* change) {
 Trial speculation(const char* change) {
   return {.path = "speculative decoding",
           .change = change,
-          .words = Pattern(R"((?i)--spec-|speculative|\bdraft\b| -md |(?<!-)\bMTP\b(?!-))"),
+          .words = Pattern(R"((?i)--spec-|speculative|\bdraft\b| -md |nextn|(?<!-)\bMTP\b(?!-))"),
           .is_on_by_default = false};
 }
 
 // An application that has ggml inside, and options of its own that vkvet does not know.
 ProgramAdvice any_application() {
-  return {.markers = {.name = Pattern(
-                          R"((?i)gpt4all|localai|llamasharp|\bjan\b(?! \d)|cortex\.|\bhandy\b|\bvibe\b|\bbuzz\b)")},
+  return {.markers = {.name = Pattern(R"((?i)localai|llamasharp|\bjan\b(?! \d)|cortex\.|\bhandy\b|\bvibe\b|\bbuzz\b)")},
           .remedies = {{kDeviceLost, kLessWork, {"a smaller batch", kOneNode}},
                        {kBufferTooLarge, kSmallerTensor, {"a smaller batch", "a shorter input"}},
                        {kOutOfMemory, kLessOnGpu, {"fewer layers", "a shorter input", "a smaller model"}}}};
+}
+
+// Its Vulkan backend is Kompute, which has none of ggml-vulkan's switches.
+ProgramAdvice gpt4all() {
+  constexpr std::string_view kSmallModel =
+      "Try a small Q4_0 model with fewer GPU layers and a short context, and another GPU driver. Select the CPU while "
+      "it still fails.";
+  return {
+      .markers = {.form = Pattern("The official example notebooks/scripts"), .name = Pattern("(?i)gpt4all|kompute")},
+      .remedies = {{kNoDevice,
+                    "Try a small Q4_0 model with fewer GPU layers, since it falls back to the CPU for other "
+                    "quantisations and for a model that does not fit. Note the reason that it shows."},
+                   {kOutOfMemory, kSmallModel},
+                   {kWrong, kSmallModel},
+                   {kCrash, kSmallModel},
+                   {kSlow, kSmallModel}},
+      .has_engines_paths = false};
 }
 
 // Its library's lines, such as llama_model_load, are in the logs of the other programs too.
@@ -170,7 +187,7 @@ ProgramAdvice stable_diffusion_cpp() {
                     "Keep it within the GPU's own memory, and use the faster paths",
                     {"--diffusion-fa", "--vae-conv-direct", "--diffusion-conv-direct", "a smaller quantisation"}}},
       .trials = {{.path = "flash attention",
-                  .change = "no --diffusion-fa",
+                  .change = "no --fa or --diffusion-fa",
                   .words = Pattern(R"((?i)--(?:diffusion-)?fa\b|flash attention)"),
                   .is_on_by_default = false},
                  {.path = "direct convolution",
@@ -182,7 +199,8 @@ ProgramAdvice stable_diffusion_cpp() {
 }  // namespace
 
 std::vector<ProgramAdvice> ggml_programs() {
-  return {any_application(), ollama(), koboldcpp(), lm_studio(), stable_diffusion_cpp(), whisper_cpp(), llama_cpp()};
+  return {any_application(),      gpt4all(),     ollama(),   koboldcpp(), lm_studio(),
+          stable_diffusion_cpp(), whisper_cpp(), llama_cpp()};
 }
 
 }  // namespace vkvet

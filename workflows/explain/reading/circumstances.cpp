@@ -81,7 +81,7 @@ std::vector<Sign> moments() {
            {
                "{during} {a word}(?:start-?up|launch)",
                "(?:instance|device) (?:creation|enumeration)",
-               "{fails to} (?:launch|open)",
+               "{fails to} (?:even )?(?:launch|open|start)(?! {the}model)",
                "even (?:with )?--(?:version|help)",
            }),
       shown(kAtStart, R"(--(?:version|help|list-devices)\n(?:load_backend.{0,300}\n){0,3}Segmentation)"),
@@ -124,7 +124,10 @@ std::vector<Sign> traces() {
   return {
       shown(kHasBacktrace, R"((?i)#0{0,2}[0-3] {1,3}(?:0x|pc )|faulting module|stack backtrace:|\.dll! ?\w)"),
       shown(kCrashInDriver, concat("(?i)", top_frame, driver_library, "|^", driver_library, R"(\.dll!)")),
-      shown(kFailedAssertion, R"(GGML_ASSERT|\.(?:cpp|c|cc):\d{1,6}: fatal error)"),
+      shown(
+          kFailedAssertion,
+          R"(GGML_ASSERT|\.(?:cpp|c|cc):\d{1,6}: fatal error|rust_begin_unwind|panicked at .{0,200}\n(?!.{0,80}wgpu))"),
+      {kPinnedMemoryWarning, Pattern(R"(\A.{0,100}pinned memory)")},
   };
 }
 

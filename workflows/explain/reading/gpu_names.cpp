@@ -87,9 +87,13 @@ std::optional<Device> chip_named_in(std::string_view text) {
   return std::nullopt;
 }
 
-std::vector<Device> gpus_without_product(std::string_view text) {
+std::vector<Device> gpus_by_vendor(std::string_view text) {
   static const std::vector<GpuSpelling> kVendors = vendor_spellings();
-  std::vector<Device> devices = gpus_spelled(kVendors, text);
+  return gpus_spelled(kVendors, text);
+}
+
+std::vector<Device> gpus_without_product(std::string_view text) {
+  std::vector<Device> devices = gpus_by_vendor(text);
   if (const std::optional<Device> chip = chip_named_in(text)) {
     std::erase_if(devices, [&](const Device& device) { return vendor_of(device) == vendor_of(*chip); });
     devices.insert(devices.begin(), *chip);
@@ -111,6 +115,17 @@ std::string praise_in(std::string_view sentences) {
   return praise;
 }
 
+// The title, and what follows a heading or a label that asks for the hardware.
+std::string hardware_in(const Story& story, std::string_view text) {
+  static const Pattern kField(
+      R"((?i)^#{2,4} (?:hardware|gpu)[^\n]{0,30}\n\K(?:[^#]|#(?!#)){1,600}|^\W{0,6}(?:\w{1,10} )?gpus?\b[^\n:]{0,20}:\K.{1,200})");
+  std::string hardware;
+  for (const PatternMatch& field : kField.find_all(text, kMostMatches)) {
+    hardware.append(field[0]).push_back('\n');
+  }
+  return products_named_in(hardware).empty() ? "" : concat(hardware, story.title);
+}
+
 }  // namespace
 
 std::vector<Device> gpus_named_in(std::string_view text) {
@@ -120,23 +135,27 @@ std::vector<Device> gpus_named_in(std::string_view text) {
 
 std::vector<Device> gpus_of_report(const Story& story, std::string_view text) {
   static const std::vector<GpuSpelling> kNumbers = number_spellings();
-  std::vector<Device> devices = products_named_in(text);
+  const std::string hardware = hardware_in(story, text);
+  std::vector<Device> devices = products_named_in(hardware.empty() ? text : hardware);
   if (devices.empty()) {
     devices = gpus_spelled(kNumbers, story.sentences);
   }
   const std::vector<Device> praised = products_named_in(praise_in(story.sentences));
-  const auto is_in_question = [&](const Device& device) {
-    return std::ranges::none_of(praised, [&](const Device& other) { return device.name.starts_with(other.name); });
+  const auto is_praised = [&](const Device& device) {
+    return std::ranges::any_of(praised, [&](const Device& other) { return device.name.starts_with(other.name); });
   };
-  if (std::ranges::none_of(devices, is_in_question)) {
-    for (Device& device : gpus_without_product(text)) {
-      const auto has_its_vendor = [&](const Device& known) { return vendor_of(known) == vendor_of(device); };
-      if (std::ranges::none_of(devices, has_its_vendor)) {
-        devices.push_back(std::move(device));
-      }
+  // A laptop's second GPU is often named only by its vendor, or as the integrated one.
+  const bool has_discrete = std::ranges::any_of(
+      devices, [&](const Device& device) { return device.type == "discrete" && !is_praised(device); });
+  for (Device& device : has_discrete ? gpus_by_vendor(hardware) : gpus_without_product(text)) {
+    const auto has_its_vendor = [&](const Device& known) { return vendor_of(known) == vendor_of(device); };
+    if (std::ranges::none_of(devices, has_its_vendor)) {
+      devices.push_back(std::move(device));
     }
   }
-  std::ranges::stable_partition(devices, is_in_question);
+  if (!std::ranges::all_of(devices, is_praised)) {
+    std::erase_if(devices, is_praised);
+  }
   return devices;
 }
 

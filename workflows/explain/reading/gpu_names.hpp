@@ -12,7 +12,8 @@ namespace vkvet {
 // "AMD Radeon RX 6600". Failing a product's name it goes by a chip's or a processor's, and then by the vendor's.
 std::vector<Device> gpus_named_in(std::string_view text);
 
-// The same for a whole report, in whose story a bare number may be a GPU. Those that are said to work come last.
+// The same for a whole report, in whose story a bare number may be a GPU. It leaves out those that are said to
+// work, and goes by the form's field for the hardware if that names one.
 std::vector<Device> gpus_of_report(const Story& story, std::string_view text);
 
 // The GPU that the title complains of, as far as it names one. It may have only a type.

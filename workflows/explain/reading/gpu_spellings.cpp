@@ -26,11 +26,13 @@ std::vector<GpuSpelling> amd_products() {
       {words(
            R"((?|pro~([wv]\d{3,4}x?|5\d00(?:m|~xt)?|[45][5-8][05]x?|wx~\d{4}|vii|vega~(?:ii|\d\d))|(w[5-7]\d00x?|v620|wx~\d{4})))"),
        "AMD Radeon Pro"},
-      {words(R"((?|radeon~(vii|r[579]~m?\d{3}x?|hd~\d{4}[dgm]?|5[2-5]0x?)|(r[79]~(?:m?[234]\d[05]x?|fury|nano))))"),
+      {words(
+           R"((?|radeon~(vii|r[579] ?m\d{3}x?|r[579] [234]\d\dx?|hd~\d{4}[dgm]?|5[2-5]0x?)|(r[79]~(?:m?[234]\d[05]x?|fury|nano))))"),
        "AMD Radeon"},
       {words(R"((?<!pro )vega~(56|64))"), "AMD Radeon RX Vega"},
       {words(R"(vega~([3678]|1[01]))"), "AMD Radeon Vega", kIntegrated},
       {words(R"(mi~(25|50|60|100|2[15]0)s?)"), "AMD Instinct MI+"},
+      {words(R"(firepro~([wsd]\d{3,4}))"), "AMD FirePro"},
       {words("bc~250"), "AMD BC-250", kIntegrated},
       {words("steam~deck"), "AMD Custom GPU 0405 (Steam Deck)", kIntegrated},
   };
@@ -38,7 +40,7 @@ std::vector<GpuSpelling> amd_products() {
 
 std::vector<GpuSpelling> intel_products() {
   return {
-      {words("(?:arc|intel)~(?:graphics )?(1[34]0[vt]|b3[79]0)"), "Intel Arc", kIntegrated},
+      {words("(?|(?:arc|intel)~(?:graphics )?(1[34]0[vt]|b3[79]0)|(1[34]0[vt])(?= i?gpu))"), "Intel Arc", kIntegrated},
       {words(R"((?|(?:arc|intel)~([ab][3-7]\d0m?)|(a3[18]0|a580|a7[57]0m?|b5[78]0)))"), "Intel Arc"},
       {words("(?:arc|intel|pro)~(?:pro )?([ab][3-7][05]m?)"), "Intel Arc Pro"},
       {words("arc~(3[18]0|7[57]0)"), "Intel Arc A+"},
@@ -122,6 +124,7 @@ std::vector<GpuSpelling> chip_spellings() {
       {words(
            R"((renoir|cezanne|raven|picasso|rembrandt|phoenix|raphael|vangogh|krackan|gfx90c|gfx103[3-6]|gfx1103|gfx115\d))"),
        "AMD Radeon Graphics", kIntegrated},
+      {words("radeon~vega"), "AMD Radeon Vega", ""},
       {words(R"((navi~\d\d|polaris ?\d{0,2}|hawaii|tonga|fiji|tahiti|pitcairn|bonaire|gfx\d{3,4}))"), "AMD Radeon"},
       {words(
            R"((?:ryzen|amd|r(?=\d ))~((?:\d (?:pro )?)?\d{4}(?:g|ge|u|h|hs)|ai \d (?:pro )?\d{3}|z[12](?: extreme)?))"),
@@ -152,7 +155,8 @@ std::vector<GpuSpelling> chip_spellings() {
 std::vector<GpuSpelling> vendor_spellings() {
   const std::string field = R"((?:gpu|graphics card)[:*]{0,3}\s{1,3})";
   return {
-      {words(R"(amd~(?:igpus?|apus?|integrated)|integrated amd|ryzen (?:ai )?(?:apus?|igpus?)|amd ?\w{0,7}核显)"),
+      {words(
+           R"(amd~(?:igpus?|apus?|integrated|radeon~graphics)|integrated amd|ryzen (?:ai )?(?:apus?|igpus?)|amd ?\w{0,7}核显)"),
        "AMD GPU of unknown model", kIntegrated},
       {words(concat(
            R"(amd~(?:d?gpus?|cards?|graphics|drivers?|vulkan|rdna\d?)|(?:on|with) amd(?! cpu| ryzen)|radeon|radv|)",

@@ -67,6 +67,7 @@ class MachineFacts {
         names_mesa(Pattern(R"((?i)\b(?:mesa|radv|vulkan-radeon)\b)").occurs_in(text)),
         names_amdvlk(Pattern("(?i)amdvlk|AMD open-source driver").occurs_in(text)),
         names_bsd(Pattern("(?i)(?:free|open|net)bsd").occurs_in(text)),
+        names_dozen(Pattern(R"(via Dozen|\bdzn\b|Microsoft Direct3D12 \()").occurs_in(text)),
         names_turnip(Pattern("(?i)turnip").occurs_in(text)),
         text_(text) {}
 
@@ -84,6 +85,7 @@ class MachineFacts {
   bool names_mesa = false;
   bool names_amdvlk = false;
   bool names_bsd = false;  // Which has Linux's drivers, and is none of the systems that rules name.
+  bool names_dozen = false;
   bool names_turnip = false;
 
  private:
@@ -135,6 +137,9 @@ void complete_driver_and_os(Report& report, MachineFacts& said, const GivenIdent
   if (!device.driver_id && report.format == kDescribedFormat && vendor_of(device) == kQualcommVendor &&
       said.names_turnip) {
     device.driver_id = driver_id_named("turnip");
+  }
+  if (!device.driver_id && report.format == kDescribedFormat && said.names_dozen) {
+    device.driver_id = driver_id_named("dozen");
   }
   if (!device.os && !given.os.empty()) {
     device.os = given.os;

@@ -23,17 +23,22 @@ const std::map<std::string_view, std::string_view> kMeanings{
      R"((?<!not |n't |no )\b(?:works?|worked|working|fine|correct(?:ly)?|ok(?:ay)?|normal(?:ly)?|well|good|succeeds?|)"
      R"(no (?:problems?|issues?)|without (?:any )?(?:problems?|issues?))\b)"},
     {"mends", "fix(?:es|ed)|will fix|(?:re)?solve[sd]|returned|fast(?:er)?|again"},
+    {"persists", "still|persist|same (?:issue|problem|error|result)"},
+    {"is", "is|are|was|were|becomes?|gets?|looks?|comes? out|turns?"},
+    {"instead of", "instead of|rather than|over|and not"},
+    {"used", "used|found|detected|recogni[sz]ed|utili[sz]ed|listed|visible|available|shown"},
     {"during", "when|while|during|on|at|upon|in"},
     {"uses",
      "(?:find|detect|see|show|list|us|utili[sz]|recogni[sz]|access|enumerat|discover)(?:e|s|es|ed|ing)?|found|"
      "run(?:s|ning)? on"},
 
     {"gpu", "[ide]?gpus?|adapters?|graphics|cards?|devices?"},
+    {"gpu name", R"(radeon|arc|(?:rx|[rg]tx|arc) ?\w{3,8})"},
     {"gpu memory", "vram|(?:gpu|video|dedicated|free|available|total) memory|memory size"},
     {"memory", "memory|v?ram|gtt"},
     {"cpu run", R"((?:cpu(?![:\s]{1,3}(?:amd|intel))|ngl[ =]0|dev(?:ice)? none|without vulkan)\b)"},
     {"other backend", "cuda|rocm|hip|hip ?blas|sycl|metal|opencl|d3d12|dx12"},
-    {"driver", "drivers?|adrenaline?|mesa|radv|moltenvk"},
+    {"driver", "drivers?|adrenaline?|mesa|radv|moltenvk|(?:linux )?kernel(?= \\d| bump| up| regr)"},
     {"models", "models?|quants?|quanti[sz]ations?|ggufs?"},
 
     {"output",

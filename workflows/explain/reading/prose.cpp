@@ -19,7 +19,7 @@ std::optional<std::string> os_named_in(std::string_view text) {
       {"android", Pattern(R"((?i)\bandroid\b|termux|\bgalaxy\b|\bpixel \d|RustStdoutStderr|/data/local/tmp|/sdcard/)")},
       {"windows",
        Pattern(
-           R"((?i)\bwindows\b(?! (?:size|manager))|\bwin ?1[01]\b|\.(?:dll|exe)\b|\b[a-z]:\\|\bMSVC\b|adrenalin|0xc0000005|0xe06d7363|-bin-win-)")},
+           R"((?i)\bwindows\b(?! (?:size|manager))|^Window$|\bwin ?1[01]\b|\.(?:dll|exe)\b|\b[a-z]:\\|\bMSVC\b|adrenalin|0xc0000005|0xe06d7363|-bin-win-)")},
       {"linux",
        Pattern(
            R"((?i)\blinux\b|ubuntu|debian|fedora|nixos|cachyos|manjaro|bazzite|pop.os|opensuse|gentoo|steamos|\.so\b|/home/|/usr/|amdgpu|i915|\[drm\]|VGA compatible|/dev/dri)")},

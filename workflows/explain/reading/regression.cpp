@@ -19,8 +19,8 @@ Pattern driver_change() {
       "{driver} regression",
       "{goes back}[^.\n]{0,30}{driver}.{0,60}(?:{works}|{mends})",
       "(?:older|old|previous) {a word}{driver}.{0,40}(?:{works}|{mends})",
-      "(?:after|since) (?:updat|upgrad|install)ing [^.,\n]{0,24}{driver}(?!.{0,80}(?:still|persist|same))",
-      "(?:after|since) {few words}{driver} up(?:date|grade)(?!.{0,80}(?:still|persist|same))",
+      "(?:after|since) (?:updat|upgrad|install)ing [^.,\n]{0,24}{driver}(?!.{0,80}{persists})",
+      "(?:after|since) {few words}{driver} (?:update|upgrade|bump)(?!.{0,80}{persists})",
       R"((?:since|starting with|broken? (?:on|with|by|in)|regression (?:in|with|on)) {a word}{driver} {a word}v?\d{2,3}\.\d{1,2})",
   });
 }
@@ -29,6 +29,7 @@ Pattern program_change() {
   return told({
       R"(regress(?:ion|ed)|bisect\w{0,3}|commit that broke|(?:旧版|老版)\w{0,12})",
       "last (?:known )?(?:good|working)|first (?:bad|faulty|broken)",
+      "{fails to} (?:{uses}|work|run|load|apply)[^.\n]{0,40} any ?more",
       "(?<!that )used to (?:work|run|be)|it used to(?=[).])|previously work(?:ed|ing)",
       "(?:worked|working|ran) {a word}(?:before|previously|yesterday|until)",
       R"((?:never|not|n't) happen\w{0,3} (?:with|in|on) {a word}(?:previous|older|earlier))",
@@ -42,8 +43,7 @@ Pattern program_change() {
       R"((?:start\w{2,3}|appeared|broken?|introduced) (?:recently )?(?:with|from|at|in|by) (?:{version}|(?<=from )\d{4,5}))",
       "(?:between|compared (?:to|with|against)|slower than|worse than) {the}{version}",
       "from {version}.{0,60} to {version}",
-      "(?:after|since|came with) {the}(?:latest |last |recent |auto "
-      ")?(?:updat|upgrad)(?:e|ing)(?!.{0,80}(?:still|persist))",
+      "(?:after|since|came with) {the}(?:latest |last |recent |auto )?(?:updat|upgrad)(?:e|ing)(?!.{0,80}{persists})",
   });
 }
 

@@ -11,7 +11,7 @@ using enum Symptom;
 ErrorSign told(Symptom symptom, Phrases phrases) {
   const Phrases asides{
       R"((?:^|, |\. )(?:the |with |on |using )?(?:cpu (?:backend|mode|only)|{other backend})\b(?:(?!vulkan).){0,100})",
-      R"((?:\bno|\bnot|n't|\bnever|\bwithout|\bavoids?|\bprevents?) (?:{the}|seem |cause |get |\w{1,12} or ){1,2})"
+      R"((?:\bno|\bnot|n't|\bnever|\bwithout|\bavoids?|\bprevents?) (?:(?:seem|cause|get|see|rec\w{2,4}|report)s? |\w{1,12} or )?{the})"
       R"((?:crash|hang|freez|segfault|slow|garb|gibb|oom|out of|leak|nan|device.lo|tdr|gpu hang|gpu reset)\w{0,8})",
       R"(\b(?:probably|maybe) \w{1,20})",
   };
@@ -24,11 +24,10 @@ ErrorSign misused_memory() {
       {
           "(?:wrong|incorrect(?:ly)?|misreport(?:s|ed)?|inaccurate) {few words}{gpu memory}",
           "{gpu memory} {few words}(?:incorrect(?:ly)?|wrong(?:ly)?|misreported|accounting|detection|reporting)",
-          "{gpu memory} {few words}not (?:being |fully )?(?:used|detected|utili[sz]ed|recogni[sz]ed)",
-          "(?:shared|system|host) (?:gpu )?{memory} {few words}(?:instead of|over|rather than|and not) {the}"
-          "(?:dedicated|vram|gpu|video)",
+          "{gpu memory} {few words}not (?:being |fully )?{used}",
+          "(?:shared|system|host) (?:gpu )?{memory} {few words}{instead of} {the}(?:dedicated|vram|gpu|video)",
           "{memory} instead of vram",
-          "low vram mode",
+          "low vram mode|despite (?:enough|sufficient|plenty of) {gpu memory}",
           R"(only (?:{uses}|reports?|allocates?) \W?[\d.]{1,5} ?gi?b)",
           "{fails to} (?:{uses}|read|fill) {few words}{gpu memory}",
       });
@@ -41,7 +40,7 @@ ErrorSign wrong_gpu() {
                   "{uses} only {the}(?:one|1|single|first|integrated|igpu)",
                   "only {the}(?:one|1|single) {few words}{gpu}",
                   "(?:wrong|incorrect|duplicated?) (?:vulkan )?{gpu}(?! memory| vram)",
-                  "(?:igpu|integrated) {some words}(?:instead of|rather than|over) {few words}{gpu}",
+                  "(?:igpu|integrated) {some words}{instead of} {few words}{gpu}",
                   "{fails to} (?:select|choose|pick|switch|change) {few words}{gpu}",
                   "{fails to} {uses} {the}(?:second(?:ary)?|other|both|all) {gpu}",
                   "{fails to} {uses} {the}(?:(?:integrated|dedicated|discrete) gpu|[id]gpu) (?:when|if|with)",
@@ -56,10 +55,9 @@ ErrorSign unused_gpu() {
       kNoDevice,
       {
           "(?:no|0|zero) (?:vulkan |usable |compatible |suitable )?{gpu} {a word}(?:found|detected|available)",
-          R"({fails to} (?:\w{1,8}ly |load or )?{uses} {some words}(?:{gpu}|vulkan|radeon|arc|[rg]tx|rx ?\d{3,4}))",
+          R"({fails to} (?:\w{1,8}ly |load or )?{uses} {some words}(?:{gpu}|(?<!run on )vulkan|{gpu name}))",
           R"({fails to} (?:off)?load\w{0,3} {few words}(?:in|on)?to {few words}{gpu})",
-          R"((?:{gpu}|vulkan|backend|(?:rx|[rg]tx|arc) ?\w{3,8}) {some words}(?:not|no longer|isn't|never) )"
-          "(?:being |getting )?(?:used|found|detected|recogni[sz]ed|utili[sz]ed|listed|visible|available|shown)",
+          "(?:{gpu}|vulkan|backend|{gpu name}) {some words}(?:not|no longer|isn't|never) (?:being |getting )?{used}",
           "(?<!ops |op |operations |operation )(?:falls?|falling|fell|defaults?) (?:back )?(?:on)?to {few words}cpu",
           "(?:only|still|always|just) (?:uses?|using|runs? on|running on) {the}cpu",
           "(?:uses?|using|runs? on|running on) (?:only {the}cpu|{the}cpu(?: only|,? not|,? instead| incorrectly))",
@@ -81,8 +79,7 @@ ErrorSign wrong_output() {
           R"(art[ie]facts?|artifacting|glitches|NaNs?|hallucinat\w{1,4}|correctness|miscompil\w{1,6})",
           R"((?-i:G{3,40})|[?!@]{4,40})",
           R"({wrong} (?:screen |model |inference |generated |\w{1,12} (?=detection))?{output})",
-          "{output} {some words}(?:is|are|was|were|becomes?|gets?|looks?|comes? out|turns?) {few words}"
-          "(?:{wrong}|not correct|not right|worse|zeros?)",
+          "{output} {some words}{is} {few words}(?:{wrong}|not correct|not right|worse|zeros?)",
           "{output} (?:mismatch|corruption|degradation|differs?|diverges?|(?:do|does) ?n[o']t match)",
           R"((?:is|are|\w{1,20}_\w{1,20}|computes?|computed|calculates?) (?:wrong|incorrect)(?:ly)?(?! with my))",
           "(?:just|only|pure|colou?rful|random|produces?|outputs?|generates?) (?:noise|symbols|zeros)",
@@ -90,6 +87,7 @@ ErrorSign wrong_output() {
           "repetitions?(?! ?[=:]| pen)",
           "(?:accuracy|quality|precision) {loss}|{poor} (?:quality|accuracy)",
           "(?:high|bad|worse) (?:perplexity|ppl)",
+          "{fails to} (?:decod|comput|calculat)\\w{1,3} (?:correctly|properly)",
           "cpu results are correct",
           "behaves (?:weird|strange)(?:ly)?",
           "(?:completely|totally|entirely|fully|all) (?:black|blank)",
@@ -184,6 +182,7 @@ std::vector<ErrorSign> in_chinese() {
       {Pattern("崩溃|闪退|段错误"), kCrash},
       {Pattern("卡死|卡住"), kHang},
       {Pattern("很慢|太慢|更慢|变慢|还慢|(?i:cpu)慢|速度慢|耗时"), kSlow},
+      {Pattern("(?i)跑在cpu"), kNoDevice},
       {Pattern("(?:无法|不能|没有)(?:使用|调用|识别|检测).{0,12}(?i:gpu|显卡|独显|vulkan)"), kNoDevice},
   };
 }

@@ -43,8 +43,6 @@ std::string missing_evidence_step(const Situation& situation) {
     case Symptom::kOutOfMemory:
       return is_only_told ? formatted("Get {}, and hold the sizes of its buffers against the GPU's free memory.", log)
                           : "";
-    case Symptom::kUnclear:
-      return formatted("Get {} as text, with the exact command and any error.", log);
     default:
       return "";
   }
@@ -71,6 +69,8 @@ std::string comparison_step(const Situation& situation, std::string_view runs) {
     case Symptom::kCrash:
     case Symptom::kHang:
       return missing_evidence_step(situation);
+    case Symptom::kUnclear:
+      return formatted("Compare {} between {}.", whole_log(situation), runs);
     case Symptom::kDeviceLost:
     case Symptom::kCompileError:
     case Symptom::kBufferTooLarge:

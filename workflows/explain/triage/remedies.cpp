@@ -4,6 +4,7 @@
 
 #include "base/text/text.hpp"
 #include "engines/logs/common_advice.hpp"
+#include "workflows/explain/triage/paths.hpp"
 
 namespace vkvet {
 namespace {
@@ -12,8 +13,9 @@ constexpr std::size_t kMostChanges = 3;
 
 // The program's own, or else its engine's, or else the common one.
 const Remedy* find_remedy(const Situation& situation, Symptom symptom) {
-  const std::span<const Remedy> of_engine =
-      situation.engine != nullptr ? situation.engine->remedies : std::span<const Remedy>();
+  const std::span<const Remedy> of_engine = situation.engine != nullptr && situation.program->has_engines_paths
+                                                ? situation.engine->remedies
+                                                : std::span<const Remedy>();
   for (const std::span<const Remedy> remedies :
        {std::span(situation.program->remedies), of_engine, common_remedies()}) {
     if (const auto remedy = std::ranges::find(remedies, symptom, &Remedy::symptom); remedy != remedies.end()) {
@@ -35,6 +37,11 @@ std::string remedy_for(const Situation& situation, Symptom symptom) {
     return remedy != nullptr ? std::string(remedy->step) : "";
   }
   std::vector<std::string_view> changes;
+  for (const Trial* trial : is_about_resources(symptom) ? paths_of(situation) : std::vector<const Trial*>()) {
+    if (trial->takes_memory && is_shown_in_use(*trial, situation) && !was_tried(*trial, situation)) {
+      changes.emplace_back(trial->change);
+    }
+  }
   for (const std::string_view change : remedy->changes) {
     if (changes.size() < kMostChanges && !situation.clues->has_word(std::string(change))) {
       changes.push_back(change);

@@ -6,6 +6,7 @@
 #include "base/text/text.hpp"
 #include "engines/logs/common_advice.hpp"
 #include "workflows/explain/triage/evidence.hpp"
+#include "workflows/explain/triage/paths.hpp"
 #include "workflows/explain/triage/remedies.hpp"
 #include "workflows/explain/triage/trials.hpp"
 
@@ -85,6 +86,10 @@ NextStep narrowing_step(std::string_view runs, const std::string& for_now, const
   if (is_about_resources(symptom)) {
     return {sentences(remedy_for(situation, symptom), for_now)};
   }
+  if (holds(situation, Circumstance::kFailedAssertion)) {
+    return {
+        sentences("Retest with the newest version, and see which change last touched the check that fails.", for_now)};
+  }
   return {sentences(trials_step(situation), for_now)};
 }
 
@@ -94,11 +99,12 @@ std::optional<Triage> by_regression(const Situation& situation) {
     return std::nullopt;
   }
   if (regression->is_of_driver) {
-    return Triage{"A change in the driver, to which the report puts it down.",
-                  {"Find the first version of the driver that fails, and report it to the driver's makers with the "
-                   "smallest command that shows it. Meanwhile stay on one that works, and retest each new one."}};
+    return Triage{
+        "A change in the driver or the kernel, to which the report puts it down.",
+        {"Report it to the driver's makers, with the last good and the first bad version, the system's log and the "
+         "smallest command that shows it. Meanwhile stay on one that works, and retest each new one."}};
   }
-  const std::string cause = "A change in the program, since the report says that an earlier version worked.";
+  const std::string cause = "A change since the version that the report says worked.";
   const std::string good = regression->last_good.empty() ? "the version that works" : regression->last_good;
   if (regression->is_bisected) {
     const std::string for_now =
@@ -113,20 +119,28 @@ std::optional<Triage> by_blamed_path(const Situation& situation) {
   const Symptom symptom = symptom_of(situation);
   const bool may_be_a_paths =
       calls_for_trials(symptom) || symptom == Symptom::kLoadFailure || symptom == Symptom::kUnclear;
-  const Trial* path = may_be_a_paths ? blamed_path(situation) : nullptr;
-  if (path == nullptr) {
+  const std::optional<BlamedPath> path = may_be_a_paths ? blamed_path(situation) : std::nullopt;
+  if (!path) {
     return std::nullopt;
   }
-  const std::string for_now = formatted("Meanwhile do without it ({}), and retest it in new versions.", path->change);
+  const std::string for_now =
+      formatted("Do without it for now ({}), and retest it in the newest version.", path->change);
+  const bool can_narrow = symptom != Symptom::kUnclear && symptom != Symptom::kLoadFailure;
+  const std::string comparison = can_narrow ? comparison_step(situation, "runs with and without it") : "";
   return Triage{formatted("The code for {}, to which the report ties it.", path->path),
-                narrowing_step("runs with and without it", for_now, situation)};
+                {sentences(comparison, for_now)}};
 }
 
 NextStep by_symptom(const Situation& situation) {
   const Symptom symptom = symptom_of(situation);
   const std::string remedy = remedy_for(situation, symptom);
-  const bool says_little = symptom == Symptom::kLoadFailure || symptom == Symptom::kUnclear;
-  if (remedy.empty() && says_little) {
+  if (remedy.empty() && symptom == Symptom::kUnclear) {
+    return {
+        sentences("Run it with default options and a small, common model or input, and then add your own back one at a "
+                  "time.",
+                  cpu_run_step(situation))};
+  }
+  if (remedy.empty() && symptom == Symptom::kLoadFailure) {
     return {sentences(missing_evidence_step(situation), cpu_run_step(situation))};
   }
   return evidence_then(remedy, situation);
@@ -142,7 +156,13 @@ Triage triage(const Situation& situation) {
   std::optional<Triage> found = by_leads(overriding_leads(), situation);
   found = found ? found : by_regression(situation);
   found = found ? found : by_blamed_path(situation);
-  found = found || situation.engine == nullptr ? found : by_leads(situation.engine->leads, situation);
+  if (found) {
+    found->outweighs_a_guess = true;
+    return *found;
+  }
+  if (situation.engine != nullptr && situation.program->has_engines_paths) {
+    found = by_leads(situation.engine->leads, situation);
+  }
   found = found ? found : by_leads(common_leads(), situation);
   return found ? *found : Triage{.step = by_symptom(situation)};
 }

@@ -9,6 +9,7 @@ namespace vkvet {
 struct Triage {
   std::string cause;  // What one may suppose. Empty if the report suggests nothing.
   NextStep step;
+  bool outweighs_a_guess = false;  // It says more than a rule that fits only the device and the kind of fault.
 };
 
 // Needs `Situation::failure`.

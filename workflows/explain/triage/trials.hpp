@@ -6,10 +6,7 @@
 
 namespace vkvet {
 
-// The path that the title or the error names, or without which the author says that it works. Null if there is none.
-const Trial* blamed_path(const Situation& situation);
-
-// A sentence with the first few paths that the report has neither tried nor blamed.
+// A sentence with the first few paths that the report has not tried.
 std::string trials_step(const Situation& situation);
 
 // The sentences of `first`, which may be none, and then how to find out more: the paths that the report has not tried,
