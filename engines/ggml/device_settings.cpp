@@ -130,6 +130,12 @@ class Builder {
         note(formatted("{} is left on: it is slow in vkvet's kernels, and `vkvet tune` times ggml's", flag.feature));
       }
     }
+    for (const auto& [rule, state, reason] : policy_.rules) {
+      if (state == RuleState::kApplies && !rule.reproduced && rule.breaks(kEngine) && !rule.settings.empty()) {
+        note(
+            formatted("{} If you meet that, set {} (rule {}).", rule.symptom, join(rule.settings, " and "), rule.name));
+      }
+    }
     if (env_.settings.empty()) {
       note(what_was_tested());
     }

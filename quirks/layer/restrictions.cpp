@@ -64,6 +64,7 @@ class Builder {
 
   Restrictions build(const std::vector<std::string>& requested) && {
     hide_denied();
+    hide_what_fails_in_engine();
     for (const std::string& feature : requested) {
       hide(feature, HideCause::kRequested, "as asked");
     }
@@ -86,6 +87,22 @@ class Builder {
       const bool goes_with_wider = part && has_verdict(policy_, part->wider().name, Verdict::kDeny);
       if (decision.verdict == Verdict::kDeny && !goes_with_wider) {
         hide(feature, HideCause::kDenied, decision.reason);
+      }
+    }
+  }
+
+  // A fault that vkvet has reproduced in one engine's shaders denies nothing to other programs, and no pass of vkvet's
+  // own kernels says anything of it.
+  void hide_what_fails_in_engine() {
+    for (const auto& [rule, state, reason] : policy_.rules) {
+      if (engine_ == nullptr || state != RuleState::kApplies || !rule.reproduced || !rule.breaks(engine_->name)) {
+        continue;
+      }
+      for (const std::string& feature : rule.features) {
+        const auto decision = policy_.features.find(feature);
+        if (decision == policy_.features.end() || decision->second.source != Source::kOverride) {
+          hide(feature, HideCause::kSuspected, concat("rule ", rule.name, ": ", rule.symptom));
+        }
       }
     }
   }

@@ -14,7 +14,7 @@ namespace vkvet::layer {
 
 enum class HideCause {
   kDenied,     // By the policy.
-  kSuspected,  // Of a standing failure that nothing else avoids.
+  kSuspected,  // Of a standing failure that nothing else avoids, or of a known fault in the program's engine.
   kRequested,  // By the user, a cure or a tuning.
   kImplied     // It cannot be kept without something else that is hidden.
 };

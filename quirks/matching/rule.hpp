@@ -2,6 +2,7 @@
 
 // Quirk rules and the user's overrides. docs/policy.md describes their files.
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <optional>
@@ -103,6 +104,11 @@ struct Rule {
 
   // Whether somebody who cannot change a shader can act on it.
   bool is_for_users() const { return !workaround.empty() || !settings.empty() || !effect.deny.empty(); }
+
+  // Whether any program on the engine may meet the fault, whatever its model, and fail by it.
+  bool breaks(std::string_view engine) const {
+    return std::ranges::count(engines, engine) > 0 && mentions.empty() && kind != "slow" && kind != "limit";
+  }
 
   // Advice changes no verdict and no limit.
   bool is_advice() const { return effect == Effect{}; }

@@ -104,7 +104,7 @@ TEST_F(Doctor, ACureLastsUntilItsCasePasses) {
   // Runs are ordered by the second in which they started.
   sleep(1);
   examine("ADD(n=1) pass\nADD(n=2) pass\n");
-  EXPECT_THAT(settings(), Not(HasSubstr("export")));
+  EXPECT_THAT(settings(), Not(HasSubstr("FUSION")));
 }
 
 TEST_F(Doctor, OneSwitchThatCuresAllReplacesAnEarlierOne) {
@@ -114,10 +114,11 @@ TEST_F(Doctor, OneSwitchThatCuresAllReplacesAnEarlierOne) {
 }
 
 TEST_F(Doctor, SaysWhenNoSwitchHelps) {
+  const std::string before = settings();
   const Finished finished = doctor("ADD(n=1) wrong\n");
   EXPECT_EQ(finished.exit_code, 0);
   EXPECT_THAT(finished.out, HasSubstr("no switch helps"));
-  EXPECT_THAT(settings(), Not(HasSubstr("export")));
+  EXPECT_EQ(settings(), before);
 }
 
 TEST_F(Doctor, LuckIsNoCure) {

@@ -50,6 +50,12 @@ class Exec : public testing::Test {
                   driver, effect));
   }
 
+  // Leaves ggml's programs the cooperative matrices that a shipped rule hides from them on lavapipe.
+  void ignore_ggmls_known_fault() const {
+    sandbox.write("home/overrides.toml",
+                  "[[override]]\nreason = 'A test.'\nignore_rules = ['lavapipe-ggml-coopmat-product']\n");
+  }
+
   Finished exec(std::vector<std::string> command) const {
     command.insert(command.begin(), {"exec", "--"});
     return sandbox.vkvet(command);

@@ -15,7 +15,18 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+TEST_F(Exec, AFaultThatIsReproducedInOneEngineIsAvoidedForThatEngineAlone) {
+  const std::vector<std::string> as_ggml{inquirer, "--as", "ggml-vulkan"};
+  EXPECT_FALSE(has_coopmat(as_ggml));
+  EXPECT_TRUE(has_coopmat({inquirer}));
+  EXPECT_THAT(exec({inquirer}).err, HasSubstr("hiding coopmat from ggml programs"));
+  EXPECT_THAT(ggml_env().out, HasSubstr("\nexport GGML_VK_DISABLE_COOPMAT=1\n"));
+  sandbox.write("home/overrides.toml", "[[override]]\nreason = 'A test.'\nallow = ['coopmat']\n");
+  EXPECT_TRUE(has_coopmat(as_ggml));
+}
+
 TEST_F(Exec, ChangesNothingWhereNothingIsDenied) {
+  ignore_ggmls_known_fault();
   add_rule("deny = ['coopmat', 'fp16']\ncap = { maxBufferSize = 0x1000000 }", "radv");
   const Finished under = exec({inquirer});
   EXPECT_EQ(under.out, sandbox.run({inquirer}).out);
@@ -203,6 +214,7 @@ TEST_F(Exec, IsTheProgramItself) {
 }
 
 TEST_F(Exec, RescuesARuntimeFromARealDriverFault) {
+  ignore_ggmls_known_fault();
   // The product also uses f16 and a fixed subgroup size, which their own small kernels clear.
   const std::vector<std::string> probe{"probe",         "--case",   "matmul/a=f16/b=f32/m=16/n=16/k=256",
                                        "--case",        "fp16",     "--case",

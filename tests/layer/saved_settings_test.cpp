@@ -20,6 +20,8 @@ const Settings kNoCoopmat{.hide = {"coopmat"}};
 
 class Saved : public Exec {
  protected:
+  Saved() { ignore_ggmls_known_fault(); }
+
   // As `doctor` or `tune` would in the sandbox.
   std::string save(SavedSettings saved) {
     const UsedDevice used = own_device();

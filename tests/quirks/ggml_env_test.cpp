@@ -43,6 +43,24 @@ TEST(GgmlEnv, TurnsOffThePathsThatBuildOnADeniedFeature) {
               ElementsAre("GGML_VK_DISABLE_COOPMAT=1", "GGML_VK_DISABLE_F16=1"));
 }
 
+TEST(GgmlEnv, AFaultOfGgmlIsAvoidedIfReproducedAndNamedIfOnlyReported) {
+  const Rule rule{.name = "made-up",
+                  .symptom = "It is wrong.",
+                  .kind = "wrong",
+                  .settings = {"GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1"},
+                  .engines = {"ggml"},
+                  .features = {"int_dot"}};
+  std::vector policies{policy_with({{"int_dot", Verdict::kAllow}})};
+  RuleStatus& status = policies.front().rules.emplace_back(RuleStatus{rule, RuleState::kApplies});
+  EXPECT_THAT(settings_of(policies), IsEmpty());
+  EXPECT_THAT(ggml_env(policies).notes,
+              Contains(HasSubstr("set GGML_VK_DISABLE_INTEGER_DOT_PRODUCT=1 (rule made-up)")));
+  status.rule.reproduced = true;
+  EXPECT_EQ(settings_of(policies), rule.settings);
+  status.state = RuleState::kMayApply;
+  EXPECT_THAT(settings_of(policies), IsEmpty());
+}
+
 TEST(GgmlEnv, SaysWhatItCannotExpress) {
   const std::vector policies{policy_with({{"subgroup_shuffle", Verdict::kDeny}})};
   EXPECT_THAT(ggml_env(policies).notes, Contains(HasSubstr("vkvet exec")));

@@ -28,7 +28,7 @@ std::vector<std::string> describe_each(const layer::Restrictions& restrictions) 
   return changes;
 }
 
-// What a known engine's programs lose besides, such as "for ggml programs also coopmat".
+// What a known engine's programs lose besides, such as "hiding coopmat from ggml programs".
 std::vector<std::string> describe_engine_extras(const Policy& policy, const std::vector<std::string>& asked) {
   const layer::Restrictions for_all = layer::restrictions_for(policy, asked);
   std::vector<std::string> changes;
@@ -40,7 +40,7 @@ std::vector<std::string> describe_engine_extras(const Policy& policy, const std:
       }
     }
     if (!extras.empty()) {
-      changes.push_back(formatted("for {} programs also {}", engine.name, join(extras)));
+      changes.push_back(formatted("hiding {} from {} programs", join(extras), engine.name));
     }
   }
   return changes;

@@ -24,6 +24,8 @@ expect 'vkvet doctor' 0 'the command ends well, but the driver computed a dispat
 expect 'vkvet check' 1 'What went wrong' 'driver_fault: '
 
 rm -r "$VKVET_HOME"
+mkdir "$VKVET_HOME"
+printf '[[override]]\nreason = "For the guide."\nignore_rules = ["lavapipe-ggml-coopmat-product"]\n' >"$VKVET_HOME/overrides.toml"
 use_driver '{}'
 expect 'vkvet tune' 0 'prompts, t/s' 'confirmed' "Fastest: $cure"
 expect 'vkvet' 0 'Saved settings' "$cure" 'vkvet exec -- PROGRAM'
