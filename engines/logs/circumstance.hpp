@@ -12,6 +12,7 @@ enum class Circumstance {
   kSomeModelsOnly,
   kSlowerThanCpu,
   kCpuIsBusy,
+  kModelIsEvicted,  // From the GPU's memory.
 
   // When it happens.
   kAtStart,

@@ -83,9 +83,8 @@ std::vector<Lead> telling_leads() {
       {{kCrash},
        {kFailedAssertion},
        "One of the program's own checks failed, which is more often its fault than the driver's.",
-       "Retest with the newest version. If it stays, look up which operation, type or option that check is about, and "
-       "do "
-       "without it, or keep this model on the CPU."},
+       "Retest with the newest version. If it stays, take the options out one at a time and try another model, to see "
+       "what brings it on, and do without that meanwhile."},
       {{kWrong, kCrash, kHang, kDeviceLost, kSlow, kLoadFailure},
        {kInWsl},
        "Under WSL, Vulkan goes through Mesa's layer over Direct3D 12 (dzn), which is incomplete.",

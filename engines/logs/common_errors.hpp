@@ -10,7 +10,7 @@ namespace vkvet {
 inline constexpr std::string_view kNoDriver =
     "The Vulkan loader found no driver that it can use. That is a fault of the installation, not of a GPU.";
 inline constexpr std::string_view kInstallDriver =
-    "Install the GPU's Vulkan driver (on Linux, Mesa's Vulkan drivers or NVIDIA's libnvidia-gl), and check that "
+    "Install the GPU maker's own driver (on Linux, Mesa's Vulkan drivers or NVIDIA's libnvidia-gl), and check that "
     "`vulkaninfo --summary` lists the GPU where the program runs.";
 
 // The lines that any program may show: Vulkan's results, and what the drivers, the kernel and the C++ runtime print.

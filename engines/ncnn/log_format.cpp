@@ -47,7 +47,7 @@ std::vector<ErrorSign> error_signs() {
        "Check the model's name and folder, and that it was converted for this version of ncnn."},
       {Pattern(R"(vk\w{1,40} failed \(?-4\b|(?i:vk ?(?:Queue ?Submit|Wait ?For ?Fences) failed)(?! \(?-))"),
        kDeviceLost},
-      {Pattern(R"(vk\w{1,40} failed \(?-[12]\b|vkAllocateMemory failed)"), kOutOfMemory},
+      {Pattern(R"(vk\w{1,40} failed \(?-[12]\b|(?i:vkAllocateMemory failed))"), kOutOfMemory},
   };
 }
 
@@ -97,7 +97,7 @@ ProgramAdvice own_network() {
 ProgramAdvice upscalers() {
   using enum Symptom;
   constexpr std::string_view kSmallerTiles =
-      "Give the GPU less at a time: set the tile size by hand (-t 100, then -t 32), and run one job (-j 1:1:1).";
+      "Give the GPU less at a time: set the tile size by hand, to 100 and then 32 (-t 100, or in the app's settings).";
   constexpr std::string_view kPickGpu =
       "Set a small tile size by hand (-t 32), and the GPU's id (-g) to the number that the log gives the strongest "
       "GPU.";

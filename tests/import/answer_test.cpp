@@ -12,7 +12,9 @@ TEST(Answer, ALostDeviceUnderRadvIsPutDownToTheWatchdogAsFarAsTheKernelIsKnown) 
   EXPECT_EQ(unsure.cause->rule, "amdgpu-short-watchdog");
   EXPECT_EQ(unsure.cause->confidence, Confidence::kPossible);
   EXPECT_THAT(unsure.next.text, AllOf(HasSubstr("-ub"), HasSubstr("amdgpu.lockup_timeout")));
-  EXPECT_EQ(answer("Kernel: 7.1.2\n" + banner(kRadv) + kLost).cause->confidence, Confidence::kLikely);
+  const std::string on_new_kernel = "Kernel: 7.1.2\n" + banner(kRadv) + kLost;
+  EXPECT_EQ(answer(on_new_kernel).cause->confidence, Confidence::kPossible);
+  EXPECT_EQ(answer("It needs a long prompt.\n" + on_new_kernel).cause->confidence, Confidence::kLikely);
   EXPECT_EQ(answer("Kernel: 6.8.0\n" + banner(kRadv) + kLost).cause->rule, "");
 }
 

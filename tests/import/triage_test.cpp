@@ -67,6 +67,9 @@ TEST(Triage, TheCircumstancesChooseTheStep) {
            {"llama-cli hangs\nOther models work.", "another quantisation"},
            {"llama-cli prints garbage\nIt also happens on the CPU.", "fails without Vulkan"},
            {"llama-cli is slow, at 100% CPU", "GGML_SCHED_DEBUG=2"},
+           {"llama-cli is slow once the model is evicted", "GGML_VK_ENABLE_MEMORY_PRIORITY=1"},
+           {"llama-cli crashes\nPassing --some-option 0 resolves the crash.", "own cure"},
+           {"llama-cli crashes\nWARNING: lavapipe is not a conformant vulkan implementation", "Vulkan driver"},
            {"llama-cli gets slower over time", "memory and clocks"},
            {"llama-cli does not work", "--device none"},
        }) {
@@ -120,6 +123,13 @@ TEST(Triage, TheFormsHardwareOutweighsAGpuThatIsOnlyMentioned) {
   EXPECT_THAT(found.answer.description, HasSubstr("RX 6600"));
 }
 
+TEST(Triage, NoSwitchIsGivenForAFeatureThatTheBannersVersionLacks) {
+  const Answer found =
+      answer("Garbage\nVulkan0: NVIDIA GeForce RTX 3070 (NVIDIA) | uma: 0 | fp16: 1 | warp size: 32\n");
+  EXPECT_THAT(found.next.text,
+              AllOf(HasSubstr("DISABLE_F16"), Not(HasSubstr("COOPMAT")), Not(HasSubstr("INTEGER_DOT"))));
+}
+
 TEST(Triage, ARemedyLeavesOutWhatTheCommandHasAlready) {
   EXPECT_THAT(answer("sd-cli --vae-tiling runs out of memory").next.text,
               AllOf(HasSubstr("--diffusion-fa"), Not(HasSubstr("--vae-tiling"))));
@@ -135,6 +145,8 @@ TEST(Triage, ARegressionIsBisectedUnlessTheReportHasDoneSo) {
               AllOf(HasSubstr("Bisect"), HasSubstr("GGML_VK_PERF_LOGGER=1")));
   EXPECT_THAT(answer("Garbage\nb5000 works.\n### First Bad Commit\nb5001\n" + banner(kNvidia)).next.text,
               AllOf(Not(HasSubstr("Bisect")), HasSubstr("stay on b5000")));
+  EXPECT_THAT(answer("Garbage since b5001\nReleases before b5001 work.\n" + banner(kNvidia)).next.text,
+              Not(HasSubstr("stay on b5001")));
   for (const std::string_view aside :
        {"This is not a regression.", "### First Bad Commit\nSince support was added in b5000.",
         "It may be related to #1234, bad since b5000."}) {

@@ -124,8 +124,9 @@ Cause cause_of(const ShownFailure& failure, const ExplainedDevice& device, std::
     const Suspect& first = failure.suspects.front();
     const Rule& rule = device.policy.rules[first.rule].rule;
     Cause cause = cause_from_rule(rule, first.is_likely ? Confidence::kLikely : Confidence::kPossible);
-    if (!first.is_likely && failure.error.symptom == Symptom::kDeviceLost && !is_watchdog(rule)) {
-      cause.text.insert(0, "A submission outlasted the GPU's watchdog, or else this: ");
+    if (!first.is_likely && failure.error.symptom == Symptom::kDeviceLost) {
+      cause.text = is_watchdog(rule) ? cause.text + " Or else a shader hangs."
+                                     : "A submission outlasted the GPU's watchdog, or else this: " + cause.text;
     }
     return cause;
   }

@@ -15,7 +15,9 @@ Clues::Clues(const Input& input)
       regression_(regression_in(input.story, input.text)),
       circumstances_(circumstances_in(input.story, input.text)) {
   const auto is_gpu = [](const LoggedDevice& logged) { return !is_software(logged.report.device); };
-  if (!input.log.devices.empty() && std::ranges::none_of(input.log.devices, is_gpu)) {
+  if (std::ranges::any_of(input.log.devices, is_gpu)) {
+    circumstances_.erase(Circumstance::kSoftwareDeviceOnly);
+  } else if (!input.log.devices.empty()) {
     circumstances_.insert(Circumstance::kSoftwareDeviceOnly);
   }
 }

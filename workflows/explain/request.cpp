@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text/lines.hpp"
 #include "base/text/text.hpp"
 #include "workflows/explain/reading/identity.hpp"
 #include "workflows/explain/triage/evidence.hpp"
@@ -44,7 +45,7 @@ std::string request_text(const Situation& situation, const std::optional<Cause>&
     return "";
   }
   const bool is_only_told = failure != nullptr && failure->witness == ShownFailure::Witness::kAuthor;
-  const bool lacks_log = is_only_told && missing_evidence_step(situation).empty();
+  const bool lacks_log = is_only_told && !contains(missing_evidence_step(situation), whole_log(situation));
   if (device.lacks("device")) {
     return concat("The GPU and its driver: the output of `vulkaninfo --summary`",
                   lacks_log ? concat(", with ", whole_log(situation), ".") : ".");
@@ -59,7 +60,7 @@ std::string request_text(const Situation& situation, const std::optional<Cause>&
   if (device.lacks("driver_version") && (version_decides || for_symptom.empty())) {
     return driver_version_request(situation);
   }
-  return for_symptom.empty() && lacks_log ? formatted("The command, and {}.", whole_log(situation)) : for_symptom;
+  return for_symptom.empty() && lacks_log ? formatted("The end of {}.", whole_log(situation)) : for_symptom;
 }
 
 }  // namespace vkvet

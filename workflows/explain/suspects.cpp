@@ -118,7 +118,11 @@ std::vector<Suspect> rank_suspects(const Policy& policy, const ShownFailure& fai
     const bool is_fixed = status.rule.match.versions.first_good() || status.rule.match.api.first_good();
     const bool is_far_fetched = score == 0 && !applies && is_fixed;
     if (score && !is_far_fetched && is_for_this_gpu(status.rule, policy.subject)) {
-      suspects.push_back({index, *score + device_score(status), *score > 0, applies && *score > 0 && is_shown});
+      // Every lost device looks like a long submission, so it takes a long input or a range of versions to say more.
+      const bool is_only_a_sign = failure.error.symptom == Symptom::kDeviceLost && failure.test.empty() &&
+                                  !status.rule.match.versions.from && !clues.holds(Circumstance::kWithLongInput);
+      suspects.push_back(
+          {index, *score + device_score(status), *score > 0, applies && *score > 0 && is_shown && !is_only_a_sign});
     }
   }
   std::ranges::stable_sort(suspects, std::greater(), &Suspect::score);

@@ -55,6 +55,12 @@ std::vector<Lead> ggml_leads() {
        "Nothing needs to change if the model then runs. If it does not, look for a later error, and for the host's "
        "heap "
        "in the full output of `vulkaninfo`."},
+      {{kSlow, kMemoryMisused, kUnclear},
+       {kModelIsEvicted},
+       "The driver moves the model to the system's memory when another program needs the GPU's, or the GPU sleeps.",
+       "Set GGML_VK_ENABLE_MEMORY_PRIORITY=1, keep other programs from filling the GPU's memory, and turn off the "
+       "GPU's "
+       "power saving. A restart of the program brings the model back."},
       {{kSlow}, {kCpuIsBusy}, kOnCpu, kListSplits},
       {{kSlow}, {kSomeModelsOnly}, kOnCpu, kListSplits},
       {{kSlow, kWrong, kCrash, kHang, kUnclear},

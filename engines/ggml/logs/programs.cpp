@@ -88,7 +88,7 @@ ProgramAdvice llama_cpp() {
                  speculation("no draft model or MTP"),
                  {.path = "splitting tensors over GPUs",
                   .change = "-sm layer",
-                  .words = Pattern(R"((?i)(?:-sm|split.mode)[ =](?:row|tensor|graph)|row.split|tensor.parallel)"),
+                  .words = Pattern(R"((?i)(?:-sm|split.mode)[ =]{1,20}(?:row|tensor|graph)|row.split|tensor.parallel)"),
                   .is_on_by_default = false},
                  quantised_cache("-ctk f16 -ctv f16"),
                  flash_attention("-fa off")}};
@@ -142,7 +142,9 @@ ProgramAdvice lm_studio() {
                        {kDeviceLost, kLessWork, {"an evaluation batch size of 128", "a shorter context"}},
                        {kBufferTooLarge, kSmallerTensor, {"a lower batch size", "a shorter context"}},
                        {kOutOfMemory, kLessOnGpu, {"a lower GPU offload", "a shorter context", "a smaller model"}},
+                       {kWrong, kOtherRuntime},
                        {kCrash, kOtherRuntime},
+                       {kHang, kOtherRuntime},
                        {kLoadFailure, kOtherRuntime},
                        {kUnclear, kOtherRuntime}},
           .trials = {quantised_cache("no cache quantisation"), speculation("no draft model or MTP"),
@@ -178,7 +180,7 @@ ProgramAdvice stable_diffusion_cpp() {
                    {kDeviceLost, kLessWork, {"--vae-tiling", "--diffusion-fa", "--vae-on-cpu", "a smaller image"}},
                    {kBufferTooLarge, kSmallerTensor, smaller},
                    {kOutOfMemory, kLessOnGpu, smaller},
-                   {kCrash, "See whether a large tensor is the cause", smaller},
+
                    {kWrong, "Find the stage at fault", {"--vae-on-cpu", "--clip-on-cpu", "a smaller image"}},
                    {kLoadFailure,
                     "Check the path of each file, and that it goes with its option: a model without its VAE and text "

@@ -18,7 +18,8 @@ struct Sign {
 
 // Unless it is denied, as in "not during loading".
 Sign told(Circumstance circumstance, Phrases phrases) {
-  return {circumstance, any_phrase(phrases, {R"(\bnot {during} {few words}\w{1,20})"})};
+  return {circumstance, any_phrase(phrases, {R"(\bnot {during} {few words}\w{1,20})",
+                                             "{fails to} (?:appear|seem|due|caused|related|depend).{0,160}"})};
 }
 
 Sign shown(Circumstance circumstance, std::string_view expression) {
@@ -67,6 +68,7 @@ std::vector<Sign> comparisons() {
                R"((?:slower|worse) {some words}(?:than|compared to|vs\.?) {some words}cpu)",
                "cpu {some words}faster",
            }),
+      told(kModelIsEvicted, {R"(evict\w{0,3}|kicked out|(?:swapped|paged) out)"}),
       told(kCpuIsBusy,
            {
                "(?:100%|high|heavy) cpu|cpu {some words}(?:100%|maxed|pegged)",
@@ -122,11 +124,13 @@ std::vector<Sign> traces() {
       "(?:libvulkan_(?:radeon|intel|nouveau|freedreno|broadcom|panfrost)|amdvlk(?:32|64)|nvoglv64|nvgpucomp64|igvk64|"
       R"(igc(?:-default)?64|libnvidia-(?:gl|egl|gpu)|libGLES_mali|libmali|vulkan\.adreno|libllvm-(?:glnext|qgl)))";
   return {
-      shown(kHasBacktrace, R"((?i)#0{0,2}[0-3] {1,3}(?:0x|pc )|faulting module|stack backtrace:|\.dll! ?\w)"),
+      shown(kHasBacktrace, R"((?i)#0{0,2}[0-3] {1,3}(?:0x|pc )|faulting module|^P4: |stack backtrace:|\.dll! ?\w)"),
       shown(kCrashInDriver, concat("(?i)", top_frame, driver_library, "|^", driver_library, R"(\.dll!)")),
       shown(
           kFailedAssertion,
           R"(GGML_ASSERT|\.(?:cpp|c|cc):\d{1,6}: fatal error|rust_begin_unwind|panicked at .{0,200}\n(?!.{0,80}wgpu))"),
+      told(kFailedAssertion, {"asserts?|assertion"}),
+      shown(kSoftwareDeviceOnly, "lavapipe is not a conformant"),
       {kPinnedMemoryWarning, Pattern(R"(\A.{0,100}pinned memory)")},
   };
 }

@@ -17,7 +17,7 @@ constexpr std::size_t kMostMatches = 100;
 
 // Words are capitalised, and abbreviations and model numbers are in capitals.
 std::string in_vendors_case(std::string_view part) {
-  static const Pattern kWord(R"((?i)\b(?:ti|gen|[a-z]{4,20}|pro|max|ada)\b)");
+  static const Pattern kWord(R"((?i)\b(?:ti|gen|(?!rdna)[a-z]{4,20}|pro|max|ada)\b)");
   std::string name;
   std::ranges::transform(part, std::back_inserter(name), [](unsigned char c) { return std::toupper(c); });
   if (matches_glob("I*-*", name)) {  // As in Core i5-8400.

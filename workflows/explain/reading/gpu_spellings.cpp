@@ -127,7 +127,7 @@ std::vector<GpuSpelling> chip_spellings() {
       {words("radeon~vega"), "AMD Radeon Vega", ""},
       {words(R"((navi~\d\d|polaris ?\d{0,2}|hawaii|tonga|fiji|tahiti|pitcairn|bonaire|gfx\d{3,4}))"), "AMD Radeon"},
       {words(
-           R"((?:ryzen|amd|r(?=\d ))~((?:\d (?:pro )?)?\d{4}(?:g|ge|u|h|hs)|ai \d (?:pro )?\d{3}|z[12](?: extreme)?))"),
+           R"((?:ryzen|amd|r(?=\d ))~((?:\d (?:pro )?)?\d{4}(?:g|ge|gt|u|h|hs)|ai \d (?:pro )?\d{3}|z[12](?: extreme)?))"),
        "AMD Radeon Graphics of a Ryzen", kIntegrated},
       {words(R"(meteor~lake|ultra~(?:\d )?1\d5[hu])"), "Intel Graphics (MTL)", kIntegrated},
       {words(R"(arrow~lake|ultra~(?:\d )?2\d5h)"), "Intel Graphics (ARL)", kIntegrated},
@@ -145,6 +145,9 @@ std::vector<GpuSpelling> chip_spellings() {
       {words(R"((rk3\d{3}|dimensity~\d{3,4}|kirin~\d{3,4}|mt[68]\d{3}|helio~[gp]\d\d))"), "Mali-GPU of a", kIntegrated},
       {words("pixel~10"), "PowerVR of a Pixel 10", kIntegrated},
       {words("(pixel~[6-9])a?"), "Mali-GPU of a", kIntegrated},
+      {words(R"((rdna~[1-4](?:\.5)?|gcn~[1-5](?:\.\d)?))"), "AMD Radeon", ""},
+      {words("amd~radeon~graphics"), "AMD Radeon Graphics", kIntegrated},
+      {words("ryzen~apu"), "AMD Radeon Graphics of a Ryzen APU", kIntegrated},
       {words("battlemage"), "Intel Arc (BMG)"},
       {words(R"((?:snapdragon|骁龙)~(\d{3}|[678]s?\+?~(?:gen~\d|elite)|x~(?:elite|plus)))"), "Adreno of a Snapdragon",
        kIntegrated},

@@ -32,6 +32,7 @@ Pattern program_change() {
       "{fails to} (?:{uses}|work|run|load|apply)[^.\n]{0,40} any ?more",
       "(?<!that )used to (?:work|run|be)|it used to(?=[).])|previously work(?:ed|ing)",
       "(?:worked|working|ran) {a word}(?:before|previously|yesterday|until)",
+      "stopped working|until {version}.{0,30}{works}",
       R"((?:never|not|n't) happen\w{0,3} (?:with|in|on) {a word}(?:previous|older|earlier))",
       "{earlier version}.{0,50}(?:{works}|{mends})",
       "(?:{works}|than|as it did) {some words}{earlier version}",
@@ -50,7 +51,7 @@ Pattern program_change() {
 // Build numbers are so close together that one which is said to be the first bad one is as good as a commit.
 bool is_bisected(const Story& story) {
   static const Pattern kFound = told({
-      R"(bisect\w{0,3}|first (?:bad|faulty|broken)|commit that broke|{commit} broke)",
+      R"(bisect\w{0,3}|first (?:bad|faulty|broken)|commit that broke|{commit} broke|regression in (?:build |b)\d{4,5})",
       R"((?:since|as of|start\w{2,3} (?:with|from)|(?:introduced|caused) (?:in|by|with)) {a word}(?:b\d{4,5}|#\d{3,6}|{commit}))",
   });
   return kFound.occurs_in(story.sentences);
@@ -67,7 +68,7 @@ std::string last_good_in(const Story& story) {
   static const Pattern kGood = any_phrase({
       "(?:{works} (?:on|in|with|until|up to) |last (?:known )?(?:good|working) {some words}|working: ){a "
       "word}\\K{release}",
-      "{release}(?=[ (,:-]{1,4}(?:was |is |it |everything )?(?:{works}|fast))",
+      "(?<!before |after |since |than ){release}(?=[ (,:-]{1,4}(?:was |is |it |everything )?(?:{works}|fast))",
   });
   const std::optional<PatternMatch> match = kGood.find(story.sentences);
   return match ? std::string((*match)[0]) : "";

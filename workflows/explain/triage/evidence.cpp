@@ -31,8 +31,7 @@ std::string missing_evidence_step(const Situation& situation) {
   switch (situation.failure->error.symptom) {
     case Symptom::kCrash:
       return shows_place ? ""
-                         : formatted("Get {} and {}, which show whether it dies in the driver.",
-                                     place_of_crash(situation), log);
+                         : formatted("Get {}, which shows whether it dies in the driver.", place_of_crash(situation));
     case Symptom::kHang:
       return shows_place
                  ? ""

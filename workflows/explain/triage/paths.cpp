@@ -10,6 +10,7 @@ namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostMentions = 100;
+constexpr std::size_t kMostQuotedBytes = 160;
 constexpr std::size_t kNearBytes = 24;
 
 // Whether the text has the path turned off somewhere, as in "-fa 0" or "without flash attention".
@@ -122,6 +123,24 @@ std::optional<BlamedPath> blamed_path(const Situation& situation) {
   }
   const Trial& first = *by_place.begin()->second;
   return BlamedPath{std::string(first.path), first.change};
+}
+
+std::optional<std::string> cure_told(const Story& story) {
+  static const Pattern kCure = any_phrase({
+      "(?:fixes|resolves|solves|avoids) (?:it|this|the (?:issue|problem|crash|error|hang))",
+      "(?:problem|issue|crash|error|it) goes away (?:if|when|with)",
+      "(?:the|a|my) (?:fix|solution|workaround) (?:is|was) to",
+      "confirm the (?:fix|workaround) .{0,40}works",
+      "work(?:ed)?.?around (?:it |this )?by",
+  });
+  static const Pattern kNoCure = any_phrase({"{fails to}|no|would|could|might|should|restart(?:ing)?|reboot(?:ing)?"});
+  for (const std::string_view sentence : split(story.sentences, '\n')) {
+    const bool is_statement = !sentence.ends_with('?') && !kNoCure.occurs_in(sentence);
+    if (sentence.size() <= kMostQuotedBytes && kCure.occurs_in(sentence) && is_statement) {
+      return std::string(sentence);
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace vkvet

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a report says of the code paths that its program can do without. Each function needs `Situation::failure`.
+// What a report says of the code paths that its program can do without. Each function that takes a situation needs
+// `Situation::failure`.
 
 #include "workflows/explain/situation.hpp"
 
@@ -22,5 +23,8 @@ struct BlamedPath {
 
 // The first path or option that the title or the error names, or without which the author says that it works.
 std::optional<BlamedPath> blamed_path(const Situation& situation);
+
+// The sentence in which the author tells what avoids the fault, if it is short enough to quote.
+std::optional<std::string> cure_told(const Story& story);
 
 }  // namespace vkvet

@@ -87,8 +87,7 @@ NextStep narrowing_step(std::string_view runs, const std::string& for_now, const
     return {sentences(remedy_for(situation, symptom), for_now)};
   }
   if (holds(situation, Circumstance::kFailedAssertion)) {
-    return {
-        sentences("Retest with the newest version, and see which change last touched the check that fails.", for_now)};
+    return {sentences("Take the options out one at a time, to see which brings the failed check on.", for_now)};
   }
   return {sentences(trials_step(situation), for_now)};
 }
@@ -131,6 +130,20 @@ std::optional<Triage> by_blamed_path(const Situation& situation) {
                 {sentences(comparison, for_now)}};
 }
 
+std::optional<Triage> by_own_cure(const Situation& situation) {
+  const std::optional<std::string> cure = cure_told(situation.clues->input().story);
+  if (!cure) {
+    return std::nullopt;
+  }
+  const Symptom symptom = symptom_of(situation);
+  const std::string comparison =
+      calls_for_trials(symptom) ? comparison_step(situation, "runs with and without its cure") : "";
+  return Triage{
+      .step = {sentences(
+          comparison,
+          formatted("Confirm the report's own cure in the newest version, and keep to it meanwhile: \"{}\"", *cure))}};
+}
+
 NextStep by_symptom(const Situation& situation) {
   const Symptom symptom = symptom_of(situation);
   const std::string remedy = remedy_for(situation, symptom);
@@ -160,7 +173,8 @@ Triage triage(const Situation& situation) {
     found->outweighs_a_guess = true;
     return *found;
   }
-  if (situation.engine != nullptr && situation.program->has_engines_paths) {
+  found = by_own_cure(situation);
+  if (!found && situation.engine != nullptr && situation.program->has_engines_paths) {
     found = by_leads(situation.engine->leads, situation);
   }
   found = found ? found : by_leads(common_leads(), situation);

@@ -7,6 +7,7 @@
 #include "base/text/lines.hpp"
 #include "base/text/text.hpp"
 #include "quirks/matching/architecture.hpp"
+#include "quirks/model/feature.hpp"
 #include "quirks/model/vendor.hpp"
 #include "workflows/explain/triage/evidence.hpp"
 #include "workflows/explain/triage/paths.hpp"
@@ -21,6 +22,10 @@ bool may_have_feature(const ExplainedDevice& device, std::string_view feature) {
   const Subject& subject = device.policy.subject;
   if (device.is_off(feature)) {
     return false;
+  }
+  // A banner that tells of fp16 would tell of the others too, if this version of the engine had them.
+  if (device.format == "ggml" && (device.is_off("fp16") || subject.capabilities.has("shaderFloat16"))) {
+    return subject.capabilities.has(find_feature(feature)->member);
   }
   const bool has_matrices =
       may_have_matrix_cores(subject.device, subject.capabilities) || subject.capabilities.has("cooperativeMatrix");
