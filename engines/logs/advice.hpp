@@ -51,7 +51,6 @@ struct ProgramAdvice {
   OperationTest operation_test;
   std::vector<Remedy> remedies;
   std::vector<Trial> trials;
-  bool has_engines_paths = true;  // False if it has a Vulkan backend of its own.
 };
 
 // What follows a lead's own step.

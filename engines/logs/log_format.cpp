@@ -6,6 +6,7 @@
 
 #include "base/text/lines.hpp"
 #include "engines/ggml/logs/format.hpp"
+#include "engines/gpt4all/log_format.hpp"
 #include "engines/ncnn/log_format.hpp"
 #include "engines/wgpu/log_format.hpp"
 
@@ -46,7 +47,7 @@ std::optional<std::size_t> first_unpraised(std::string_view text, const Pattern&
 }  // namespace
 
 std::span<const LogFormat* const> log_formats() {
-  static const std::array kFormats{&ggml_log_format(), &ncnn_log_format(), &wgpu_log_format()};
+  static const std::array kFormats{&gpt4all_log_format(), &ggml_log_format(), &ncnn_log_format(), &wgpu_log_format()};
   return kFormats;
 }
 

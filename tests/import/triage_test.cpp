@@ -41,10 +41,20 @@ TEST(Triage, LogsAndSystemReportsComplainOfNothing) {
            "warning: failed to mlock a buffer: Cannot allocate memory\n",
            "ggml_vulkan: Failed to allocate pinned memory (Requested buffer size exceeds a limit)\n",
            "VK_LAYER_LUNARG_crash_diagnostic (a tool for a crash or a hang)\n",
+           "- Not using system message. To change it, set a different value.\nA slow turtle went for a walk.\n",
+           "Jan 02 10:00:00 host ollama[7]: time=2027-01-02 msg=\"entering low vram mode\"\n",
            "Processor Information:\nAVX512F:  Unsupported\n",
        }) {
     EXPECT_EQ(symptom_of(concat(banner(kNvidia), text)), std::nullopt) << text;
   }
+}
+
+TEST(Triage, AToolsOwnSentencesAreNoTitle) {
+  for (const std::string_view first : {"'DISPLAY' environment variable not set\n", "Testing 2 devices\n",
+                                       "System:\nloaded: nvidia failed: nouveau\n", "It works, with no problems.\n"}) {
+    EXPECT_EQ(symptom_of(concat(first, banner(kNvidia))), std::nullopt) << first;
+  }
+  EXPECT_EQ(symptom_of(banner(kNvidia) + "After that it prints gibberish.\n"), kWrong);
 }
 
 TEST(Triage, ALogThatNamesNoDeviceAndNoErrorGetsARequestForBoth) {
@@ -62,7 +72,7 @@ TEST(Triage, TheCircumstancesChooseTheStep) {
            {"llama-cli crashes on exit", "before it exits"},
            {"llama-cli crashes with long prompts", "-ub 128"},
            {"llama-cli crashes\nA smaller model works.", "a lower -ngl"},
-           {"llama-cli crashes with two threads", "behind a lock"},
+           {"llama-cli crashes when two threads decode at once", "behind a lock"},
            {"llama-cli crashes\n#0 0x7f in libvulkan_radeon.so", "another release of the driver"},
            {"llama-cli hangs\nOther models work.", "another quantisation"},
            {"llama-cli prints garbage\nIt also happens on the CPU.", "fails without Vulkan"},
@@ -92,6 +102,12 @@ TEST(Triage, WithOnlyASoftwareDeviceTheGpuLacksItsDriver) {
   EXPECT_THAT(found.next.text, StartsWith("Install the GPU's Vulkan driver"));
 }
 
+TEST(Triage, AGpuThatOllamaLeavesOutMattersOnlyIfItHasNoOther) {
+  const std::string dropped = "msg=\"dropping integrated GPU\" name=Vulkan0 description=\"AMD Radeon 780M\"\n";
+  EXPECT_THAT(answer(dropped).next.text, StartsWith("Set OLLAMA_IGPU_ENABLE=1"));
+  EXPECT_THAT(answer(dropped + banner(kNvidia, "none", 1)).problem, HasSubstr("no error"));
+}
+
 TEST(Triage, ADeviceThatIsLostWhileLoadingHasMetNoWatchdog) {
   const Answer found = answer(banner(kRadv) + "error loading model: vk::Queue::submit: ErrorDeviceLost\n");
   EXPECT_EQ(found.cause->rule, "");
@@ -116,6 +132,12 @@ TEST(Triage, WhatTheTitleNamesFirstIsBlamedBeforeAnyGuessAtARule) {
   EXPECT_THAT(answer("Garbage with --new-option\n" + banner(kNvidia)).next.text, HasSubstr("(no --new-option)"));
 }
 
+TEST(Triage, ABlamedPathIsNeitherOneThatIsOffNorTurnedOffForAnotherGpu) {
+  EXPECT_THAT(answer("Garbage with coopmat\n" + banner(kNvidia)).next.text, Not(HasSubstr("COOPMAT")));
+  EXPECT_THAT(answer("Garbage on RX 6800 with int dot\n" + banner(kRadv) + banner(kNvidia, "none", 1)).next.text,
+              HasSubstr("INTEGER_DOT_PRODUCT=1, in a run on this GPU alone"));
+}
+
 TEST(Triage, TheFormsHardwareOutweighsAGpuThatIsOnlyMentioned) {
   const Explanation found =
       explained("It crashes\nAs someone saw on an RTX 3060.\n### Hardware\nRX 6600\n### Models\n");
@@ -137,7 +159,8 @@ TEST(Triage, ARemedyLeavesOutWhatTheCommandHasAlready) {
 
 TEST(Triage, AnIssuesFormTellsTheProgramBeforeAnyName) {
   EXPECT_THAT(answer("llama-server dies\n### What is the issue?\n" + kLost).next.text, HasSubstr("num_batch"));
-  EXPECT_THAT(answer("GPT4All prints garbage\n" + banner(kNvidia)).next.text, Not(HasSubstr("-fa")));
+  EXPECT_THAT(answer("LocalAI prints garbage\n" + banner(kNvidia)).next.text, Not(HasSubstr("-fa")));
+  EXPECT_THAT(answer("GPT4All prints garbage on an RX 6600, Windows").next.text, Not(HasSubstr("GGML_VK")));
 }
 
 TEST(Triage, ARegressionIsBisectedUnlessTheReportHasDoneSo) {
@@ -148,7 +171,7 @@ TEST(Triage, ARegressionIsBisectedUnlessTheReportHasDoneSo) {
   EXPECT_THAT(answer("Garbage since b5001\nReleases before b5001 work.\n" + banner(kNvidia)).next.text,
               Not(HasSubstr("stay on b5001")));
   for (const std::string_view aside :
-       {"This is not a regression.", "### First Bad Commit\nSince support was added in b5000.",
+       {"This is not a regression.", "It has never worked with b6000.", "I don't know the first bad commit.", "### First Bad Commit\nSince support was added in b5000.",
         "It may be related to #1234, bad since b5000."}) {
     EXPECT_THAT(answer(concat("Garbage\n", aside, "\n", banner(kNvidia))).cause->text, Not(HasSubstr("A change")));
   }

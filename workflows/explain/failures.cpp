@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/core/error.hpp"
+#include "base/text/lines.hpp"
 #include "workflows/explain/cause.hpp"
 #include "workflows/explain/reading/complaints.hpp"
 #include "workflows/explain/reading/identity.hpp"
@@ -55,14 +56,15 @@ std::optional<ShownFailure> leading_failure(const Input& input) {
   std::vector<LoggedError> errors = input.log.errors;
   // One driver that cannot load does no harm if the program goes on to find another, nor does one part that runs on
   // the CPU if the rest uses a GPU.
-  const auto is_logged = [](const LoggedDevice& device) {
-    return !device.report.device.api_version && !is_software(device.report.device);
-  };
   const auto is_used = [](const LoggedDevice& device) { return device.involvement != Involvement::kListed; };
-  const bool finds_gpu = std::ranges::any_of(input.log.devices, is_logged);
   const bool uses_gpu = std::ranges::any_of(input.log.devices, is_used);
   std::erase_if(errors, [&](const LoggedError& error) {
-    return error.symptom == Symptom::kNoDevice && (error.cause.empty() ? uses_gpu : finds_gpu);
+    const auto is_another_gpu = [&](const LoggedDevice& logged) {
+      const Device& device = logged.report.device;
+      return !device.api_version && !is_software(device) && !contains(error.line, device.name);
+    };
+    return error.symptom == Symptom::kNoDevice &&
+           (error.cause.empty() ? uses_gpu : std::ranges::any_of(input.log.devices, is_another_gpu));
   });
   // A bare crash says less than its author can, and may be of another run than the one that the title is about.
   const bool is_bare_crash =
@@ -134,7 +136,7 @@ void add_failures(std::span<ExplainedDevice> devices, const Input& input, const 
     add_failed_tests(device, plan);
   }
   std::optional<ShownFailure> leading = leading_failure(input);
-  if (leading && leading->error.cause.empty() && input.log.devices.empty() && is_about_another_api(input.text)) {
+  if (leading && leading->error.cause.empty() && input.log.devices.empty() && is_about_another_api(input.text) && !clues.holds(Circumstance::kRightElsewhere)) {
     set_aside_as_not_vulkan(leading->error);
   }
   if (leading && !is_shown_by_a_test(*leading, devices)) {

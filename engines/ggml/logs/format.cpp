@@ -13,6 +13,8 @@ std::vector<ErrorSign> error_signs() {
   return {
       {Pattern("ggml_vulkan: (?:No devices found|Error: No devices found|Found 0 Vulkan devices)"), kNoDevice,
        "Vulkan lists no GPU where the program runs, and ggml leaves software devices out.", kInstallDriver},
+      {Pattern("dropping integrated GPU"), kNoDevice, "ollama leaves this integrated GPU out unless it is asked to use it.",
+       "Set OLLAMA_IGPU_ENABLE=1 where ollama's server starts."},
       {Pattern("whisper_backend_init_gpu: no GPU found|no usable GPU found"), kNoDevice},
       {Pattern(R"(msg="inference compute" id=\w{1,3} library=cpu|no compatible GPUs were discovered)"), kNoDevice},
       {Pattern(R"(Invalid device index \d{1,9} in GGML_VK_VISIBLE_DEVICES|Device with index \d{1,9} does not exist)"),
@@ -61,7 +63,7 @@ std::vector<ErrorSign> error_signs() {
        "Update the program, or take another file of the model. A run on the CPU should fail in the same way."},
       {Pattern("error loading model: (?:read error|mmap failed|unexpectedly reached end of file)"), kProgramError,
        "The program could not read the model's file.",
-       "Update the program, or change how it reads files (--mmap, --no-mmap or --no-direct-io). If that does not help, "
+       "Update the program, or change how it reads files (--load-mode, or in older versions --no-mmap). If that does not help, "
        "download the file again."},
       {Pattern(R"(GGML_ASSERT\(wg0 <= [\w>.-]{1,60}maxComputeWorkGroupCount|maxComputeWorkGroupCount\[\d\]\) failed)"),
        kOverLimit,
@@ -101,7 +103,7 @@ const LogFormat& ggml_log_format() {
       .marker = Pattern(
           R"((?i)ggml|(?<!run |model )llama(?![ -]?\d)|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
           R"(\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::|Vulkan\d buffer|)"
-          R"(gpt4all|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|official example notebooks|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
+          R"(gpt4all|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
       .read_devices = read_ggml_devices,
       .errors = error_signs(),
       .programs = ggml_programs(),

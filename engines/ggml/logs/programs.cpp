@@ -40,27 +40,10 @@ Trial speculation(const char* change) {
 
 // An application that has ggml inside, and options of its own that vkvet does not know.
 ProgramAdvice any_application() {
-  return {.markers = {.name = Pattern(R"((?i)localai|llamasharp|\bjan\b(?! \d)|cortex\.|\bhandy\b|\bvibe\b|\bbuzz\b)")},
+  return {.markers = {.name = Pattern(R"((?i)localai|llamasharp|\bjan\b(?! \d)|cortex\.|\bhandy\b|\bvibe\b|\bbuzz\b|gpt4all)")},
           .remedies = {{kDeviceLost, kLessWork, {"a smaller batch", kOneNode}},
                        {kBufferTooLarge, kSmallerTensor, {"a smaller batch", "a shorter input"}},
                        {kOutOfMemory, kLessOnGpu, {"fewer layers", "a shorter input", "a smaller model"}}}};
-}
-
-// Its Vulkan backend is Kompute, which has none of ggml-vulkan's switches.
-ProgramAdvice gpt4all() {
-  constexpr std::string_view kSmallModel =
-      "Try a small Q4_0 model with fewer GPU layers and a short context, and another GPU driver. Select the CPU while "
-      "it still fails.";
-  return {
-      .markers = {.form = Pattern("The official example notebooks/scripts"), .name = Pattern("(?i)gpt4all|kompute")},
-      .remedies = {{kNoDevice,
-                    "Try a small Q4_0 model with fewer GPU layers, since it falls back to the CPU for other "
-                    "quantisations and for a model that does not fit. Note the reason that it shows."},
-                   {kOutOfMemory, kSmallModel},
-                   {kWrong, kSmallModel},
-                   {kCrash, kSmallModel},
-                   {kSlow, kSmallModel}},
-      .has_engines_paths = false};
 }
 
 // Its library's lines, such as llama_model_load, are in the logs of the other programs too.
@@ -100,8 +83,7 @@ ProgramAdvice ollama() {
           .cpu_run = "num_gpu 0",
           .full_log = "OLLAMA_DEBUG=2",
           .remedies = {{kNoDevice,
-                        "Start the newest ollama's server with OLLAMA_DEBUG=2, whose log says why it passes a GPU "
-                        "over. See that its Vulkan library is installed, and that OLLAMA_VULKAN=1 is set for it."},
+                        "Start the newest ollama's server with OLLAMA_DEBUG=2, whose log says why it passes a GPU over. An integrated one needs OLLAMA_IGPU_ENABLE=1, and older versions need OLLAMA_VULKAN=1."},
                        {kDeviceLost, kLessWork, {"num_batch 128", "a lower num_ctx"}},
                        {kBufferTooLarge,
                         kSmallerTensor,
@@ -201,7 +183,7 @@ ProgramAdvice stable_diffusion_cpp() {
 }  // namespace
 
 std::vector<ProgramAdvice> ggml_programs() {
-  return {any_application(),      gpt4all(),     ollama(),   koboldcpp(), lm_studio(),
+  return {any_application(),          ollama(),   koboldcpp(), lm_studio(),
           stable_diffusion_cpp(), whisper_cpp(), llama_cpp()};
 }
 

@@ -19,7 +19,7 @@ struct Sign {
 // Unless it is denied, as in "not during loading".
 Sign told(Circumstance circumstance, Phrases phrases) {
   return {circumstance, any_phrase(phrases, {R"(\bnot {during} {few words}\w{1,20})",
-                                             "{fails to} (?:appear|seem|due|caused|related|depend).{0,160}"})};
+                                             "{fails to} (?:appear|seem|due|caused|related|depend).{0,160}", "(?:not|n't) (?:using|use|running (?:in|under)) .{0,40}"})};
 }
 
 Sign shown(Circumstance circumstance, std::string_view expression) {
@@ -113,7 +113,7 @@ std::vector<Sign> moments() {
                "(?:fixed by|until) {a word}restart",
            }),
       told(kAtExit, {"{during} {a word}(?:exit(?:ing)?|shutdown|quit(?:ting)?|teardown|closing)(?! code| status)"}),
-      told(kWithSeveralThreads, {"multi-?threaded|(?:multiple|two|several|different) threads|thread.safe(?:ty)?"}),
+      told(kWithSeveralThreads, {"multi-?threaded|thread.safe(?:ty)?", "threads .{0,60}(?:concurrently|simultaneously|at once|in parallel)"}),
   };
 }
 
@@ -140,7 +140,7 @@ std::vector<Sign> surroundings() {
       told(kSeveralGpus, {"dual.gpus?|two gpus|hybrid graphics|optimus"}),
       told(kInWsl, {"wsl2?"}),
       told(kInContainer, {"docker|podman|containers?|lxc|kubernetes|k8s|flatpak|ghcr"}),
-      told(kInVirtualMachine, {"vm|virtual machine|vmware|virtualbox|proxmox|hyper-v|colab|aws|ec2|azure|cloud"}),
+      told(kInVirtualMachine, {"vm|virtual machine|vmware|virtualbox|proxmox|hyper-v|colab|aws|ec2|azure|cloud (?:server|machine|instance|gpu)"}),
   };
 }
 

@@ -55,11 +55,11 @@ std::optional<LoggedError> vague_complaint_in(const Story& story, std::string_vi
       "errors?|bugs?|issues?|problems?|regression|exception",
       "I (?:suspect|tried|try|noticed?)|but|however|instead",
       "报错|问题|错误|失败|异常",
-  });
+  }, {"(?:no|without) {the}(?:errors?|issues?|problems?)"});
   // A system report has short lines such as "AVX512: Unsupported".
   static const Pattern kField(R"(\A[^:]{1,40}:\s{1,40}(?:\S{1,30} ?){1,2}\z)");
   static const Pattern kErrorOrForm(
-      R"((?i)\berror: (?!\[Loader)|\[ERROR ?\]|returned non-zero exit|)"
+      R"((?i)\berror: (?!\[Loader|XDG)|\[ERROR ?\]|returned non-zero exit|)"
       R"(^\W{2,4}(?:What is the (?:issue|bug)|Describe the |What happened|Problem descr|error log))");
   for (const std::string_view sentence : split(story.sentences, '\n')) {
     const std::optional<PatternMatch> match = kVague.find(sentence);

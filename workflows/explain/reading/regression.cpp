@@ -11,6 +11,7 @@ Pattern told(Phrases phrases) {
                                  R"((?:related|similar|distinct|see also).{0,40}#\d.{0,400})",
                                  "(?:not|n't|no|whether|if it is|if this is) {the}regression",
                                  R"((?:not|n't) (?:done a \w{1,8} )?bisect\w{0,3})",
+ "(?:\\bnever(?! happened| had)|n't know|not know|not sure (?:what|which)) .{0,100}",
                              });
 }
 
@@ -60,7 +61,7 @@ bool is_bisected(const Story& story) {
 // Whether the section of llama.cpp's form that asks for it names a build, a commit or a pull request.
 bool form_has_first_bad_commit(std::string_view text) {
   static const Pattern kFilled = any_phrase(
-      {R"(First Bad Commit\s{1,6}(?!#)(?:(?!\b(?:same|not|already|always|added|support)\b|n't).){0,100}?(?:\bb?\d{4,5}|{commit}))"});
+      {R"(First Bad Commit\s{1,6}(?!#)(?:(?!\b(?:same|not|unknown|only|already|always|added|support)\b|n't).){0,100}?(?:\bb?\d{4,5}|{commit}))"});
   return kFilled.occurs_in(text);
 }
 

@@ -12,7 +12,8 @@ struct Story {
   std::string sentences;  // One to a line, the title first.
 };
 
-// Takes what strip_decoration() leaves. It leaves out what the author expected to happen, and ends after some pages.
+// Takes what strip_decoration() leaves. It leaves out what the author expected to happen, and ends after some
+// pages. Of a text with neither a title nor a heading it keeps only what is plainly a person's remark.
 Story story_in(std::string_view text);
 
 }  // namespace vkvet

@@ -72,10 +72,10 @@ std::optional<std::size_t> place_of_blame(const Trial& trial, const Story& story
   return std::nullopt;
 }
 
-// An option that vkvet knows nothing of. Some only say that the GPU is used at all.
+// An option that vkvet knows nothing of. Some only name the model or the address, or say that the GPU is used.
 std::optional<BlamedPath> option_in_title(std::string_view title) {
   static const Pattern kOption(R"((?i)\b(?:with|using|enabling|passing|adding) )"
-                               R"(((?!-ngl\b|--?(?:n-)?gpu|--?dev|--usevulkan)--?[a-z][\w-]{1,40}))");
+                               R"(((?!(?:-ngl|-m|-p|-hf|--model|--port|--host|--usevulkan)\b|--?(?:n-)?gpu|--?dev)--?[a-z][\w-]{1,40}))");
   const std::optional<PatternMatch> option = kOption.find(title);
   return option ? std::optional(BlamedPath{std::string((*option)[1]), concat("no ", (*option)[1])}) : std::nullopt;
 }
@@ -88,7 +88,7 @@ std::vector<const Trial*> paths_of(const Situation& situation) {
   for (const Trial& trial : situation.program->trials) {
     paths.push_back(&trial);
   }
-  if (situation.engine != nullptr && situation.program->has_engines_paths) {
+  if (situation.engine != nullptr) {
     for (const Trial& trial : situation.engine->trials) {
       paths.push_back(&trial);
     }
@@ -114,7 +114,8 @@ std::optional<BlamedPath> blamed_path(const Situation& situation) {
   for (const Trial* trial : paths_of(situation)) {
     const bool names_its_shader = error.symptom == Symptom::kCompileError && trial->words.occurs_in(error.line);
     const std::optional<std::size_t> place = names_its_shader ? 0 : place_of_blame(*trial, story);
-    if (place && !is_cleared(*trial, story)) {
+    const bool is_off = !trial->feature.empty() && situation.device->is_off(trial->feature);
+    if (place && !is_cleared(*trial, story) && (!is_off || was_tried(*trial, situation))) {
       by_place.emplace(*place, trial);
     }
   }

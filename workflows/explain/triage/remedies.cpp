@@ -13,7 +13,7 @@ constexpr std::size_t kMostChanges = 3;
 
 // The program's own, or else its engine's, or else the common one.
 const Remedy* find_remedy(const Situation& situation, Symptom symptom) {
-  const std::span<const Remedy> of_engine = situation.engine != nullptr && situation.program->has_engines_paths
+  const std::span<const Remedy> of_engine = situation.engine != nullptr
                                                 ? situation.engine->remedies
                                                 : std::span<const Remedy>();
   for (const std::span<const Remedy> remedies :

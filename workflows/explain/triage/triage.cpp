@@ -123,7 +123,7 @@ std::optional<Triage> by_blamed_path(const Situation& situation) {
     return std::nullopt;
   }
   const std::string for_now =
-      formatted("Do without it for now ({}), and retest it in the newest version.", path->change);
+      formatted("Do without it for now ({}{}), and retest it in the newest version.", path->change, on_which_gpu(situation));
   const bool can_narrow = symptom != Symptom::kUnclear && symptom != Symptom::kLoadFailure;
   const std::string comparison = can_narrow ? comparison_step(situation, "runs with and without it") : "";
   return Triage{formatted("The code for {}, to which the report ties it.", path->path),
@@ -174,7 +174,7 @@ Triage triage(const Situation& situation) {
     return *found;
   }
   found = by_own_cure(situation);
-  if (!found && situation.engine != nullptr && situation.program->has_engines_paths) {
+  if (!found && situation.engine != nullptr) {
     found = by_leads(situation.engine->leads, situation);
   }
   found = found ? found : by_leads(common_leads(), situation);
