@@ -89,6 +89,11 @@ std::vector<Lead> telling_leads() {
        {kInWsl},
        "Under WSL, Vulkan goes through Mesa's layer over Direct3D 12 (dzn), which is incomplete.",
        "Run the program's Windows build on the same GPU. If that works, try a newer Mesa and a newer program in WSL."},
+      {{kDeviceLost},
+       {kWhileLoading},
+       "Loading only copies the model, so it is most often more than the memory that the GPU can use.",
+       "Watch the GPU's memory while it loads, and read the system's log of the reset.",
+       kLessMemory},
       {{kSlow},
        {kOnFirstRun},
        "The driver compiles the shaders when they are first used.",
@@ -112,11 +117,6 @@ std::vector<Lead> guesses() {
        "",
        "Start it with VK_LOADER_LAYERS_DISABLE=~implicit~ against overlays, and update the driver of each GPU."},
       {{kCrash, kHang}, {kWithLongInput}, "", "", kLessWork},
-      {{kDeviceLost},
-       {kWhileLoading},
-       "",
-       "Watch the GPU's memory while it loads, and read the system's log of the reset.",
-       kLessMemory},
       {{kCrash, kHang, kLoadFailure, kUnclear},
        {kSomeModelsOnly},
        "",
@@ -156,7 +156,8 @@ std::vector<Remedy> make_common_remedies() {
        "Time a release build after a warm-up, see in its log which device it uses, and profile it to find the slowest "
        "operations and copies."},
       {kLeak,
-       "Repeat one small request in the newest version, and note the memory of the process and of the GPU after each. "
+       "Repeat the work that shows it in the newest version, and note the memory of the process and of the GPU after "
+       "each. "
        "Then do so without the GPU, which shows whether Vulkan has a part in it."},
       {kMemoryMisused,
        "Compare the program's figures with the heaps and budgets in the full output of `vulkaninfo`, and set by hand "

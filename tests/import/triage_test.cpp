@@ -26,6 +26,8 @@ TEST(Triage, TheSymptomIsReadFromTheAuthorsWords) {
            {"A new model fails to load", kLoadFailure},
            {"Crash after ten prompts\nThe kernel tells of a GPU reset.", kDeviceLost},
            {"It does not crash, it freezes", kHang},
+           {"500 Error with large images\nWithout that option the accuracy drops.", kCrash},
+           {"Help\nit still crashes when called through:", kCrash},
            {"It crashes\nWe never get a device lost error.", kCrash},
            {"Odd behaviour\n### Expected behavior\nA crash at worst.\n### What happened?\nIt is slow.", kSlow},
            {"Help\nWith ROCm it prints garbage.\nVulkan is sluggish.", kSlow},
@@ -87,6 +89,21 @@ TEST(Triage, TheCircumstancesChooseTheStep) {
   }
 }
 
+TEST(Triage, TheAuthorsOwnFindingsAreQuotedAndPutToTheTest) {
+  const std::string hang = "llama-server hangs with a draft model\nRX 7600, Ubuntu\n";
+  const Answer traced =
+      answer(hang + "### Root cause\nThe slot restores one checkpoint again and again. It never ends.\n");
+  EXPECT_EQ(traced.cause->confidence, Confidence::kPossible);
+  EXPECT_THAT(traced.cause->text, HasSubstr("The slot restores one checkpoint again and again.\""));
+  EXPECT_THAT(traced.next.text, AllOf(StartsWith("Test that finding"), HasSubstr("no draft model")));
+  EXPECT_THAT(answer(hang + "### Root cause\nI have no idea what could be behind it.\n").next.text,
+              Not(HasSubstr("finding")));
+
+  const std::string crash = "llama-server crashes\nRX 7600, Ubuntu\n### Workaround\n";
+  EXPECT_THAT(answer(crash + "Pass --some-option 0 when starting it.\n").next.text, HasSubstr("--some-option 0"));
+  EXPECT_THAT(answer(crash + "Switching to the CPU build fixes it.\n").next.text, Not(HasSubstr("own cure")));
+}
+
 TEST(Triage, TheEvidenceThatAReportLacksComesBeforeAGuess) {
   const std::string crash = "llama-cli crashes with long prompts\nRX 7600, ";
   EXPECT_THAT(answer(crash + "Ubuntu").next.text, StartsWith("Get a backtrace (gdb"));
@@ -116,10 +133,10 @@ TEST(Triage, ADeviceThatIsLostWhileLoadingHasMetNoWatchdog) {
 
 TEST(Triage, APathIsBlamedOnlyWhileTheReportTiesTheFaultToIt) {
   const std::string device = banner(kNvidia, "KHR_coopmat");
-  EXPECT_THAT(answer("Garbage with flash attention\n" + device).next.text, HasSubstr("without it for now (-fa off)"));
+  EXPECT_THAT(answer("Garbage with flash attention\n" + device).next.text, HasSubstr("Avoid it for now (-fa off)"));
   const Answer known = answer("Garbage\nSetting GGML_VK_DISABLE_COOPMAT=1 fixes it.\n" + device);
   EXPECT_THAT(known.cause->text, HasSubstr("cooperative matrices"));
-  EXPECT_THAT(known.next.text, HasSubstr("without it for now (GGML_VK_DISABLE_COOPMAT=1)"));
+  EXPECT_THAT(known.next.text, HasSubstr("Avoid it for now (GGML_VK_DISABLE_COOPMAT=1)"));
   const Answer cleared = answer("Garbage with flash attention\nIt is the same with -fa 0.\n" + device);
   EXPECT_THAT(cleared.cause->text, Not(HasSubstr("flash attention")));
   EXPECT_THAT(cleared.next.text, Not(HasSubstr("-fa")));
@@ -129,7 +146,7 @@ TEST(Triage, WhatTheTitleNamesFirstIsBlamedBeforeAnyGuessAtARule) {
   const Answer found = answer("Garbage with a quantized V cache, and MTP crashes\n" + banner(kAmdWindows));
   EXPECT_THAT(found.cause->text, HasSubstr("a quantised KV cache"));
   EXPECT_EQ(found.cause->rule, "");
-  EXPECT_THAT(answer("Garbage with --new-option\n" + banner(kNvidia)).next.text, HasSubstr("(no --new-option)"));
+  EXPECT_THAT(answer("Garbage with --new-option\n" + banner(kNvidia)).next.text, HasSubstr("(without --new-option)"));
 }
 
 TEST(Triage, ABlamedPathIsNeitherOneThatIsOffNorTurnedOffForAnotherGpu) {
@@ -171,8 +188,8 @@ TEST(Triage, ARegressionIsBisectedUnlessTheReportHasDoneSo) {
   EXPECT_THAT(answer("Garbage since b5001\nReleases before b5001 work.\n" + banner(kNvidia)).next.text,
               Not(HasSubstr("stay on b5001")));
   for (const std::string_view aside :
-       {"This is not a regression.", "It has never worked with b6000.", "I don't know the first bad commit.", "### First Bad Commit\nSince support was added in b5000.",
-        "It may be related to #1234, bad since b5000."}) {
+       {"This is not a regression.", "It has never worked with b6000.", "I don't know the first bad commit.",
+        "### First Bad Commit\nSince support was added in b5000.", "It may be related to #1234, bad since b5000."}) {
     EXPECT_THAT(answer(concat("Garbage\n", aside, "\n", banner(kNvidia))).cause->text, Not(HasSubstr("A change")));
   }
 }

@@ -136,7 +136,8 @@ void add_failures(std::span<ExplainedDevice> devices, const Input& input, const 
     add_failed_tests(device, plan);
   }
   std::optional<ShownFailure> leading = leading_failure(input);
-  if (leading && leading->error.cause.empty() && input.log.devices.empty() && is_about_another_api(input.text) && !clues.holds(Circumstance::kRightElsewhere)) {
+  if (leading && leading->error.cause.empty() && input.log.devices.empty() && is_about_another_api(input.text) &&
+      !clues.holds(Circumstance::kRightElsewhere)) {
     set_aside_as_not_vulkan(leading->error);
   }
   if (leading && !is_shown_by_a_test(*leading, devices)) {

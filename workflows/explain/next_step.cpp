@@ -128,7 +128,9 @@ NextStep next_step(const Situation& situation, const NextStep& general, const En
   }
   // How to get a driver depends on where the program runs.
   const bool is_enclosed = holds(situation, Circumstance::kInContainer) || holds(situation, Circumstance::kInWsl);
-  if (failure->error.symptom == Symptom::kNoDevice && is_enclosed) {
+  // To update is no cure for what an update brought.
+  const bool is_new = failure->error.symptom == Symptom::kProgramError && situation.clues->regression();
+  if ((failure->error.symptom == Symptom::kNoDevice && is_enclosed) || is_new) {
     return general;
   }
   if (!failure->error.step.empty()) {

@@ -55,9 +55,9 @@ bool is_ruled_out(const Rule& rule, bool is_mentioned, Clues& clues) {
   if (const std::optional<Regression>& regression = clues.regression()) {
     return !regression->is_of_driver || (!is_mentioned && !rule.match.versions.from);
   }
-  // Loading a model only copies it, in submissions that are far too short for a watchdog.
+  // Loading a model only copies it: no shader runs, and the submissions are far too short for a watchdog.
   if (clues.holds(Circumstance::kFailsWithoutVulkan) ||
-      (is_watchdog(rule) && clues.holds(Circumstance::kWhileLoading))) {
+      (rule.kind == "device_lost" && clues.holds(Circumstance::kWhileLoading))) {
     return true;
   }
   const auto was_tried = [&](const std::string& setting) { return clues.has_word(setting); };

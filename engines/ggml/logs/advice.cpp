@@ -34,7 +34,8 @@ std::vector<Remedy> ggml_remedies() {
        "Run it with GGML_VK_PERF_LOGGER=1, which shows the operations that take the time. See in the log which GPU it "
        "uses, and whether all of the model fits that GPU's own memory."},
       {kLeak,
-       "Repeat one small request in the newest version with GGML_VK_MEMORY_LOGGER=1, which shows whether it is ggml's "
+       "Repeat the request that shows it in the newest version with GGML_VK_MEMORY_LOGGER=1, which shows whether it is "
+       "ggml's "
        "buffers that pile up. Until then, restart the program now and then."},
       {kMemoryMisused,
        "Set the number of layers on the GPU by hand, and compare the log's figures with the heaps in the full output "

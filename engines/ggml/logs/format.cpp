@@ -13,7 +13,8 @@ std::vector<ErrorSign> error_signs() {
   return {
       {Pattern("ggml_vulkan: (?:No devices found|Error: No devices found|Found 0 Vulkan devices)"), kNoDevice,
        "Vulkan lists no GPU where the program runs, and ggml leaves software devices out.", kInstallDriver},
-      {Pattern("dropping integrated GPU"), kNoDevice, "ollama leaves this integrated GPU out unless it is asked to use it.",
+      {Pattern("dropping integrated GPU"), kNoDevice,
+       "ollama leaves this integrated GPU out unless it is asked to use it.",
        "Set OLLAMA_IGPU_ENABLE=1 where ollama's server starts."},
       {Pattern("whisper_backend_init_gpu: no GPU found|no usable GPU found"), kNoDevice},
       {Pattern(R"(msg="inference compute" id=\w{1,3} library=cpu|no compatible GPUs were discovered)"), kNoDevice},
@@ -25,14 +26,15 @@ std::vector<ErrorSign> error_signs() {
            R"(has invalid ggml type|tensor '[\w.]{1,100}' (?:has wrong shape|not in model file)|key not found in model)"),
        kProgramError, "This version of the program cannot read the model. The GPU has no part in it.",
        "Update the program, or take a file of the model that was made for it."},
-      {Pattern("failed to open GGUF file|data is not within the file bounds|invalid magic (?:characters|number)"),
+      {Pattern("failed to open GGUF file|data is not within the file bounds|failed to read tensor data|invalid magic "
+               "(?:characters|number)"),
        kProgramError, "The model's file is missing, cut short or of another format. The GPU has no part in it.",
-       "Check the file's path, and download it again."},
+       "Check the file's path, see that this version or fork of the program knows its format, and download it again."},
       {Pattern(R"(\berror: invalid argument: |error while handling argument ")"), kProgramError,
        "This version of the program does not take one of its arguments. The GPU has no part in it.",
        "Correct the argument by the program's --help. If a launcher passes it, update the launcher and its backend."},
       {Pattern(
-           R"(ggml_vulkan: Error: Missing op|pre-allocated tensor .{0,120}cannot run the operation|unsupported op ')"),
+           R"(ggml_vulkan: Error: Missing op|pre-allocated tensor .{0,120}cannot run the operation(?! \(NONE)|unsupported op ')"),
        kProgramError, "ggml's Vulkan backend lacks an operation, or a type for it. The fault is not the driver's.",
        "Update the program. Until then, take the default cache type and a common quantisation, or run that part on "
        "the CPU."},
@@ -63,7 +65,8 @@ std::vector<ErrorSign> error_signs() {
        "Update the program, or take another file of the model. A run on the CPU should fail in the same way."},
       {Pattern("error loading model: (?:read error|mmap failed|unexpectedly reached end of file)"), kProgramError,
        "The program could not read the model's file.",
-       "Update the program, or change how it reads files (--load-mode, or in older versions --no-mmap). If that does not help, "
+       "Update the program, or change how it reads files (--load-mode, or in older versions --no-mmap). If that does "
+       "not help, "
        "download the file again."},
       {Pattern(R"(GGML_ASSERT\(wg0 <= [\w>.-]{1,60}maxComputeWorkGroupCount|maxComputeWorkGroupCount\[\d\]\) failed)"),
        kOverLimit,
@@ -101,7 +104,7 @@ const LogFormat& ggml_log_format() {
   static const LogFormat kFormat{
       .engine = "ggml",
       .marker = Pattern(
-          R"((?i)ggml|(?<!run |model )llama(?![ -]?\d)|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
+          R"((?i)ggml|llama(?:[._]|cpp|file|sharp|-(?!\d))|\A(?![\s\S]{0,4000}\b(?:mlc|tvm|mnn|executorch|iree))[\s\S]{0,4000}\bllama\b|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
           R"(\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::|Vulkan\d buffer|)"
           R"(gpt4all|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
       .read_devices = read_ggml_devices,

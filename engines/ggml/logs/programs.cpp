@@ -40,7 +40,8 @@ Trial speculation(const char* change) {
 
 // An application that has ggml inside, and options of its own that vkvet does not know.
 ProgramAdvice any_application() {
-  return {.markers = {.name = Pattern(R"((?i)localai|llamasharp|\bjan\b(?! \d)|cortex\.|\bhandy\b|\bvibe\b|\bbuzz\b|gpt4all)")},
+  return {.markers = {.name = Pattern(
+                          R"((?i)localai|llamasharp|\bjan\b(?! \d)|cortex\.|\bhandy\b|\bvibe\b|\bbuzz\b|gpt4all)")},
           .remedies = {{kDeviceLost, kLessWork, {"a smaller batch", kOneNode}},
                        {kBufferTooLarge, kSmallerTensor, {"a smaller batch", "a shorter input"}},
                        {kOutOfMemory, kLessOnGpu, {"fewer layers", "a shorter input", "a smaller model"}}}};
@@ -83,7 +84,8 @@ ProgramAdvice ollama() {
           .cpu_run = "num_gpu 0",
           .full_log = "OLLAMA_DEBUG=2",
           .remedies = {{kNoDevice,
-                        "Start the newest ollama's server with OLLAMA_DEBUG=2, whose log says why it passes a GPU over. An integrated one needs OLLAMA_IGPU_ENABLE=1, and older versions need OLLAMA_VULKAN=1."},
+                        "Start the newest ollama's server with OLLAMA_DEBUG=2, whose log says why it passes a GPU "
+                        "over. An integrated one needs OLLAMA_IGPU_ENABLE=1, and older versions need OLLAMA_VULKAN=1."},
                        {kDeviceLost, kLessWork, {"num_batch 128", "a lower num_ctx"}},
                        {kBufferTooLarge,
                         kSmallerTensor,
@@ -183,8 +185,7 @@ ProgramAdvice stable_diffusion_cpp() {
 }  // namespace
 
 std::vector<ProgramAdvice> ggml_programs() {
-  return {any_application(),          ollama(),   koboldcpp(), lm_studio(),
-          stable_diffusion_cpp(), whisper_cpp(), llama_cpp()};
+  return {any_application(), ollama(), koboldcpp(), lm_studio(), stable_diffusion_cpp(), whisper_cpp(), llama_cpp()};
 }
 
 }  // namespace vkvet

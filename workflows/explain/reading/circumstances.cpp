@@ -19,7 +19,8 @@ struct Sign {
 // Unless it is denied, as in "not during loading".
 Sign told(Circumstance circumstance, Phrases phrases) {
   return {circumstance, any_phrase(phrases, {R"(\bnot {during} {few words}\w{1,20})",
-                                             "{fails to} (?:appear|seem|due|caused|related|depend).{0,160}", "(?:not|n't) (?:using|use|running (?:in|under)) .{0,40}"})};
+                                             "{fails to} (?:appear|seem|due|caused|related|depend).{0,160}",
+                                             "(?:not|n't) (?:using|use|running (?:in|under)) .{0,40}"})};
 }
 
 Sign shown(Circumstance circumstance, std::string_view expression) {
@@ -113,7 +114,8 @@ std::vector<Sign> moments() {
                "(?:fixed by|until) {a word}restart",
            }),
       told(kAtExit, {"{during} {a word}(?:exit(?:ing)?|shutdown|quit(?:ting)?|teardown|closing)(?! code| status)"}),
-      told(kWithSeveralThreads, {"multi-?threaded|thread.safe(?:ty)?", "threads .{0,60}(?:concurrently|simultaneously|at once|in parallel)"}),
+      told(kWithSeveralThreads, {"multi-?threaded|thread.safe(?:ty)?",
+                                 "threads .{0,60}(?:concurrently|simultaneously|at once|in parallel)"}),
   };
 }
 
@@ -128,8 +130,8 @@ std::vector<Sign> traces() {
       shown(kCrashInDriver, concat("(?i)", top_frame, driver_library, "|^", driver_library, R"(\.dll!)")),
       shown(
           kFailedAssertion,
-          R"(GGML_ASSERT|\.(?:cpp|c|cc):\d{1,6}: fatal error|rust_begin_unwind|panicked at .{0,200}\n(?!.{0,80}wgpu))"),
-      told(kFailedAssertion, {"asserts?|assertion"}),
+          R"(GGML_ASSERT|GGML_ABORT|Check failed: (?!\(__e)|\.(?:cpp|c|cc):\d{1,6}: fatal error|rust_begin_unwind|panicked at .{0,200}\n(?!.{0,80}wgpu))"),
+      told(kFailedAssertion, {"(?:without|no) .{0,60}assert(?:s|ion)?(*SKIP)(*FAIL)|asserts?|assertion"}),
       shown(kSoftwareDeviceOnly, "lavapipe is not a conformant"),
       {kPinnedMemoryWarning, Pattern(R"(\A.{0,100}pinned memory)")},
   };
@@ -140,7 +142,8 @@ std::vector<Sign> surroundings() {
       told(kSeveralGpus, {"dual.gpus?|two gpus|hybrid graphics|optimus"}),
       told(kInWsl, {"wsl2?"}),
       told(kInContainer, {"docker|podman|containers?|lxc|kubernetes|k8s|flatpak|ghcr"}),
-      told(kInVirtualMachine, {"vm|virtual machine|vmware|virtualbox|proxmox|hyper-v|colab|aws|ec2|azure|cloud (?:server|machine|instance|gpu)"}),
+      told(kInVirtualMachine, {"vm|virtual machine|vmware|virtualbox|proxmox|hyper-v|colab|aws|ec2|azure|cloud "
+                               "(?:server|machine|instance|gpu)"}),
   };
 }
 

@@ -50,12 +50,14 @@ std::optional<LoggedError> symptom_shown_in(std::string_view text) {
 }
 
 std::optional<LoggedError> vague_complaint_in(const Story& story, std::string_view text) {
-  static const Pattern kVague = any_phrase({
-      R"({fails to} \w{2,20}|fail\w{0,4}|unusable|unsupported|wrong|broken?|breaks)",
-      "errors?|bugs?|issues?|problems?|regression|exception",
-      "I (?:suspect|tried|try|noticed?)|but|however|instead",
-      "报错|问题|错误|失败|异常",
-  }, {"(?:no|without) {the}(?:errors?|issues?|problems?)"});
+  static const Pattern kVague = any_phrase(
+      {
+          R"({fails to} \w{2,20}|fail\w{0,4}|unusable|unsupported|wrong|broken?|breaks)",
+          "errors?|bugs?|issues?|problems?|regression|exception",
+          "I (?:suspect|tried|try|noticed?)|but|however|instead",
+          "报错|问题|错误|失败|异常",
+      },
+      {"(?:no|without) {the}(?:errors?|issues?|problems?)"});
   // A system report has short lines such as "AVX512: Unsupported".
   static const Pattern kField(R"(\A[^:]{1,40}:\s{1,40}(?:\S{1,30} ?){1,2}\z)");
   static const Pattern kErrorOrForm(

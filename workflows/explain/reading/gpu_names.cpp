@@ -30,6 +30,7 @@ std::string in_vendors_case(std::string_view part) {
 }
 
 Device device_spelled(const GpuSpelling& spelling, const PatternMatch& match) {
+  static const Pattern kSuper(R"((?i)\b(?:166|20[678]|40[78])0s\z)");  // As in "2080S".
   Device device{.name = std::string(spelling.prefix)};
   for (const std::string_view part : std::span(match.groups).subspan(1)) {
     if (device.name.ends_with('+')) {
@@ -38,6 +39,9 @@ Device device_spelled(const GpuSpelling& spelling, const PatternMatch& match) {
       device.name += ' ';
     }
     device.name += in_vendors_case(part);
+  }
+  if (kSuper.occurs_in(match[0]) && device.name.starts_with("NVIDIA")) {
+    device.name += " Super";
   }
   if (!spelling.type.empty()) {
     device.type = spelling.type;

@@ -40,7 +40,8 @@ std::vector<GpuSpelling> amd_products() {
 
 std::vector<GpuSpelling> intel_products() {
   return {
-      {words("(?|(?:arc|intel)~(?:graphics )?(1[34]0[vt]|b3[79]0)|(1[34]0[vt])(?= i?gpu))"), "Intel Arc", kIntegrated},
+      {words("(?|(?:arc|intel)~(?:graphics |pro )?(1[34]0[vt])|(1[34]0[vt])(?= i?gpu)|(b3[79]0))"), "Intel Arc",
+       kIntegrated},
       {words(R"((?|(?:arc|intel)~([ab][3-7]\d0m?)|(a3[18]0|a580|a7[57]0m?|b5[78]0)))"), "Intel Arc"},
       {words("(?:arc|intel|pro)~(?:pro )?([ab][3-7][05]m?)"), "Intel Arc Pro"},
       {words("arc~(3[18]0|7[57]0)"), "Intel Arc A+"},
@@ -129,6 +130,7 @@ std::vector<GpuSpelling> chip_spellings() {
       {words(
            R"((?:ryzen|amd|r(?=\d ))~((?:\d (?:pro )?)?\d{4}(?:g|ge|gt|u|h|hs)|ai \d (?:pro )?\d{3}|z[12](?: extreme)?))"),
        "AMD Radeon Graphics of a Ryzen", kIntegrated},
+      {words(R"(([5-8]\d{3}(?:hs|u|g))(?= apu))"), "AMD Radeon Graphics of a Ryzen", kIntegrated},
       {words(R"(meteor~lake|ultra~(?:\d )?1\d5[hu])"), "Intel Graphics (MTL)", kIntegrated},
       {words(R"(arrow~lake|ultra~(?:\d )?2\d5h)"), "Intel Graphics (ARL)", kIntegrated},
       {words(R"(lunar~lake|ultra~(?:\d )?2\d\dv)"), "Intel Graphics (LNL)", kIntegrated},

@@ -45,7 +45,8 @@ const std::map<std::string_view, std::string_view> kMeanings{
      "results?|outputs?|values?|images?|pictures?|frames?|videos?|logits|responses?|repl(?:y|ies)|answers?|text|"
      "tokens?|characters?|colou?rs?|data|transcri(?:pts?|ptions?)|embeddings?|detections?|predictions?|audio|stuff"},
     {"wrong",
-     "wrong|incorrect|inaccurate|corrupt(?:ed)?|broken|distorted|invalid|unrelated|inconsistent|different(?= results| outputs)|strange|"
+     "wrong|incorrect|inaccurate|corrupt(?:ed)?|broken|distorted|invalid|unrelated|inconsistent|different(?= results| "
+     "outputs)|strange|"
      "weird|odd|bad|empty|meaningless|malformed|mangled|random|repetitive|repeated|repeating|unreadable|glitch(?:y|ed)|"
      "black|blank|white|gr[ae]y|green|noisy|blurry|degraded|unexpected|abnormal|junk|non-?deterministic|all.zeros?"},
     {"speed", R"(perf(?:or?m\w{2,5})?|speeds?|throughput|t/s|tok/s|tokens?/s\w{0,5}|tps|pp\d{0,4}|tg\d{0,3}|prefill)"},

@@ -11,7 +11,7 @@ Pattern told(Phrases phrases) {
                                  R"((?:related|similar|distinct|see also).{0,40}#\d.{0,400})",
                                  "(?:not|n't|no|whether|if it is|if this is) {the}regression",
                                  R"((?:not|n't) (?:done a \w{1,8} )?bisect\w{0,3})",
- "(?:\\bnever(?! happened| had)|n't know|not know|not sure (?:what|which)) .{0,100}",
+                                 "(?:\\bnever(?! happened| had)|n't know|not know|not sure (?:what|which)) .{0,100}",
                              });
 }
 
@@ -40,8 +40,9 @@ Pattern program_change() {
       "previous .{0,30}{release} {works}",
       "(?:{goes back}|reinstalling).{0,30}(?:{version}|{earlier version}).{0,80}(?:{works}|{mends})",
       R"({works}(?: {works})? (?:on|in|with|under|until|before|up to) (?:{version}|(?<=fine under |fine until )\d{4,5}))",
-      "{version} (?:release )?and (?:before|earlier|older) (?:never|work|are fine)",
+      "{version} (?:release )?and (?:before|earlier|older|under|below) (?:never|{works}|are fine)",
       "(?:since|after|past|as of) {version}",
+      R"(\A.{0,100}(?:from version \d{1,3}\.\d{1,3}|{release}.{0,40} {speed} {loss}))",
       R"((?:start\w{2,3}|appeared|broken?|introduced) (?:recently )?(?:with|from|at|in|by) (?:{version}|(?<=from )\d{4,5}))",
       "(?:between|compared (?:to|with|against)|slower than|worse than) {the}{version}",
       "from {version}.{0,60} to {version}",
@@ -69,7 +70,8 @@ std::string last_good_in(const Story& story) {
   static const Pattern kGood = any_phrase({
       "(?:{works} (?:on|in|with|until|up to) |last (?:known )?(?:good|working) {some words}|working: ){a "
       "word}\\K{release}",
-      "(?<!before |after |since |than ){release}(?=[ (,:-]{1,4}(?:was |is |it |everything )?(?:{works}|fast))",
+      "(?<!before |after |since |than ){release}(?=[ (,:-]{1,4}(?:was |is |it |everything |and under "
+      ")?(?:{works}|fast))",
   });
   const std::optional<PatternMatch> match = kGood.find(story.sentences);
   return match ? std::string((*match)[0]) : "";

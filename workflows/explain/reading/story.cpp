@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/core/strings.hpp"
 #include "base/text/lines.hpp"
 #include "base/text/pattern.hpp"
 
@@ -10,6 +11,14 @@ namespace {
 
 constexpr std::size_t kMostStoryBytes = 16'384;
 
+// In a bare log, what reads like prose is mostly the program's or its model's.
+bool is_a_persons_remark(std::string_view line) {
+  static const Pattern kFirstPerson(R"(\b(?:I|[Mm]y|[Ww]e)\b)");
+  static const Pattern kSubject(R"((?i)\b(?:vulkan|gpus?|drivers?|cpu|crash\w{0,3}|errors?)\b)");
+  static const Pattern kPlainComplaint(R"((?i)\b(?:gibberish|garbage|garbled|crashes|hangs|freezes)\b)");
+  return (kFirstPerson.occurs_in(line) && kSubject.occurs_in(line)) || kPlainComplaint.occurs_in(line);
+}
+
 bool is_log_or_code(std::string_view line) {
   static const Pattern kSign(
       R"(\A(?:\[?\d{2,4}[-:./]\d\d[-:./]|\d{1,2}\.\d\d\.\d{3}|\[(?:INFO|DEBUG|WARN|ERROR|TRACE|mvk|\d|[EWID] )|#\d|at \S|)"
@@ -17,9 +26,11 @@ bool is_log_or_code(std::string_view line) {
       R"(time=|thread '|(?:main|srv|slot|load|init|WARNING|warning|ERROR)[: ] |(?:let|var|fn|cmake|sudo) ))");
   // A system's or a container's log puts its own words in front, and these tools print whole sentences.
   static const Pattern kToolsLine(
-      R"(\btime=\d{4}|\w\[\d{1,7}\]: |\A(?:[\w-]{1,40} {1,40}\| |[*=]{3}|[\w ]{1,40}:\z|[A-Z_\d]{2,40}\(\w{1,20}=|)"
+      R"(\btime=\d{4}|\w\[\d{1,7}\]: |\A(?:[\w-]{1,40} {1,40}\| |[*=]{3}|[A-Z_\d]{2,40}\(\w{1,20}=|)"
       R"('DISPLAY'|error: XDG|Testing \d|Welcome to|Log start|Loading model|- (?:Press|Not using system)))");
-  return kSign.occurs_in(line) || kToolsLine.occurs_in(line);
+  static const Pattern kCaption(R"(\A[\w ]{1,40}:\z)");
+  return kSign.occurs_in(line) || kToolsLine.occurs_in(line) ||
+         (kCaption.occurs_in(line) && !is_a_persons_remark(line));
 }
 
 // A heading of an issue's form, in Markdown or in bold.
@@ -53,12 +64,12 @@ void add_sentences(std::string& sentences, std::string paragraph) {
   sentences.append(paragraph).push_back('\n');
 }
 
-// In a bare log, what reads like prose is mostly the program's or its model's.
-bool is_a_persons_remark(std::string_view line) {
-  static const Pattern kFirstPerson(R"(\b(?:I|[Mm]y|[Ww]e)\b)");
-  static const Pattern kSubject(R"((?i)\b(?:vulkan|gpus?|drivers?|cpu|crash\w{0,3}|errors?)\b)");
-  static const Pattern kPlainComplaint(R"((?i)\b(?:gibberish|garbage|garbled|crashes|hangs|freezes)\b)");
-  return (kFirstPerson.occurs_in(line) && kSubject.occurs_in(line)) || kPlainComplaint.occurs_in(line);
+// What a heading says of the author's findings stays with the sentence under it.
+std::string label_of(std::string_view heading) {
+  static const Pattern kFinding(
+      R"((?i)\b(?:(?:root |likely |probable )?cause|mechanism|diagnosis|workarounds?)\b(?!.{0,40}tried))");
+  const std::optional<PatternMatch> finding = kFinding.find(heading);
+  return finding ? concat((*finding)[0], ": ") : "";
 }
 
 }  // namespace
@@ -70,12 +81,14 @@ Story story_in(std::string_view text) {
   bool is_first = true;
   bool has_headings = false;
   bool is_expectation = false;
+  std::string label;
   while (!text.empty() && story.sentences.size() < kMostStoryBytes) {
     const std::string_view line = take_line(text);
     const bool is_title = std::exchange(is_first, false);
     if (is_heading(line)) {
       has_headings = true;
       is_expectation = kExpectation.occurs_in(line);
+      label = label_of(line);
       continue;
     }
     if (line.empty() || line.size() > kMostStoryBytes || is_expectation || is_form_text(line) || is_log_or_code(line)) {
@@ -86,7 +99,7 @@ Story story_in(std::string_view text) {
       story.title = plain;
       story.sentences = plain + "\n";
     } else if (!plain.empty() && (has_headings || !story.title.empty() || is_a_persons_remark(plain))) {
-      add_sentences(story.sentences, std::move(plain));
+      add_sentences(story.sentences, std::exchange(label, "") + plain);
     }
   }
   return story;

@@ -14,6 +14,7 @@ ErrorSign told(Symptom symptom, Phrases phrases) {
       R"((?:\bno|\bnot|n't|\bnever|\bwithout|\bavoids?|\bprevents?) (?:(?:seem|cause|get|see|rec\w{2,4}|report)s? |\w{1,12} or )?{the})"
       R"((?:crash|hang|freez|segfault|slow|garb|gibb|oom|out of|leak|nan|device.lo|tdr|gpu hang|gpu reset)\w{0,8})",
       R"(\b(?:probably|maybe) \w{1,20})",
+      "(?:something|what) is wrong",
   };
   return {any_phrase(phrases, asides), symptom};
 }
@@ -57,7 +58,7 @@ ErrorSign unused_gpu() {
           "(?:no|0|zero) (?:vulkan |usable |compatible |suitable )?{gpu} {a word}(?:found|detected|available)",
           R"({fails to} (?:\w{1,8}ly |load or )?{uses} {some words}(?:{gpu}|(?<!run on )vulkan|{gpu name}))",
           R"({fails to} (?:off)?load\w{0,3} {few words}(?:in|on)?to {few words}{gpu})",
-          "(?:{gpu}|vulkan|backend|{gpu name}) {some words}(?:not|no longer|isn't|never) (?:being |getting )?{used}",
+          "(?:{gpu}|vulkan|backend|{gpu name}) {some words}{fails to} (?:being |getting |be )?{used}",
           "(?<!ops |op |operations |operation )(?:falls?|falling|fell|defaults?) (?:back )?(?:on)?to {few words}cpu",
           "(?:only|still|always|just) (?:uses?|using|runs? on|running on) {the}cpu",
           "(?:uses?|using|runs? on|running on) (?:only {the}cpu|{the}cpu(?: only|,? not|,? instead| incorrectly))",
@@ -88,7 +89,7 @@ ErrorSign wrong_output() {
           "(?:accuracy|quality|precision) {loss}|{poor} (?:quality|accuracy)",
           "(?:high|bad|worse) (?:perplexity|ppl)",
           "{fails to} (?:decod|comput|calculat)\\w{1,3} (?:correctly|properly)",
-          "cpu results are correct",
+          "cpu results are correct|immediate EOS",
           "behaves (?:weird|strange)(?:ly)?",
           "(?:completely|totally|entirely|fully|all) (?:black|blank)",
           "black (?:screen|squares?|box(?:es)?|tiles?|bars?)",
@@ -149,7 +150,7 @@ std::vector<ErrorSign> stops() {
            {
                "crash(?:es|ed|ing)?|crushes|aborts?|panics?|asserts?|assertion|unhandled exception",
                "seg(?:ment(?:ation)?)? ?faults?|core.?dump(?:s|ed)?|SIG(?:SEGV|ABRT|BUS|FPE)",
-               "BSOD|blue screen|reboots",
+               "BSOD|blue screen|reboots|500 (?:internal server )?error",
                "(?:exit|quit|close|terminate|stop|die|end)s? (?:silently|immediately|suddenly|unexpectedly)",
                "(?:exit|quit|close|terminate|stop|die)s? with(?:out| no) {the}(?:error|warning|message|output)",
                R"((?:silent(?:ly)?|just|suddenly) (?:exit|quit|close|stop|die)\w{0,3}|exits on start\w{0,2})",
@@ -176,7 +177,7 @@ std::vector<ErrorSign> stops() {
 std::vector<ErrorSign> in_chinese() {
   return {
       {Pattern("不正确|不对|不一致|不一样|全为0|乱码|黑图|全黑|花屏"), kWrong},
-      {Pattern("(?:结果|输出|精度).{0,24}(?:错误|出错|不同|异常|差异|有误|有问题)"), kWrong},
+      {Pattern("(?:结果|输出|精度).{0,24}(?:错误|出错|不同|异常|差异|有误|有问题|混乱)"), kWrong},
       {Pattern("(?:内存|显存)泄(?:漏|露)"), kLeak},
       {Pattern("(?:内存|显存)不足|爆显存"), kOutOfMemory},
       {Pattern("崩溃|闪退|段错误"), kCrash},

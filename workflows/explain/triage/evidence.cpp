@@ -26,19 +26,20 @@ std::string whole_log(const Situation& situation) {
 std::string missing_evidence_step(const Situation& situation) {
   const std::string log = whole_log(situation);
   const bool is_only_told = situation.failure->witness == ShownFailure::Witness::kAuthor;
-  const bool shows_place =
-      holds(situation, Circumstance::kHasBacktrace) || holds(situation, Circumstance::kFailedAssertion);
+  const bool has_backtrace = holds(situation, Circumstance::kHasBacktrace);
   switch (situation.failure->error.symptom) {
     case Symptom::kCrash:
-      return shows_place ? ""
-                         : formatted("Get {}, which shows whether it dies in the driver.", place_of_crash(situation));
+      return has_backtrace || holds(situation, Circumstance::kFailedAssertion)
+                 ? ""
+                 : formatted("Get {}, which shows whether it dies in the driver.", place_of_crash(situation));
     case Symptom::kHang:
-      return shows_place
+      return has_backtrace
                  ? ""
                  : "While it hangs, see whether memory is full or the system's log shows a GPU reset, and take a "
                    "debugger's backtrace.";
     case Symptom::kLoadFailure:
-      return formatted("Get {}: the first error in it, before the load fails, gives the reason.", log);
+      return formatted("Look for the first error in {}: the line that tells of the failed load only follows from it.",
+                       log);
     case Symptom::kOutOfMemory:
       return is_only_told ? formatted("Get {}, and hold the sizes of its buffers against the GPU's free memory.", log)
                           : "";
@@ -69,6 +70,7 @@ std::string comparison_step(const Situation& situation, std::string_view runs) {
     case Symptom::kHang:
       return missing_evidence_step(situation);
     case Symptom::kUnclear:
+    case Symptom::kProgramError:
       return formatted("Compare {} between {}.", whole_log(situation), runs);
     case Symptom::kDeviceLost:
     case Symptom::kCompileError:

@@ -10,7 +10,6 @@ namespace vkvet {
 namespace {
 
 constexpr std::size_t kMostMentions = 100;
-constexpr std::size_t kMostQuotedBytes = 160;
 constexpr std::size_t kNearBytes = 24;
 
 // Whether the text has the path turned off somewhere, as in "-fa 0" or "without flash attention".
@@ -74,10 +73,17 @@ std::optional<std::size_t> place_of_blame(const Trial& trial, const Story& story
 
 // An option that vkvet knows nothing of. Some only name the model or the address, or say that the GPU is used.
 std::optional<BlamedPath> option_in_title(std::string_view title) {
-  static const Pattern kOption(R"((?i)\b(?:with|using|enabling|passing|adding) )"
-                               R"(((?!(?:-ngl|-m|-p|-hf|--model|--port|--host|--usevulkan)\b|--?(?:n-)?gpu|--?dev)--?[a-z][\w-]{1,40}))");
-  const std::optional<PatternMatch> option = kOption.find(title);
-  return option ? std::optional(BlamedPath{std::string((*option)[1]), concat("no ", (*option)[1])}) : std::nullopt;
+  static const Pattern kOption(
+      R"((?<![\w-])(?!(?:-ngl|-m|-p|-hf|--model|--port|--host|--usevulkan)\b|--?(?:n-)?gpu|--?dev))"
+      R"(--?[a-z][\w-]{1,40})");
+  static const Pattern kBefore(R"((?i)\b(?:with|using|enabling|passing|adding) \z)");
+  static const Pattern kAfter(R"((?i)\A (?:\S{1,12} )?(?:causes|breaks|crashes|makes|produces|leads to|results in)\b)");
+  for (const PatternMatch& option : kOption.find_all(title, kMostMentions)) {
+    if (kBefore.occurs_in(title.substr(0, option.start)) || kAfter.occurs_in(title.substr(option.end()))) {
+      return BlamedPath{std::string(option[0]), concat("without ", option[0])};
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -124,24 +130,6 @@ std::optional<BlamedPath> blamed_path(const Situation& situation) {
   }
   const Trial& first = *by_place.begin()->second;
   return BlamedPath{std::string(first.path), first.change};
-}
-
-std::optional<std::string> cure_told(const Story& story) {
-  static const Pattern kCure = any_phrase({
-      "(?:fixes|resolves|solves|avoids) (?:it|this|the (?:issue|problem|crash|error|hang))",
-      "(?:problem|issue|crash|error|it) goes away (?:if|when|with)",
-      "(?:the|a|my) (?:fix|solution|workaround) (?:is|was) to",
-      "confirm the (?:fix|workaround) .{0,40}works",
-      "work(?:ed)?.?around (?:it |this )?by",
-  });
-  static const Pattern kNoCure = any_phrase({"{fails to}|no|would|could|might|should|restart(?:ing)?|reboot(?:ing)?"});
-  for (const std::string_view sentence : split(story.sentences, '\n')) {
-    const bool is_statement = !sentence.ends_with('?') && !kNoCure.occurs_in(sentence);
-    if (sentence.size() <= kMostQuotedBytes && kCure.occurs_in(sentence) && is_statement) {
-      return std::string(sentence);
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace vkvet

@@ -24,7 +24,4 @@ struct BlamedPath {
 // The first path or option that the title or the error names, or without which the author says that it works.
 std::optional<BlamedPath> blamed_path(const Situation& situation);
 
-// The sentence in which the author tells what avoids the fault, if it is short enough to quote.
-std::optional<std::string> cure_told(const Story& story);
-
 }  // namespace vkvet

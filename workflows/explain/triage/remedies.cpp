@@ -13,9 +13,8 @@ constexpr std::size_t kMostChanges = 3;
 
 // The program's own, or else its engine's, or else the common one.
 const Remedy* find_remedy(const Situation& situation, Symptom symptom) {
-  const std::span<const Remedy> of_engine = situation.engine != nullptr
-                                                ? situation.engine->remedies
-                                                : std::span<const Remedy>();
+  const std::span<const Remedy> of_engine =
+      situation.engine != nullptr ? situation.engine->remedies : std::span<const Remedy>();
   for (const std::span<const Remedy> remedies :
        {std::span(situation.program->remedies), of_engine, common_remedies()}) {
     if (const auto remedy = std::ranges::find(remedies, symptom, &Remedy::symptom); remedy != remedies.end()) {

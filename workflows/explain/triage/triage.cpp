@@ -5,6 +5,7 @@
 
 #include "base/text/text.hpp"
 #include "engines/logs/common_advice.hpp"
+#include "workflows/explain/reading/findings.hpp"
 #include "workflows/explain/triage/evidence.hpp"
 #include "workflows/explain/triage/paths.hpp"
 #include "workflows/explain/triage/remedies.hpp"
@@ -92,6 +93,21 @@ NextStep narrowing_step(std::string_view runs, const std::string& for_now, const
   return {sentences(trials_step(situation), for_now)};
 }
 
+// Whoever has traced a fault is past collecting evidence, and vkvet cannot tell whether they are right.
+std::optional<Triage> by_own_diagnosis(const Situation& situation) {
+  const std::optional<std::string> diagnosis = diagnosis_told(situation.clues->input().story);
+  if (!diagnosis) {
+    return std::nullopt;
+  }
+  const std::optional<BlamedPath> path = blamed_path(situation);
+  return Triage{
+      formatted("What the report's author found: \"{}\"", *diagnosis),
+      {sentences(
+          "Test that finding: run the smallest command that shows the fault in the newest version, and again with "
+          "only that changed or patched.",
+          path ? formatted("Meanwhile avoid {} ({}{}).", path->path, path->change, on_which_gpu(situation)) : "")}};
+}
+
 std::optional<Triage> by_regression(const Situation& situation) {
   const std::optional<Regression>& regression = situation.clues->regression();
   if (!regression) {
@@ -123,7 +139,7 @@ std::optional<Triage> by_blamed_path(const Situation& situation) {
     return std::nullopt;
   }
   const std::string for_now =
-      formatted("Do without it for now ({}{}), and retest it in the newest version.", path->change, on_which_gpu(situation));
+      formatted("Avoid it for now ({}{}), and retest it in the newest version.", path->change, on_which_gpu(situation));
   const bool can_narrow = symptom != Symptom::kUnclear && symptom != Symptom::kLoadFailure;
   const std::string comparison = can_narrow ? comparison_step(situation, "runs with and without it") : "";
   return Triage{formatted("The code for {}, to which the report ties it.", path->path),
@@ -167,6 +183,7 @@ Triage triage(const Situation& situation) {
     return {.step = by_symptom(situation)};
   }
   std::optional<Triage> found = by_leads(overriding_leads(), situation);
+  found = found ? found : by_own_diagnosis(situation);
   found = found ? found : by_regression(situation);
   found = found ? found : by_blamed_path(situation);
   if (found) {
