@@ -48,6 +48,8 @@ struct ProgramAdvice {
   ProgramMarkers markers;
   std::string_view cpu_run;   // How to keep it off the GPU, if that is known.
   std::string_view full_log;  // How to make it log more, if that is known.
+  // A version so old that the fault has most likely changed since. The first group is its number.
+  std::optional<Pattern> old_version;
   OperationTest operation_test;
   std::vector<Remedy> remedies;
   std::vector<Trial> trials;
@@ -61,6 +63,7 @@ enum class Sequel {
   kLessWork,  // The remedy for a lost device.
   kLessMemory,
   kGpuChoice,
+  kTrials,  // The paths to turn off.
 };
 
 // What some symptoms most often mean in certain circumstances, and what to do then.

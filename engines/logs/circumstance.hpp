@@ -16,6 +16,7 @@ enum class Circumstance {
 
   // When it happens.
   kAtStart,
+  kWhileCreatingDevice,
   kWhileLoading,
   kOnFirstRun,
   kWithLongInput,
@@ -27,6 +28,7 @@ enum class Circumstance {
   kHasBacktrace,
   kCrashInDriver,
   kFailedAssertion,
+  kPageFault,            // Of the GPU.
   kPinnedMemoryWarning,  // It is the title's subject.
 
   // Where the program runs.

@@ -25,6 +25,11 @@ std::vector<Lead> make_overriding_leads() {
 std::vector<Lead> unused_gpu_leads() {
   return {
       {{kNoDevice},
+       {kOldGpu, kOnWindows},
+       "",
+       "See whether the last driver for this old GPU has Vulkan at all: Intel's before Skylake and AMD's before GCN "
+       "have none on Windows. Without it, use another GPU or the CPU."},
+      {{kNoDevice},
        {kVulkanListsGpu, kInContainer},
        "",
        "Run the program in that container with VK_LOADER_DEBUG=all, which shows whether a driver fails to load there "
@@ -75,6 +80,16 @@ std::vector<Lead> telling_leads() {
        {kWithSeveralThreads},
        "Several threads use the GPU at once, which Vulkan allows only if the program locks each queue and pool.",
        "Let one thread at a time call into the engine, behind a lock, or give each a process of its own."},
+      {{kCrash, kDeviceLost, kOutOfMemory, kLoadFailure},
+       {kWhileCreatingDevice},
+       "The driver fails to set up the device, before the program has given it any work.",
+       "Install the GPU maker's newest driver and restart the machine. If it stays, set "
+       "VK_LOADER_LAYERS_DISABLE=~implicit~ against overlays, and select another GPU if there is one."},
+      {{kDeviceLost},
+       {kPageFault},
+       "The GPU used an address that it may not, as a shader does that goes out of bounds. That is no timeout.",
+       "Retest in the newest version of the program.",
+       kTrials},
       {{kCrash},
        {kCrashInDriver},
        "It ends inside the driver's library. That can be the driver's fault, or an invalid call of the program's.",
@@ -173,16 +188,17 @@ ProgramAdvice make_developers_program() {
   return {.markers = {.name = Pattern(R"((?i)\b(?:MNN|executorch|iree|tvm|mlc|taichi|halide|kompute|vkfft|pytorch|)"
                                       R"(spir-?v|glsl|shaders?|kernels?(?! \d)|operators?|tensors?)\b|推理)")},
           .remedies = {{kWrong,
-                        "Compare each step's output with the CPU's to find the first operation that differs, in f32 "
-                        "as well as f16."},
+                        "Run it in f32 in place of f16, and on the CPU, in the newest version. If only the GPU is "
+                        "wrong, compare each step's output to find the first operation that differs."},
                        {kCrash, kValidate},
                        {kHang, kValidate}}};
 }
 
 ProgramAdvice make_users_program() {
-  constexpr std::string_view kNewDriver =
-      "Install the GPU maker's newest driver, and turn the GPU off in the program's settings while it still fails.";
-  return {.remedies = {{kWrong, kNewDriver}, {kCrash, kNewDriver}, {kHang, kNewDriver}}};
+  constexpr std::string_view kWithoutGpu =
+      "Turn the GPU off in the program's settings, which shows whether Vulkan has a part in it. If it has, try the "
+      "newest version of the program, and then of the GPU's driver.";
+  return {.remedies = {{kWrong, kWithoutGpu}, {kCrash, kWithoutGpu}, {kHang, kWithoutGpu}}};
 }
 
 }  // namespace

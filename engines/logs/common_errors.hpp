@@ -8,7 +8,7 @@ namespace vkvet {
 
 // The cause and the step for any engine's line that tells of an empty list of devices.
 inline constexpr std::string_view kNoDriver =
-    "The Vulkan loader found no driver that it can use. That is a fault of the installation, not of a GPU.";
+    "The Vulkan loader found no driver that it can use: none is installed, or the GPU is too old to have one.";
 inline constexpr std::string_view kInstallDriver =
     "Install the GPU maker's own driver (on Linux, Mesa's Vulkan drivers or NVIDIA's libnvidia-gl), and check that "
     "`vulkaninfo --summary` lists the GPU where the program runs.";

@@ -137,7 +137,7 @@ const LogFormat& ncnn_log_format() {
   static const LogFormat kFormat{
       .engine = "ncnn",
       .marker = Pattern(
-          R"((?i)ncnn|upscayl|video2x|waifu2x|chainner|real-?(?:esrgan|cugan|sr)|invalid gpu device|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
+          R"((?i)ncnn|ConvolutionDepthWise|upscayl|video2x|waifu2x|chainner|real-?(?:esrgan|cugan|sr)|invalid gpu device|vk(?:QueueSubmit|WaitForFences|AllocateMemory) failed -\d)"),
       .read_devices = read_devices,
       .errors = error_signs(),
       .programs = {any_tool(), upscalers(), own_network()}};

@@ -66,7 +66,7 @@ constexpr Sign kDeviceNames[]{
     {kRdna2, "*gfx103*|*navi2*|*navi 2*|*vangogh*|*rembrandt*|*raphael*|*mendocino*"},
     {kRdna1, "*gfx101*|*navi1*|*navi 1*|*bc-250*"},
     {kGcn,
-     "*polaris*|*vega*|*renoir*|*raven*|*cezanne*|*fiji*|*tonga*|*hawaii*|*bonaire*|*tahiti*|*pitcairn*|*oland*|"
+     "*gfx9*|*polaris*|*vega*|*renoir*|*raven*|*cezanne*|*fiji*|*tonga*|*hawaii*|*bonaire*|*tahiti*|*pitcairn*|*oland*|"
      "*verde*|*carrizo*|*stoney*|*kaveri*|*kabini*"},
     {kRdna4, "*rx 90*|*ai pro r9*"},
     {kRdna3,

@@ -84,6 +84,10 @@ TEST(Triage, TheCircumstancesChooseTheStep) {
            {"llama-cli crashes\nWARNING: lavapipe is not a conformant vulkan implementation", "Vulkan driver"},
            {"llama-cli gets slower over time", "memory and clocks"},
            {"llama-cli does not work", "--device none"},
+           {"llama-cli prints garbage\nversion: 4100 (abcdef1)", "Build 4100 is old"},
+           {"llama-cli prints garbage after a context shift", "--no-context-shift"},
+           {"llama-cli: regression with flash attention, which prints garbage", "or avoid that code (-fa off)"},
+           {"error loading model: vk::PhysicalDevice::createDevice: ErrorDeviceLost", "newest driver"},
        }) {
     EXPECT_THAT(answer(story + "\nRX 7600, Ubuntu").next.text, HasSubstr(step)) << story;
   }
@@ -129,6 +133,12 @@ TEST(Triage, ADeviceThatIsLostWhileLoadingHasMetNoWatchdog) {
   const Answer found = answer(banner(kRadv) + "error loading model: vk::Queue::submit: ErrorDeviceLost\n");
   EXPECT_EQ(found.cause->rule, "");
   EXPECT_THAT(found.next.text, HasSubstr("a lower -ngl"));
+}
+
+TEST(Triage, APageFaultIsNoTimeout) {
+  const Answer found = answer(banner(kRadv) + kLost + "amdgpu 0000:03:00.0: amdgpu: [gfxhub] page fault (src_id:0)\n");
+  EXPECT_THAT(found.cause->text, HasSubstr("no timeout"));
+  EXPECT_THAT(found.next.text, Not(HasSubstr("less work")));
 }
 
 TEST(Triage, APathIsBlamedOnlyWhileTheReportTiesTheFaultToIt) {
@@ -243,7 +253,7 @@ TEST(Triage, WhatUsedToWorkIsNotPutDownToAStandingQuirk) {
 TEST(Triage, ALackOfMemoryOrALostDeviceThatIsNewIsPutDownToTheChange) {
   for (const std::string& error : {kLost, std::string("allocateMemory: ErrorOutOfDeviceMemory\n")}) {
     const Answer found = answer("No problems in b7667.\n" + banner(kRadv) + error);
-    EXPECT_THAT(found.cause->text, HasSubstr("A change since"));
+    EXPECT_THAT(found.cause->text, HasSubstr("A change in the program"));
     EXPECT_THAT(found.next.text,
                 AllOf(HasSubstr("stay on b7667"), HasSubstr(error == kLost ? "-ub" : "memory in use")));
   }

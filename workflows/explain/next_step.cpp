@@ -126,11 +126,12 @@ NextStep next_step(const Situation& situation, const NextStep& general, const En
   if (failure == nullptr) {
     return step_without_failure(situation, ggml_env);
   }
-  // How to get a driver depends on where the program runs.
-  const bool is_enclosed = holds(situation, Circumstance::kInContainer) || holds(situation, Circumstance::kInWsl);
+  // How to get a driver depends on where the program runs, and an old GPU may have none.
+  const bool is_special = holds(situation, Circumstance::kInContainer) || holds(situation, Circumstance::kInWsl) ||
+                          (holds(situation, Circumstance::kOldGpu) && holds(situation, Circumstance::kOnWindows));
   // To update is no cure for what an update brought.
   const bool is_new = failure->error.symptom == Symptom::kProgramError && situation.clues->regression();
-  if ((failure->error.symptom == Symptom::kNoDevice && is_enclosed) || is_new) {
+  if ((failure->error.symptom == Symptom::kNoDevice && is_special) || is_new) {
     return general;
   }
   if (!failure->error.step.empty()) {

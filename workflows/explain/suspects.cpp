@@ -60,6 +60,9 @@ bool is_ruled_out(const Rule& rule, bool is_mentioned, Clues& clues) {
       (rule.kind == "device_lost" && clues.holds(Circumstance::kWhileLoading))) {
     return true;
   }
+  if (is_watchdog(rule) && (clues.holds(Circumstance::kPageFault) || clues.holds(Circumstance::kWhileCreatingDevice))) {
+    return true;
+  }
   const auto was_tried = [&](const std::string& setting) { return clues.has_word(setting); };
   return !is_mentioned && std::ranges::any_of(rule.settings, was_tried);
 }

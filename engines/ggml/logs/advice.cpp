@@ -31,8 +31,8 @@ std::vector<Remedy> ggml_remedies() {
       {kCompileError,
        "Try the newest version of the program, and the newest driver, whose compiler refused the shader."},
       {kSlow,
-       "Run it with GGML_VK_PERF_LOGGER=1, which shows the operations that take the time. See in the log which GPU it "
-       "uses, and whether all of the model fits that GPU's own memory."},
+       "Run it with GGML_VK_PERF_LOGGER=1, which shows the operations that take the time. See that all of the model is "
+       "in the memory of the GPU that you expect."},
       {kLeak,
        "Repeat the request that shows it in the newest version with GGML_VK_MEMORY_LOGGER=1, which shows whether it is "
        "ggml's "
@@ -61,7 +61,7 @@ std::vector<Lead> ggml_leads() {
        "The driver moves the model to the system's memory when another program needs the GPU's, or the GPU sleeps.",
        "Set GGML_VK_ENABLE_MEMORY_PRIORITY=1, keep other programs from filling the GPU's memory, and turn off the "
        "GPU's "
-       "power saving. A restart of the program brings the model back."},
+       "power saving (for AMD on Linux, amdgpu.runpm=0). A restart of the program brings the model back."},
       {{kSlow}, {kCpuIsBusy}, kOnCpu, kListSplits},
       {{kSlow}, {kSomeModelsOnly}, kOnCpu, kListSplits},
       {{kSlow, kWrong, kCrash, kHang, kUnclear},
@@ -92,7 +92,8 @@ std::vector<Trial> ggml_trials() {
   return {
       {.path = "several GPUs at once",
        .change = "one GPU alone, with GGML_VK_VISIBLE_DEVICES",
-       .words = Pattern(R"((?i)multi(?:ple|-\w{1,6})?.?gpus?|(?:dual|two|[2-8]).gpus?\b|tensor.split|single.gpu)"),
+       .words = Pattern(
+           R"((?i)multi(?:ple|-\w{1,6})?.?(?:amd |intel |nvidia )?gpus?|(?:dual|two|[2-8]).gpus?\b|tensor.split|single.gpu)"),
        .is_on_by_default = false},
       without_feature("coopmat2", "cooperative matrices 2", R"((?i)coopmat.?2|cooperative.matrix.?2|_cm2\b)"),
       without_feature("coopmat", "cooperative matrices", R"((?i)coopmat(?!.?2)|cooperative.matri(?!x.?2)|_cm1\b)"),

@@ -52,7 +52,7 @@ std::vector<ErrorSign> error_signs() {
       {Pattern("get sd version from file failed"), kProgramError,
        "The program does not recognise the model's file under that option. The GPU has no part in it.",
        "Check the path, and pass a model without its VAE and text encoder with --diffusion-model, not -m."},
-      {Pattern("does not support 16-bit storage"), kUnsupportedDevice,
+      {Pattern("does not support 16.bit storage"), kUnsupportedDevice,
        "ggml needs 16-bit storage, which this driver does not offer.",
        "Try the newest driver for this GPU. Without the feature, use another GPU or the CPU."},
       {Pattern("Vulkan 1.2 required"), kUnsupportedDevice, "ggml needs Vulkan 1.2, and the loader or driver is older.",
@@ -73,7 +73,7 @@ std::vector<ErrorSign> error_signs() {
        "ggml asked for more workgroups in one dispatch than the device allows (maxComputeWorkGroupCount). The fault is "
        "ggml's, not the driver's.",
        "Update llama.cpp or the program's ggml, which splits more such dispatches with each version. Until then, make "
-       "the input or the batch (-ub) smaller."},
+       "the input or the batch (in llama.cpp, -ub) smaller, or go back to a version that works."},
       // Without pinned memory ggml only warns, and goes on.
       {Pattern(
            R"(pinned memory.{0,200}(*SKIP)(*FAIL)|)"
@@ -106,7 +106,7 @@ const LogFormat& ggml_log_format() {
       .marker = Pattern(
           R"((?i)ggml|llama(?:[._]|cpp|file|sharp|-(?!\d))|\A(?![\s\S]{0,4000}\b(?:mlc|tvm|mnn|executorch|iree))[\s\S]{0,4000}\bllama\b|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
           R"(\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::|Vulkan\d buffer|)"
-          R"(gpt4all|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
+          R"(gpt4all|ramalama|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
       .read_devices = read_ggml_devices,
       .errors = error_signs(),
       .programs = ggml_programs(),

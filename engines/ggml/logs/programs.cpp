@@ -16,33 +16,38 @@ Trial flash_attention(const char* change) {
 
 Trial vision_model(const char* change) {
   return {
-      .path = "the vision model",
+      .path = "image input",
       .change = change,
       .words = Pattern(R"((?i)mmproj|mtmd|\bvision\b|\bclip\b|multi.?modal|llava|image (?:input|process|encod|decod))"),
       .is_on_by_default = false,
       .takes_memory = true};
 }
 
+// A path that is in use only if the report names it.
+Trial optional_path(std::string_view path, const char* change, std::string_view words) {
+  return {.path = path, .change = change, .words = Pattern(words), .is_on_by_default = false};
+}
+
 Trial quantised_cache(const char* change) {
-  return {.path = "a quantised KV cache",
-          .change = change,
-          .words = Pattern(R"((?i)(?:-ct[kv]|cache.type(?:-[kv])?|quantkv)[ ="]{1,3}(?!f16|0)\w|)"
-                           R"((?:quanti[sz]ed|q[458]_[01]|turbo\d) (?:[kv]{1,2}\b|cache)|\bkv.(?:cache.)?quant)"),
-          .is_on_by_default = false};
+  return optional_path("a quantised KV cache", change,
+                       R"((?i)(?:-ct[kv]|cache.type(?:-[kv])?|quantkv)[ ="]{1,3}(?!f16|0)\w|)"
+                       R"((?:quanti[sz]ed|q[458]_[01]|turbo\d) (?:[kv]{1,2}\b|cache)|\bkv.(?:cache.)?quant)");
 }
 
 Trial speculation(const char* change) {
-  return {.path = "speculative decoding",
-          .change = change,
-          .words = Pattern(R"((?i)--spec-|speculative|\bdraft\b| -md |nextn|(?<!-)\bMTP\b(?!-))"),
-          .is_on_by_default = false};
+  return optional_path("speculative decoding", change,
+                       R"((?i)--spec-|speculative|\bdraft\b| -md |nextn|(?<!-)\bMTP\b(?!-))");
+}
+
+Trial context_shift(const char* change) {
+  return optional_path("shifting the context", change, "(?i)context.shift|k.shift");
 }
 
 // An application that has ggml inside, and options of its own that vkvet does not know.
 ProgramAdvice any_application() {
   return {.markers = {.name = Pattern(
                           R"((?i)localai|llamasharp|\bjan\b(?! \d)|cortex\.|\bhandy\b|\bvibe\b|\bbuzz\b|gpt4all)")},
-          .remedies = {{kDeviceLost, kLessWork, {"a smaller batch", kOneNode}},
+          .remedies = {{kDeviceLost, kLessWork, {"a smaller model", "a shorter input", kOneNode}},
                        {kBufferTooLarge, kSmallerTensor, {"a smaller batch", "a shorter input"}},
                        {kOutOfMemory, kLessOnGpu, {"fewer layers", "a shorter input", "a smaller model"}}}};
 }
@@ -55,6 +60,9 @@ ProgramAdvice llama_cpp() {
                   .lines = Pattern(R"((?i)llama[._]|llm_load|\s-ngl\s|vk::(?:Queue|Device)::|ggml_vulkan: \d)")},
       .cpu_run = "--device none",
       .full_log = "-v",
+      // A build below 10,000. A shallow clone counts from 1, and ik_llama.cpp has numbers of its own.
+      .old_version = Pattern(
+          R"(\A(?![\s\S]{0,4000}(?:ik_llama|\bb1\d{4}\b))[\s\S]{0,4000}?(?:version: ?b?|build:? (?:= )?b?|llama-b)([1-9]\d{3})\b(?!\.\d))"),
       .operation_test = {"run `test-backend-ops -b Vulkan0` of the same build", "test-backend-ops"},
       .remedies = {{kNoDevice,
                     "Look for the GPU in `llama-cli --list-devices`. If it is missing, take the newest Vulkan build "
@@ -68,14 +76,16 @@ ProgramAdvice llama_cpp() {
                    {kLeak,
                     "Pass --cache-ram 0, since the server's prompt cache grows to 8 GiB by design. If memory still "
                     "grows with each request, log the allocations with GGML_VK_MEMORY_LOGGER=1."}},
-      .trials = {vision_model("--no-mmproj-offload"),
-                 speculation("no draft model or MTP"),
-                 {.path = "splitting tensors over GPUs",
-                  .change = "-sm layer",
-                  .words = Pattern(R"((?i)(?:-sm|split.mode)[ =]{1,20}(?:row|tensor|graph)|row.split|tensor.parallel)"),
-                  .is_on_by_default = false},
-                 quantised_cache("-ctk f16 -ctv f16"),
-                 flash_attention("-fa off")}};
+      .trials = {
+          vision_model("--no-mmproj-offload"), speculation("no draft model or MTP"),
+          optional_path("splitting tensors over GPUs", "-sm layer",
+                        R"((?i)(?:-sm|split.mode)[ =]{1,20}(?:row|tensor|graph)|row.split|tensor.parallel)"),
+          optional_path("a KV cache in the host's memory", "leave out -nkvo", R"((?i)no.kv.offload|-nkvo(?! 0))"),
+          optional_path("weights in the host's memory", "leave out -ot and --cpu-moe",
+                        R"((?i)cpu.moe|-n?cmoe\b|override.tensor| -ot )"),
+          optional_path("sampling on the GPU", "leave out --backend-sampling", R"((?i)(?<!draft.)backend.sampling)"),
+          context_shift("--no-context-shift, with a larger -c"), quantised_cache("-ctk f16 -ctv f16"),
+          flash_attention("-fa off")}};
 }
 
 ProgramAdvice ollama() {
@@ -101,16 +111,16 @@ ProgramAdvice ollama() {
 }
 
 ProgramAdvice koboldcpp() {
-  return {
-      .markers = {.form = Pattern(R"(\*\*Describe the Issue\*\*)"), .name = Pattern("(?i)kobold|kcpp")},
-      .cpu_run = "--usecpu",
-      .full_log = "--debugmode",
-      .remedies = {{kNoDevice, "Start the newest KoboldCpp with the GPU's number: --usevulkan 0 --gpulayers 99."},
-                   {kWrongGpu, "Name the GPUs by their numbers in `vulkaninfo --summary`, as in --usevulkan 0 1."},
-                   {kDeviceLost, kLessWork, {"a batch size of 128", kOneNode}},
-                   {kBufferTooLarge, kSmallerTensor, {"a lower batch size", "a lower --contextsize"}},
-                   {kOutOfMemory, kLessOnGpu, {"a lower --gpulayers", "a lower --contextsize", "a smaller model"}}},
-      .trials = {vision_model("--mmprojcpu"), quantised_cache("no --quantkv"), flash_attention("flash attention off")}};
+  return {.markers = {.form = Pattern(R"(\*\*Describe the Issue\*\*)"), .name = Pattern("(?i)kobold|kcpp")},
+          .cpu_run = "--usecpu",
+          .full_log = "--debugmode",
+          .remedies = {{kNoDevice, "Start the newest KoboldCpp with the GPU's number: --usevulkan 0 --gpulayers 99."},
+                       {kWrongGpu, "Name the GPUs by their numbers in `vulkaninfo --summary`, as in --usevulkan 0 1."},
+                       {kDeviceLost, kLessWork, {"a batch size of 128", kOneNode}},
+                       {kBufferTooLarge, kSmallerTensor, {"a lower batch size", "a lower --contextsize"}},
+                       {kOutOfMemory, kLessOnGpu, {"a lower --gpulayers", "a lower --contextsize", "a smaller model"}}},
+          .trials = {vision_model("--mmprojcpu"), context_shift("--noshift"), quantised_cache("no --quantkv"),
+                     flash_attention("flash attention off")}};
 }
 
 ProgramAdvice lm_studio() {
@@ -172,14 +182,10 @@ ProgramAdvice stable_diffusion_cpp() {
                    {kSlow,
                     "Keep it within the GPU's own memory, and use the faster paths",
                     {"--diffusion-fa", "--vae-conv-direct", "--diffusion-conv-direct", "a smaller quantisation"}}},
-      .trials = {{.path = "flash attention",
-                  .change = "no --fa or --diffusion-fa",
-                  .words = Pattern(R"((?i)--(?:diffusion-)?fa\b|flash attention)"),
-                  .is_on_by_default = false},
-                 {.path = "direct convolution",
-                  .change = "no conv-direct options",
-                  .words = Pattern("(?i)conv(?:2d)?[ -]direct"),
-                  .is_on_by_default = false}}};
+      .trials = {
+          optional_path("flash attention", "no --fa or --diffusion-fa", R"((?i)--(?:diffusion-)?fa\b|flash attention)"),
+          optional_path("direct convolution", "no conv-direct options", "(?i)conv(?:2d)?[ -]direct"),
+          optional_path("a LoRA", "another --lora-apply-mode, or no LoRA", R"((?i)<lora:|\bloras?\b(?![-_/\\]))")}};
 }
 
 }  // namespace

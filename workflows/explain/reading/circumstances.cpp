@@ -54,6 +54,7 @@ std::vector<Sign> comparisons() {
            {
                "(?:small(?:er)?|tiny|low(?:er)?) {a word}(?:model|image|resolution|size|input)s?.{0,40}{works}",
                "only {some words}(?:large|big|high)(?:r|ger|er)? (?:model|image|pic|resolution)s?",
+               R"(\d{5} ?[x×] ?\d{4,5})",
                R"(models? .{0,30}(?:larger|bigger|greater|more) than \d{1,3} ?gi?b?)",
            }),
       told(kSomeModelsOnly,
@@ -69,7 +70,7 @@ std::vector<Sign> comparisons() {
                R"((?:slower|worse) {some words}(?:than|compared to|vs\.?) {some words}cpu)",
                "cpu {some words}faster",
            }),
-      told(kModelIsEvicted, {R"(evict\w{0,3}|kicked out|(?:swapped|paged) out)"}),
+      told(kModelIsEvicted, {R"(evict\w{0,3}|kicked out|unloads? {the}model from {gpu memory}|(?:swapped|paged) out)"}),
       told(kCpuIsBusy,
            {
                "(?:100%|high|heavy) cpu|cpu {some words}(?:100%|maxed|pegged)",
@@ -88,6 +89,7 @@ std::vector<Sign> moments() {
                "even (?:with )?--(?:version|help)",
            }),
       shown(kAtStart, R"(--(?:version|help|list-devices)\n(?:load_backend.{0,300}\n){0,3}Segmentation)"),
+      shown(kWhileCreatingDevice, "createDevice: Error|vkCreateDevice (?:failed|returned)"),
       told(kWhileLoading,
            {
                "{during} {few words}(?<!heavy |high |under |full )load(?:ing)?(?! of| test)",
@@ -114,8 +116,9 @@ std::vector<Sign> moments() {
                "(?:fixed by|until) {a word}restart",
            }),
       told(kAtExit, {"{during} {a word}(?:exit(?:ing)?|shutdown|quit(?:ting)?|teardown|closing)(?! code| status)"}),
-      told(kWithSeveralThreads, {"multi-?threaded|thread.safe(?:ty)?",
-                                 "threads .{0,60}(?:concurrently|simultaneously|at once|in parallel)"}),
+      told(kWithSeveralThreads,
+           {"multi-?threaded|thread.safe(?:ty)?|(?:from|in) (?:multiple|different|several|two) threads",
+            "threads .{0,60}(?:concurrently|simultaneously|at once|in parallel)"}),
   };
 }
 
@@ -126,12 +129,14 @@ std::vector<Sign> traces() {
       "(?:libvulkan_(?:radeon|intel|nouveau|freedreno|broadcom|panfrost)|amdvlk(?:32|64)|nvoglv64|nvgpucomp64|igvk64|"
       R"(igc(?:-default)?64|libnvidia-(?:gl|egl|gpu)|libGLES_mali|libmali|vulkan\.adreno|libllvm-(?:glnext|qgl)))";
   return {
-      shown(kHasBacktrace, R"((?i)#0{0,2}[0-3] {1,3}(?:0x|pc )|faulting module|^P4: |stack backtrace:|\.dll! ?\w)"),
+      shown(kHasBacktrace,
+            R"((?i)#0{0,2}[0-3] {1,3}(?:0x|pc )|faulting module|^P4: |stack backtrace:|^runtime\.cgocall|\.dll! ?\w)"),
       shown(kCrashInDriver, concat("(?i)", top_frame, driver_library, "|^", driver_library, R"(\.dll!)")),
       shown(
           kFailedAssertion,
           R"(GGML_ASSERT|GGML_ABORT|Check failed: (?!\(__e)|\.(?:cpp|c|cc):\d{1,6}: fatal error|rust_begin_unwind|panicked at .{0,200}\n(?!.{0,80}wgpu))"),
       told(kFailedAssertion, {"(?:without|no) .{0,60}assert(?:s|ion)?(*SKIP)(*FAIL)|asserts?|assertion"}),
+      shown(kPageFault, R"(amdgpu.{0,60}page fault|GPUVM fault|Xid \(.{1,40}: (?:13|31),)"),
       shown(kSoftwareDeviceOnly, "lavapipe is not a conformant"),
       {kPinnedMemoryWarning, Pattern(R"(\A.{0,100}pinned memory)")},
   };

@@ -49,6 +49,13 @@ std::optional<LoggedError> symptom_shown_in(std::string_view text) {
   return errors.empty() ? std::nullopt : std::optional(errors.front());
 }
 
+// The title says more of a vague complaint than the word in `text` that shows it to be one.
+std::string quotation_of(const Story& story, std::string_view text, const PatternMatch& match) {
+  static const Pattern kFirstWord(R"(\S{1,40})");
+  const std::optional<PatternMatch> start = kFirstWord.find(story.title);
+  return start ? line_around(story.title, *start) : line_around(text, match);
+}
+
 std::optional<LoggedError> vague_complaint_in(const Story& story, std::string_view text) {
   static const Pattern kVague = any_phrase(
       {
@@ -66,14 +73,14 @@ std::optional<LoggedError> vague_complaint_in(const Story& story, std::string_vi
   for (const std::string_view sentence : split(story.sentences, '\n')) {
     const std::optional<PatternMatch> match = kVague.find(sentence);
     if (match && (sentence == story.title || !kField.occurs_in(sentence))) {
-      return LoggedError{kUnclear, line_around(sentence, *match)};
+      return LoggedError{kUnclear, quotation_of(story, sentence, *match)};
     }
   }
   const std::optional<PatternMatch> match = kErrorOrForm.find(text);
   if (!match) {
     return std::nullopt;
   }
-  return LoggedError{kUnclear, story.title.empty() ? line_around(text, *match) : story.title};
+  return LoggedError{kUnclear, quotation_of(story, text, *match)};
 }
 
 }  // namespace

@@ -30,10 +30,10 @@ std::optional<std::string> cure_told(const Story& story) {
       "(?:the|a|my) (?:fix|solution|workaround) (?:is|was) to",
       "confirm the (?:fix|workaround) .{0,40}works",
       "work(?:ed)?.?around (?:it |this )?by",
-      R"(workarounds?(?=: \S.{20}))",
+      R"((?:workarounds?|solution)(?=: \S.{20}))",
   });
   static const Pattern kNoCure = any_phrase({
-      "{fails to}|no|none|tried|would|could|might|should|restart(?:ing)?|reboot(?:ing)?",
+      "{fails to}|{goes back}|{earlier version}|no|none|tried|would|could|might|should|restart(?:ing)?|reboot(?:ing)?",
       R"((?:switching to|using|use|run(?:ning)? on) {the}\S{0,20}(?:avx2?|{cpu run}|{other backend}))",
   });
   return first_statement(story, kCure, kNoCure);

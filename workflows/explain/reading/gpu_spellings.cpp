@@ -50,7 +50,8 @@ std::vector<GpuSpelling> intel_products() {
       {words(R"(iris~plus(?:~(?:graphics )?(\d{3}))?)"), "Intel Iris Plus Graphics", kIntegrated},
       {words(R"((?|(?:intel~)?uhd~(?:graphics )?(p?\d{3})|uhd graphics|intel~uhd))"), "Intel UHD Graphics",
        kIntegrated},
-      {words(R"((?:hd graphics|intel~hd)~(p?\d{3,4}))"), "Intel HD Graphics", kIntegrated},
+      {words(R"((?|(?:hd graphics|intel~hd)~(p?\d{3,4})|(?<!radeon )hd~(4[046]00|[56][23]0)))"), "Intel HD Graphics",
+       kIntegrated},
   };
 }
 
@@ -131,6 +132,7 @@ std::vector<GpuSpelling> chip_spellings() {
            R"((?:ryzen|amd|r(?=\d ))~((?:\d (?:pro )?)?\d{4}(?:g|ge|gt|u|h|hs)|ai \d (?:pro )?\d{3}|z[12](?: extreme)?))"),
        "AMD Radeon Graphics of a Ryzen", kIntegrated},
       {words(R"(([5-8]\d{3}(?:hs|u|g))(?= apu))"), "AMD Radeon Graphics of a Ryzen", kIntegrated},
+      {words("amd~vega|vega~(?:i?gpu|graphics)"), "AMD Radeon Vega", ""},
       {words(R"(meteor~lake|ultra~(?:\d )?1\d5[hu])"), "Intel Graphics (MTL)", kIntegrated},
       {words(R"(arrow~lake|ultra~(?:\d )?2\d5h)"), "Intel Graphics (ARL)", kIntegrated},
       {words(R"(lunar~lake|ultra~(?:\d )?2\d\dv)"), "Intel Graphics (LNL)", kIntegrated},

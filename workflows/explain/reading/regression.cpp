@@ -30,7 +30,7 @@ Pattern program_change() {
   return told({
       R"(regress(?:ion|ed)|bisect\w{0,3}|commit that broke|(?:旧版|老版)\w{0,12})",
       "last (?:known )?(?:good|working)|first (?:bad|faulty|broken)",
-      "{fails to} (?:{uses}|work|run|load|apply)[^.\n]{0,40} any ?more",
+      "{fails to} (?:{uses}|work|run|load|apply)(?!able)[^.\n]{0,40} any ?more",
       "(?<!that )used to (?:work|run|be)|it used to(?=[).])|previously work(?:ed|ing)",
       "(?:worked|working|ran) {a word}(?:before|previously|yesterday|until)",
       "stopped working|until {version}.{0,30}{works}",
@@ -62,7 +62,7 @@ bool is_bisected(const Story& story) {
 // Whether the section of llama.cpp's form that asks for it names a build, a commit or a pull request.
 bool form_has_first_bad_commit(std::string_view text) {
   static const Pattern kFilled = any_phrase(
-      {R"(First Bad Commit\s{1,6}(?!#)(?:(?!\b(?:same|not|unknown|only|already|always|added|support)\b|n't).){0,100}?(?:\bb?\d{4,5}|{commit}))"});
+      {R"(First Bad Commit\s{1,6}(?!#)(?:(?!\b(?:same|not|unknown|only|already|always|added|support|tested|tried)\b|n't).){0,100}?(?:\bb?\d{4,5}|{commit}))"});
   return kFilled.occurs_in(text);
 }
 
@@ -70,6 +70,7 @@ std::string last_good_in(const Story& story) {
   static const Pattern kGood = any_phrase({
       "(?:{works} (?:on|in|with|until|up to) |last (?:known )?(?:good|working) {some words}|working: ){a "
       "word}\\K{release}",
+      "(?:updat|upgrad)\\w{1,3} {few words}from \\K{release}",
       "(?<!before |after |since |than ){release}(?=[ (,:-]{1,4}(?:was |is |it |everything |and under "
       ")?(?:{works}|fast))",
   });

@@ -40,8 +40,9 @@ bool is_heading(std::string_view line) {
 }
 
 bool is_form_text(std::string_view line) {
-  static const Pattern kForm(R"((?i)\A(?:[-*] \[[ x]\]|_No response_|If applicable, |A clear and concise|)"
-                             R"(Steps to reproduce the behavior|\W{0,4}Expected\b))");
+  static const Pattern kForm(
+      R"((?i)\A(?:[-*] \[[ x]\]|_No response_|If applicable, |A clear and concise|)"
+      R"(Please (?:post|provide|describe|include) |Steps to reproduce the behavior|\W{0,4}Expected\b))");
   return kForm.occurs_in(line);
 }
 
@@ -67,7 +68,7 @@ void add_sentences(std::string& sentences, std::string paragraph) {
 // What a heading says of the author's findings stays with the sentence under it.
 std::string label_of(std::string_view heading) {
   static const Pattern kFinding(
-      R"((?i)\b(?:(?:root |likely |probable )?cause|mechanism|diagnosis|workarounds?)\b(?!.{0,40}tried))");
+      R"((?i)\b(?:(?:root |likely |probable )?cause|mechanism|diagnosis|workarounds?|(?<!expected |like |desired )solution)\b(?!.{0,40}tried))");
   const std::optional<PatternMatch> finding = kFinding.find(heading);
   return finding ? concat((*finding)[0], ": ") : "";
 }
@@ -90,6 +91,9 @@ Story story_in(std::string_view text) {
       is_expectation = kExpectation.occurs_in(line);
       label = label_of(line);
       continue;
+    }
+    if (line.ends_with(':') && is_log_or_code(line)) {
+      label = label_of(line);
     }
     if (line.empty() || line.size() > kMostStoryBytes || is_expectation || is_form_text(line) || is_log_or_code(line)) {
       continue;

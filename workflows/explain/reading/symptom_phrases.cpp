@@ -28,7 +28,7 @@ ErrorSign misused_memory() {
           "{gpu memory} {few words}not (?:being |fully )?{used}",
           "(?:shared|system|host) (?:gpu )?{memory} {few words}{instead of} {the}(?:dedicated|vram|gpu|video)",
           "{memory} instead of vram",
-          "low vram mode|despite (?:enough|sufficient|plenty of) {gpu memory}",
+          "unloads? {the}model from {gpu memory}|low vram mode|despite (?:enough|sufficient|plenty of) {gpu memory}",
           R"(only (?:{uses}|reports?|allocates?) \W?[\d.]{1,5} ?gi?b)",
           "{fails to} (?:{uses}|read|fill) {few words}{gpu memory}",
       });
@@ -45,7 +45,7 @@ ErrorSign wrong_gpu() {
                   "{fails to} (?:select|choose|pick|switch|change) {few words}{gpu}",
                   "{fails to} {uses} {the}(?:second(?:ary)?|other|both|all) {gpu}",
                   "{fails to} {uses} {the}(?:(?:integrated|dedicated|discrete) gpu|[id]gpu) (?:when|if|with)",
-                  "{gpu} (?:selection|enumeration)",
+                  "{gpu} selection",
                   "{gpu} (?:id|index) (?:is )?(?:ignored|not respected|has no effect)",
                   "{fails to} (?:being )?(?:enumerated|selected) correctly",
               });
@@ -62,8 +62,9 @@ ErrorSign unused_gpu() {
           "(?<!ops |op |operations |operation )(?:falls?|falling|fell|defaults?) (?:back )?(?:on)?to {few words}cpu",
           "(?:only|still|always|just) (?:uses?|using|runs? on|running on) {the}cpu",
           "(?:uses?|using|runs? on|running on) (?:only {the}cpu|{the}cpu(?: only|,? not|,? instead| incorrectly))",
-          "computed by {the}cpu",
+          "computed by {the}cpu|only {the}cpu (?:is |gets |was )?(?:being )?used",
           "missing gpu",
+          "{gpu} enumeration",
           "gpu (?:detection|discovery|(?:is )?ignored|(?:is )?not supported)",
           "no gpu (?:usage|offload(?:ing)?|acceleration|support)",
           "gpu (?:usage|utili[sz]ation|load) {few words}(?:0|zero)",
@@ -89,7 +90,7 @@ ErrorSign wrong_output() {
           "(?:accuracy|quality|precision) {loss}|{poor} (?:quality|accuracy)",
           "(?:high|bad|worse) (?:perplexity|ppl)",
           "{fails to} (?:decod|comput|calculat)\\w{1,3} (?:correctly|properly)",
-          "cpu results are correct|immediate EOS",
+          "cpu results are correct|immediate EOS|0(?:\\.\\d)?% (?:draft )?acceptance",
           "behaves (?:weird|strange)(?:ly)?",
           "(?:completely|totally|entirely|fully|all) (?:black|blank)",
           "black (?:screen|squares?|box(?:es)?|tiles?|bars?)",
@@ -97,19 +98,22 @@ ErrorSign wrong_output() {
 }
 
 ErrorSign slowness() {
-  return told(kSlow, {
-                         "slow(?:er|s|ed|downs?|ly|ness)?|sluggish|underperform\\w{0,3}",
-                         "takes? (?:a lot of time|a (?:very )?long time|forever|too long|ages)",
-                         "{speed} {a word}{loss}",
-                         "{loss} (?:in|of) {some words}{speed}",
-                         "{speed} {some words}{a word}(?:{poor}|as {the}cpu)",
-                         "{poor} {few words}{speed}",
-                         R"(drop\w{0,4} (?:from|to) \W{0,2}[\d.]{1,7} ?(?:t/s|tok\w{0,3}|tps|it/s))",
-                         "no (?:speed-?up|speed gain|faster)|cpu is faster",
-                         "low gpu (?:usage|utili[sz]ation)|gpu (?:usage|utili[sz]ation) {some words}low",
-                         "(?:100%|high) cpu",
-                         "(?:ops?|operations?) {some words}{some words}{few words}fall(?:s|ing)? back to {the}cpu",
-                     });
+  return told(
+      kSlow,
+      {
+          "slow(?:er|s|ed|downs?|ly|ness)?|sluggish|underperform\\w{0,3}",
+          "takes? (?:a lot of time|a (?:very )?long time|forever|too long|ages)",
+          "{speed} {a word}{loss}",
+          R"((?:reduc|lower|hurt|degrad|halv|kill)\w{0,3} {few words}{speed}|{speed} difference|[\d.]{1,4}x faster than)",
+          "{loss} (?:in|of) {some words}{speed}",
+          "{speed} {some words}{a word}(?:{poor}|as {the}cpu)",
+          "{poor} {few words}{speed}",
+          R"(drop\w{0,4} (?:from|to) \W{0,2}[\d.]{1,7} ?(?:t/s|tok\w{0,3}|tps|it/s))",
+          "no (?:speed-?up|speed gain|faster)|cpu is faster",
+          "low gpu (?:usage|utili[sz]ation)|gpu (?:usage|utili[sz]ation) {some words}low",
+          "(?:100%|high) cpu",
+          "(?:ops?|operations?) {some words}{some words}{few words}fall(?:s|ing)? back to {the}cpu",
+      });
 }
 
 std::vector<ErrorSign> memory_trouble() {

@@ -53,6 +53,8 @@ std::vector<Device> read_system_reports(std::string_view text) {
       Pattern(
           R"((?:VGA compatible|3D|Display) controller(?: \[\w{4}\])?: (?:Advanced Micro Devices, Inc\. \[AMD/ATI\] )?)"
           R"((.{1,200}?)(?: \[([\da-f]{4}):([\da-f]{4})\]| \(rev |$))"),
+      // The name from pci.ids, which several products may share, wherever it is pasted.
+      Pattern(R"(\[AMD/ATI\]\s(\w[\w ]{1,30}\s\[Radeon[^\]]{1,120}\]))"),
   };
   for (const Pattern& format : kFormats) {
     if (std::vector<Device> devices = gpus_matching(format, text); !devices.empty()) {

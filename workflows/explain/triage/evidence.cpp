@@ -62,10 +62,6 @@ std::string comparison_step(const Situation& situation, std::string_view runs) {
                        profiler.empty() ? "" : concat(" (", profiler, ")"));
     case Symptom::kWrong:
       return operation_test_step(situation);
-    case Symptom::kNoDevice:
-    case Symptom::kWrongGpu:
-      return formatted("Run {} with VK_LOADER_DEBUG=all, which shows whether a driver fails to load or is never asked.",
-                       runs);
     case Symptom::kCrash:
     case Symptom::kHang:
       return missing_evidence_step(situation);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text/lines.hpp"
 #include "base/text/text.hpp"
 #include "engines/logs/common_advice.hpp"
 #include "workflows/explain/reading/findings.hpp"
@@ -27,6 +28,13 @@ bool calls_for_trials(Symptom symptom) {
   return std::ranges::count(kSymptoms, symptom) > 0;
 }
 
+std::optional<BlamedPath> path_at_fault(const Situation& situation) {
+  const Symptom symptom = symptom_of(situation);
+  const bool may_be_a_paths =
+      calls_for_trials(symptom) || symptom == Symptom::kLoadFailure || symptom == Symptom::kUnclear;
+  return may_be_a_paths ? blamed_path(situation) : std::nullopt;
+}
+
 // Empty if the report has such a run already.
 std::string cpu_run_step(const Situation& situation) {
   const std::string_view option = situation.program->cpu_run;
@@ -48,22 +56,33 @@ std::string sequel_of(const Lead& lead, const Situation& situation) {
       return remedy_for(situation, Symptom::kOutOfMemory);
     case Sequel::kGpuChoice:
       return remedy_for(situation, Symptom::kWrongGpu);
+    case Sequel::kTrials:
+      return trials_step(situation);
     case Sequel::kNothing:
       break;
   }
   return "";
 }
 
+// Empty unless the program is old, and the step does not call for a new one anyway.
+std::string update_step(std::string_view step, const Situation& situation) {
+  const std::optional<Pattern>& old_version = situation.program->old_version;
+  const std::optional<PatternMatch> old = old_version ? old_version->find(situation.clues->input().text) : std::nullopt;
+  return old && !contains(step, "newest version") ? formatted("Build {} is old: retest in the newest.", (*old)[1]) : "";
+}
+
 // The evidence comes before a cure that is only a guess, since the report may rule that out in words that we miss.
 NextStep evidence_then(const std::string& guess, const Situation& situation) {
   const std::string evidence = situation.failure->test.empty() ? missing_evidence_step(situation) : "";
+  const std::string update = update_step(guess, situation);
   if (!evidence.empty() && !guess.empty()) {
-    return {concat(evidence, " Meanwhile: ", guess)};
+    return {sentences(update, concat(evidence, " Meanwhile: ", guess))};
   }
   if (!calls_for_trials(symptom_of(situation))) {
-    return {sentences(evidence, guess)};
+    return {sentences(update, sentences(evidence, guess))};
   }
-  return evidence.empty() ? then_trials(guess, situation) : then_trials(evidence, situation, "Meanwhile,");
+  return evidence.empty() ? then_trials(sentences(update, guess), situation)
+                          : then_trials(sentences(update, evidence), situation, "Meanwhile,");
 }
 
 std::optional<Triage> by_leads(std::span<const Lead> leads, const Situation& situation) {
@@ -81,6 +100,9 @@ std::optional<Triage> by_leads(std::span<const Lead> leads, const Situation& sit
 // How to narrow down a fault that one of two runs has, and then what to use for now.
 NextStep narrowing_step(std::string_view runs, const std::string& for_now, const Situation& situation) {
   const Symptom symptom = symptom_of(situation);
+  if (symptom == Symptom::kNoDevice || symptom == Symptom::kWrongGpu) {
+    return {sentences(remedy_for(situation, symptom), for_now)};
+  }
   if (const std::string comparison = comparison_step(situation, runs); !comparison.empty()) {
     return {sentences(comparison, for_now)};
   }
@@ -99,7 +121,7 @@ std::optional<Triage> by_own_diagnosis(const Situation& situation) {
   if (!diagnosis) {
     return std::nullopt;
   }
-  const std::optional<BlamedPath> path = blamed_path(situation);
+  const std::optional<BlamedPath> path = path_at_fault(situation);
   return Triage{
       formatted("What the report's author found: \"{}\"", *diagnosis),
       {sentences(
@@ -119,22 +141,23 @@ std::optional<Triage> by_regression(const Situation& situation) {
         {"Report it to the driver's makers, with the last good and the first bad version, the system's log and the "
          "smallest command that shows it. Meanwhile stay on one that works, and retest each new one."}};
   }
-  const std::string cause = "A change since the version that the report says worked.";
-  const std::string good = regression->last_good.empty() ? "the version that works" : regression->last_good;
+  const std::optional<BlamedPath> path = path_at_fault(situation);
+  const std::string cause = formatted("A change in {}, since the report says that it once worked.",
+                                      path ? concat("the program's code for ", path->path) : "the program");
+  const std::string meanwhile =
+      concat("stay on ", regression->last_good.empty() ? "the version that works" : regression->last_good, " meanwhile",
+             path ? formatted(", or avoid that code ({}{}).", path->change, on_which_gpu(situation)) : ".");
   if (regression->is_bisected) {
-    const std::string for_now =
-        formatted("Tell the author of the first bad change what that shows, and stay on {} meanwhile.", good);
+    const std::string for_now = "Tell the author of the first bad change what that shows, and " + meanwhile;
     return Triage{cause, narrowing_step("the last good and the first bad version", for_now, situation)};
   }
-  const std::string for_now = formatted("Bisect to the first version that fails, and stay on {} meanwhile.", good);
+  const std::string for_now = "Bisect to the first version that fails, and " + meanwhile;
   return Triage{cause, narrowing_step("a good and a bad version", for_now, situation)};
 }
 
 std::optional<Triage> by_blamed_path(const Situation& situation) {
   const Symptom symptom = symptom_of(situation);
-  const bool may_be_a_paths =
-      calls_for_trials(symptom) || symptom == Symptom::kLoadFailure || symptom == Symptom::kUnclear;
-  const std::optional<BlamedPath> path = may_be_a_paths ? blamed_path(situation) : std::nullopt;
+  const std::optional<BlamedPath> path = path_at_fault(situation);
   if (!path) {
     return std::nullopt;
   }
@@ -154,10 +177,20 @@ std::optional<Triage> by_own_cure(const Situation& situation) {
   const Symptom symptom = symptom_of(situation);
   const std::string comparison =
       calls_for_trials(symptom) ? comparison_step(situation, "runs with and without its cure") : "";
-  return Triage{
-      .step = {sentences(
-          comparison,
-          formatted("Confirm the report's own cure in the newest version, and keep to it meanwhile: \"{}\"", *cure))}};
+  const std::string confirm =
+      formatted("Confirm the report's own cure in the newest version, and keep to it meanwhile: \"{}\"", *cure);
+  return Triage{.step = {sentences(confirm, comparison)}};
+}
+
+std::optional<Triage> by_what_the_report_settles(const Situation& situation) {
+  const std::optional<Regression>& regression = situation.clues->regression();
+  std::optional<Triage> found = by_leads(overriding_leads(), situation);
+  found = found ? found : by_own_diagnosis(situation);
+  if (!found && !path_at_fault(situation) && !(regression && regression->is_bisected)) {
+    found = by_own_cure(situation);
+  }
+  found = found ? found : by_regression(situation);
+  return found ? found : by_blamed_path(situation);
 }
 
 NextStep by_symptom(const Situation& situation) {
@@ -182,18 +215,12 @@ Triage triage(const Situation& situation) {
   if (!situation.failure->test.empty()) {
     return {.step = by_symptom(situation)};
   }
-  std::optional<Triage> found = by_leads(overriding_leads(), situation);
-  found = found ? found : by_own_diagnosis(situation);
-  found = found ? found : by_regression(situation);
-  found = found ? found : by_blamed_path(situation);
-  if (found) {
+  if (std::optional<Triage> found = by_what_the_report_settles(situation)) {
     found->outweighs_a_guess = true;
     return *found;
   }
-  found = by_own_cure(situation);
-  if (!found && situation.engine != nullptr) {
-    found = by_leads(situation.engine->leads, situation);
-  }
+  std::optional<Triage> found =
+      situation.engine != nullptr ? by_leads(situation.engine->leads, situation) : std::nullopt;
   found = found ? found : by_leads(common_leads(), situation);
   return found ? *found : Triage{.step = by_symptom(situation)};
 }
