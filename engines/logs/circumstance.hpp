@@ -12,6 +12,7 @@ enum class Circumstance {
   kSomeModelsOnly,
   kSlowerThanCpu,
   kCpuIsBusy,
+  kFailsInSmallSubmissions,
   kModelIsEvicted,  // From the GPU's memory.
 
   // When it happens.

@@ -20,7 +20,7 @@ std::vector<ErrorSign> make_signs() {
        kUnsupportedDevice, "The program asks for an extension or a feature that this driver does not have.",
        "Update the driver and the program. If it stays, the full output of `vulkaninfo` shows what is missing."},
       {Pattern(
-           R"(error while loading shared libraries|GLIBC(?:XX)?_[\d.]{1,9}' not found|0x[cC]0000135|)"
+           R"(error while loading shared libraries|GLIBC(?:XX)?_[\d.]{1,9}' not found|0x[cC]0000135|3221225781|-1073741515|)"
            R"(DLL\) initialization routine failed|(?i:Faulting module name: MSVCP140|(?:MSVCP|VCRUNTIME)140\w{0,3}\.dll was not found))"),
        kProgramError, "A library that the program needs is missing, too old or built for another system.",
        "Install that library (on Windows, the newest Visual C++ runtime), or take a build that is meant for this "
@@ -50,10 +50,11 @@ std::vector<ErrorSign> make_signs() {
                "ErrorOutOf(?:Device|Host)Memory|ERROR_OUT_OF_(?:DEVICE|HOST)_MEMORY|OutOf(?:Device|Host)MemoryError"),
        kOutOfMemory},
       {Pattern("std::bad_alloc"), kOutOfMemory},
-      {Pattern(R"([Ii]llegal (?:hardware )?instruction|SIGILL\b|0x[cC]000001[dD])"), kCrash,
+      {Pattern(R"([Ii]llegal (?:hardware )?instruction|SIGILL\b|0x[cC]000001[dD]|3221225501|-1073741795)"), kCrash,
        "The program was built for instructions that this CPU lacks. The GPU has no part in it.",
        "Use a portable build of the program, or build it on this machine."},
-      {Pattern("has overflowed its stack|runtime error: stack overflow|STATUS_STACK_OVERFLOW|0x[cC]00000[fF][dD]"),
+      {Pattern("has overflowed its stack|runtime error: stack "
+               "overflow|STATUS_STACK_OVERFLOW|0x[cC]00000[fF][dD]|3221225725|-1073741571"),
        kCrash, "A thread of the program ran out of stack, on the CPU.",
        "Take a release build, and give the thread a larger stack (in Rust, RUST_MIN_STACK=67108864). If it stays, a "
        "backtrace shows what recurses."},

@@ -40,14 +40,14 @@ std::vector<ErrorSign> error_signs() {
        "Something between the program and the driver cuts the list of GPUs short, most often an old version of AMD's "
        "switchable-graphics layer.",
        "Set DISABLE_LAYER_AMD_SWITCHABLE_GRAPHICS_1=1, or update the driver of each GPU."},
-      {Pattern("(?i)invalid gpu device|no vulkan device"), kNoDevice},
+      {Pattern("(?i)invalid gpu\\b|no vulkan device"), kNoDevice},
       {Pattern(R"(vkCreateComputePipelines failed -\d|compile spir-v module failed)"), kCompileError},
       {Pattern(R"(layer \w{1,60} not exists or registered|param is too old|_wfopen \S{1,300} failed)"), kProgramError,
        "The program cannot find or read its model. The GPU has no part in it.",
        "Check the model's name and folder, and that it was converted for this version of ncnn."},
       {Pattern(R"(vk\w{1,40} failed \(?-4\b|(?i:vk ?(?:Queue ?Submit|Wait ?For ?Fences) failed)(?! \(?-))"),
        kDeviceLost},
-      {Pattern(R"(vk\w{1,40} failed \(?-[12]\b|(?i:vkAllocateMemory failed))"), kOutOfMemory},
+      {Pattern(R"(vk\w{1,40} failed \(?-[12]\b|(?i:vkAllocateMemory ?(?:fail|error)))"), kOutOfMemory},
   };
 }
 

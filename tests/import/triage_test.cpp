@@ -84,6 +84,7 @@ TEST(Triage, TheCircumstancesChooseTheStep) {
            {"llama-cli crashes\nWARNING: lavapipe is not a conformant vulkan implementation", "Vulkan driver"},
            {"llama-cli gets slower over time", "memory and clocks"},
            {"llama-cli does not work", "--device none"},
+           {"llama-cli exited with code 3221225781", "Install that library"},
            {"llama-cli prints garbage\nversion: 4100 (abcdef1)", "Build 4100 is old"},
            {"llama-cli prints garbage after a context shift", "--no-context-shift"},
            {"llama-cli: regression with flash attention, which prints garbage", "or avoid that code (-fa off)"},
@@ -133,6 +134,14 @@ TEST(Triage, ADeviceThatIsLostWhileLoadingHasMetNoWatchdog) {
   const Answer found = answer(banner(kRadv) + "error loading model: vk::Queue::submit: ErrorDeviceLost\n");
   EXPECT_EQ(found.cause->rule, "");
   EXPECT_THAT(found.next.text, HasSubstr("a lower -ngl"));
+}
+
+TEST(Triage, ADeviceThatIsLostInSmallSubmissionsHasAShaderThatHangs) {
+  const std::string log = banner(kRadv) + kLost;
+  const Answer stays = answer("A reset\nWith GGML_VK_MAX_NODES_PER_SUBMIT=1 it stops at a concat.\n" + log);
+  EXPECT_THAT(stays.cause->text, HasSubstr("One shader hangs"));
+  const Answer goes = answer("A reset\nWith GGML_VK_MAX_NODES_PER_SUBMIT=1 it works.\n" + log);
+  EXPECT_THAT(goes.cause->text, HasSubstr("watchdog"));
 }
 
 TEST(Triage, APageFaultIsNoTimeout) {

@@ -1,6 +1,7 @@
 #include "workflows/explain/suspects.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace vkvet {
 namespace {
@@ -60,7 +61,10 @@ bool is_ruled_out(const Rule& rule, bool is_mentioned, Clues& clues) {
       (rule.kind == "device_lost" && clues.holds(Circumstance::kWhileLoading))) {
     return true;
   }
-  if (is_watchdog(rule) && (clues.holds(Circumstance::kPageFault) || clues.holds(Circumstance::kWhileCreatingDevice))) {
+  constexpr std::array kAgainstATimeout{Circumstance::kPageFault, Circumstance::kWhileCreatingDevice,
+                                        Circumstance::kFailsInSmallSubmissions};
+  if (is_watchdog(rule) &&
+      std::ranges::any_of(kAgainstATimeout, [&](Circumstance each) { return clues.holds(each); })) {
     return true;
   }
   const auto was_tried = [&](const std::string& setting) { return clues.has_word(setting); };

@@ -74,6 +74,11 @@ std::vector<Lead> ggml_leads() {
        "Time the prompt and the generation apart, with a Q4_0 model, and find the slowest operations with "
        "GGML_VK_PERF_LOGGER=1. Keep to the CPU for what it does faster."},
       {{kDeviceLost},
+       {kFailsInSmallSubmissions},
+       "One shader hangs or runs too long, since the report has it with one operation to a submission.",
+       "Run that operation alone on this GPU (test-backend-ops -o OPERATION; GGML_VK_SYNC_LOGGER=1 names it), and "
+       "report it with the kernel's log. Keep that part of the model off the GPU meanwhile."},
+      {{kDeviceLost},
        {kPhoneGpu},
        "A submission outlasted the watchdog, or the driver cannot run one of ggml's shaders: both are common on "
        "phones.",

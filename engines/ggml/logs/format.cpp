@@ -68,7 +68,8 @@ std::vector<ErrorSign> error_signs() {
        "Update the program, or change how it reads files (--load-mode, or in older versions --no-mmap). If that does "
        "not help, "
        "download the file again."},
-      {Pattern(R"(GGML_ASSERT\(wg0 <= [\w>.-]{1,60}maxComputeWorkGroupCount|maxComputeWorkGroupCount\[\d\]\) failed)"),
+      {Pattern(R"(GGML_ASSERT\(wg0 <= [\w>.-]{1,60}maxComputeWorkGroupCount|maxComputeWorkGroupCount\[\d\]\) failed|)"
+               R"(exceeds? `?maxComputeWorkGroupCount|maxComputeWorkGroupCount`? assert)"),
        kOverLimit,
        "ggml asked for more workgroups in one dispatch than the device allows (maxComputeWorkGroupCount). The fault is "
        "ggml's, not the driver's.",

@@ -70,6 +70,8 @@ std::vector<Sign> comparisons() {
                R"((?:slower|worse) {some words}(?:than|compared to|vs\.?) {some words}cpu)",
                "cpu {some words}faster",
            }),
+      told(kFailsInSmallSubmissions,
+           {"(?<=^|\n)(?!.{0,400}(?:{works}|{mends}|avoid|help)).{0,400}MAX_NODES_PER_SUBMIT=1"}),
       told(kModelIsEvicted, {R"(evict\w{0,3}|kicked out|unloads? {the}model from {gpu memory}|(?:swapped|paged) out)"}),
       told(kCpuIsBusy,
            {
@@ -134,7 +136,7 @@ std::vector<Sign> traces() {
       shown(kCrashInDriver, concat("(?i)", top_frame, driver_library, "|^", driver_library, R"(\.dll!)")),
       shown(
           kFailedAssertion,
-          R"(GGML_ASSERT|GGML_ABORT|Check failed: (?!\(__e)|\.(?:cpp|c|cc):\d{1,6}: fatal error|rust_begin_unwind|panicked at .{0,200}\n(?!.{0,80}wgpu))"),
+          R"(GGML_ASSERT|GGML_ABORT|pre-allocated tensor|Check failed: (?!\(__e)|\.(?:cpp|c|cc):\d{1,6}: fatal error|rust_begin_unwind|panicked at .{0,200}\n(?!.{0,80}wgpu))"),
       told(kFailedAssertion, {"(?:without|no) .{0,60}assert(?:s|ion)?(*SKIP)(*FAIL)|asserts?|assertion"}),
       shown(kPageFault, R"(amdgpu.{0,60}page fault|GPUVM fault|Xid \(.{1,40}: (?:13|31),)"),
       shown(kSoftwareDeviceOnly, "lavapipe is not a conformant"),

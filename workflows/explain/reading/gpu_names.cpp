@@ -108,7 +108,7 @@ std::vector<Device> gpus_without_product(std::string_view text) {
 // The clauses that say of something that it works.
 std::string praise_in(std::string_view sentences) {
   static const Pattern kClause(R"((?i)(?:(?!\b(?:but|however|while|whereas)\b)[^\n;]){1,400})");
-  static const Pattern kPraise = any_phrase({"{works}"});
+  static const Pattern kPraise = any_phrase({"{works}|unaffected"});
   static const Pattern kDoubt = any_phrase({"{fails to}|{fails}|{other backend}|cpu|before|version|if|when"});
   std::string praise;
   for (const PatternMatch& clause : kClause.find_all(sentences, sentences.size())) {

@@ -7,7 +7,7 @@ namespace {
 
 using enum Symptom;
 
-// Unless it is said of another backend, denied, or only guessed at.
+// Unless it is said of another backend, denied, only guessed at, or part of an option.
 ErrorSign told(Symptom symptom, Phrases phrases) {
   const Phrases asides{
       R"((?:^|, |\. )(?:the |with |on |using )?(?:cpu (?:backend|mode|only)|{other backend})\b(?:(?!vulkan).){0,100})",
@@ -15,6 +15,7 @@ ErrorSign told(Symptom symptom, Phrases phrases) {
       R"((?:crash|hang|freez|segfault|slow|garb|gibb|oom|out of|leak|nan|device.lo|tdr|gpu hang|gpu reset)\w{0,8})",
       R"(\b(?:probably|maybe) \w{1,20})",
       "(?:something|what) is wrong",
+      R"(--\w\S{1,200})",
   };
   return {any_phrase(phrases, asides), symptom};
 }

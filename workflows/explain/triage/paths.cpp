@@ -27,7 +27,8 @@ bool is_turned_off_in(std::string_view text, const Trial& trial) {
 
 const Pattern& makes_no_difference() {
   static const Pattern kPhrases = any_phrase({
-      "still|neither|regardless|persists?|same|even|also|despite",
+      "still|neither|regardless|persists?|same(?! argv| command| model| prompt| config| settings| "
+      "build)|even|also|despite",
       "with (?:or|and) without|on (?:or|and) off",
       "no (?:difference|effect|change)|{fails to} (?:help|fix|change|matter)",
   });
@@ -57,8 +58,11 @@ bool is_decisive(std::string_view sentence) {
 
 // Where in the story the author ties the fault to the path.
 std::optional<std::size_t> place_of_blame(const Trial& trial, const Story& story) {
+  // What a title has in brackets is mostly its set-up, or one of several guesses.
+  static const Pattern kOpenBracket(R"(\([^)]{0,100}\z)");
   if (const std::optional<PatternMatch> named = trial.words.find(story.title);
-      named && !is_turned_off_in(story.title, trial)) {
+      named && !is_turned_off_in(story.title, trial) &&
+      !kOpenBracket.occurs_in(std::string_view(story.title).substr(0, named->start))) {
     return named->start;
   }
   std::size_t place = 0;

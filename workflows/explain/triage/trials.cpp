@@ -33,6 +33,11 @@ bool may_have_feature(const ExplainedDevice& device, std::string_view feature) {
     return has_matrices &&
            (vendor_of(subject.device) == kNvidiaVendor || subject.capabilities.has("cooperativeMatrixWorkgroupScope"));
   }
+  if (feature == "int_dot") {
+    // Few GPUs of these generations accelerate it, and ggml uses it only where they do.
+    const std::vector<std::string_view> possible = possible_architectures(subject.device, subject.capabilities);
+    return possible.size() != 1 || !matches_any_glob("gcn|rdna1|pre-xe", possible.front());
+  }
   return feature != "coopmat" || has_matrices;
 }
 
