@@ -62,4 +62,14 @@ std::vector<PatternMatch> Pattern::find_all(std::string_view text, std::size_t m
   return matches;
 }
 
+std::string Pattern::removed_from(std::string_view text) const {
+  std::string rest;
+  std::size_t from = 0;
+  for (const PatternMatch& match : find_all(text, text.size())) {
+    rest += text.substr(from, match.start - from);
+    from = match.end();
+  }
+  return rest.append(text.substr(from));
+}
+
 }  // namespace vkvet

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,9 @@ class Pattern {
 
   // The first `most` matches that do not overlap.
   std::vector<PatternMatch> find_all(std::string_view text, std::size_t most) const;
+
+  // What is left of `text` without the matches.
+  std::string removed_from(std::string_view text) const;
 
   bool occurs_in(std::string_view text) const { return find(text).has_value(); }
 

@@ -22,13 +22,13 @@ std::vector<Lead> make_overriding_leads() {
   };
 }
 
-std::vector<Lead> unused_gpu_leads() {
+std::vector<Lead> missing_gpu_leads() {
   return {
-      {{kNoDevice},
-       {kOldGpu, kOnWindows},
-       "",
-       "See whether the last driver for this old GPU has Vulkan at all: Intel's before Skylake and AMD's before GCN "
-       "have none on Windows. Without it, use another GPU or the CPU."},
+      {{kNoDevice, kCrash, kLoadFailure, kUnclear},
+       {kOldGpu},
+       "The GPU is so old that its driver may have no Vulkan, or too early a version.",
+       "See whether `vulkaninfo --summary` shows Vulkan 1.2 with its last driver; on Windows, Intel's before Skylake "
+       "have none at all. If not, use another GPU or the CPU."},
       {{kNoDevice},
        {kVulkanListsGpu, kInContainer},
        "",
@@ -83,8 +83,8 @@ std::vector<Lead> telling_leads() {
       {{kCrash, kDeviceLost, kOutOfMemory, kLoadFailure},
        {kWhileCreatingDevice},
        "The driver fails to set up the device, before the program has given it any work.",
-       "Install the GPU maker's newest driver and restart the machine. If it stays, set "
-       "VK_LOADER_LAYERS_DISABLE=~implicit~ against overlays, and select another GPU if there is one."},
+       "See whether `vkcube` runs on that GPU. If not, remove its driver and install the GPU maker's own. If it does, "
+       "set VK_LOADER_LAYERS_DISABLE=~implicit~ against overlays."},
       {{kDeviceLost},
        {kPageFault},
        "The GPU used an address that it may not, as a shader does that goes out of bounds. That is no timeout.",
@@ -93,13 +93,13 @@ std::vector<Lead> telling_leads() {
       {{kCrash},
        {kCrashInDriver},
        "It ends inside the driver's library. That can be the driver's fault, or an invalid call of the program's.",
-       "Try another release of the driver, and a run with VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation, which shows "
-       "an invalid call. If there is none, report it to the driver's makers."},
+       "Try VK_LOADER_LAYERS_DISABLE=~implicit~ against overlays, and another release of the driver. If it stays, and "
+       "VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation shows no invalid call, report it to the driver's makers."},
       {{kCrash},
        {kFailedAssertion},
        "One of the program's own checks failed, which is more often its fault than the driver's.",
-       "Retest with the newest version. If it stays, take the options out one at a time and try another model, to see "
-       "what brings it on, and do without that meanwhile."},
+       "Retest with the newest version, and with a smaller batch or input, since many checks are limits on sizes.",
+       kTrials},
       {{kWrong, kCrash, kHang, kDeviceLost, kSlow, kLoadFailure},
        {kInWsl},
        "Under WSL, Vulkan goes through Mesa's layer over Direct3D 12 (dzn), which is incomplete.",
@@ -122,10 +122,6 @@ std::vector<Lead> guesses() {
        {kAtExit},
        "",
        "Try another version of the driver, and have the program free its device and instance before it exits."},
-      {{kCrash, kLoadFailure, kUnclear},
-       {kOldGpu},
-       "",
-       "Install the last driver for this old GPU, and see that `vulkaninfo --summary` shows Vulkan 1.2 or later."},
       {{kCrash, kHang, kLoadFailure, kUnclear, kDeviceLost}, {kLargerWorkOnly}, "", "", kLessMemory},
       {{kCrash, kUnclear},
        {kAtStart},
@@ -149,7 +145,7 @@ std::vector<Lead> guesses() {
 
 std::vector<Lead> make_common_leads() {
   std::vector<Lead> leads;
-  for (const std::vector<Lead>& group : {unused_gpu_leads(), telling_leads(), guesses()}) {
+  for (const std::vector<Lead>& group : {missing_gpu_leads(), telling_leads(), guesses()}) {
     leads.insert(leads.end(), group.begin(), group.end());
   }
   return leads;
@@ -195,10 +191,10 @@ ProgramAdvice make_developers_program() {
 }
 
 ProgramAdvice make_users_program() {
-  constexpr std::string_view kWithoutGpu =
-      "Turn the GPU off in the program's settings, which shows whether Vulkan has a part in it. If it has, try the "
-      "newest version of the program, and then of the GPU's driver.";
-  return {.remedies = {{kWrong, kWithoutGpu}, {kCrash, kWithoutGpu}, {kHang, kWithoutGpu}}};
+  constexpr std::string_view kOtherVersions =
+      "Try the newest version of the program, and then another version of the GPU's driver. Meanwhile turn the GPU off "
+      "in its settings.";
+  return {.remedies = {{kWrong, kOtherVersions}, {kCrash, kOtherVersions}, {kHang, kOtherVersions}}};
 }
 
 }  // namespace

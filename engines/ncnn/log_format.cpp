@@ -47,7 +47,7 @@ std::vector<ErrorSign> error_signs() {
        "Check the model's name and folder, and that it was converted for this version of ncnn."},
       {Pattern(R"(vk\w{1,40} failed \(?-4\b|(?i:vk ?(?:Queue ?Submit|Wait ?For ?Fences) failed)(?! \(?-))"),
        kDeviceLost},
-      {Pattern(R"(vk\w{1,40} failed \(?-[12]\b|(?i:vkAllocateMemory ?(?:fail|error)))"), kOutOfMemory},
+      {Pattern(R"(vk\w{1,40} failed \(?-[12]\b|(?i:vkAllocateMemory ?(?:fai|error)))"), kOutOfMemory},
   };
 }
 

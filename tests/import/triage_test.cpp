@@ -32,6 +32,8 @@ TEST(Triage, TheSymptomIsReadFromTheAuthorsWords) {
            {"Odd behaviour\n### Expected behavior\nA crash at worst.\n### What happened?\nIt is slow.", kSlow},
            {"Help\nWith ROCm it prints garbage.\nVulkan is sluggish.", kSlow},
            {"It is slow now\nSegmentation fault", kSlow},
+           {"It is slow\nAt first it said: error loading model: read error", kSlow},
+           {"Unusable\nIt runs with the CPU, but slow, and with Vulkan it freezes.", kHang},
            {"I cannot get a picture out of it", kUnclear},
        }) {
     EXPECT_EQ(symptom_of(concat(story, "\n", banner(kNvidia))), symptom) << story;
@@ -88,7 +90,7 @@ TEST(Triage, TheCircumstancesChooseTheStep) {
            {"llama-cli prints garbage\nversion: 4100 (abcdef1)", "Build 4100 is old"},
            {"llama-cli prints garbage after a context shift", "--no-context-shift"},
            {"llama-cli: regression with flash attention, which prints garbage", "or avoid that code (-fa off)"},
-           {"error loading model: vk::PhysicalDevice::createDevice: ErrorDeviceLost", "newest driver"},
+           {"error loading model: vk::PhysicalDevice::createDevice: ErrorDeviceLost", "vkcube"},
        }) {
     EXPECT_THAT(answer(story + "\nRX 7600, Ubuntu").next.text, HasSubstr(step)) << story;
   }
@@ -142,6 +144,13 @@ TEST(Triage, ADeviceThatIsLostInSmallSubmissionsHasAShaderThatHangs) {
   EXPECT_THAT(stays.cause->text, HasSubstr("One shader hangs"));
   const Answer goes = answer("A reset\nWith GGML_VK_MAX_NODES_PER_SUBMIT=1 it works.\n" + log);
   EXPECT_THAT(goes.cause->text, HasSubstr("watchdog"));
+}
+
+TEST(Triage, TheExamplesInAnIssuesFormAreNotTheAuthorsMachine) {
+  const Answer found =
+      answer("It crashes\n- System (e.g. Windows, macOS): Ubuntu\n- Device (e.g. RTX 4090): RX 7600\n");
+  EXPECT_THAT(found.description, AllOf(StartsWith("AMD Radeon RX 7600"), HasSubstr("linux")));
+  EXPECT_EQ(found.others, "");
 }
 
 TEST(Triage, APageFaultIsNoTimeout) {

@@ -69,6 +69,12 @@ std::optional<ShownFailure> leading_failure(const Input& input) {
   // A bare crash says less than its author can, and may be of another run than the one that the title is about.
   const bool is_bare_crash =
       errors.empty() || (errors.front().symptom == Symptom::kCrash && errors.front().cause.empty());
+  // A program that is slow has started, so an error that stops it is of an earlier attempt.
+  const std::optional<LoggedError> titled = symptom_told_in(input.story.title);
+  if (titled && titled->symptom == Symptom::kSlow && !errors.empty() &&
+      errors.front().symptom == Symptom::kProgramError) {
+    return ShownFailure{Witness::kAuthor, *titled};
+  }
   const std::optional<LoggedError> complaint = is_bare_crash ? complaint_in(input.story, input.text) : std::nullopt;
   if (complaint && (errors.empty() || outweighs_a_crash(*complaint, input.story))) {
     return ShownFailure{Witness::kAuthor, *complaint};

@@ -128,7 +128,7 @@ NextStep next_step(const Situation& situation, const NextStep& general, const En
   }
   // How to get a driver depends on where the program runs, and an old GPU may have none.
   const bool is_special = holds(situation, Circumstance::kInContainer) || holds(situation, Circumstance::kInWsl) ||
-                          (holds(situation, Circumstance::kOldGpu) && holds(situation, Circumstance::kOnWindows));
+                          holds(situation, Circumstance::kOldGpu);
   // To update is no cure for what an update brought.
   const bool is_new = failure->error.symptom == Symptom::kProgramError && situation.clues->regression();
   if ((failure->error.symptom == Symptom::kNoDevice && is_special) || is_new) {

@@ -75,6 +75,9 @@ std::vector<ErrorSign> error_signs() {
        "ggml's, not the driver's.",
        "Update llama.cpp or the program's ggml, which splits more such dispatches with each version. Until then, make "
        "the input or the batch (in llama.cpp, -ub) smaller, or go back to a version that works."},
+      {Pattern(R"(GGML_ASSERT\(nei0 \* nei1 <=)"), kOverLimit,
+       "This version of ggml limits the batch's tokens times the experts in use. The fault is not the driver's.",
+       "Update the program, or halve the batch (in llama.cpp, -ub) until it runs."},
       // Without pinned memory ggml only warns, and goes on.
       {Pattern(
            R"(pinned memory.{0,200}(*SKIP)(*FAIL)|)"
@@ -89,7 +92,7 @@ std::vector<ErrorSign> error_signs() {
        .is_one_allocation = true},
       {Pattern(R"((?:failed|unable) to allocate Vulkan\d{1,3} buffer(?: of size (\d{1,19}))?)"), kOutOfMemory},
       {Pattern(
-           R"(Assertion.{0,40}(?:isnan|isinf|probs|`found'|__sum > 0)|invalid probability vector|Unexpected empty grammar stack)"),
+           R"(Assertion.{0,40}(?:isnan|isinf|probs|`found'|__sum > 0)|invalid probability vector|Unexpected empty grammar stack|GGML_ASSERT\(id >= 0 && id < n_expert)"),
        kWrong},
       {Pattern(R"(ERROR: avg_err=[\d.]{1,12} in \w)"), kWrong},
       {Pattern(R"(GGML_ASSERT|ggml-vulkan\.cpp:\d{1,6}: (?:fatal error|\w{1,20} ))"), kCrash},
@@ -107,7 +110,7 @@ const LogFormat& ggml_log_format() {
       .marker = Pattern(
           R"((?i)ggml|llama(?:[._]|cpp|file|sharp|-(?!\d))|\A(?![\s\S]{0,4000}\b(?:mlc|tvm|mnn|executorch|iree))[\s\S]{0,4000}\bllama\b|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
           R"(\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::|Vulkan\d buffer|)"
-          R"(gpt4all|ramalama|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s)"),
+          R"(gpt4all|ramalama|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s|layers offloaded)"),
       .read_devices = read_ggml_devices,
       .errors = error_signs(),
       .programs = ggml_programs(),

@@ -68,7 +68,7 @@ std::vector<Sign> comparisons() {
       told(kSlowerThanCpu,
            {
                R"((?:slower|worse) {some words}(?:than|compared to|vs\.?) {some words}cpu)",
-               "cpu {some words}faster",
+               "cpu {some words}faster|slower .{0,60}than (?:with |on ){the}cpu",
            }),
       told(kFailsInSmallSubmissions,
            {"(?<=^|\n)(?!.{0,400}(?:{works}|{mends}|avoid|help)).{0,400}MAX_NODES_PER_SUBMIT=1"}),

@@ -7,11 +7,12 @@
 namespace vkvet {
 namespace {
 
-// The first sentence that has what is `sought` and nothing that is `unwanted`, and is no question.
+// The first sentence that has what is `sought` and nothing that is `unwanted`, and is neither a question nor a caption.
 std::optional<std::string> first_statement(const Story& story, const Pattern& sought, const Pattern& unwanted) {
   static const Pattern kQuotable(R"(\A.{0,160}(?= |\z))");
   for (const std::string_view sentence : split(story.sentences, '\n')) {
-    if (sought.occurs_in(sentence) && !unwanted.occurs_in(sentence) && !sentence.ends_with('?')) {
+    if (sought.occurs_in(sentence) && !unwanted.occurs_in(sentence) && !sentence.ends_with('?') &&
+        !sentence.ends_with(':')) {
       const std::optional<PatternMatch> quotable = kQuotable.find(sentence);
       if (quotable) {
         return concat((*quotable)[0], quotable->end() < sentence.size() ? " ..." : "");
@@ -28,6 +29,7 @@ std::optional<std::string> cure_told(const Story& story) {
       "(?:fixes|resolves|solves|avoids) (?:it|this|the (?:issue|problem|crash|error|hang))",
       "(?:problem|issue|crash|error|it) goes away (?:if|when|with)",
       "(?:the|a|my) (?:fix|solution|workaround) (?:is|was) to",
+      "(?:reducing|lowering|disabling|removing) .{1,80} (?:works|seems to work)",
       "confirm the (?:fix|workaround) .{0,40}works",
       "work(?:ed)?.?around (?:it |this )?by",
       R"((?:workarounds?|solution)(?=: \S.{20}))",

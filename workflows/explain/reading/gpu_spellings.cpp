@@ -144,6 +144,7 @@ std::vector<GpuSpelling> chip_spellings() {
       {words(R"(raptor~lake|rpl-[psu]|i[357]-13\d\d[up])"), "Intel Graphics (RPL)", kIntegrated},
       {words(R"(ice~lake(?!\.)|icl gt\d|i[357]-10\d\dg\d)"), "Intel Graphics (ICL)", kIntegrated},
       {words(R"((broadwell|skylake|kaby~lake|coffee~lake)(?!\.))"), "Intel HD Graphics of a", kIntegrated},
+      {words("intel~hd graphics"), "Intel HD Graphics", kIntegrated},
       {words(R"((jetson|tegra)(?:~(nano|orin|xavier|agx|tx[12]))?)"), "NVIDIA", kIntegrated},
       {words("rk3588s?|(?:orange~pi|rock)~5"), "Mali-G610", kIntegrated},
       {words(R"((rk3\d{3}|dimensity~\d{3,4}|kirin~\d{3,4}|mt[68]\d{3}|helio~[gp]\d\d))"), "Mali-GPU of a", kIntegrated},

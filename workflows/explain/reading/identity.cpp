@@ -33,7 +33,7 @@ std::vector<VersionSpelling> make_version_spellings() {
        Pattern(
            R"((?i)(?:driver|nvidia(?:-smi)?)[a-z*`:|="()\n -]{0,24}?v?([3-7]\d\d\.\d{2,3}(?:\.\d\d)?)(?!\d| ?MiB))")},
       // Windows writes NVIDIA's 581.29 as 32.0.15.8129.
-      {"nvidia", Pattern(R"(\b\d\d\.\d{1,2}\.1(\d\.\d\d)(\d\d)\b)")},
+      {"nvidia", Pattern(R"((?<![\d.])\d\d\.\d{1,2}\.1(\d\.\d\d)(\d\d)\b)")},
       {"amd|amdvlk", Pattern(R"((?<![\d.])(2\.0\.[1-4]\d\d)(?![\d.]\d|\d))")},
       {"qualcomm", Pattern(R"((?<![\d.])(512\.\d{3}(?:\.\d{1,3})?)\b)")},
       {"mali", Pattern(R"(\br(\d\d)p(\d)\b)")},

@@ -4,6 +4,7 @@
 
 #include "base/core/error.hpp"
 #include "base/text/lines.hpp"
+#include "base/text/pattern.hpp"
 #include "base/text/text.hpp"
 #include "db/import/report.hpp"
 #include "quirks/formats/rule_files.hpp"
@@ -21,7 +22,10 @@ constexpr std::size_t kMostNameBytes = 256;
 bool has_name(const LoggedDevice& device) { return !device.report.device.name.empty(); }
 
 // Returns whether the text says anything.
-bool add_text(Input& input, std::string_view text) {
+bool add_text(Input& input, std::string_view pasted) {
+  // An issue's form gives examples of GPUs and systems that its author does not have.
+  static const Pattern kFormsExample(R"(\(e\.g\.[^()\n]{1,100}\)(?=[*]{0,2}:))");
+  const std::string text = kFormsExample.removed_from(pasted);
   Log log = read_log(text);
   Story story = story_in(text);
   const bool complains = !log.errors.empty() || complaint_in(story, text);

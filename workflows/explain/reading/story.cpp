@@ -48,13 +48,7 @@ bool is_form_text(std::string_view line) {
 
 std::string without_markup(std::string_view line) {
   static const Pattern kMarkup(R"(!\[[^\]]{0,200}\]|\(?https?://[^\s)]{1,500}\)?|</?[a-z][^>]{0,500}>|\*\*|`|\A# )");
-  std::string plain;
-  std::size_t from = 0;
-  for (const PatternMatch& markup : kMarkup.find_all(line, line.size())) {
-    plain += line.substr(from, markup.start - from);
-    from = markup.end();
-  }
-  return std::string(trimmed(plain.append(line.substr(from))));
+  return std::string(trimmed(kMarkup.removed_from(line)));
 }
 
 void add_sentences(std::string& sentences, std::string paragraph) {

@@ -9,10 +9,13 @@ using enum Symptom;
 
 // Unless it is said of another backend, denied, only guessed at, or part of an option.
 ErrorSign told(Symptom symptom, Phrases phrases) {
+  constexpr std::string_view kDenied =
+      R"((?:\bno|\bnot|n't|\bnever|\bwithout|\bavoids?|\bprevents?) (?:(?:seem|cause|get|see|rec\w{2,4}|report)s? |\w{1,12} or )?{the})"
+      R"((?:crash|hang|freez|segfault|slow|garb|gibb|oom|out of|leak|nan|device.lo|tdr|gpu hang|gpu reset)\w{0,8})";
   const Phrases asides{
       R"((?:^|, |\. )(?:the |with |on |using )?(?:cpu (?:backend|mode|only)|{other backend})\b(?:(?!vulkan).){0,100})",
-      R"((?:\bno|\bnot|n't|\bnever|\bwithout|\bavoids?|\bprevents?) (?:(?:seem|cause|get|see|rec\w{2,4}|report)s? |\w{1,12} or )?{the})"
-      R"((?:crash|hang|freez|segfault|slow|garb|gibb|oom|out of|leak|nan|device.lo|tdr|gpu hang|gpu reset)\w{0,8})",
+      "(?:with|on) {the}cpu(?: only)?,? (?:but|though) (?:it is |it's |very )?slow",
+      kDenied,
       R"(\b(?:probably|maybe) \w{1,20})",
       "(?:something|what) is wrong",
       R"(--\w\S{1,200})",
@@ -28,7 +31,7 @@ ErrorSign misused_memory() {
           "{gpu memory} {few words}(?:incorrect(?:ly)?|wrong(?:ly)?|misreported|accounting|detection|reporting)",
           "{gpu memory} {few words}not (?:being |fully )?{used}",
           "(?:shared|system|host) (?:gpu )?{memory} {few words}{instead of} {the}(?:dedicated|vram|gpu|video)",
-          "{memory} instead of vram",
+          "{memory} instead of vram|system {memory} reserv(?:ed|ation)",
           "unloads? {the}model from {gpu memory}|low vram mode|despite (?:enough|sufficient|plenty of) {gpu memory}",
           R"(only (?:{uses}|reports?|allocates?) \W?[\d.]{1,5} ?gi?b)",
           "{fails to} (?:{uses}|read|fill) {few words}{gpu memory}",
@@ -80,7 +83,7 @@ ErrorSign wrong_output() {
           R"(g[ie][rb]{1,3}\w{0,3}(?:ish|ich|itch)|gibb?er\w{1,4})",
           R"(garbage(?! collect)|garbl\w{1,3}|non-?sens(?:e|ical)|incoheren(?:t|ce)|scrambled|word salad)",
           R"(art[ie]facts?|artifacting|glitches|NaNs?|hallucinat\w{1,4}|correctness|miscompil\w{1,6})",
-          R"((?-i:G{3,40})|[?!@]{4,40})",
+          R"((?-i:G{3,40})|[?!@]{4,40}|unused\d{1,3})",
           R"({wrong} (?:screen |model |inference |generated |\w{1,12} (?=detection))?{output})",
           "{output} {some words}{is} {few words}(?:{wrong}|not correct|not right|worse|zeros?)",
           "{output} (?:mismatch|corruption|degradation|differs?|diverges?|(?:do|does) ?n[o']t match)",
@@ -155,6 +158,7 @@ std::vector<ErrorSign> stops() {
            {
                "crash(?:es|ed|ing)?|crushes|aborts?|panics?|asserts?|assertion|unhandled exception",
                "seg(?:ment(?:ation)?)? ?faults?|core.?dump(?:s|ed)?|SIG(?:SEGV|ABRT|BUS|FPE)",
+               "connection (?:is |was |gets )?lost",
                "BSOD|blue screen|reboots|500 (?:internal server )?error",
                "(?:exit|quit|close|terminate|stop|die|end)s? (?:silently|immediately|suddenly|unexpectedly)",
                "(?:exit|quit|close|terminate|stop|die)s? with(?:out| no) {the}(?:error|warning|message|output)",
@@ -189,7 +193,9 @@ std::vector<ErrorSign> in_chinese() {
       {Pattern("卡死|卡住"), kHang},
       {Pattern("很慢|太慢|更慢|变慢|还慢|(?i:cpu)慢|速度慢|耗时"), kSlow},
       {Pattern("(?i)跑在cpu"), kNoDevice},
-      {Pattern("(?:无法|不能|没有)(?:使用|调用|识别|检测).{0,12}(?i:gpu|显卡|独显|vulkan)"), kNoDevice},
+      {Pattern("(?:无法|不能|没有)(?:使用|调用|识别|检测).{0,12}(?i:gpu|显卡|独显|vulkan)|(?i:gpu)(?:没有|未)被?(?:"
+               "使用|调用)"),
+       kNoDevice},
   };
 }
 

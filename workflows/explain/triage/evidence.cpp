@@ -29,7 +29,8 @@ std::string missing_evidence_step(const Situation& situation) {
   const bool has_backtrace = holds(situation, Circumstance::kHasBacktrace);
   switch (situation.failure->error.symptom) {
     case Symptom::kCrash:
-      return has_backtrace || holds(situation, Circumstance::kFailedAssertion)
+      return has_backtrace || holds(situation, Circumstance::kFailedAssertion) ||
+                     holds(situation, Circumstance::kCrashInDriver)
                  ? ""
                  : formatted("Get {}, which shows whether it dies in the driver.", place_of_crash(situation));
     case Symptom::kHang:

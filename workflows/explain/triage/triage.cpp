@@ -115,10 +115,11 @@ NextStep narrowing_step(std::string_view runs, const std::string& for_now, const
   return {sentences(trials_step(situation), for_now)};
 }
 
-// Whoever has traced a fault is past collecting evidence, and vkvet cannot tell whether they are right.
+// Whoever has traced a fault is past collecting evidence, and vkvet cannot tell whether they are right. Only the
+// driver's makers could test a finding about its inside.
 std::optional<Triage> by_own_diagnosis(const Situation& situation) {
   const std::optional<std::string> diagnosis = diagnosis_told(situation.clues->input().story);
-  if (!diagnosis) {
+  if (!diagnosis || holds(situation, Circumstance::kCrashInDriver)) {
     return std::nullopt;
   }
   const std::optional<BlamedPath> path = path_at_fault(situation);
