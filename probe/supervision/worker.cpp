@@ -208,7 +208,7 @@ Worker::Attempt Worker::attempt_job(const Job& job, const Result& planned) {
 
 void Worker::take_answer(Attempt& attempt, const Event& event) {
   Result& result = attempt.result;
-  const std::string log = take_log();
+  last_log_ = take_log();
   attempt.tunings.clear();
   compiles_ahead_ = event.compiles_ahead;
   if (event.result) {
@@ -220,7 +220,7 @@ void Worker::take_answer(Attempt& attempt, const Event& event) {
     result.detail = "vkvet's worker could not run it: " + event.message;
   }
   if (is_failure(result.outcome)) {
-    result.log += log;
+    result.log += last_log_;
   }
   if (!event.result || shortage_can_explain(result.outcome, attempt.compiling, device_.is_software())) {
     attempt.excuse(process_->shortage(result.size.bytes));
@@ -251,8 +251,10 @@ void Worker::void_if_compiling_ahead(Attempt& attempt) {
   const bool may_be_the_compiler =
       result.outcome == Outcome::kCrash || (result.outcome == Outcome::kTimeout && attempt.compiling);
   if (compiles_ahead_ && may_be_the_compiler) {
+    // The compiler's thread may have had its last words just before the previous job's answer.
+    const std::string detail = trimmed(result.log).empty() ? with_last_words(result.detail, last_log_) : result.detail;
     notes_[kCompileAheadNote] =
-        formatted("{} while shaders were compiled in the background: {}", to_string(result.outcome), result.detail);
+        formatted("{} while shaders were compiled in the background: {}", to_string(result.outcome), detail);
     attempt.is_void = true;
   }
 }

@@ -81,6 +81,7 @@ class Worker {
   std::optional<Process> process_;
   Seconds suspended_at_start_{0};  // time_suspended() when the process started.
   std::string last_result_;        // The id of the last result from this process.
+  std::string last_log_;           // What was printed during the last job that was answered.
   bool compiles_ahead_ = false;    // The process was compiling in the background when it last answered.
   std::map<std::string, std::string> notes_;
 };
