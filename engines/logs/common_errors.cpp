@@ -75,7 +75,7 @@ std::vector<ErrorSign> make_signs() {
        kCrash},
       // A shell's codes for an abort and a segmentation fault, and Windows' for a crash as numbers of 32 or 64 bits.
       {Pattern(
-           R"((?i)(?:exit (?:code|status)|exited with (?:code|status)|with code):? (?:13[49]|-107374\d{4}|322122\d{4}|1844674407\d{10})\b)"),
+           R"((?i)(?:exit (?:code|status)|exited with (?:code|status)|with code|wait_status)[:(]? ?(?:13[49]|-107374\d{4}|322122\d{4}|1844674407\d{10})\b)"),
        kCrash},
   };
 }

@@ -23,7 +23,7 @@ std::string symptom_request(const Situation& situation) {
   const std::optional<std::string>& os = situation.device->device().os;
   switch (error.symptom) {
     case Symptom::kUnclear:
-      return formatted("What exactly goes wrong, with the end of {}.", whole_log(situation));
+      return formatted("The end of {}, with any error in it.", whole_log(situation));
     case Symptom::kNoDevice:
     case Symptom::kWrongGpu:
       return formatted("The output of `vulkaninfo --summary` where it runs, and {}.", whole_log(situation));

@@ -108,9 +108,9 @@ const LogFormat& ggml_log_format() {
   static const LogFormat kFormat{
       .engine = "ggml",
       .marker = Pattern(
-          R"((?i)ggml|llama(?:[._]|cpp|file|sharp|-(?!\d))|\A(?![\s\S]{0,4000}\b(?:mlc|tvm|mnn|executorch|iree))[\s\S]{0,4000}\bllama\b|gguf|kobold|whisper|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
+          R"((?i)ggml|llama(?:[._]|cpp|file|sharp|-(?!\d))|\A(?![\s\S]{0,4000}\b(?:mlc|tvm|mnn|executorch|iree))[\s\S]{0,4000}(?:\bllama\b|whisper|transcri(?:be|pt))|gguf|kobold|whisper[._-]|stable-diffusion\.cpp|sd-(?:cli|server|master)|)"
           R"(\bsd\.(?:cpp|exe)|--vae-(?:on-cpu|tiling)|(?:Eval|Misc\.) bug:|lm ?studio|vk::(?:Queue|Device)::|Vulkan\d buffer|)"
-          R"(gpt4all|ramalama|localai|jan(?:\.ai| version)|lemonade|transcri(?:be|pt)|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s|layers offloaded)"),
+          R"(gpt4all|ramalama|localai|jan(?:\.ai| version)|lemonade|thewh1teagle|vibe::|### Name and Version|ollama|Vulkan [Rr]untime|\s-ngl\s|layers offloaded)"),
       .read_devices = read_ggml_devices,
       .errors = error_signs(),
       .programs = ggml_programs(),

@@ -44,6 +44,7 @@ std::vector<Sign> comparisons() {
                "(?:{fails}|same {a word})\\s?(?:on|with|in|for) both {the}(?:cpu|{other backend}) and {the}vulkan",
                "(?:{fails}|same {a word})\\s?(?:on|with|in|for) both {the}vulkan and {the}(?:cpu|{other backend})",
                "regardless of {the}backend|backends?: both",
+               "{cpu run}.{0,40}all (?:with|give|have|show) {the}same",
            }),
       told(kVulkanListsGpu,
            {

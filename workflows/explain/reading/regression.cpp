@@ -18,6 +18,7 @@ Pattern told(Phrases phrases) {
 Pattern driver_change() {
   return told({
       "{driver} regression",
+      R"({driver} (?:versions? )?(?:after|since|newer than) \d[\d.]{2,20})",
       "{goes back}[^.\n]{0,30}{driver}.{0,60}(?:{works}|{mends})",
       "(?:older|old|previous) {a word}{driver}.{0,40}(?:{works}|{mends})",
       "(?:after|since) (?:updat|upgrad|install)ing [^.,\n]{0,24}{driver}(?!.{0,80}{persists})",

@@ -94,7 +94,7 @@ ErrorSign wrong_output() {
           "(?:accuracy|quality|precision) {loss}|{poor} (?:quality|accuracy)",
           "(?:high|bad|worse) (?:perplexity|ppl)",
           "{fails to} (?:decod|comput|calculat)\\w{1,3} (?:correctly|properly)",
-          "cpu results are correct|immediate EOS|0(?:\\.\\d)?% (?:draft )?acceptance",
+          "corrupts|cpu results are correct|immediate EOS|0(?:\\.\\d)?% (?:draft )?acceptance",
           "behaves (?:weird|strange)(?:ly)?",
           "(?:completely|totally|entirely|fully|all) (?:black|blank)",
           "black (?:screen|squares?|box(?:es)?|tiles?|bars?)",
@@ -167,8 +167,9 @@ std::vector<ErrorSign> stops() {
       told(kHang,
            {
                "hangs?|hanging|hung|freez(?:es?|ing)|frozen?|deadlocks?|stall(?:s|ed|ing)?|wedge[sd]|locks? up",
-               "(?<!am |'m )stuck(?:s|ed)?|(?:it|is) block(?:s|ed)|unresponsive|stops responding",
-               "never (?:finish|return|complete|end|respond)e?s",
+               "(?<!am |'m )stuck(?:s|ed)?(?! in a (?:repetition )?loop| state)|(?:it|is) "
+               "block(?:s|ed)|unresponsive|stops responding",
+               "never (?:finish|return|complete|end|respond)e?s(?! to )",
                "(?:infinite|infinity|endless)(?:ly)? (?:load|wait)(?:ing)?",
                "(?:loads?|loading|waits?) (?:forever|indefinitely)",
            }),

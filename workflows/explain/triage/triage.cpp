@@ -40,7 +40,7 @@ std::string cpu_run_step(const Situation& situation) {
   const std::string_view option = situation.program->cpu_run;
   return holds(situation, Circumstance::kRightElsewhere)
              ? ""
-             : formatted("A run without the GPU{} shows whether Vulkan has a part in it.",
+             : formatted("Repeat the same steps without the GPU{}, which shows whether Vulkan has a part in it.",
                          option.empty() ? "" : concat(" (", option, ")"));
 }
 
@@ -198,10 +198,8 @@ NextStep by_symptom(const Situation& situation) {
   const Symptom symptom = symptom_of(situation);
   const std::string remedy = remedy_for(situation, symptom);
   if (remedy.empty() && symptom == Symptom::kUnclear) {
-    return {
-        sentences("Run it with default options and a small, common model or input, and then add your own back one at a "
-                  "time.",
-                  cpu_run_step(situation))};
+    return {sentences(cpu_run_step(situation),
+                      "Cut it down, in the newest version, to the smallest model, input and command that show it.")};
   }
   if (remedy.empty() && symptom == Symptom::kLoadFailure) {
     return {sentences(missing_evidence_step(situation), cpu_run_step(situation))};
