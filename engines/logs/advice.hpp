@@ -58,7 +58,6 @@ struct ProgramAdvice {
 // What follows a lead's own step.
 enum class Sequel {
   kNothing,
-  kCpuRun,    // A run on the CPU, unless the report has one.
   kRemedy,    // The remedy for the reported symptom.
   kLessWork,  // The remedy for a lost device.
   kLessMemory,

@@ -17,6 +17,9 @@ struct Situation {
   Clues* clues = nullptr;
 };
 
+// Needs `Situation::failure`.
+inline Symptom symptom_of(const Situation& situation) { return situation.failure->error.symptom; }
+
 // Whether the text or the device in question shows it.
 bool holds(const Situation& situation, Circumstance circumstance);
 

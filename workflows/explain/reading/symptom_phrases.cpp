@@ -167,8 +167,8 @@ std::vector<ErrorSign> stops() {
       told(kHang,
            {
                "hangs?|hanging|hung|freez(?:es?|ing)|frozen?|deadlocks?|stall(?:s|ed|ing)?|wedge[sd]|locks? up",
-               "(?<!am |'m )stuck(?:s|ed)?(?! in a (?:repetition )?loop| state)|(?:it|is) "
-               "block(?:s|ed)|unresponsive|stops responding",
+               "(?<!am |'m )stuck(?:s|ed)?(?! in a (?:repetition )?loop| state)",
+               "(?:it|is) block(?:s|ed)|unresponsive|stops responding",
                "never (?:finish|return|complete|end|respond)e?s(?! to )",
                "(?:infinite|infinity|endless)(?:ly)? (?:load|wait)(?:ing)?",
                "(?:loads?|loading|waits?) (?:forever|indefinitely)",

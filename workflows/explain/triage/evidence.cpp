@@ -27,7 +27,7 @@ std::string missing_evidence_step(const Situation& situation) {
   const std::string log = whole_log(situation);
   const bool is_only_told = situation.failure->witness == ShownFailure::Witness::kAuthor;
   const bool has_backtrace = holds(situation, Circumstance::kHasBacktrace);
-  switch (situation.failure->error.symptom) {
+  switch (symptom_of(situation)) {
     case Symptom::kCrash:
       return has_backtrace || holds(situation, Circumstance::kFailedAssertion) ||
                      holds(situation, Circumstance::kCrashInDriver)
@@ -57,7 +57,7 @@ std::string operation_test_step(const Situation& situation) {
 
 std::string comparison_step(const Situation& situation, std::string_view runs) {
   const std::string_view profiler = situation.engine != nullptr ? situation.engine->profiler : "";
-  switch (situation.failure->error.symptom) {
+  switch (symptom_of(situation)) {
     case Symptom::kSlow:
       return formatted("Profile {}{}, to see which operations differ.", runs,
                        profiler.empty() ? "" : concat(" (", profiler, ")"));

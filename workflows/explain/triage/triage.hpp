@@ -12,6 +12,9 @@ struct Triage {
   bool outweighs_a_guess = false;  // It says more than a rule that fits only the device and the kind of fault.
 };
 
+// With a space between them, unless one is empty.
+std::string sentences(std::string_view first, std::string_view second);
+
 // Needs `Situation::failure`.
 Triage triage(const Situation& situation);
 

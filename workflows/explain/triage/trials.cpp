@@ -1,6 +1,7 @@
 #include "workflows/explain/triage/trials.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <ranges>
 
@@ -45,7 +46,7 @@ bool may_have_feature(const ExplainedDevice& device, std::string_view feature) {
 std::vector<std::string> untried_changes(const Situation& situation) {
   enum class Rank { kFirstFeature, kInUse, kFeature, kOther };
   // A feature is there for speed, so doing without it seldom gains any.
-  const bool is_slow = situation.failure->error.symptom == Symptom::kSlow;
+  const bool is_slow = symptom_of(situation) == Symptom::kSlow;
   std::multimap<Rank, std::string> ranked;
   for (const Trial* trial : paths_of(situation)) {
     if (was_tried(*trial, situation)) {
@@ -79,11 +80,11 @@ std::string trials_text(std::string_view verb, std::span<const std::string> chan
 NextStep search_with_vkvet(const Situation& situation) {
   const Device& device = situation.device->device();
   if (!can_run_vkvet(device) || (!device.os && situation.engine != nullptr)) {
-    const bool is_wrong = situation.failure->error.symptom == Symptom::kWrong;
+    const bool is_wrong = symptom_of(situation) == Symptom::kWrong;
     return {is_wrong ? operation_test_step(situation) : ""};
   }
   const std::string_view vkvet_can = device.os ? "vkvet can " : "On Linux, vkvet can ";
-  switch (situation.failure->error.symptom) {
+  switch (symptom_of(situation)) {
     case Symptom::kWrong:
       return {concat(vkvet_can, "find the dispatch that goes wrong, and whose fault it is:"), "vkvet check -- PROGRAM"};
     case Symptom::kHang:
@@ -101,6 +102,12 @@ NextStep search_with_vkvet(const Situation& situation) {
 
 }  // namespace
 
+bool calls_for_trials(Symptom symptom) {
+  using enum Symptom;
+  constexpr std::array kSymptoms{kWrong, kCrash, kHang, kCompileError, kDeviceLost, kSlow};
+  return std::ranges::count(kSymptoms, symptom) > 0;
+}
+
 std::string trials_step(const Situation& situation) {
   const std::string trials = trials_text("Try", untried_changes(situation), kMostTrials, situation);
   return trials.empty() ? "Try another version of the driver, or another GPU, which shows whether this one is at fault."
@@ -113,9 +120,9 @@ NextStep then_trials(const std::string& first, const Situation& situation, std::
   const NextStep search = search_with_vkvet(situation);
   const std::size_t most = (first.empty() ? kMostTrials : kMostLaterTrials) - (search.command.empty() ? 0 : 1);
   const std::string trials = trials_text(first.empty() ? "Try" : concat(lead_in, " try"), changes, most, situation);
-  std::vector<std::string> sentences{first, trials, search.text};
-  std::erase(sentences, "");
-  return {sentences.empty() ? trials_step(situation) : join(sentences, " "), search.command};
+  std::vector<std::string> parts{first, trials, search.text};
+  std::erase(parts, "");
+  return {parts.empty() ? trials_step(situation) : join(parts, " "), search.command};
 }
 
 }  // namespace vkvet

@@ -6,6 +6,9 @@
 
 namespace vkvet {
 
+// Whether a path that is turned off may be the cure, or show where the fault is.
+bool calls_for_trials(Symptom symptom);
+
 // A sentence with the first few paths that the report has not tried.
 std::string trials_step(const Situation& situation);
 
