@@ -44,7 +44,7 @@ enum class Circumstance {
   kSeveralGpusInUse,  // The log lists several, and does not show that the program keeps to one.
   kIntegratedGpu,
   kPhoneGpu,
-  kOldGpu,  // Its maker's last driver for Windows may lack Vulkan 1.2.
+  kOldGpu,  // Its maker's last driver for Windows may lack Vulkan 1.2, and nothing shows that it has it.
   kNvidiaDriver,
   kAmdvlkDriver,
   kMoltenVkDriver,

@@ -40,7 +40,7 @@ std::vector<ErrorSign> error_signs() {
        "Something between the program and the driver cuts the list of GPUs short, most often an old version of AMD's "
        "switchable-graphics layer.",
        "Set DISABLE_LAYER_AMD_SWITCHABLE_GRAPHICS_1=1, or update the driver of each GPU."},
-      {Pattern("(?i)invalid gpu\\b|no vulkan device"), kNoDevice},
+      {Pattern("(?i)invalid gpu\\b|no vulkan device|make sure you have a Vulkan compatible GPU"), kNoDevice},
       {Pattern(R"(vkCreateComputePipelines failed -\d|compile spir-v module failed)"), kCompileError},
       {Pattern(R"(layer \w{1,60} not exists or registered|param is too old|_wfopen \S{1,300} failed)"), kProgramError,
        "The program cannot find or read its model. The GPU has no part in it.",

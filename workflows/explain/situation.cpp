@@ -23,6 +23,11 @@ bool is_old(const Device& device) {
   return kOldName.occurs_in(plain_name(device.name));
 }
 
+bool is_listed_by_vulkan(const Situation& situation) {
+  return (situation.device->format != kDescribedFormat && situation.device->device().type != "cpu") ||
+         situation.clues->holds(Circumstance::kVulkanListsGpu);
+}
+
 bool names_several_gpus(const Situation& situation) { return !situation.other_gpus.empty(); }
 
 // A program that has been told which GPU to take leaves the others alone, and a title may single one out.
@@ -40,8 +45,7 @@ bool holds(const Situation& situation, Circumstance circumstance) {
   const Device& device = situation.device->device();
   switch (circumstance) {
     case kVulkanListsGpu:
-      return (situation.device->format != kDescribedFormat && device.type != "cpu") ||
-             situation.clues->holds(circumstance);
+      return is_listed_by_vulkan(situation);
     case kOnWindows:
       return device.os == "windows";
     case kSeveralGpus:
@@ -53,7 +57,7 @@ bool holds(const Situation& situation, Circumstance circumstance) {
     case kPhoneGpu:
       return is_of_a_phone(device);
     case kOldGpu:
-      return is_old(device);
+      return is_old(device) && device.os != "linux" && !is_listed_by_vulkan(situation);
     case kNvidiaDriver:
       return driver_name(device) == "nvidia";
     case kAmdvlkDriver:

@@ -119,6 +119,14 @@ std::string praise_in(std::string_view sentences) {
   return praise;
 }
 
+// The words that name a GPU which the author no longer has.
+std::string_view replaced_in(std::string_view sentences) {
+  static const Pattern kReplaced =
+      any_phrase({R"((?:upgrad|replac|swapp?)\w{0,3} (?:from )?my \K.{3,30}?(?= (?:to|with|for) ))"});
+  const std::optional<PatternMatch> replaced = kReplaced.find(sentences);
+  return replaced ? (*replaced)[0] : "";
+}
+
 // The title, and what follows a heading or a label that asks for the hardware.
 std::string hardware_in(const Story& story, std::string_view text) {
   static const Pattern kField(
@@ -144,21 +152,23 @@ std::vector<Device> gpus_of_report(const Story& story, std::string_view text) {
   if (devices.empty()) {
     devices = gpus_spelled(kNumbers, story.sentences);
   }
-  const std::vector<Device> praised = products_named_in(praise_in(story.sentences));
-  const auto is_praised = [&](const Device& device) {
-    return std::ranges::any_of(praised, [&](const Device& other) { return device.name.starts_with(other.name); });
+  const std::string_view replaced = replaced_in(story.sentences);
+  std::vector<Device> cleared = products_named_in(concat(praise_in(story.sentences), replaced));
+  std::ranges::move(gpus_spelled(kNumbers, replaced), std::back_inserter(cleared));
+  const auto is_cleared = [&](const Device& device) {
+    return std::ranges::any_of(cleared, [&](const Device& other) { return device.name.starts_with(other.name); });
   };
   // A laptop's second GPU is often named only by its vendor, or as the integrated one.
   const bool has_discrete = std::ranges::any_of(
-      devices, [&](const Device& device) { return device.type == "discrete" && !is_praised(device); });
+      devices, [&](const Device& device) { return device.type == "discrete" && !is_cleared(device); });
   for (Device& device : has_discrete ? gpus_by_vendor(hardware) : gpus_without_product(text)) {
     const auto has_its_vendor = [&](const Device& known) { return vendor_of(known) == vendor_of(device); };
     if (std::ranges::none_of(devices, has_its_vendor)) {
       devices.push_back(std::move(device));
     }
   }
-  if (!std::ranges::all_of(devices, is_praised)) {
-    std::erase_if(devices, is_praised);
+  if (!std::ranges::all_of(devices, is_cleared)) {
+    std::erase_if(devices, is_cleared);
   }
   return devices;
 }

@@ -67,7 +67,7 @@ ErrorSign unused_gpu() {
           "(?:only|still|always|just) (?:uses?|using|runs? on|running on) {the}cpu",
           "(?:uses?|using|runs? on|running on) (?:only {the}cpu|{the}cpu(?: only|,? not|,? instead| incorrectly))",
           "computed by {the}cpu|only {the}cpu (?:is |gets |was )?(?:being )?used",
-          "missing gpu",
+          "missing gpu|no layers (?:are |get |were )?offloaded",
           "{gpu} enumeration",
           "gpu (?:detection|discovery|(?:is )?ignored|(?:is )?not supported)",
           "no gpu (?:usage|offload(?:ing)?|acceleration|support)",

@@ -63,7 +63,7 @@ std::optional<Triage> by_regression(const Situation& situation) {
          "smallest command that shows it. Meanwhile stay on one that works, and retest each new one."}};
   }
   const std::optional<BlamedPath> path = path_at_fault(situation);
-  const std::string cause = formatted("A change in {}, since the report says that it once worked.",
+  const std::string cause = formatted("A change in {}, since the report tells of a regression.",
                                       path ? concat("the program's code for ", path->path) : "the program");
   const std::string meanwhile =
       concat("stay on ", regression->last_good.empty() ? "the version that works" : regression->last_good, " meanwhile",
