@@ -30,6 +30,11 @@ struct Trial {
   std::string_view feature;   // The name from kFeatures that it needs, if any.
 };
 
+// A path that is in use only if the report names it.
+inline Trial optional_path(std::string_view path, const char* change, std::string_view words) {
+  return {.path = path, .change = change, .words = Pattern(words), .is_on_by_default = false};
+}
+
 // A way to find the operation that gives a wrong result.
 struct OperationTest {
   std::string_view step;  // Empty if the program has none.

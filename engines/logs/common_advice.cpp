@@ -1,5 +1,7 @@
 #include "engines/logs/common_advice.hpp"
 
+#include "base/core/flattened.hpp"
+
 namespace vkvet {
 namespace {
 
@@ -33,8 +35,8 @@ std::vector<Lead> missing_gpu_leads() {
        {kVulkanListsGpu, kInContainer},
        "",
        "Run the program in that container with VK_LOADER_DEBUG=all, which shows whether a driver fails to load there "
-       "or "
-       "is never asked. See with `ldd` that its own Vulkan library is there and loads, and that it may open /dev/dri."},
+       "or is never asked. See with `ldd` that its own Vulkan library is there and loads, and that it may open "
+       "/dev/dri."},
       {{kNoDevice}, {kSeveralGpus, kVulkanListsGpu}, "", "", kGpuChoice},
       {{kNoDevice},
        {kInWsl},
@@ -57,8 +59,7 @@ std::vector<Lead> missing_gpu_leads() {
        {kInVirtualMachine},
        "",
        "Run `vulkaninfo --summary` in the virtual machine, which needs the GPU passed in and the whole driver, not "
-       "only "
-       "its compute part. If it lists the GPU:",
+       "only its compute part. If it lists the GPU:",
        kRemedy},
       {{kNoDevice},
        {kSeveralGpus, kOnWindows},
@@ -143,14 +144,6 @@ std::vector<Lead> guesses() {
   };
 }
 
-std::vector<Lead> make_common_leads() {
-  std::vector<Lead> leads;
-  for (const std::vector<Lead>& group : {missing_gpu_leads(), telling_leads(), guesses()}) {
-    leads.insert(leads.end(), group.begin(), group.end());
-  }
-  return leads;
-}
-
 std::vector<Remedy> make_common_remedies() {
   constexpr std::string_view kSmaller =
       "Make the model or the input smaller, and close other programs that use the GPU.";
@@ -168,8 +161,7 @@ std::vector<Remedy> make_common_remedies() {
        "operations and copies."},
       {kLeak,
        "Repeat the work that shows it in the newest version, and note the memory of the process and of the GPU after "
-       "each. "
-       "Then do so without the GPU, which shows whether Vulkan has a part in it."},
+       "each. Then do so without the GPU, which shows whether Vulkan has a part in it."},
       {kMemoryMisused,
        "Compare the program's figures with the heaps and budgets in the full output of `vulkaninfo`, and set by hand "
        "how much goes on the GPU."},
@@ -205,7 +197,7 @@ std::span<const Lead> overriding_leads() {
 }
 
 std::span<const Lead> common_leads() {
-  static const std::vector<Lead> kLeads = make_common_leads();
+  static const std::vector<Lead> kLeads = flattened({missing_gpu_leads(), telling_leads(), guesses()});
   return kLeads;
 }
 

@@ -80,14 +80,8 @@ ProgramAdvice own_network() {
                     "Time it after a warm-up, in a build with -DNCNN_BENCHMARK=ON, which shows each layer's time. A "
                     "layer without Vulkan code runs on the CPU, and small networks are often faster there."}},
       .trials = {{"f16", "the use_fp16 options off", Pattern(R"((?i)fp16(?:_\w{1,12})?(?![\w/-]{0,12}=\d))")},
-                 {.path = "image storage",
-                  .change = "use_image_storage off",
-                  .words = Pattern(R"((?i)image.storage = true|VkImageMat)"),
-                  .is_on_by_default = false},
-                 {.path = "int8",
-                  .change = "the model without int8",
-                  .words = Pattern(R"((?i)int8(?![\w/-]{0,12}=\d))"),
-                  .is_on_by_default = false},
+                 optional_path("image storage", "use_image_storage off", R"((?i)image.storage = true|VkImageMat)"),
+                 optional_path("int8", "the model without int8", R"((?i)int8(?![\w/-]{0,12}=\d))"),
                  {.path = "cooperative matrices",
                   .change = "use_cooperative_matrix off",
                   .words = Pattern("(?i)cooperative.matri")}}};

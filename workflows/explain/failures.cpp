@@ -44,11 +44,11 @@ void add_measured_faults(ExplainedDevice& device) {
   }
 }
 
-bool outweighs_a_crash(const LoggedError& complaint, const Story& story) {
+bool outweighs_a_crash(const LoggedError& complaint, bool title_complains) {
   const bool is_its_reason = complaint.symptom == Symptom::kDeviceLost || complaint.symptom == Symptom::kCompileError;
   const bool is_another_fault = complaint.symptom != Symptom::kCrash && complaint.symptom != Symptom::kLoadFailure &&
                                 complaint.symptom != Symptom::kUnclear;
-  return is_its_reason || (is_another_fault && symptom_told_in(story.title));
+  return is_its_reason || (is_another_fault && title_complains);
 }
 
 // The error that the others follow from. It takes from them the size and the vendor, if it names none itself.
@@ -76,7 +76,7 @@ std::optional<ShownFailure> leading_failure(const Input& input) {
     return ShownFailure{Witness::kAuthor, *titled};
   }
   const std::optional<LoggedError> complaint = is_bare_crash ? complaint_in(input.story, input.text) : std::nullopt;
-  if (complaint && (errors.empty() || outweighs_a_crash(*complaint, input.story))) {
+  if (complaint && (errors.empty() || outweighs_a_crash(*complaint, titled.has_value()))) {
     return ShownFailure{Witness::kAuthor, *complaint};
   }
   if (errors.empty()) {

@@ -26,8 +26,7 @@ std::vector<Remedy> ggml_remedies() {
        "and that its settings select the GPU."},
       {kWrongGpu,
        "Set GGML_VK_VISIBLE_DEVICES, where the program starts, to the number that `vulkaninfo --summary` gives the "
-       "GPU; "
-       "several are written as 0,1."},
+       "GPU; several are written as 0,1."},
       {kCompileError,
        "Try the newest version of the program, and the newest driver, whose compiler refused the shader."},
       {kSlow,
@@ -35,8 +34,7 @@ std::vector<Remedy> ggml_remedies() {
        "in the memory of the GPU that you expect."},
       {kLeak,
        "Repeat the request that shows it in the newest version with GGML_VK_MEMORY_LOGGER=1, which shows whether it is "
-       "ggml's "
-       "buffers that pile up. Until then, restart the program now and then."},
+       "ggml's buffers that pile up. Until then, restart the program now and then."},
       {kMemoryMisused,
        "Set the number of layers on the GPU by hand, and compare the log's figures with the heaps in the full output "
        "of `vulkaninfo`. If a discrete GPU's memory stays empty, set GGML_VK_DISABLE_HOST_VISIBLE_VIDMEM=1."},
@@ -54,14 +52,12 @@ std::vector<Lead> ggml_leads() {
        {kPinnedMemoryWarning},
        "It is only a warning: ggml goes on with ordinary memory, from which it copies more slowly.",
        "Nothing needs to change if the model then runs. If it does not, look for a later error, and for the host's "
-       "heap "
-       "in the full output of `vulkaninfo`."},
+       "heap in the full output of `vulkaninfo`."},
       {{kSlow, kMemoryMisused, kUnclear},
        {kModelIsEvicted},
        "The driver moves the model to the system's memory when another program needs the GPU's, or the GPU sleeps.",
        "Set GGML_VK_ENABLE_MEMORY_PRIORITY=1, keep other programs from filling the GPU's memory, and turn off the "
-       "GPU's "
-       "power saving (for AMD on Linux, amdgpu.runpm=0). A restart of the program brings the model back."},
+       "GPU's power saving (for AMD on Linux, amdgpu.runpm=0). A restart of the program brings the model back."},
       {{kSlow}, {kCpuIsBusy}, kOnCpu, kListSplits},
       {{kSlow}, {kSomeModelsOnly}, kOnCpu, kListSplits},
       {{kSlow, kWrong, kCrash, kHang, kUnclear},
@@ -95,11 +91,9 @@ std::vector<Lead> ggml_leads() {
 // The narrowest feature first. Few models use bf16.
 std::vector<Trial> ggml_trials() {
   return {
-      {.path = "several GPUs at once",
-       .change = "one GPU alone, with GGML_VK_VISIBLE_DEVICES",
-       .words = Pattern(
-           R"((?i)multi(?:ple|-\w{1,6})?.?(?:amd |intel |nvidia )?gpus?|(?:dual|two|[2-8]).gpus?\b|tensor.split|single.gpu)"),
-       .is_on_by_default = false},
+      optional_path(
+          "several GPUs at once", "one GPU alone, with GGML_VK_VISIBLE_DEVICES",
+          R"((?i)multi(?:ple|-\w{1,6})?.?(?:amd |intel |nvidia )?gpus?|(?:dual|two|[2-8]).gpus?\b|tensor.split|single.gpu)"),
       without_feature("coopmat2", "cooperative matrices 2", R"((?i)coopmat.?2|cooperative.matrix.?2|_cm2\b)"),
       without_feature("coopmat", "cooperative matrices", R"((?i)coopmat(?!.?2)|cooperative.matri(?!x.?2)|_cm1\b)"),
       without_feature("int_dot", "integer dot products", R"((?i)\bint(?:eger)?.dot|mmvq|dp4a|_q8_1)"),

@@ -66,8 +66,7 @@ std::vector<ErrorSign> error_signs() {
       {Pattern("error loading model: (?:read error|mmap failed|unexpectedly reached end of file)"), kProgramError,
        "The program could not read the model's file.",
        "Update the program, or change how it reads files (--load-mode, or in older versions --no-mmap). If that does "
-       "not help, "
-       "download the file again."},
+       "not help, download the file again."},
       {Pattern(R"(GGML_ASSERT\(wg0 <= [\w>.-]{1,60}maxComputeWorkGroupCount|maxComputeWorkGroupCount\[\d\]\) failed|)"
                R"(exceeds? `?maxComputeWorkGroupCount|maxComputeWorkGroupCount`? assert)"),
        kOverLimit,

@@ -23,11 +23,6 @@ Trial vision_model(const char* change) {
       .takes_memory = true};
 }
 
-// A path that is in use only if the report names it.
-Trial optional_path(std::string_view path, const char* change, std::string_view words) {
-  return {.path = path, .change = change, .words = Pattern(words), .is_on_by_default = false};
-}
-
 Trial quantised_cache(const char* change) {
   return optional_path("a quantised KV cache", change,
                        R"((?i)(?:-ct[kv]|cache.type(?:-[kv])?|quantkv)[ ="]{1,3}(?!f16|0)\w|)"

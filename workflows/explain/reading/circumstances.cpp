@@ -1,5 +1,6 @@
 #include "workflows/explain/reading/circumstances.hpp"
 
+#include "base/core/flattened.hpp"
 #include "base/core/strings.hpp"
 #include "workflows/explain/reading/phrases.hpp"
 
@@ -155,18 +156,10 @@ std::vector<Sign> surroundings() {
   };
 }
 
-std::vector<Sign> make_signs() {
-  std::vector<Sign> signs;
-  for (const std::vector<Sign>& group : {comparisons(), moments(), traces(), surroundings()}) {
-    signs.insert(signs.end(), group.begin(), group.end());
-  }
-  return signs;
-}
-
 }  // namespace
 
 std::set<Circumstance> circumstances_in(const Story& story, std::string_view text) {
-  static const std::vector<Sign> kSigns = make_signs();
+  static const std::vector<Sign> kSigns = flattened({comparisons(), moments(), traces(), surroundings()});
   std::set<Circumstance> found;
   for (const Sign& sign : kSigns) {
     if (sign.pattern.occurs_in(sign.source == Source::kStory ? story.sentences : text)) {

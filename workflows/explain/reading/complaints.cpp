@@ -51,9 +51,7 @@ std::optional<LoggedError> symptom_shown_in(std::string_view text) {
 
 // The title says more of a vague complaint than the word in `text` that shows it to be one.
 std::string quotation_of(const Story& story, std::string_view text, const PatternMatch& match) {
-  static const Pattern kFirstWord(R"(\S{1,40})");
-  const std::optional<PatternMatch> start = kFirstWord.find(story.title);
-  return start ? line_around(story.title, *start) : line_around(text, match);
+  return story.title.empty() ? line_around(text, match) : line_around(story.title, {0, {story.title}});
 }
 
 std::optional<LoggedError> vague_complaint_in(const Story& story, std::string_view text) {

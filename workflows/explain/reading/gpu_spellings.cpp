@@ -1,5 +1,6 @@
 #include "workflows/explain/reading/gpu_spellings.hpp"
 
+#include "base/core/flattened.hpp"
 #include "base/core/strings.hpp"
 
 namespace vkvet {
@@ -95,12 +96,7 @@ std::vector<GpuSpelling> other_products() {
 }  // namespace
 
 std::vector<GpuSpelling> product_spellings() {
-  std::vector<GpuSpelling> spellings;
-  for (const std::vector<GpuSpelling>& group :
-       {amd_products(), intel_products(), nvidia_products(), other_products()}) {
-    spellings.insert(spellings.end(), group.begin(), group.end());
-  }
-  return spellings;
+  return flattened({amd_products(), intel_products(), nvidia_products(), other_products()});
 }
 
 std::vector<GpuSpelling> number_spellings() {

@@ -1,5 +1,6 @@
 #include "workflows/explain/reading/symptom_phrases.hpp"
 
+#include "base/core/flattened.hpp"
 #include "workflows/explain/reading/phrases.hpp"
 
 namespace vkvet {
@@ -200,18 +201,14 @@ std::vector<ErrorSign> in_chinese() {
   };
 }
 
-std::vector<ErrorSign> make_phrases() {
-  std::vector<ErrorSign> signs{misused_memory(), wrong_gpu(), unused_gpu(), wrong_output(), slowness()};
-  for (const std::vector<ErrorSign>& group : {memory_trouble(), stops(), in_chinese()}) {
-    signs.insert(signs.end(), group.begin(), group.end());
-  }
-  return signs;
-}
-
 }  // namespace
 
 std::span<const ErrorSign> symptom_phrases() {
-  static const std::vector<ErrorSign> kPhrases = make_phrases();
+  static const std::vector<ErrorSign> kPhrases =
+      flattened<ErrorSign>({{misused_memory(), wrong_gpu(), unused_gpu(), wrong_output(), slowness()},
+                            memory_trouble(),
+                            stops(),
+                            in_chinese()});
   return kPhrases;
 }
 

@@ -17,32 +17,31 @@ std::optional<BlamedPath> path_at_fault(const Situation& situation) {
   return may_be_a_paths ? blamed_path(situation) : std::nullopt;
 }
 
-// How to narrow down a fault that one of two runs has, and then what to use for now.
-NextStep narrowing_step(std::string_view runs, const std::string& for_now, const Situation& situation) {
+// How to narrow down a fault that one of two runs has.
+std::string narrowing_step(std::string_view runs, const Situation& situation) {
   const Symptom symptom = symptom_of(situation);
   if (symptom == Symptom::kNoDevice || symptom == Symptom::kWrongGpu) {
-    return {sentences(remedy_for(situation, symptom), for_now)};
+    return remedy_for(situation, symptom);
   }
-  if (const std::string comparison = comparison_step(situation, runs); !comparison.empty()) {
-    return {sentences(comparison, for_now)};
+  if (std::string comparison = comparison_step(situation, runs); !comparison.empty()) {
+    return comparison;
   }
   if (is_about_resources(symptom)) {
-    return {sentences(remedy_for(situation, symptom), for_now)};
+    return remedy_for(situation, symptom);
   }
   if (holds(situation, Circumstance::kFailedAssertion)) {
-    return {sentences("Take the options out one at a time, to see which brings the failed check on.", for_now)};
+    return "Take the options out one at a time, to see which brings the failed check on.";
   }
-  return {sentences(trials_step(situation), for_now)};
+  return trials_step(situation);
 }
 
 // Whoever has traced a fault is past collecting evidence, and vkvet cannot tell whether they are right. Only the
 // driver's makers could test a finding about its inside.
-std::optional<Triage> by_own_diagnosis(const Situation& situation) {
+std::optional<Triage> by_own_diagnosis(const Situation& situation, const std::optional<BlamedPath>& path) {
   const std::optional<std::string> diagnosis = diagnosis_told(situation.clues->input().story);
   if (!diagnosis || holds(situation, Circumstance::kCrashInDriver)) {
     return std::nullopt;
   }
-  const std::optional<BlamedPath> path = path_at_fault(situation);
   return Triage{
       formatted("What the report's author found: \"{}\"", *diagnosis),
       {sentences(
@@ -51,7 +50,7 @@ std::optional<Triage> by_own_diagnosis(const Situation& situation) {
           path ? formatted("Meanwhile avoid {} ({}{}).", path->path, path->change, on_which_gpu(situation)) : "")}};
 }
 
-std::optional<Triage> by_regression(const Situation& situation) {
+std::optional<Triage> by_regression(const Situation& situation, const std::optional<BlamedPath>& path) {
   const std::optional<Regression>& regression = situation.clues->regression();
   if (!regression) {
     return std::nullopt;
@@ -62,7 +61,6 @@ std::optional<Triage> by_regression(const Situation& situation) {
         {"Report it to the driver's makers, with the last good and the first bad version, the system's log and the "
          "smallest command that shows it. Meanwhile stay on one that works, and retest each new one."}};
   }
-  const std::optional<BlamedPath> path = path_at_fault(situation);
   const std::string cause = formatted("A change in {}, since the report tells of a regression.",
                                       path ? concat("the program's code for ", path->path) : "the program");
   const std::string meanwhile =
@@ -70,15 +68,14 @@ std::optional<Triage> by_regression(const Situation& situation) {
              path ? formatted(", or avoid that code ({}{}).", path->change, on_which_gpu(situation)) : ".");
   if (regression->is_bisected) {
     const std::string for_now = "Tell the author of the first bad change what that shows, and " + meanwhile;
-    return Triage{cause, narrowing_step("the last good and the first bad version", for_now, situation)};
+    return Triage{cause, {sentences(narrowing_step("the last good and the first bad version", situation), for_now)}};
   }
   const std::string for_now = "Bisect to the first version that fails, and " + meanwhile;
-  return Triage{cause, narrowing_step("a good and a bad version", for_now, situation)};
+  return Triage{cause, {sentences(narrowing_step("a good and a bad version", situation), for_now)}};
 }
 
-std::optional<Triage> by_blamed_path(const Situation& situation) {
+std::optional<Triage> by_blamed_path(const Situation& situation, const std::optional<BlamedPath>& path) {
   const Symptom symptom = symptom_of(situation);
-  const std::optional<BlamedPath> path = path_at_fault(situation);
   if (!path) {
     return std::nullopt;
   }
@@ -107,13 +104,14 @@ std::optional<Triage> by_own_cure(const Situation& situation) {
 
 std::optional<Triage> by_authors_work(const Situation& situation) {
   const std::optional<Regression>& regression = situation.clues->regression();
-  std::optional<Triage> found = by_own_diagnosis(situation);
+  const std::optional<BlamedPath> path = path_at_fault(situation);
+  std::optional<Triage> found = by_own_diagnosis(situation, path);
   // A path or a first bad version says more than the sentence that tells of it.
-  if (!found && !path_at_fault(situation) && !(regression && regression->is_bisected)) {
+  if (!found && !path && !(regression && regression->is_bisected)) {
     found = by_own_cure(situation);
   }
-  found = found ? found : by_regression(situation);
-  return found ? found : by_blamed_path(situation);
+  found = found ? found : by_regression(situation, path);
+  return found ? found : by_blamed_path(situation, path);
 }
 
 }  // namespace vkvet
