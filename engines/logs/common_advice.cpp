@@ -184,8 +184,8 @@ ProgramAdvice make_developers_program() {
 
 ProgramAdvice make_users_program() {
   constexpr std::string_view kOtherVersions =
-      "Try the newest version of the program, and then another version of the GPU's driver. Meanwhile turn the GPU off "
-      "in its settings.";
+      "Try the newest version of the program, and then another version of the GPU's driver. Turn the GPU off in its "
+      "settings while it still fails.";
   return {.remedies = {{kWrong, kOtherVersions}, {kCrash, kOtherVersions}, {kHang, kOtherVersions}}};
 }
 
